@@ -1,0 +1,47 @@
+"""The exception tree. Every message is written for the person who will read it."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+
+class ArenaError(Exception):
+    """The base of every error that AdX Arena raises on purpose."""
+
+
+class UsageError(ArenaError, ValueError):
+    """An argument, a setting or a file can't be used."""
+
+
+class ServerError(ArenaError):
+    """The server refused a request, or could not be reached (`status` is None)."""
+
+    def __init__(self, message: str, *, status: int | None = None, code: str = "unreachable") -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+
+
+class InvalidAction(UsageError):
+    """An action breaks the rules. `rest` is the part of it that still counts, if any."""
+
+    def __init__(self, message: str, *, where: str | None = None, rest: Any = None) -> None:
+        super().__init__(message)
+        self.where = where
+        self.rest = rest
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A "did you mean" to end a message with, or nothing."""
+    close = get_close_matches(word, list(choices), n=1)
+    return f" (did you mean {close[0]}?)" if close else ""
+
+
+def describe_invalid(errors: Iterable[Mapping[str, Any]]) -> str:
+    """Pydantic's list of errors as one line that names each field."""
+    causes = []
+    for error in list(errors)[:5]:
+        field = ".".join(str(part)[:40] for part in error["loc"])
+        message = error["msg"].removeprefix("Value error, ")
+        causes.append(f"{field}: {message}" if field else message)
+    return "; ".join(causes)

@@ -1,0 +1,60 @@
+"""How a game explains itself, in a form that a terminal and a web page can both show."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Cell = str | int | float | None
+
+
+@dataclass(frozen=True)
+class Section:
+    """A titled table, notes, or both."""
+
+    title: str
+    columns: Sequence[str] = ()
+    rows: Sequence[Sequence[Cell]] = ()
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Story:
+    """One seat's game: a short overview, the detail behind it, and the mistakes that it shows."""
+
+    overview: Section
+    detail: Sequence[Section] = ()
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Account:
+    """The same facts twice: as sections to read and as data for `--json`."""
+
+    sections: Sequence[Section] = ()
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+class Digest(ABC):
+    """Sums up many games as they are played, without keeping them."""
+
+    @abstractmethod
+    def add(self, positions: Sequence[int], outcomes: Any) -> None:
+        """Count a game. `positions` gives each seat's place in the field."""
+
+    @abstractmethod
+    def account(self) -> Account: ...
+
+    @abstractmethod
+    def draw(self, figure: "Figure") -> None: ...
+
+
+def format_cell(cell: Cell) -> str:
+    if cell is None:
+        return "-"
+    if isinstance(cell, float):
+        return f"{cell:z,.2f}"
+    return f"{cell:,}" if isinstance(cell, int) else cell

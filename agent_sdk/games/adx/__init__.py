@@ -1,0 +1,1 @@
+"""The AdX ad-auction games."""

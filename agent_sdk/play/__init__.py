@@ -1,0 +1,1 @@
+"""The referee, and everything that turns games into standings."""

@@ -1,0 +1,106 @@
+"""Who plays whom, with which luck."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.seeding import Seed, derive, stream
+from agent_sdk.core.text import show
+
+Dealing = Literal["duplicate", "independent"]
+
+MAX_GAMES = 1_000_000
+
+
+def default_games(players: int) -> int:
+    return 1 if players == 2 else 100
+
+
+@dataclass(frozen=True, slots=True)
+class Fixture:
+    """One game of a run."""
+
+    number: int
+    seed: Seed
+    positions: tuple[int, ...]
+    """Who holds each hand, as a position in the field. Positions past its end are spare seats."""
+    run_seed: Seed
+
+    def agent_seeds(self) -> list[Seed]:
+        return [derive(f"{self.run_seed} agent {self.number} {seat}") for seat in range(len(self.positions))]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Every game of a run, in order. The same values always give the same fixtures."""
+
+    field: int
+    players: int
+    games: int
+    dealing: Dealing
+    seed: Seed
+
+    def __post_init__(self) -> None:
+        if self.dealing not in get_args(Dealing):
+            raise UsageError(f"dealing is {show(self.dealing)}; it must be 'duplicate' or 'independent'")
+        if isinstance(self.games, bool) or not isinstance(self.games, int) or not 1 <= self.games <= MAX_GAMES:
+            raise UsageError(f"games is {show(self.games)}; it must be a whole number from 1 to {MAX_GAMES:,}")
+        if self.field < self.players:
+            raise UsageError(
+                f"a table has {self.players} seats, but the field has only {self.field}; "
+                "add agents, such as those in sample_agents"
+            )
+
+    @property
+    def block(self) -> int | None:
+        """How many games in a row make one deal or pass, in which all entrants meet the same luck."""
+        if self.players == 2:
+            return self.field * (self.field - 1)
+        return self.field if self.dealing == "duplicate" else None
+
+    def __len__(self) -> int:
+        if self.players == 2:
+            return self.games * self.field * (self.field - 1)
+        if self.dealing == "duplicate":
+            return math.ceil(self.games / self.players) * self.field
+        return math.ceil(self.games * self.field / self.players)
+
+    def __iter__(self) -> Iterator[Fixture]:
+        shared = self.block if self.dealing == "duplicate" else None
+        deal = self._round_robin if self.players == 2 else self._duplicate if shared else self._independent
+        for number, positions in enumerate(deal()):
+            yield Fixture(number, derive(self.seed, "deal", number // (shared or 1)), positions, self.seed)
+
+    def _round_robin(self) -> Iterator[tuple[int, ...]]:
+        # By offset, so that each `field` games in a row give every entrant both hands, as a duplicate deal does.
+        for _ in range(self.games):
+            for offset in range(1, self.field):
+                for first in range(self.field):
+                    yield first, (first + offset) % self.field
+
+    def _duplicate(self) -> Iterator[tuple[int, ...]]:
+        chance = stream(self.seed, "dealing")
+        for _ in range(math.ceil(self.games / self.players)):
+            order = chance.sample(range(self.field), self.field)
+            offsets = chance.sample(range(self.field), self.players)
+            for game in range(self.field):
+                yield tuple([order[(game + offset) % self.field] for offset in offsets])
+
+    def _independent(self) -> Iterator[tuple[int, ...]]:
+        """Cut one shuffle of the field after another into tables."""
+        chance = stream(self.seed, "dealing")
+        waiting: list[int] = []
+        for _ in range(self.games):
+            order = chance.sample(range(self.field), self.field)
+            # Those left over from the last shuffle must be joined by others than themselves.
+            joining = [position for position in order if position not in waiting][: self.players - len(waiting)]
+            queue = waiting + joining + [position for position in order if position not in joining]
+            seated = len(queue) - len(queue) % self.players
+            for start in range(0, seated, self.players):
+                yield tuple(chance.sample(queue[start : start + self.players], self.players))
+            waiting = queue[seated:]
+        if waiting:
+            spares = range(self.field, self.field + self.players - len(waiting))
+            yield tuple(chance.sample([*waiting, *spares], self.players))

@@ -1,0 +1,33 @@
+"""The driver of local seats: direct calls, nothing serialised."""
+
+from collections.abc import Sequence
+
+from agent_sdk.core.agent import Agent, AgentFactory
+from agent_sdk.core.game import Game
+from agent_sdk.play.dealing import Fixture
+from agent_sdk.play.faults import Fault
+from agent_sdk.play.player import Player
+from agent_sdk.play.record import Record
+from agent_sdk.play.table import Table
+
+
+def play_turn(table: Table, seat: int, player: Player) -> None:
+    action = player.act(table.observations[seat])
+    if type(action) is Fault:
+        table.fault(seat, action)
+    else:
+        table.submit(seat, action, player.locate)
+
+
+def play_local(game: Game, fixture: Fixture, factories: Sequence[AgentFactory], names: Sequence[str]) -> Record:
+    """Play one game. `factories` and `names` are by seat."""
+    table = Table(game, fixture.seed)
+    seeds = fixture.agent_seeds()
+    players = [Player(factory, seed) for factory, seed in zip(factories, seeds, strict=True)]
+    while not table.finished:
+        for seat in table.seated:
+            play_turn(table, seat, players[seat])
+    if game.agent_type._arena_end is not Agent._arena_end:  # most games' agents never look
+        for seat in table.seated:
+            players[seat].finish(table.last_observations()[seat])
+    return table.record(names, seeds)

@@ -1,0 +1,68 @@
+"""The agent's side of a seat: the same at a local, a live and a hosted one."""
+
+import logging
+from typing import Any
+
+from agent_sdk.core.agent import Agent, AgentFactory, make_agent
+from agent_sdk.core.errors import InvalidAction
+from agent_sdk.core.game import Game, Plain
+from agent_sdk.core.seeding import Seed
+from agent_sdk.core.text import show
+from agent_sdk.play.faults import BrokenAgent, Fault, fault_from
+from agent_sdk.play.inspection import class_problem, method_line
+
+logger = logging.getLogger("agent_sdk")
+
+
+class Player:
+    """Makes a new agent on its first turn, and turns whatever the agent raises into a fault."""
+
+    __slots__ = ("_factory", "_seed", "agent")
+
+    def __init__(self, factory: AgentFactory, seed: Seed) -> None:
+        self._factory = factory
+        self._seed = seed
+        self.agent: Agent | None = None
+
+    def sit(self, observation: Any) -> Agent:
+        agent = make_agent(self._factory, self._seed, observation)
+        if not isinstance(agent, Agent):
+            raise BrokenAgent(Fault("exception", f"the factory returned {show(agent)}, which is not an agent"))
+        if problem := class_problem(type(agent)):
+            raise BrokenAgent(problem)
+        self.agent = agent
+        return agent
+
+    def act(self, observation: Any, *, last: bool = False) -> Any:
+        """The agent's action, unchecked, or a `Fault`. The watchdog looks for this frame."""
+        try:
+            agent = self.agent
+            if agent is None:
+                agent = self.sit(observation)
+            return agent._arena_end(observation) if last else agent._arena_act(observation)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            return fault_from(error)
+
+    def finish(self, observation: Any) -> None:
+        """Show the agent how the game ended. The scores are final by now, so a failure costs nothing."""
+        if isinstance(fault := self.act(observation, last=True), Fault):
+            logger.warning("after the last turn: %s", fault.placed(0, 0))
+
+    def locate(self) -> str | None:
+        return None if self.agent is None else method_line(type(self.agent))
+
+    def answer(self, kind: type[Game], data: Plain) -> tuple[Plain, Fault | None]:
+        """A plain action for a plain observation.
+
+        The action is checked here because only this side knows the student's line. The Table checks it again.
+        """
+        observation = kind.load_observation(data)
+        action = self.act(observation)
+        if isinstance(action, Fault):
+            return None, action.placed(0, 1)
+        try:
+            return kind.check(observation, action), None
+        except InvalidAction as error:
+            return error.rest, Fault("invalid", str(error), error.where or self.locate()).placed(0, 1)

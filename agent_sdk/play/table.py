@@ -1,0 +1,90 @@
+"""The referee: the one place where actions are checked and faults are scored."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from agent_sdk.core.errors import InvalidAction
+from agent_sdk.core.game import Game, Plain
+from agent_sdk.core.seeding import Seed
+from agent_sdk.play.faults import Fault
+from agent_sdk.play.record import Record
+
+
+class Table:
+    """Wraps one game and does no I/O. The game moves on as soon as no seat owes an action."""
+
+    def __init__(self, game: Game, seed: Seed) -> None:
+        self.game = game
+        self.turn = 1
+        self.finished = False
+        self.faults: list[Fault] = []
+        self.seated = tuple(range(game.players))
+        """The seats that no fault has ended. Each owes one action a turn."""
+        self._seed = seed
+        self._state = game.start(seed)
+        self._check = game.check
+        self._history: list[list[Plain]] = []
+        self._actions: list[Plain] = [None] * game.players
+        self._owing = set(self.seated)
+        self.observations = self._state.observations()
+        """What each seat knew at the start of the current, or last, turn."""
+
+    def owes(self, seat: int) -> bool:
+        return seat in self._owing
+
+    def submit(self, seat: int, action: Any, locate: Callable[[], str | None] | None = None) -> None:
+        """Take a seat's action. `locate` says where it came from, if an invalid one doesn't know."""
+        self._owing.remove(seat)
+        try:
+            self._actions[seat] = self._check(self.observations[seat], action)
+        except InvalidAction as error:
+            self._actions[seat] = error.rest
+            where = error.where or (locate() if locate else None)
+            self.faults.append(Fault("invalid", str(error), where).placed(seat, self.turn))
+        if not self._owing:
+            self._advance()
+
+    def fault(self, seat: int, fault: Fault) -> None:
+        """Take a fault in place of a seat's action."""
+        self._owing.remove(seat)
+        self.faults.append(fault.placed(seat, self.turn))
+        if fault.kind != "invalid":
+            self.seated = tuple(other for other in self.seated if other != seat)
+        if not self._owing:
+            self._advance()
+
+    def answer(self, seat: int, action: Plain, fault: Fault | None) -> None:
+        """Take what came over a wire: an action, a fault, or an invalid action's fault with the part that counts."""
+        if fault is not None and (action is None or fault.kind != "invalid"):
+            self.fault(seat, fault)
+            return
+        if fault is not None:
+            self.faults.append(fault.placed(seat, self.turn))
+        self.submit(seat, self.game.parse_action(action))
+
+    def _advance(self) -> None:
+        state = self._state
+        while True:
+            state.advance(self._actions)
+            self._history.append(self._actions)
+            self._actions = [None] * len(self._actions)
+            if state.finished:
+                self.finished = True
+                return
+            self.turn += 1
+            self.observations = state.observations()
+            if self.seated:
+                self._owing.update(self.seated)
+                return
+
+    def last_observations(self) -> Sequence[Any]:
+        """What each seat knows once the game is over."""
+        return self._state.observations()
+
+    def record(self, agents: Sequence[str], agent_seeds: Sequence[Seed]) -> Record:
+        # Remote seats answer in any order, and the record must not depend on it.
+        faults = sorted(self.faults, key=lambda fault: (fault.turn, fault.seat))
+        outcomes, scores = self._state.outcomes(), self._state.scores()
+        return Record(
+            self.game.spec, self._seed, list(agents), list(agent_seeds), self._history, outcomes, scores, faults
+        )

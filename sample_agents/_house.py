@@ -1,0 +1,45 @@
+"""Which sample agents there are, and which of them fill empty seats."""
+
+from importlib.resources import files
+from itertools import cycle, islice
+
+import sample_agents as samples
+from agent_sdk import Agent, UsageError
+from agent_sdk.core.game import Game
+from agent_sdk.play.inspection import mismatch
+
+# Empty seats go to those that can play the game, in this order.
+HOUSE_BOTS: tuple[type[Agent], ...] = (
+    samples.RandomBidder,
+    samples.Truthful,
+    samples.Shading,
+    samples.QualitySeeker,
+    samples.OneDayRandomBidder,
+    samples.OneDayTruthful,
+    samples.OneDayShading,
+)
+
+SAMPLES: tuple[type[Agent], ...] = HOUSE_BOTS
+
+
+def samples_named(name: str) -> list[type[Agent]]:
+    """One name may stand for an agent in each of several games."""
+    return [agent for agent in SAMPLES if agent.name == name]
+
+
+def sample_for(name: str, game: Game) -> type[Agent]:
+    for agent in samples_named(name):
+        if issubclass(agent, game.agent_type):
+            if refusal := game.refusal(agent):
+                raise UsageError(refusal)
+            return agent
+    able = ", ".join(agent.name for agent in SAMPLES if not mismatch(agent, game))
+    raise UsageError(f"the sample agent {name} can't play {game.id}; those that can are {able}")
+
+
+def house_bots(game: Game, count: int) -> list[type[Agent]]:
+    return list(islice(cycle(bot for bot in HOUSE_BOTS if not mismatch(bot, game)), max(0, count)))
+
+
+def starter(game: Game) -> str:
+    return files("sample_agents.starters").joinpath(game.kind.replace("-", "_") + ".py").read_text(encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The files that `arena new` writes, one for each kind of game."""

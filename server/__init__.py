@@ -1,0 +1,1 @@
+"""The server and the `arena` command. Nothing in this package is a public Python interface."""
