@@ -12,6 +12,7 @@ from numbers import Integral, Real
 from pathlib import PurePath
 from typing import Any, SupportsFloat, SupportsIndex
 
+import numpy as np
 from typing_extensions import TypedDict
 
 from agent_sdk.core.errors import InvalidAction
@@ -27,6 +28,8 @@ _set = object.__setattr__
 
 def as_float(value: Any) -> Any:
     """A real number of any type as a float. Anything else stays as it is, for the check to name."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:  # what np.where makes of plain numbers
+        value = value.item()
     if type(value) is float or isinstance(value, bool) or not isinstance(value, int | Real):
         return value
     try:

@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import read_settings
 from agent_sdk.core.seeding import derive
@@ -38,7 +40,10 @@ def simulate_day(
     for agent, (campaign, bundle) in enumerate(zip(campaigns, bundles, strict=True)):
         if not isinstance(campaign, Campaign) or not isinstance(campaign.market_segment, MarketSegment):
             raise UsageError(f"{show(campaign)} is not a Campaign with a MarketSegment")
-        day = int(bundle.day if isinstance(bundle, TwoDaysBidBundle) else campaign.start_day)
+        day = bundle.day if isinstance(bundle, TwoDaysBidBundle) else campaign.start_day
+        if not isinstance(day, int | np.integer):
+            raise UsageError(f"the day for campaign {show(campaign.id)} is {show(day)}; it must be a whole number")
+        day = int(day)
         plain = None if bundle is None else check_bundle(bundle, day, (campaign.id,), "bid bundle")
         orders.append(Order(agent, campaign.market_segment.name, plain))
         days.append(day)
