@@ -35,7 +35,7 @@ def as_float(value: Any) -> Any:
     try:
         return float(value)
     except OverflowError:
-        return math.inf if value > 0 else -math.inf
+        return -math.inf if value < 0 else math.inf
 
 
 def _as_int(value: Any) -> Any:
