@@ -5,7 +5,8 @@ from itertools import cycle, islice
 
 import sample_agents as samples
 from agent_sdk import Agent, UsageError
-from agent_sdk.core.game import Game
+from agent_sdk.core.game import Game, Terms
+from agent_sdk.games.registry import kind_named
 from agent_sdk.play.inspection import mismatch
 
 # Empty seats go to those that can play the game, in this order.
@@ -27,18 +28,22 @@ def samples_named(name: str) -> list[type[Agent]]:
     return [agent for agent in SAMPLES if agent.name == name]
 
 
-def sample_for(name: str, game: Game) -> type[Agent]:
+def samples_for(terms: Terms) -> list[type[Agent]]:
+    return [agent for agent in SAMPLES if not mismatch(agent, terms)]
+
+
+def sample_for(name: str, terms: Terms) -> type[Agent]:
     for agent in samples_named(name):
-        if issubclass(agent, game.agent_type):
-            if refusal := game.refusal(agent):
+        if issubclass(agent, kind_named(terms.kind).agent_type):
+            if refusal := mismatch(agent, terms):
                 raise UsageError(refusal)
             return agent
-    able = ", ".join(agent.name for agent in SAMPLES if not mismatch(agent, game))
-    raise UsageError(f"the sample agent {name} can't play {game.id}; those that can are {able}")
+    able = ", ".join(agent.name for agent in samples_for(terms))
+    raise UsageError(f"the sample agent {name} can't play {terms.id}; those that can are {able}")
 
 
 def house_bots(game: Game, count: int) -> list[type[Agent]]:
-    return list(islice(cycle(bot for bot in HOUSE_BOTS if not mismatch(bot, game)), max(0, count)))
+    return list(islice(cycle(bot for bot in HOUSE_BOTS if not mismatch(bot, game.terms)), max(0, count)))
 
 
 def starter(game: Game) -> str:

@@ -1,7 +1,7 @@
 """The game protocol. In every turn of a game, all seats act at once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
@@ -31,8 +31,12 @@ S = TypeVar("S", bound=Settings)
 
 
 def read_settings(model: type[S], values: Mapping[str, Any] | None) -> S:
+    if not isinstance(values, Mapping | None):
+        raise UsageError(f"the settings are {show(values)}; they must be a dict")
     known = list(model.model_fields)
-    for key in values or ():
+    for key, value in (values or {}).items():
+        if isinstance(value, bool):
+            raise UsageError(f"bad setting {show(key)}: it can't be {value}")
         if key not in known:
             raise UsageError(
                 f"there is no setting {show(key)}{suggestion(str(key), known)}; the settings are {', '.join(known)}"
@@ -52,6 +56,16 @@ class GameSpec:
     rules_version: int
     settings: dict[str, Plain]
     definition: Plain = None
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What everyone may know about a game before playing it."""
+
+    kind: str
+    id: str
+    players: int
+    settings: dict[str, Plain]
 
 
 class State(ABC):
@@ -122,8 +136,13 @@ class Game(ABC):
             self.kind, self.id, self.rules_version, self.settings.model_dump(mode="json"), self.definition()
         )
 
-    def refusal(self, agent: type[Agent]) -> str | None:
-        """Why an agent of the right class still can't play under these settings."""
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms(self.kind, self.id, self.players, self.spec.settings)
+
+    @staticmethod
+    def refusal(agent: Any, terms: Terms) -> str | None:
+        """Why an agent class of the right kind still can't play on these terms."""
         return None
 
     @abstractmethod
@@ -173,6 +192,4 @@ class Game(ABC):
         return None
 
 
-@cache
-def adapter(shape: type) -> TypeAdapter[Any]:
-    return TypeAdapter(shape)
+adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -60,7 +60,7 @@ def contender(factory: AgentFactory, game: Game, name: str | None = None) -> Con
     specimen = _specimen(factory, game)
     if specimen is None:
         return Contender(name or getattr(factory, "__name__", "agent"), factory)
-    if problem := mismatch(specimen if inspect.isclass(specimen) else type(specimen), game):
+    if problem := mismatch(specimen if inspect.isclass(specimen) else type(specimen), game.terms):
         raise UsageError(problem)
     if name is None:
         name = agent_name(specimen)

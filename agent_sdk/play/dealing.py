@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+import numpy as np
+
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.seeding import Seed, derive, stream
 from agent_sdk.core.text import show
@@ -45,7 +47,11 @@ class Plan:
     def __post_init__(self) -> None:
         if self.dealing not in get_args(Dealing):
             raise UsageError(f"dealing is {show(self.dealing)}; it must be 'duplicate' or 'independent'")
-        if isinstance(self.games, bool) or not isinstance(self.games, int) or not 1 <= self.games <= MAX_GAMES:
+        if (
+            isinstance(self.games, bool)
+            or not isinstance(self.games, int | np.integer)
+            or not 1 <= self.games <= MAX_GAMES
+        ):
             raise UsageError(f"games is {show(self.games)}; it must be a whole number from 1 to {MAX_GAMES:,}")
         if self.field < self.players:
             raise UsageError(

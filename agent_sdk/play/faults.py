@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Literal
 
+from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.text import one_line, printable, show
 
@@ -50,8 +51,9 @@ class Fault:
 class BrokenAgent(ArenaError):
     """An agent can't start: its file doesn't load, or its class lacks a method."""
 
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: Fault, agent: type[Agent] | None = None) -> None:
         super().__init__(fault)
+        self.agent = agent
         self.fault = fault
 
 

@@ -1,14 +1,15 @@
 """What can be said of an agent's class before it plays."""
 
 import inspect
+from collections.abc import Callable
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
 from agent_sdk.core.agent import Agent
-from agent_sdk.core.game import Game
-from agent_sdk.games.registry import kind_played_by
+from agent_sdk.core.game import Terms
+from agent_sdk.games.registry import kind_named, kind_played_by
 from agent_sdk.play.faults import Fault
 
 
@@ -41,8 +42,7 @@ def _method_problem(agent: type[Agent], base: type[Agent], name: str, parameters
     return None
 
 
-@lru_cache(maxsize=256)
-def class_problem(agent: type[Agent]) -> Fault | None:
+def _class_problem(agent: type[Agent]) -> Fault | None:
     """A method that is missing, misspelt or has the wrong parameters."""
     kind = kind_played_by(agent)
     if kind is None:
@@ -52,14 +52,15 @@ def class_problem(agent: type[Agent]) -> Fault | None:
     return next(filter(None, problems), None)
 
 
-def wrong_kind(agent: type[Agent], kind: type[Game], game_id: str) -> str | None:
+# Asked of every new agent, so of the same few classes again and again.
+class_problem: Callable[[type], Fault | None] = lru_cache(maxsize=256)(_class_problem)
+
+
+def mismatch(agent: type[Agent], terms: Terms) -> str | None:
+    """Why the agent can't play this game, if it can't."""
+    kind = kind_named(terms.kind)
     if issubclass(agent, kind.agent_type):
-        return None
+        return kind.refusal(agent, terms)
     own = kind_played_by(agent)
     plays = f"plays {own.kind} games" if own else "plays no game"
-    return f"{agent.name} {plays}, but {game_id} needs a subclass of {kind.agent_type.__name__}"
-
-
-def mismatch(agent: type[Agent], game: Game) -> str | None:
-    """Why the agent can't play this game, if it can't."""
-    return wrong_kind(agent, type(game), game.id) or game.refusal(agent)
+    return f"{agent.name} {plays}, but {terms.id} needs a subclass of {kind.agent_type.__name__}"

@@ -48,7 +48,7 @@ class AgentFile:
             _modules[self.path] = _import(self.path)
         agent = self._pick(_modules[self.path])
         if problem := class_problem(agent):
-            raise BrokenAgent(problem)
+            raise BrokenAgent(problem, agent)
         return agent
 
     def __call__(self) -> Agent:

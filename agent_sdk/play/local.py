@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from agent_sdk.core.agent import Agent, AgentFactory
 from agent_sdk.core.game import Game
 from agent_sdk.play.dealing import Fixture
-from agent_sdk.play.faults import Fault
-from agent_sdk.play.player import Player
+from agent_sdk.play.player import Player, Raised
 from agent_sdk.play.record import Record
 from agent_sdk.play.table import Table
 
 
 def play_turn(table: Table, seat: int, player: Player) -> None:
     action = player.act(table.observations[seat])
-    if type(action) is Fault:
-        table.fault(seat, action)
+    if type(action) is Raised:
+        table.fault(seat, action.fault)
     else:
         table.submit(seat, action, player.locate)
 

@@ -1,7 +1,7 @@
 """The agent's side of a seat: the same at a local, a live and a hosted one."""
 
 import logging
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent_sdk.core.agent import Agent, AgentFactory, make_agent
 from agent_sdk.core.errors import InvalidAction
@@ -12,6 +12,12 @@ from agent_sdk.play.faults import BrokenAgent, Fault, fault_from
 from agent_sdk.play.inspection import class_problem, method_line
 
 logger = logging.getLogger("agent_sdk")
+
+
+class Raised(NamedTuple):
+    """A fault in place of an action. It is wrapped because an agent could return a `Fault` of its own making."""
+
+    fault: Fault
 
 
 class Player:
@@ -34,7 +40,7 @@ class Player:
         return agent
 
     def act(self, observation: Any, *, last: bool = False) -> Any:
-        """The agent's action, unchecked, or a `Fault`. The watchdog looks for this frame."""
+        """The agent's action, unchecked, or `Raised`. The watchdog looks for this frame."""
         try:
             agent = self.agent
             if agent is None:
@@ -43,12 +49,12 @@ class Player:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            return fault_from(error)
+            return Raised(fault_from(error))
 
     def finish(self, observation: Any) -> None:
         """Show the agent how the game ended. The scores are final by now, so a failure costs nothing."""
-        if isinstance(fault := self.act(observation, last=True), Fault):
-            logger.warning("after the last turn: %s", fault.placed(0, 0))
+        if isinstance(result := self.act(observation, last=True), Raised):
+            logger.warning("after the last turn: %s", result.fault.placed(0, 0))
 
     def locate(self) -> str | None:
         return None if self.agent is None else method_line(type(self.agent))
@@ -60,8 +66,8 @@ class Player:
         """
         observation = kind.load_observation(data)
         action = self.act(observation)
-        if isinstance(action, Fault):
-            return None, action.placed(0, 1)
+        if isinstance(action, Raised):
+            return None, action.fault.placed(0, 1)
         try:
             return kind.check(observation, action), None
         except InvalidAction as error:

@@ -8,8 +8,10 @@ from types import FrameType
 from typing import Any, Self
 
 from agent_sdk.play.faults import OutOfTime
+from agent_sdk.play.loader import AgentFile
 from agent_sdk.play.player import Player
 
+_ENTRIES = (Player.act.__code__, AgentFile.load.__code__)
 _TICK = 0.05
 _AGAIN = 0.5  # for an agent that swallows the first interruption
 
@@ -18,7 +20,7 @@ def _turn_in(frame: FrameType | None) -> FrameType | None:
     """The outermost call into an agent on this stack; an agent may itself simulate others."""
     turn = None
     while frame is not None:
-        if frame.f_code is Player.act.__code__:
+        if frame.f_code in _ENTRIES:
             turn = frame
         frame = frame.f_back
     return turn
@@ -55,7 +57,8 @@ class Watchdog:
             if callable(self._previous):
                 self._previous(number, frame)
         elif _turn_in(frame) is stuck and frame is not stuck and sys.gettrace() is None:  # a debugger may pause
-            raise OutOfTime(f"the agent took more than {self.seconds:g} seconds over one turn")
+            doing = "over one turn" if stuck.f_code is _ENTRIES[0] else "to load"
+            raise OutOfTime(f"the agent took more than {self.seconds:g} seconds {doing}")
 
     def _watch(self, main: int) -> None:
         watched, since = None, 0.0

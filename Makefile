@@ -1,0 +1,28 @@
+# Needs only Python 3.11+ and make. uv is installed into .tools and builds .venv from the lock file.
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: install demo test lint
+
+install: .venv/.synced
+
+demo: install
+	$(BIN)/arena demo
+
+test: install
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv==0.13.15
+
+.venv/.synced: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --locked --all-extras --compile-bytecode --python .tools/bin/python
+	touch $@

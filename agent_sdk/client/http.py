@@ -1,0 +1,85 @@
+"""Requests to a server, with its refusals as `ServerError`."""
+
+import ipaddress
+from typing import Any, Self
+from urllib.parse import quote
+
+import httpx
+
+from agent_sdk.client.wire import MAX_WAIT
+from agent_sdk.core.errors import ServerError, UsageError
+from agent_sdk.core.text import printable, show
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Client:
+    def __init__(self, url: str, token: str | None = None) -> None:
+        try:
+            base = httpx.URL(url.strip().rstrip("/"))
+        except httpx.InvalidURL:
+            base = httpx.URL()
+        if base.scheme not in ("http", "https") or not base.host:
+            raise UsageError(f"{show(url)} is not a server's address; it must start with http:// or https://")
+        token = token and token.strip()
+        if token and not (token.isascii() and token.isprintable()):
+            raise UsageError("the token holds characters that no token has; copy it again")
+        self.url = str(base)
+        self._http = httpx.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=httpx.Timeout(MAX_WAIT + 30, connect=10),
+            trust_env=not _is_loopback(base.host),  # a campus proxy can't reach this computer's own server
+            verify=base.scheme == "https",  # loading certificates is slow, and plain HTTP has no use for them
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """`path` is below `/api/v1`; the options are httpx's."""
+        try:
+            response = self._http.request(method, f"/api/v1{path}", **options)
+        except httpx.InvalidURL:
+            raise UsageError(f"{show(path)} is not a valid name") from None
+        except httpx.HTTPError as error:
+            raise ServerError(f"can't reach the server at {self.url}: {error or type(error).__name__}") from None
+        if response.is_success:
+            return response
+        try:
+            cause = response.json()["error"]
+            message, code = printable(cause["message"]), cause["code"]
+        except (ValueError, KeyError, TypeError):
+            moved = f" and points to {show(response.headers['location'])}" if response.has_redirect_location else ""
+            message, code = f"{self.url} answered {response.status_code}{moved}; is that the address?", "not-arena"
+        raise ServerError(message, status=response.status_code, code=code)
+
+    def call(self, method: str, path: str, **options: Any) -> Any:
+        response = self.send(method, path, **options)
+        try:
+            return response.json() if response.content else None
+        except ValueError:
+            raise ServerError(f"{self.url} didn't answer in JSON; is that the address?", code="not-arena") from None
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self.call("GET", path, params={key: value for key, value in query.items() if value is not None})
+
+    def post(self, path: str, body: Any = None) -> Any:
+        return self.call("POST", path, json=body)
+
+
+def segment(name: str) -> str:
+    """A name as one part of a path."""
+    return quote(name, safe="", errors="replace").replace(".", "%2E")
+
+
+def competition_path(name: str) -> str:
+    return f"/competitions/{segment(name)}"

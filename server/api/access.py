@@ -1,0 +1,44 @@
+"""What routes depend on: the server's parts, and who is calling."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from server.course.tokens import Caller
+from server.runs.arena import Arena
+from server.store.models import MAX_ID
+
+_bearer = HTTPBearer(auto_error=False, description="An entrant's or a staff token.")
+
+
+def arena_of(request: Request) -> Arena:
+    arena: Arena = request.app.state.arena
+    return arena
+
+
+# These are async so that FastAPI doesn't spend a thread on each.
+async def _arena(request: Request) -> Arena:
+    return arena_of(request)
+
+
+async def _caller(request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]) -> Caller:
+    return await arena_of(request).identify(given.credentials if given else None)
+
+
+TheArena = Annotated[Arena, Depends(_arena)]
+Anyone = Annotated[Caller, Depends(_caller)]
+"""Anyone with a token."""
+
+
+async def _staff(caller: Anyone) -> Caller:
+    return caller.as_staff()
+
+
+async def _entrant(caller: Anyone) -> int:
+    return caller.as_entrant()
+
+
+Staff = Annotated[Caller, Depends(_staff)]
+EntrantId = Annotated[int, Depends(_entrant)]
+Id = Annotated[int, Path(ge=1, le=MAX_ID)]

@@ -1,0 +1,48 @@
+"""Routes about the caller's own things."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from agent_sdk.play.record import Record, SeatView
+from server.api.access import Anyone, Id, TheArena
+from server.runs import results
+from server.runs.results import GameInfo
+from server.store.models import MAX_ID, Entrant
+
+router = APIRouter(tags=["entrants"])
+
+
+class Me(BaseModel):
+    login: str
+    staff: bool
+    id: str | None = Field(description="The entrant's id in the standings.")
+
+
+@router.get("/me")
+def get_me(caller: Anyone, arena: TheArena) -> Me:
+    """Whose token this is."""
+    with arena.database.read() as session:
+        key = session.get_one(Entrant, caller.entrant_id).key if caller.entrant_id else None
+    return Me(login=caller.login, staff=caller.staff, id=key)
+
+
+@router.get("/runs/{run_id}/games")
+def list_games(
+    run_id: Id,
+    caller: Anyone,
+    arena: TheArena,
+    after: Annotated[int, Query(ge=-1, le=MAX_ID, description="Only games with a higher number.")] = -1,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 1000,
+) -> list[GameInfo]:
+    """The caller's games of a run, in order. Staff get everyone's."""
+    with arena.database.read() as session:
+        return results.list_games(session, caller, run_id, after=after, limit=limit)
+
+
+@router.get("/games/{game_id}")
+def get_game(game_id: Id, caller: Anyone, arena: TheArena, seat: int | None = None) -> SeatView | Record:
+    """An entrant gets its own seat's view. Staff get the whole record, or the view of `seat`."""
+    with arena.database.read() as session:
+        return results.read_game(session, caller, game_id, seat)

@@ -1,0 +1,73 @@
+"""The one JSON shape of errors."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+from sqlalchemy.exc import IntegrityError, SQLAlchemyError
+from starlette.exceptions import HTTPException
+
+from agent_sdk.core.errors import ArenaError, describe_invalid
+from agent_sdk.core.text import printable
+from server.course.errors import Refusal
+from server.store.database import cause_of
+
+logger = logging.getLogger(__name__)
+
+
+class Cause(BaseModel):
+    code: str = Field(description="A word for programs, such as `not-found`.")
+    message: str = Field(description="What was wrong and what to do.")
+
+
+class Error(BaseModel):
+    error: Cause
+
+
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Error, "description": "The request was refused."},
+    503: {"model": Error, "description": "The database or the workers are out of reach; try again."},
+}
+
+HANDLED = (ArenaError, RequestValidationError, HTTPException, SQLAlchemyError, Exception)
+
+_CODES = {400: "invalid", 404: "not-found", 405: "wrong-method", 413: "too-large"}
+
+
+class Failure(NamedTuple):
+    status: int
+    code: str
+    message: str
+    headers: Mapping[str, str] | None = None
+
+
+def failure_of(error: Exception) -> Failure:
+    match error:
+        case Refusal():
+            challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
+            return Failure(error.status, error.code, str(error), challenge)
+        case ArenaError():
+            return Failure(422, "invalid", str(error))
+        case RequestValidationError():
+            first = error.errors()[0]
+            if first["type"] == "json_invalid":
+                return Failure(400, "invalid", f"the body is not JSON: {first['ctx']['error']}")
+            if isinstance(first.get("input"), bytes):
+                return Failure(415, "invalid", "send the body as JSON, with `Content-Type: application/json`")
+            return Failure(422, "invalid", describe_invalid(error.errors()))
+        case HTTPException():
+            return Failure(error.status_code, _CODES.get(error.status_code, "refused"), error.detail, error.headers)
+        case IntegrityError():
+            return Failure(409, "conflict", "someone else made the same change at the same moment; try again")
+        case SQLAlchemyError():
+            logger.error("a request failed in the database: %s", cause_of(error))
+            return Failure(503, "unavailable", f"the database failed ({cause_of(error)}); try again later")
+    return Failure(500, "internal", "the server failed; its log has the cause")
+
+
+def error_response(failure: Failure) -> JSONResponse:
+    body = {"error": {"code": failure.code, "message": printable(failure.message)}}
+    return JSONResponse(body, failure.status, failure.headers)

@@ -1,0 +1,63 @@
+"""Routes that need no token. They show agents' names, never logins or real names."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from server.api.access import Id, TheArena, arena_of
+from server.course import competitions
+from server.course.competitions import CompetitionInfo, competition_info
+from server.runs import results
+from server.runs.health import Health, check_health
+from server.runs.results import Leaderboard, RunDetail, RunInfo
+from server.store.models import MAX_ID
+
+router = APIRouter(tags=["public"])
+root = APIRouter(tags=["public"])
+
+
+@root.get("/health", responses={503: {"model": Health}})
+def health(arena: TheArena, response: Response) -> Health:
+    """Whether the database and the schedule work."""
+    state = check_health(arena.database, arena.scheduler)
+    response.status_code = 200 if state.ok else 503
+    return state
+
+
+@router.get("/competitions/{name}/leaderboard", response_model=Leaderboard)
+async def get_leaderboard(name: str, request: Request) -> Response:
+    """The standings of the latest finished run."""
+    body = await arena_of(request).memo.read(
+        ("leaderboard", name), lambda session: results.leaderboard(session, name).model_dump_json().encode()
+    )
+    return Response(body, media_type="application/json")
+
+
+@router.get("/competitions")
+def list_competitions(arena: TheArena) -> list[CompetitionInfo]:
+    with arena.database.read() as session:
+        return [competition_info(competition) for competition in competitions.list_competitions(session)]
+
+
+@router.get("/competitions/{name}")
+def get_competition(name: str, arena: TheArena) -> CompetitionInfo:
+    with arena.database.read() as session:
+        return competition_info(competitions.get_competition(session, name))
+
+
+@router.get("/competitions/{name}/runs")
+def list_runs(
+    name: str,
+    arena: TheArena,
+    before: Annotated[int | None, Query(ge=1, le=MAX_ID, description="Only runs with a lower id.")] = None,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+) -> list[RunInfo]:
+    """Newest first, with the slots that were missed or skipped."""
+    with arena.database.read() as session:
+        return results.list_runs(session, name, before=before, limit=limit)
+
+
+@router.get("/runs/{run_id}")
+def get_run(run_id: Id, arena: TheArena) -> RunDetail:
+    with arena.database.read() as session:
+        return results.run_detail(session, run_id)

@@ -1,0 +1,91 @@
+"""The ASGI application, and serving it."""
+
+import socket
+from importlib.metadata import version
+from types import FrameType
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+
+from agent_sdk.core.errors import UsageError
+from server.api import entrant, errors, live, openapi, people, public, staff
+from server.api.body_limit import BodyLimit
+from server.runs.arena import Arena
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        return self.openapi_schema or openapi.add_games(super().openapi())
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    return errors.error_response(errors.failure_of(error))
+
+
+def create_app(arena: Arena) -> FastAPI:
+    app = _App(
+        title="AdX Arena",
+        version=version("adx-arena"),
+        description=openapi.DESCRIPTION,
+        docs_url=None,  # FastAPI's viewers load their scripts from a CDN
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers=dict.fromkeys(errors.HANDLED, _failed),
+    )
+    app.state.arena = arena
+    for module in (public, live, entrant, staff, people):
+        app.include_router(module.router, prefix="/api/v1", responses=errors.RESPONSES)
+    app.include_router(public.root)
+    app.add_middleware(BodyLimit)
+    return app
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        raise UsageError(f"can't listen on {host}:{port}: {error.strerror}") from None
+    # Accepted sockets inherit it. Without it, each small response waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class Server(uvicorn.Server):
+    """Serves an arena on a socket, and starts and stops the arena with it."""
+
+    def __init__(self, arena: Arena, listener: socket.socket) -> None:
+        super().__init__(
+            uvicorn.Config(
+                create_app(arena),
+                log_config=None,
+                access_log=False,
+                lifespan="off",
+                timeout_keep_alive=75,
+                timeout_graceful_shutdown=10,
+            )
+        )
+        self.arena = arena
+        self._listener = listener
+        host, port = listener.getsockname()[:2]
+        self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Unlike uvicorn's, it doesn't raise the signal again afterwards, so a requested stop exits with 0."""
+        self.force_exit = self.should_exit
+        self.should_exit = True
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.arena.lobby.close()
+        self.arena.scheduler.stop()  # before the agents lose their server, or the run would charge them for it
+        await super().shutdown(sockets)
+
+    def serve_forever(self) -> None:
+        try:
+            self.arena.start()
+            self.run([self._listener])
+        finally:
+            self.arena.stop()
+            self._listener.close()

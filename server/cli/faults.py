@@ -1,0 +1,41 @@
+"""Telling a student about an agent's faults without repeating one a hundred times."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from agent_sdk.core.text import count
+from agent_sdk.play.faults import Fault
+from server.cli.output import notice
+
+_DISTINCT = 20
+
+
+@dataclass
+class _Seen:
+    agent: str
+    first: Fault
+    times: int = 0
+
+
+class FaultLog:
+    def __init__(self) -> None:
+        self._seen: dict[tuple[int, str, str], _Seen] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._seen)
+
+    def add(self, position: int, agent: str, faults: Iterable[Fault]) -> None:
+        for fault in faults:
+            key = (position, fault.kind, fault.where or fault.message)
+            if key in self._seen or sum(seen[0] == position for seen in self._seen) < _DISTINCT:
+                self._seen.setdefault(key, _Seen(agent, fault)).times += 1
+
+    def data(self) -> list[dict[str, Any]]:
+        return [{"agent": seen.agent, "count": seen.times, **asdict(seen.first)} for seen in self._seen.values()]
+
+    def tell(self) -> None:
+        for seen in self._seen.values():
+            notice(f"{seen.agent} faulted {count(seen.times, 'time')}: {seen.first}")
+            if seen.first.traceback:
+                notice(seen.first.traceback)

@@ -1,0 +1,62 @@
+"""The `arena` command's tree, and its exit codes."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from server.cli import admin, admin_competition, admin_people, demo, game, serve, simulate, student, test
+
+app = typer.Typer(
+    help="Write an agent, test it against bots, and enter it in a course's competition.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("adx-arena"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+for command in (
+    demo.demo,
+    game.new,
+    test.test,
+    simulate.simulate,
+    student.login,
+    student.play,
+    student.leaderboard,
+    serve.serve,
+):
+    app.command()(command)
+app.add_typer(game.app, name="game")
+app.add_typer(admin.app, name="admin")
+admin.app.add_typer(admin_competition.app, name="competition")
+admin.app.add_typer(admin_people.entrant, name="entrant")
+
+
+def main() -> None:
+    # As an interrupt, so that `finally` blocks clean up and no agent can take it for its own sys.exit.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app()
+    except Exception as error:
+        from server.cli.output import fail
+
+        sys.exit(fail(error, as_json="--json" in sys.argv))

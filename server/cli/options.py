@@ -1,0 +1,41 @@
+"""Arguments and options that several commands share."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+AGENT_HELP = "A file, FILE:Class, a folder holding agent.py, or a sample agent's name."
+GAME_HELP = "A game's id (see `arena game list`), or a game file."
+
+AgentArgument = Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)]
+GameArgument = Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)]
+NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="The competition.")]
+
+Game = Annotated[str | None, typer.Option("--game", help=f"{GAME_HELP} By default the agent's class decides.")]
+Games = Annotated[
+    int | None, typer.Option("--games", min=1, help="Games for each agent; passes, in a two-player round robin.")
+]
+Seed = Annotated[int | None, typer.Option("--seed", help="The same seed gives the same games.")]
+Set = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A game setting. Repeat for more.")]
+Against = Annotated[
+    list[str] | None,
+    typer.Option("--against", metavar="AGENT", help="An opponent, in place of a bot. Repeat for more."),
+]
+Competition = Annotated[str | None, typer.Option("--competition", metavar="NAME", help="Needed if there are several.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+
+class Dealing(StrEnum):
+    duplicate = "duplicate"
+    independent = "independent"
+
+
+def settings_from(pairs: list[str] | None) -> dict[str, str]:
+    settings = {}
+    for pair in pairs or ():
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise typer.BadParameter(f"{pair!r} must have the form KEY=VALUE", param_hint="--set")
+        settings[key.strip().replace("-", "_")] = value.strip()
+    return settings

@@ -1,0 +1,134 @@
+"""Printing. Results go to stdout; progress, notices and agents' prints go to stderr."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from rich import box
+from rich.console import Console
+from rich.measure import Measurement
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+from agent_sdk.core.errors import ArenaError, ServerError, UsageError
+from agent_sdk.core.story import Cell, Section, format_cell
+from agent_sdk.core.text import printable
+from agent_sdk.play.standings import Standing
+
+
+def _console(*, stderr: bool = False) -> Console:
+    # Users' text is never markup.
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    _console().print(printable(text), style=style, soft_wrap=True)
+
+
+def notice(text: str) -> None:
+    _console(stderr=True).print(printable(text), soft_wrap=True)
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(to_jsonable_python(document), indent=2))
+
+
+def report(as_json: bool, document: Any, *parts: Section | str) -> None:
+    """A command's result, in the form that was asked for."""
+    if as_json:
+        print_json(document)
+        return
+    for part in parts:
+        if isinstance(part, str):
+            say(part)
+        else:
+            show(part)
+
+
+def show(section: Section) -> None:
+    console = _console()
+    if section.title:
+        say(section.title, "bold")
+    if section.rows:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for index, column in enumerate(section.columns):
+            numeric = any(isinstance(row[index], int | float) for row in section.rows)
+            table.add_column(printable(column), justify="right" if numeric else "left", overflow="fold")
+        for row in section.rows:
+            table.add_row(*(printable(format_cell(cell)) for cell in row))
+        if not console.is_terminal:  # a file or a pipe has no width to fold to
+            console.width = Measurement.get(console, console.options.update_width(10_000), table).maximum
+        console.print(table)
+    for note in section.notes:
+        say(note)
+    say()
+
+
+def standings_section(title: str, standings: Sequence[Standing], mine: str | None = None) -> Section:
+    rows: list[list[Cell]] = [
+        [
+            row.rank,
+            row.name + (" (bot)" if row.bot else " (you)" if row.id == mine else ""),
+            row.mean,
+            row.lead,
+            row.margin,
+            row.games,
+            row.faults,
+            "~" if row.too_close else "",
+        ]
+        for row in standings
+    ]
+    notes = ["Lead is the mean less the median entrant's, give or take the margin (95%)."]
+    if any(row.too_close for row in standings):
+        notes.append("~ too close to call against the next row")
+    return Section(title, ["Rank", "Agent", "Mean", "Lead", "Margin", "Games", "Faults", ""], rows, notes)
+
+
+def when(moment: str | None) -> str | None:
+    """A time from the server, in this computer's zone."""
+    return moment and datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M %Z")
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function that takes how much is done and how much there is."""
+    console = _console(stderr=True)
+    columns = (TextColumn(label, markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total or None)
+
+
+@contextmanager
+def agents_print_to_stderr() -> Iterator[None]:
+    """By descriptor, so that it holds for C libraries and worker processes too."""
+    sys.stdout.flush()
+    stdout, saved = sys.stdout, os.dup(1)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    try:
+        yield
+    finally:
+        stdout.flush()
+        sys.stdout = stdout
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+def fail(error: Exception, *, as_json: bool) -> int:
+    """Say why a command failed and return its exit code. A bug of ours keeps its traceback."""
+    if isinstance(error, OSError) and error.strerror:
+        error = UsageError(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
+    if not isinstance(error, ArenaError):
+        raise error
+    notice(f"error: {error}")
+    usage = isinstance(error, UsageError)
+    if as_json:
+        code = error.code if isinstance(error, ServerError) else "usage" if usage else "failed"
+        print_json({"error": {"code": code, "message": str(error)}})
+    return 2 if usage else 1

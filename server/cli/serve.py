@@ -1,0 +1,34 @@
+"""`arena serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder; ARENA_DATA, or arena-data.")]
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    data: Data = None,
+) -> None:
+    """Run the server, its schedule and its local workers."""
+    from server.app import Server, listen
+    from server.cli import output
+    from server.config import Config
+    from server.course.tokens import first_admin_token
+    from server.logs import start_logging
+    from server.runs.arena import Arena
+
+    config = Config.read(data=data)
+    start_logging()
+    listener = listen(host, port)
+    server = Server(Arena(config), listener)
+    if config.admin_token is None:
+        with server.arena.database.write() as session:
+            token = first_admin_token(session)
+        if token:
+            output.say(f"The staff token, shown only this once: {token}")
+    output.say(f"Serving on {server.url}")
+    server.serve_forever()

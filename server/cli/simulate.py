@@ -1,0 +1,47 @@
+"""`arena simulate`."""
+
+from typing import Annotated
+
+import typer
+
+from server.cli import options
+
+
+def simulate(
+    agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help=options.AGENT_HELP)],
+    game: options.Game = None,
+    games: options.Games = None,
+    seed: options.Seed = None,
+    settings: options.Set = None,
+    dealing: Annotated[options.Dealing, typer.Option(help="How luck is dealt.")] = options.Dealing.duplicate,
+    as_json: options.Json = False,
+) -> None:
+    """Play a tournament in this process, with bots in the empty seats."""
+    from agent_sdk.core.seeding import run_seed
+    from agent_sdk.core.text import count
+    from agent_sdk.play.dealing import Plan, default_games
+    from agent_sdk.play.standings import Tally, fault_counts
+    from agent_sdk.play.tournament import Tournament, choose_seed
+    from server.cli import lineup, output
+    from server.cli.faults import FaultLog
+
+    faults, seed = FaultLog(), choose_seed(seed)
+    with output.agents_print_to_stderr():
+        candidates = [lineup.Candidate.load(reference) for reference in agents]
+        rules = lineup.choose_game(game, [each.kinds() for each in candidates], options.settings_from(settings))
+        field = lineup.filled(rules, [each.contender(rules.terms) for each in candidates])
+        tournament = Tournament(rules, field, lineup.bots(rules, rules.players - 1), lineup.TURN_SECONDS)
+        plan = Plan(len(field), rules.players, games or default_games(rules.players), dealing.value, run_seed(seed))
+        tally = Tally(plan, tournament.identities())
+        with output.progress("Playing") as advance:
+            for fixture, record in tournament.play(plan):
+                tally.add(fixture.positions, record.scores, fault_counts(record))
+                for fault in record.faults:
+                    faults.add(fixture.positions[fault.seat], record.agents[fault.seat], [fault])
+                advance(fixture.number + 1, len(plan))
+    standings = tally.standings()
+    document = {"game": rules.id, "seed": seed, "dealing": dealing, "standings": standings, "faults": faults.data()}
+    title = f"{rules.id}: {count(len(plan), 'game')}, {rules.score_word}, seed {seed}"
+    output.report(as_json, document, output.standings_section(title, standings))
+    faults.tell()
+    raise typer.Exit(1 if faults else 0)

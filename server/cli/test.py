@@ -1,0 +1,26 @@
+"""`arena test`."""
+
+import typer
+
+from server.cli import options
+
+
+def test(
+    agent: options.AgentArgument,
+    game: options.Game = None,
+    games: options.Games = 5,
+    seed: options.Seed = None,
+    settings: options.Set = None,
+    against: options.Against = None,
+    as_json: options.Json = False,
+) -> None:
+    """Try an agent against a table of bots, on a real server over HTTP."""
+    from server.cli.guest import Guest
+
+    # The child starts first, so that it loads the agent while this process loads the server.
+    with Guest(agent) as guest:
+        from server.cli.tryout import play_tryout, tell_tryout
+
+        tryout = play_tryout(guest, game, games, seed, options.settings_from(settings), against or [])
+    tell_tryout(tryout, as_json)
+    raise typer.Exit(1 if any(view.faults for view in tryout.views) else 0)

@@ -1,0 +1,33 @@
+"""A server's settings. Each is also an environment variable, such as ARENA_DATABASE_URL."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from agent_sdk.core.errors import UsageError, describe_invalid
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="ARENA_", env_ignore_empty=True)
+
+    data: Path = Path("arena-data")
+    database_url: SecretStr | None = None
+    admin_token: SecretStr | None = None
+    lease_seconds: float = Field(15, ge=1)
+    """How long a silent server keeps its run before another takes it over."""
+
+    @classmethod
+    def read(cls, **flags: Any) -> Self:
+        """From the environment, and from those flags that were given."""
+        try:
+            return cls(**{name: value for name, value in flags.items() if value is not None})
+        except ValidationError as error:
+            raise UsageError(f"bad server setting {describe_invalid(error.errors())}") from None
+
+    @property
+    def database(self) -> str:
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        return f"sqlite:///{self.data.absolute() / 'arena.db'}"

@@ -1,0 +1,1 @@
+"""People, tokens, competitions and submissions."""

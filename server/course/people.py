@@ -1,0 +1,104 @@
+"""Students, teams and staff."""
+
+import re
+import secrets
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session, selectinload
+
+from agent_sdk.client.wire import Request
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.text import one_line, printable, show
+from server.course.errors import NotFound, Refusal
+from server.course.tokens import ADMIN, Caller, issue_token
+from server.store.models import Entrant, Person
+
+_LOGIN = re.compile(r"\w[\w.+'@-]{0,127}")
+
+
+class NewPerson(Request):
+    login: str
+    real_name: str = ""
+    team: str | None = Field(None, description="People of one team share one entrant.")
+    staff: bool = False
+    bot: bool = Field(False, description="Mark the entrant as a house bot in the standings.")
+
+
+class Issued(BaseModel):
+    login: str
+    token: str = Field(description="Shown only this once.")
+    team: str | None = None
+
+
+class PersonInfo(BaseModel):
+    login: str
+    real_name: str
+    staff: bool
+    id: str | None = Field(description="The entrant's id in the standings.")
+    team: str | None
+    withdrawn: bool
+    has_token: bool
+
+
+def check_login(login: str) -> str:
+    if not _LOGIN.fullmatch(login):
+        raise UsageError(f"{show(login)} is not a login: use up to 128 letters, digits and . _ - + ' @, with no spaces")
+    if login.casefold() == ADMIN:
+        raise UsageError(f"the login {ADMIN} is kept for the server's own staff token")
+    return login
+
+
+def find_person(session: Session, login: str) -> Person | None:
+    return session.scalar(select(Person).where(Person.folded_login == printable(login).casefold()))
+
+
+def get_person(session: Session, login: str) -> Person:
+    person = find_person(session, login)
+    if person is None:
+        raise NotFound(f"nobody has the login {show(login)}")
+    return person
+
+
+def _entrant_for(session: Session, new: NewPerson) -> Entrant:
+    team = one_line(new.team or "", 100) or None
+    if team:
+        for entrant in session.scalars(select(Entrant).where(Entrant.team.is_not(None))):
+            if str(entrant.team).casefold() == team.casefold():
+                return entrant
+    return Entrant(key=secrets.token_hex(6), team=team, bot=new.bot)
+
+
+def add_person(session: Session, caller: Caller, new: NewPerson) -> Issued:
+    login = check_login(new.login.strip())
+    if find_person(session, login):
+        raise Refusal(f"{login} already exists; `arena admin token reset {login}` makes a new token")
+    entrant = None if new.staff else _entrant_for(session, new)
+    person = Person(
+        login=login,
+        folded_login=login.casefold(),
+        real_name=one_line(new.real_name, 200),
+        staff=new.staff,
+        entrant=entrant,
+    )
+    session.add(person)
+    caller.log(session, f"added {'staff' if new.staff else 'entrant'} {login}")
+    return Issued(login=login, token=issue_token(person), team=entrant.team if entrant else None)
+
+
+def person_info(person: Person) -> PersonInfo:
+    entrant = person.entrant
+    return PersonInfo(
+        login=person.login,
+        real_name=person.real_name,
+        staff=person.staff,
+        id=entrant.key if entrant else None,
+        team=entrant.team if entrant else None,
+        withdrawn=bool(entrant and entrant.withdrawn),
+        has_token=person.token_hash is not None,
+    )
+
+
+def list_people(session: Session) -> list[PersonInfo]:
+    people = session.scalars(select(Person).options(selectinload(Person.entrant)).order_by(Person.id))
+    return [person_info(person) for person in people]

@@ -1,0 +1,72 @@
+"""Tokens, and who a request comes from."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, joinedload
+
+from server.course.errors import Forbidden, Unauthenticated
+from server.store.models import Person, StaffAction
+
+ADMIN = "admin"
+
+
+def hash_token(token: str) -> str:
+    # A token has 192 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def issue_token(person: Person) -> str:
+    """Give the person a new token in place of any other. This is the only time that it is known."""
+    token = f"arena_{secrets.token_hex(24)}"
+    person.token_hash = hash_token(token)
+    return token
+
+
+@dataclass(frozen=True)
+class Caller:
+    login: str
+    staff: bool
+    entrant_id: int | None = None
+    withdrawn: bool = False
+
+    def as_staff(self) -> "Caller":
+        if not self.staff:
+            raise Forbidden("this needs a staff token")
+        return self
+
+    def as_entrant(self) -> int:
+        """The id of the entrant for which the caller may act."""
+        if self.entrant_id is None:
+            raise Forbidden("this needs an entrant's token; staff make one with `arena admin entrant add LOGIN`")
+        if self.withdrawn:
+            raise Forbidden("this entrant has been withdrawn; ask the course's staff")
+        return self.entrant_id
+
+    def log(self, session: Session, action: str) -> None:
+        """Put a staff action on record, in the transaction that carries it out."""
+        session.add(StaffAction(login=self.login, action=action))
+
+
+def authenticate(session: Session, token: str | None, admin_token: str | None) -> Caller:
+    if not token:
+        raise Unauthenticated("this needs a token; run `arena login URL`, or send `Authorization: Bearer TOKEN`")
+    digest = hash_token(token)
+    if admin_token and secrets.compare_digest(digest, hash_token(admin_token)):
+        return Caller(ADMIN, staff=True)
+    person = session.scalar(select(Person).options(joinedload(Person.entrant)).where(Person.token_hash == digest))
+    if person is None:
+        raise Unauthenticated("the token is unknown, or was reset or revoked; ask the course's staff for a new one")
+    return Caller(person.login, person.staff, person.entrant_id, bool(person.entrant and person.entrant.withdrawn))
+
+
+def first_admin_token(session: Session) -> str | None:
+    """A staff token for a server that has none yet."""
+    if session.scalar(select(Person.id).where(Person.staff, Person.token_hash.is_not(None)).limit(1)):
+        return None
+    admin = session.scalar(select(Person).where(Person.folded_login == ADMIN))
+    admin = admin or Person(login=ADMIN, folded_login=ADMIN, staff=True)
+    session.add(admin)
+    return issue_token(admin)

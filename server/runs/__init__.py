@@ -1,0 +1,1 @@
+"""The schedule, playing a run, and what runs leave behind."""

@@ -1,0 +1,86 @@
+"""Putting runs in the queue: by the schedule, or because staff ask."""
+
+import secrets
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent_sdk.client.wire import Request
+from agent_sdk.core.seeding import run_seed
+from agent_sdk.games.registry import kind_named
+from server.course.competitions import MAX_GAMES, get_competition
+from server.course.errors import Refusal
+from server.course.slots import slots_after
+from server.course.tokens import Caller
+from server.store.database import Database
+from server.store.models import ACTIVE, Competition, Run, RunStatus, now
+
+
+class RunRequest(Request):
+    seed: int | None = Field(None, description="Mixed with the competition's secret key. Random by default.")
+    games: int | None = Field(None, ge=1, le=MAX_GAMES, description="In place of the competition's count.")
+
+
+def _add_run(session: Session, competition: Competition, status: RunStatus, **fields: Any) -> Run:
+    usual = {
+        "seed": secrets.token_hex(16),
+        "terms": competition.terms,
+        "rules_version": kind_named(competition.terms["kind"]).rules_version,
+        "dealing": competition.dealing,
+        "games": competition.games,
+        "limits": competition.limits,
+    }
+    run = Run(competition=competition, status=status, **usual | fields)
+    session.add(run)
+    return run
+
+
+def run_with_status(session: Session, competition_id: int, *statuses: RunStatus) -> Run | None:
+    query = select(Run).where(Run.competition_id == competition_id, Run.status.in_(statuses))
+    return session.scalar(query.order_by(Run.id).limit(1))
+
+
+def request_run(session: Session, caller: Caller, name: str, request: RunRequest) -> Run:
+    """It starts at once, or after the run that is going on."""
+    competition = get_competition(session, name, lock=True)
+    if waiting := run_with_status(session, competition.id, "queued"):
+        raise Refusal(f"run {waiting.id} of {name} is already waiting to start")
+    run = _add_run(session, competition, "queued", games=request.games or competition.games)
+    if request.seed is not None:
+        run.seed = run_seed(request.seed, competition.secret_key)
+    session.flush()
+    caller.log(session, f"started run {run.id} of {name}")
+    return run
+
+
+def _fill_slots(session: Session, competition: Competition, moment: datetime) -> None:
+    if competition.schedule is None or competition.next_slot is None or competition.next_slot > moment:
+        return  # another server was first
+    due = [competition.next_slot]
+    competition.next_slot = None
+    for slot in slots_after(competition.schedule, competition.timezone, due[0]):
+        if slot > moment:
+            competition.next_slot = slot
+            break
+        due.append(slot)
+    going = run_with_status(session, competition.id, *ACTIVE)
+    for slot in due[:-1]:
+        _add_run(session, competition, "missed", slot=slot, note="the server was down")
+    if going:
+        _add_run(session, competition, "skipped", slot=due[-1], note=f"run {going.id} was still going")
+    else:
+        _add_run(session, competition, "queued", slot=due[-1])
+
+
+def fill_due_slots(database: Database, moment: datetime | None = None) -> bool:
+    """Give every slot that has come its one row. Returns whether any had."""
+    moment = moment or now()
+    with database.read() as session:
+        names = session.scalars(select(Competition.name).where(Competition.next_slot <= moment)).all()
+    for name in names:
+        with database.write() as session:
+            _fill_slots(session, get_competition(session, name, lock=True), moment)
+    return bool(names)

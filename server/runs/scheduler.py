@@ -1,0 +1,133 @@
+"""The thread that keeps a server's runs going: it fills slots, claims runs and renews their leases."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import timedelta
+
+from sqlalchemy import or_, select
+from sqlalchemy.exc import SQLAlchemyError
+
+from server.runs.leases import Lease, Leases, RunStopped
+from server.runs.lobby import Lobby
+from server.runs.requests import fill_due_slots
+from server.store.database import Database, cause_of
+from server.store.models import Competition, Entry, Run, now
+
+logger = logging.getLogger(__name__)
+
+_TICK = 0.5
+_GATHERING = timedelta(seconds=4)
+
+Driver = Callable[[Lease, str], None]
+"""Plays a run of the named competition to its end."""
+
+
+class RunFailed(Exception):
+    """The platform can't finish a run, for a reason that anyone may read."""
+
+
+class Scheduler:
+    def __init__(
+        self, database: Database, leases: Leases, lobby: Lobby, drivers: Mapping[Entry, Driver], lease_seconds: float
+    ) -> None:
+        self.ticked_at = time.monotonic()
+        self.trouble: str | None = None
+        self._database = database
+        self._leases = leases
+        self._lobby = lobby
+        self._drivers = drivers
+        self._renew_every = lease_seconds / 4
+        self._renewed_at = 0.0
+        self._started_at = now()
+        self._playing: dict[int, tuple[Lease, threading.Thread]] = {}
+        self._wake = threading.Event()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._loop, name="scheduler", daemon=True)
+
+    def start(self) -> None:
+        self._leases.open()
+        self._tick()  # before the first request, which must not find a dead server's run still going
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._renewed_at = 0.0  # a renewal is also how a run learns that it was cancelled
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._wake.set()
+        if self._thread.is_alive():
+            self._thread.join()
+        for lease, _ in self._playing.values():
+            lease.stop.set()
+        for _, thread in self._playing.values():
+            thread.join(timeout=10)
+        self._leases.close()
+
+    def _loop(self) -> None:
+        while not self._stopping:
+            try:
+                self._tick()
+            except Exception as error:
+                if self.trouble != cause_of(error):
+                    logger.error(
+                        "the schedule can't go on: %s", cause_of(error), exc_info=not isinstance(error, SQLAlchemyError)
+                    )
+                self.trouble = cause_of(error)
+            else:
+                self.ticked_at, self.trouble = time.monotonic(), None
+            self._wake.wait(_TICK)
+            self._wake.clear()
+
+    def _tick(self) -> None:
+        self._playing = {run: playing for run, playing in self._playing.items() if playing[1].is_alive()}
+        if time.monotonic() - self._renewed_at > self._renew_every:
+            self._renewed_at = time.monotonic()
+            for lease, _ in self._playing.values():
+                with suppress(RunStopped):
+                    self._leases.renew(lease)
+        self._claim_runs()  # first, so that a dead server's live run doesn't make a slot count as skipped
+        if fill_due_slots(self._database):
+            self._claim_runs()
+
+    def _claim_runs(self) -> None:
+        claimable = or_(Run.status == "queued", (Run.status == "running") & (Run.lease_until <= now()))
+        query = select(Run.id, Run.status, Run.slot, Run.created_at, Competition.name, Competition.entry)
+        with self._database.read() as session:
+            runs = session.execute(query.join(Competition).where(claimable).order_by(Run.id)).all()
+        for run in runs:
+            if run.id in self._playing:
+                continue
+            if run.entry == "live" and run.status == "queued":
+                # Agents need a moment to find a restarted server, and they may be waiting at another one.
+                reconnecting = run.slot is not None and now() - self._started_at < _GATHERING
+                elsewhere = not self._lobby.connected(run.name) and now() - run.created_at < _GATHERING / 4
+                if reconnecting or elsewhere:
+                    continue
+            if lease := self._leases.claim(run.name, run.id):
+                thread = threading.Thread(target=self._play, args=(lease, run.name, run.entry), daemon=True)
+                self._playing[run.id] = lease, thread
+                thread.start()
+
+    def _play(self, lease: Lease, name: str, entry: Entry) -> None:
+        about = {"run": lease.run_id, "competition": name}
+        logger.info("run started", extra=about)
+        try:
+            self._drivers[entry](lease, name)
+            logger.info("run finished", extra=about)
+        except RunStopped:
+            logger.info("run stopped", extra=about)
+            self._leases.release(lease, entry)
+        except SQLAlchemyError as error:
+            # The lease runs out, and the run is dealt with like one whose server died.
+            logger.error("run interrupted by the database: %s", cause_of(error), extra=about)
+        except Exception as error:
+            known = isinstance(error, RunFailed)
+            logger.error("run failed: %s", error, exc_info=not known, extra=about)
+            note = str(error) if known else "the platform failed; the server's log has the cause"
+            with suppress(RunStopped, SQLAlchemyError), self._database.write() as session:
+                lease.write(session, status="failed", note=note, ended_at=now())
+        self._wake.set()

@@ -1,0 +1,102 @@
+"""Connections, transactions and migration."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import Connection, Engine, create_engine, event, make_url, text
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.text import one_line
+
+_MIGRATION_LOCK = 0x41647841  # any number that all servers agree on
+
+
+def cause_of(error: Exception) -> str:
+    """The database's own words, without the statement and its values."""
+    return one_line(str(getattr(error, "orig", None) or error), 300)
+
+
+def _sqlite_engine(url: Any) -> Engine:
+    engine = create_engine(url, connect_args={"timeout": 30}, pool_size=8, max_overflow=-1, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.isolation_level = None  # the driver would begin transactions late, and never as IMMEDIATE
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "journal_size_limit=67108864"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A transaction that starts as a reader can't wait for the write lock; it would fail as "locked".
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+    return engine
+
+
+def _engine(address: str) -> Engine:
+    try:
+        url = make_url(address)
+        if url.get_backend_name() == "sqlite":
+            return _sqlite_engine(url)
+        if url.get_backend_name() not in ("postgresql", "postgres"):
+            raise ArgumentError
+        return create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            pool_pre_ping=True,
+            pool_size=10,
+            max_overflow=20,
+            hide_parameters=True,
+            connect_args={"connect_timeout": 5, "tcp_user_timeout": 15_000},
+        )
+    except (ArgumentError, ValueError):
+        raise UsageError("ARENA_DATABASE_URL must start with sqlite:/// or postgresql://") from None
+    except ImportError:
+        raise UsageError("PostgreSQL needs the extra `postgres`: pip install '.[postgres]' in a clone") from None
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.engine = _engine(url)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self.commits = 0
+        """Counts this process's writes, so that a cache can tell when it is stale."""
+        self._writer = self.engine.execution_options(writes=True)
+        # SQLite's own wait is a sleeping poll, under which a writer can starve.
+        self._queue: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+
+    def read(self) -> Session:
+        """A session to use in a `with` block."""
+        return Session(self.engine)
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction that commits at the end of the block. Keep it short: on SQLite it is the only one."""
+        with self._queue, Session(self._writer, expire_on_commit=False) as session:
+            with session.begin():
+                yield session
+            self.commits += 1
+
+    def migrate(self, revision: str = "head") -> None:
+        config = Config()
+        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+        try:
+            with self.write() as session:
+                if not self.is_sqlite:
+                    session.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+                config.attributes["connection"] = session.connection()
+                command.upgrade(config, revision)
+        except CommandError:
+            raise UsageError("the database was made by a newer version of AdX Arena; upgrade this one") from None
+        except SQLAlchemyError as error:
+            raise UsageError(f"can't open the database: {cause_of(error)}") from None
+
+    def close(self) -> None:
+        self.engine.dispose()

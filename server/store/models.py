@@ -1,0 +1,240 @@
+"""The tables. A change here needs a migration."""
+
+from datetime import UTC, datetime
+from typing import Any, ClassVar, Literal
+
+from sqlalchemy import (
+    JSON,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    LargeBinary,
+    MetaData,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+Entry = Literal["live", "upload"]
+RunStatus = Literal["queued", "running", "finished", "failed", "cancelled", "abandoned", "missed", "skipped"]
+Verdict = Literal["pending", "accepted", "rejected"]
+
+ACTIVE: tuple[RunStatus, ...] = ("queued", "running")
+MAX_ID = 2**31 - 1
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """SQLite keeps no time zone, so both databases hold plain UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: Text,
+        float: Double,
+        bytes: LargeBinary,
+        datetime: UtcTime,
+        dict[str, Any]: JSON(none_as_null=True),
+        list[Any]: JSON,
+        Entry: Text,
+        RunStatus: Text,
+        Verdict: Text,
+    }
+
+
+class Entrant(Base):
+    """A student or a team."""
+
+    __tablename__ = "entrants"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(unique=True)
+    """The id that the public sees."""
+    team: Mapped[str | None]
+    bot: Mapped[bool] = mapped_column(default=False)
+    withdrawn: Mapped[bool] = mapped_column(default=False)
+
+    people: Mapped[list["Person"]] = relationship(back_populates="entrant", order_by="Person.id")
+
+
+class Person(Base):
+    __tablename__ = "people"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    login: Mapped[str]
+    folded_login: Mapped[str] = mapped_column(unique=True)
+    real_name: Mapped[str] = mapped_column(default="")
+    staff: Mapped[bool] = mapped_column(default=False)
+    entrant_id: Mapped[int | None] = mapped_column(ForeignKey("entrants.id"), index=True)
+    token_hash: Mapped[str | None] = mapped_column(unique=True)
+
+    entrant: Mapped[Entrant | None] = relationship(back_populates="people")
+
+
+class Competition(Base):
+    __tablename__ = "competitions"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    terms: Mapped[dict[str, Any]]
+    definition: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    """The game itself, where its id and settings aren't all of it. Students may not see it."""
+    entry: Mapped[Entry]
+    dealing: Mapped[str]
+    games: Mapped[int]
+    limits: Mapped[dict[str, Any]]
+    schedule: Mapped[str | None]
+    timezone: Mapped[str]
+    next_slot: Mapped[datetime | None]
+    deadline: Mapped[datetime | None]
+    closed: Mapped[bool] = mapped_column(default=False)
+    secret_key: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Archive(Base):
+    """A submission's files, kept once however often they are sent."""
+
+    __tablename__ = "archives"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[bytes]
+
+
+class Submission(Base):
+    __tablename__ = "submissions"
+    __table_args__ = (UniqueConstraint("competition_id", "entrant_id", "version"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    competition_id: Mapped[int] = mapped_column(ForeignKey("competitions.id"))
+    entrant_id: Mapped[int] = mapped_column(ForeignKey("entrants.id"))
+    version: Mapped[int]
+    digest: Mapped[str] = mapped_column(ForeignKey("archives.digest"))
+    main: Mapped[str]
+    """The agent within the archive, as FILE or FILE:Class."""
+    name: Mapped[str | None]
+    verdict: Mapped[Verdict] = mapped_column(index=True)
+    fault: Mapped[dict[str, Any] | None]
+    output: Mapped[str] = mapped_column(default="")
+    submitted_at: Mapped[datetime] = mapped_column(default=now)
+    chosen_at: Mapped[datetime] = mapped_column(default=now)
+    """The accepted version with the latest of these plays. Going back to a version renews it."""
+
+
+class Run(Base):
+    """A tournament, or a slot in which none was played. It keeps its own copy of what staff may change later."""
+
+    __tablename__ = "runs"
+    __table_args__ = (
+        UniqueConstraint("competition_id", "slot"),
+        Index(None, "competition_id", "id"),
+        Index(None, "status", "competition_id", "frozen", "id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    competition_id: Mapped[int] = mapped_column(ForeignKey("competitions.id"))
+    slot: Mapped[datetime | None]
+    status: Mapped[RunStatus]
+    note: Mapped[str | None]
+    final: Mapped[bool] = mapped_column(default=False)
+    frozen: Mapped[bool] = mapped_column(default=False)
+    seed: Mapped[str]
+    terms: Mapped[dict[str, Any]]
+    rules_version: Mapped[int]
+    dealing: Mapped[str]
+    games: Mapped[int]
+    limits: Mapped[dict[str, Any]]
+    left_out: Mapped[list[Any]] = mapped_column(default=list)
+    played: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int] = mapped_column(default=0)
+    lease: Mapped[str | None]
+    lease_until: Mapped[datetime | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    started_at: Mapped[datetime | None]
+    progressed_at: Mapped[datetime | None]
+    ended_at: Mapped[datetime | None]
+
+    competition: Mapped[Competition] = relationship()
+
+
+class Place(Base):
+    """A position in a run's field. Its row of the standings is filled in when the run finishes."""
+
+    __tablename__ = "places"
+    __table_args__ = (Index(None, "key", "run_id"),)
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    entrant_id: Mapped[int | None] = mapped_column(ForeignKey("entrants.id"))
+    submission_id: Mapped[int | None] = mapped_column(ForeignKey("submissions.id"))
+    key: Mapped[str]
+    name: Mapped[str]
+    bot: Mapped[bool]
+    forfeits_from: Mapped[int | None]
+    """The number of the first game that it doesn't play, having timed out in a whole deal."""
+    rank: Mapped[int | None]
+    mean: Mapped[float | None]
+    lead: Mapped[float | None]
+    margin: Mapped[float | None]
+    games: Mapped[int | None]
+    faults: Mapped[int | None]
+    too_close: Mapped[bool | None]
+
+
+class StoredGame(Base):
+    __tablename__ = "games"
+    __table_args__ = (UniqueConstraint("run_id", "number"), {"sqlite_autoincrement": True})
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
+    number: Mapped[int]
+    seats: Mapped[list[Any]]
+    """For each seat: its position in the field, score, count of faults, and whether it timed out."""
+    record: Mapped[bytes] = mapped_column(deferred=True)
+    """Compressed JSON, less the game's spec, which the run holds."""
+
+
+class Feedback(Base):
+    """A fault or printed output from one game, for its owner and staff."""
+
+    __tablename__ = "feedback"
+    __table_args__ = (Index(None, "run_id", "position"),)
+
+    game_id: Mapped[int] = mapped_column(ForeignKey("games.id"), primary_key=True)
+    seat: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
+    position: Mapped[int]
+    fault: Mapped[dict[str, Any] | None]
+    output: Mapped[str]
+
+
+class StaffAction(Base):
+    __tablename__ = "staff_actions"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    at: Mapped[datetime] = mapped_column(default=now)
+    login: Mapped[str]
+    action: Mapped[str]
