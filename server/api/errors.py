@@ -58,6 +58,13 @@ def failure_of(error: Exception) -> Failure:
             if isinstance(first.get("input"), bytes):
                 return Failure(415, "invalid", "send the body as JSON, with `Content-Type: application/json`")
             return Failure(422, "invalid", describe_invalid(error.errors()))
+        # FastAPI gives one vague message for whatever else the JSON parser raises.
+        case HTTPException(status_code=400, __cause__=RecursionError()):
+            return Failure(400, "invalid", "the body's JSON is nested too deeply")
+        case HTTPException(status_code=400, __cause__=UnicodeDecodeError()):
+            return Failure(400, "invalid", "the body is not UTF-8 text")
+        case HTTPException(status_code=400, __cause__=ValueError()):
+            return Failure(400, "invalid", "the body holds a number with too many digits")
         case HTTPException():
             return Failure(error.status_code, _CODES.get(error.status_code, "refused"), error.detail, error.headers)
         case IntegrityError():

@@ -9,6 +9,8 @@ from agent_sdk.games.registry import KINDS
 DESCRIPTION = """\
 To play live: `POST /api/v1/competitions/{name}/connections` once, then `POST /api/v1/competitions/{name}/turns` in a
 loop, answering each turn that comes back. If that gives the error `not-connected`, connect again.
+Hand in answers as they are ready: an agent that sends nothing for three times `turn_seconds` counts as disconnected,
+whatever its turns' deadlines.
 
 The connection names the game's kind. `x-games` in this document has the schemas of its observation and action.
 """

@@ -66,6 +66,11 @@ def _fill_slots(session: Session, competition: Competition, moment: datetime) ->
             competition.next_slot = slot
             break
         due.append(slot)
+    # After the system's clock is set back, a slot can be planned again. A second row would fail at every tick.
+    filled = set(session.scalars(select(Run.slot).where(Run.competition_id == competition.id, Run.slot >= due[0])))
+    due = [slot for slot in due if slot not in filled]
+    if not due:
+        return
     going = run_with_status(session, competition.id, *ACTIVE)
     for slot in due[:-1]:
         _add_run(session, competition, "missed", slot=slot, note="the server was down")
