@@ -1,5 +1,6 @@
 """Telling a student about an agent's faults without repeating one a hundred times."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -9,6 +10,12 @@ from agent_sdk.play.faults import Fault
 from server.cli.output import notice
 
 _DISTINCT = 20
+_PARTICULARS = re.compile(r"0x[0-9a-f]+|\d+(?:[.,]\d+)*(?:e[-+]?\d+)?|\b[A-Z_]{3,}\b")
+
+
+def mistake(fault: Fault) -> str:
+    """What repeats of a fault share. One line can hold several mistakes, but numbers and enum names vary by game."""
+    return f"{fault.kind} {fault.where} {_PARTICULARS.sub('_', fault.message)}"
 
 
 @dataclass
@@ -20,14 +27,14 @@ class _Seen:
 
 class FaultLog:
     def __init__(self) -> None:
-        self._seen: dict[tuple[int, str, str], _Seen] = {}
+        self._seen: dict[tuple[int, str], _Seen] = {}
 
     def __bool__(self) -> bool:
         return bool(self._seen)
 
     def add(self, position: int, agent: str, faults: Iterable[Fault]) -> None:
         for fault in faults:
-            key = (position, fault.kind, fault.where or fault.message)
+            key = (position, mistake(fault))
             if key in self._seen or sum(seen[0] == position for seen in self._seen) < _DISTINCT:
                 self._seen.setdefault(key, _Seen(agent, fault)).times += 1
 

@@ -56,6 +56,13 @@ def main() -> None:
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()
+    except SystemExit as leaving:
+        # Typer has refused the command line and said why on stderr; a program that asked for JSON is owed it too.
+        if "--json" in sys.argv and (explain := getattr(leaving.__context__, "format_message", None)):
+            from server.cli.output import print_error
+
+            print_error("usage", explain())
+        raise
     except Exception as error:
         from server.cli.output import fail
 

@@ -38,6 +38,10 @@ def print_json(document: Any) -> None:
     print(json.dumps(to_jsonable_python(document), indent=2))
 
 
+def print_error(code: str, message: str) -> None:
+    print_json({"error": {"code": code, "message": message}})
+
+
 def report(as_json: bool, document: Any, *parts: Section | str) -> None:
     """A command's result, in the form that was asked for."""
     if as_json:
@@ -130,5 +134,5 @@ def fail(error: Exception, *, as_json: bool) -> int:
     usage = isinstance(error, UsageError)
     if as_json:
         code = error.code if isinstance(error, ServerError) else "usage" if usage else "failed"
-        print_json({"error": {"code": code, "message": str(error)}})
+        print_error(code, str(error))
     return 2 if usage else 1

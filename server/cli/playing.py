@@ -6,7 +6,7 @@ from agent_sdk.client.live import LiveAgent
 from agent_sdk.client.wire import Ending
 from agent_sdk.core.game import Terms
 from server.cli import output, remote
-from server.cli.faults import FaultLog
+from server.cli.faults import FaultLog, mistake
 from server.cli.lineup import Candidate
 
 _REPORT_EVERY = 10
@@ -28,7 +28,7 @@ class _Chatty(LiveAgent):
         self.games += 1
         self.total += ending.score
         for fault in ending.faults:
-            if (cause := fault.where or fault.message) not in self.told:
+            if (cause := mistake(fault)) not in self.told:
                 self.told |= {cause}
                 output.notice(f"Fault: {fault}\n{fault.traceback or ''}".strip())
         if self.games == 1 or self.games % _REPORT_EVERY == 0:
