@@ -1,0 +1,98 @@
+"""A user's terminal: a folder, a temp folder and a saved login of its own, and `arena` as a child process."""
+
+import json
+import os
+import signal
+import subprocess
+from contextlib import ExitStack, suppress
+
+from tests.support.servers import ARENA, environment, until
+
+AGENT = """\
+import math, os, sys, time
+from agent_sdk import *
+class Mine(TwoDaysTwoCampaignsAgent):
+    name = {name!r}
+    {method}:
+        c = self.get_second_campaign() or self.get_first_campaign(); bid, id = self.rng.random(), c.id
+        {line}
+        entry = SimpleBidEntry(c.market_segment, bid, c.budget)
+        return TwoDaysBidBundle(day, id, c.budget, [entry])
+"""
+
+
+class Command:
+    """It leads a process group, as a command in a shell does."""
+
+    def __init__(self, arguments, logs, **options):
+        self._out, self._err = logs.with_suffix(".out"), logs.with_suffix(".err")
+        with self._out.open("w") as out, self._err.open("w") as err:
+            self.process = subprocess.Popen(
+                [*ARENA, *arguments], stdin=subprocess.PIPE, stdout=out, stderr=err, start_new_session=True, **options
+            )
+
+    @property
+    def out(self):
+        return self._out.read_text(encoding="utf-8")
+
+    @property
+    def err(self):
+        return self._err.read_text(encoding="utf-8")
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def says(self, text):
+        until(lambda: self.process.poll() is not None or text in self.out + self.err)
+        assert text in self.out + self.err
+
+    def ctrl_c(self):
+        os.killpg(self.process.pid, signal.SIGINT)
+
+    def ends(self, code=0, stdin=""):
+        self.process.communicate(stdin.encode(), timeout=90)
+        assert self.process.returncode == code, self.out + self.err
+        assert "server/cli/" not in self.err, self.err  # a traceback of ours
+        return self
+
+    def left_a_process(self):
+        try:
+            os.killpg(self.process.pid, 0)
+        except ProcessLookupError:
+            return False
+        return True
+
+    def close(self):
+        if self.process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.stdin.close()
+        self.process.wait()
+
+
+class Terminal(ExitStack):
+    def __init__(self, root, url, **variables):
+        super().__init__()
+        self.root, self.folder, self.temp = root, root / "work", root / "temp"
+        self.folder.mkdir(parents=True)
+        self.temp.mkdir()
+        self._variables = {"ARENA_URL": url, "TMPDIR": str(self.temp), "PYTHONDONTWRITEBYTECODE": ""} | variables
+        self._started = 0
+
+    def start(self, line, *more, **variables):
+        self._started += 1
+        env = environment(self.root, **self._variables | variables)
+        command = Command([*line.split(), *more], self.root / str(self._started), cwd=self.folder, env=env)
+        self.callback(command.close)
+        return command
+
+    def run(self, line, *more, code=0, stdin="", **variables):
+        return self.start(line, *more, **variables).ends(code, stdin)
+
+    def write(self, name, line="pass", method="def get_bid_bundle(self, day)"):
+        """An agent in NAME.py, with `method` on line 5 and `line` on line 7."""
+        (self.folder / f"{name}.py").write_text(AGENT.format(name=name, line=line, method=method))
+
+    def files(self):
+        return sorted(path.name for folder in (self.folder, self.temp) for path in folder.rglob("*"))
