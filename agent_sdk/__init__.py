@@ -8,6 +8,7 @@ from agent_sdk.games.adx.reports import DayReport, UserTypeReport
 from agent_sdk.games.adx.segments import MarketSegment, market_segment_subset
 from agent_sdk.games.adx.short_agents import OneDayAgent, TwoDaysTwoCampaignsAgent
 from agent_sdk.games.adx.simulate_day import simulate_day
+from agent_sdk.games.matrix.agent import MatrixAgent, MatrixView, Round
 from agent_sdk.play.faults import Fault
 from agent_sdk.play.record import Record
 from agent_sdk.play.simulate import Results, simulate
@@ -20,10 +21,13 @@ __all__ = [
     "DayReport",
     "Fault",
     "MarketSegment",
+    "MatrixAgent",
+    "MatrixView",
     "OneDayAgent",
     "OneDayBidBundle",
     "Record",
     "Results",
+    "Round",
     "SimpleBidEntry",
     "Standing",
     "TwoDaysBidBundle",

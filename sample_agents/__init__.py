@@ -2,13 +2,24 @@
 
 from sample_agents.adx.one_day import OneDayRandomBidder, OneDayShading, OneDayTruthful
 from sample_agents.adx.two_day import QualitySeeker, RandomBidder, Shading, Truthful
+from sample_agents.matrix.learners import Exp3, FictitiousPlay, Proportional, QLearner, Satisficing
+from sample_agents.matrix.simple import Constant, Grim, RandomPlayer, TitForTat
 
 __all__ = [
+    "Constant",
+    "Exp3",
+    "FictitiousPlay",
+    "Grim",
     "OneDayRandomBidder",
     "OneDayShading",
     "OneDayTruthful",
+    "Proportional",
+    "QLearner",
     "QualitySeeker",
     "RandomBidder",
+    "RandomPlayer",
+    "Satisficing",
     "Shading",
+    "TitForTat",
     "Truthful",
 ]

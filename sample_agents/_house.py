@@ -18,6 +18,15 @@ HOUSE_BOTS: tuple[type[Agent], ...] = (
     samples.OneDayRandomBidder,
     samples.OneDayTruthful,
     samples.OneDayShading,
+    samples.RandomPlayer,
+    samples.TitForTat,
+    samples.Proportional,
+    samples.Satisficing,
+    samples.FictitiousPlay,
+    samples.Grim,
+    samples.Exp3,
+    samples.QLearner,
+    samples.Constant,
 )
 
 SAMPLES: tuple[type[Agent], ...] = HOUSE_BOTS

@@ -11,11 +11,13 @@ from agent_sdk.core.files import read_text
 from agent_sdk.core.game import Game, GameSpec
 from agent_sdk.core.text import show
 from agent_sdk.games.adx.short_games import OneDayGame, TwoDayGame
+from agent_sdk.games.matrix.game import MatrixGame
 
 # The first is the default.
 KINDS: tuple[type[Game], ...] = (
     TwoDayGame,
     OneDayGame,
+    MatrixGame,
 )
 
 GAME_FILE_BYTES = 32_000_000

@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -19,7 +20,9 @@ class Guest:
     def __init__(self, reference: str) -> None:
         self._reference = reference
         command = [sys.executable, "-P", "-m", "server.cli.guest", reference]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, start_new_session=True
+        )
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -28,6 +31,9 @@ class Guest:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)  # with any process that the agent started
         self._process.kill()
         self._process.wait()
 

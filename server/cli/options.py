@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,6 +24,7 @@ Against = Annotated[
     typer.Option("--against", metavar="AGENT", help="An opponent, in place of a bot. Repeat for more."),
 ]
 Competition = Annotated[str | None, typer.Option("--competition", metavar="NAME", help="Needed if there are several.")]
+Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw a chart, as PNG, SVG or PDF.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 

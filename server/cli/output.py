@@ -11,7 +11,6 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 from rich import box
 from rich.console import Console
-from rich.measure import Measurement
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
@@ -66,7 +65,7 @@ def show(section: Section) -> None:
         for row in section.rows:
             table.add_row(*(printable(format_cell(cell)) for cell in row))
         if not console.is_terminal:  # a file or a pipe has no width to fold to
-            console.width = Measurement.get(console, console.options.update_width(10_000), table).maximum
+            console.width = 10_000
         console.print(table)
     for note in section.notes:
         say(note)

@@ -14,16 +14,20 @@ def simulate(
     seed: options.Seed = None,
     settings: options.Set = None,
     dealing: Annotated[options.Dealing, typer.Option(help="How luck is dealt.")] = options.Dealing.duplicate,
+    plot: options.Plot = None,
     as_json: options.Json = False,
 ) -> None:
     """Play a tournament in this process, with bots in the empty seats."""
+    from agent_sdk.core.errors import UsageError
     from agent_sdk.core.seeding import run_seed
+    from agent_sdk.core.story import Account
     from agent_sdk.core.text import count
     from agent_sdk.play.dealing import Plan, default_games
     from agent_sdk.play.standings import Tally, fault_counts
     from agent_sdk.play.tournament import Tournament, choose_seed
     from server.cli import lineup, output
     from server.cli.faults import FaultLog
+    from server.cli.plots import check_chart_file, save_chart
 
     faults, seed = FaultLog(), choose_seed(seed)
     with output.agents_print_to_stderr():
@@ -33,15 +37,24 @@ def simulate(
         tournament = Tournament(rules, field, lineup.bots(rules, rules.players - 1), lineup.TURN_SECONDS)
         plan = Plan(len(field), rules.players, games or default_games(rules.players), dealing.value, run_seed(seed))
         tally = Tally(plan, tournament.identities())
+        digest = rules.digest([each.name for each in field])
+        if plot and digest is None:
+            raise UsageError(f"a tournament of {rules.id} has no chart; `arena replay --plot` draws one of its games")
+        check_chart_file(plot)
         with output.progress("Playing") as advance:
             for fixture, record in tournament.play(plan):
                 tally.add(fixture.positions, record.scores, fault_counts(record))
+                if digest:
+                    digest.add(fixture.positions, record.outcomes)
                 for fault in record.faults:
                     faults.add(fixture.positions[fault.seat], record.agents[fault.seat], [fault])
                 advance(fixture.number + 1, len(plan))
     standings = tally.standings()
     document = {"game": rules.id, "seed": seed, "dealing": dealing, "standings": standings, "faults": faults.data()}
     title = f"{rules.id}: {count(len(plan), 'game')}, {rules.score_word}, seed {seed}"
-    output.report(as_json, document, output.standings_section(title, standings))
+    account = digest.account() if digest else Account()
+    output.report(as_json, document | account.data, output.standings_section(title, standings), *account.sections)
+    if plot and digest:
+        save_chart(digest.draw, plot)
     faults.tell()
     raise typer.Exit(1 if faults else 0)

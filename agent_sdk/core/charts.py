@@ -1,0 +1,43 @@
+"""Rendering a chart to bytes, with no window and no global figure."""
+
+import io
+import threading
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Drawing = Callable[["Figure"], None]
+
+_STYLE: dict[str, Any] = {
+    "text.parse_math": False,  # a dollar sign in a user's text is a dollar sign
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "axes.titleweight": "bold",
+    "axes.grid": True,
+    "grid.alpha": 0.25,
+    "axes.axisbelow": True,
+    "legend.frameon": False,
+    "savefig.dpi": 130,
+    "svg.hashsalt": "arena",
+}
+
+_lock = threading.Lock()  # matplotlib's settings are global
+
+
+def render_chart(draw: Drawing, file_format: str, style: dict[str, Any] | None = None) -> bytes:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    settings: Any = _STYLE | (style or {})
+    with _lock, matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
+        figure, image = Figure(layout="constrained"), io.BytesIO()
+        draw(figure)
+        figure.savefig(image, format=file_format)
+    return image.getvalue()

@@ -1,0 +1,138 @@
+"""Summing up a tournament of matches."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from agent_sdk.core.game import Plain
+from agent_sdk.core.story import Account, Cell, Digest, Section
+from agent_sdk.games.matrix.explain import describe_choices
+from agent_sdk.games.matrix.payoffs import Numbers, PayoffTable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MEANS = ("mean_cost", "mean_payoff", "mean_net_gain")
+_SHOWN = 12
+_POINTS = 50
+
+
+@dataclass
+class _Totals:
+    matches: int = 0
+    sums: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    choices: Counter[str] = field(default_factory=Counter)
+
+
+class MatchDigest(Digest):
+    def __init__(self, table: PayoffTable, rounds: int, names: Sequence[str]) -> None:
+        self._table = table
+        self._rounds = rounds
+        self._names = names
+        self._matches = 0
+        self._house_take = 0.0
+        # Two agents are reported role by role; a larger field, agent by agent.
+        self._by_role = len(names) == 2
+        self._totals: defaultdict[tuple[int, int], _Totals] = defaultdict(_Totals)
+        self._against: defaultdict[tuple[int, int], list[float]] = defaultdict(lambda: [0.0, 0])
+        self._reached: Counter[tuple[tuple[str, ...], tuple[int, ...]]] = Counter()
+        self._points = min(rounds, _POINTS)
+        self._point_of = np.arange(rounds) * self._points // rounds
+        self._curves: defaultdict[int, defaultdict[str, Numbers]] = defaultdict(
+            lambda: defaultdict(lambda: np.zeros(self._points))
+        )
+
+    def add(self, positions: Sequence[int], outcomes: Plain) -> None:
+        self._matches += 1
+        self._house_take += outcomes["house_take"]
+        reports, moves = outcomes["players"], np.array(outcomes["moves"])
+        for seat, (position, report) in enumerate(zip(positions, reports, strict=True)):
+            if position >= len(self._names):
+                continue
+            totals = self._totals[positions[0] if self._by_role else 0, seat if self._by_role else position]
+            totals.matches += 1
+            for key in _MEANS:
+                totals.sums[key] += report[key]
+            for option, (name, times) in enumerate(zip(self._table.options[seat], report["choices"], strict=True)):
+                totals.choices[name] += times
+                if times:
+                    chosen = self._point_of[moves[:, seat] == option]
+                    self._curves[position][name] += np.bincount(chosen, minlength=self._points)
+            if len(positions) == 2:
+                against = self._against[position, positions[1 - seat]]
+                against[0] += report["mean_net_gain"]
+                against[1] += 1
+        lineup = tuple(self._names[position] for position in positions) if self._by_role else ()
+        self._reached[lineup, tuple(int(np.argmax(report["choices"])) for report in reports)] += 1
+
+    def _match_report(self) -> tuple[Section, list[Plain]]:
+        players: list[dict[str, Any]] = []
+        rows: list[list[Cell]] = []
+        for (first, index), totals in sorted(self._totals.items()):
+            name = self._names[(first + index) % 2 if self._by_role else index]
+            means = {key: totals.sums[key] / totals.matches for key in _MEANS}
+            rounds = totals.matches * self._rounds
+            role = index + 1 if self._by_role else None
+            players.append({"name": name, "role": role, "rounds": rounds, **means, "choices": dict(totals.choices)})
+            choices = describe_choices(list(totals.choices), list(totals.choices.values()))
+            rows.append([f"{name} (player {role})" if role else name, rounds, *means.values(), choices])
+        take = f"The house takes {self._house_take / self._matches:,.2f} a match in costs."
+        columns = ["Agent", "Rounds", "Mean cost", "Mean payoff", "Mean net gain", "Choices"]
+        return Section("Match report", columns, rows, [take]), players
+
+    def _who_against_whom(self) -> list[list[float | None]]:
+        field = range(len(self._names))
+        pairs = [[self._against.get((own, other)) for other in field] for own in field]
+        return [[pair[0] / pair[1] if pair else None for pair in row] for row in pairs]
+
+    def _outcomes(self) -> tuple[Section, list[Plain]]:
+        played: Counter[tuple[str, ...]] = Counter()
+        for (lineup, _), matches in self._reached.items():
+            played[lineup] += matches
+        ranked = sorted(self._reached.most_common(), key=lambda item: item[0][0])
+        outcomes = [
+            {
+                "agents": list(lineup) or None,
+                "options": [names[move] for names, move in zip(self._table.options, moves, strict=True)],
+                "matches": matches,
+                "share": matches / played[lineup],
+            }
+            for (lineup, moves), matches in ranked
+        ]
+        rows: list[list[Cell]] = [
+            [" v ".join(lineup) or "all", self._table.label(moves), matches, 100 * matches / played[lineup]]
+            for (lineup, moves), matches in ranked[: 2 * _SHOWN]
+        ]
+        note = "A match's outcome is each player's most frequent option."
+        return Section("Outcomes", ["Agents", "Outcome", "Matches", "%"], rows, [note]), outcomes
+
+    def account(self) -> Account:
+        report, players = self._match_report()
+        reached, outcomes = self._outcomes()
+        sections = [report]
+        data = {"players": players, "house_take": self._house_take / self._matches, "outcomes": outcomes}
+        if self._against:
+            data["against"] = {"agents": list(self._names), "scores": (scores := self._who_against_whom())}
+            if not self._by_role:
+                rows: list[list[Cell]] = [[f"{n + 1} {self._names[n]}", *row] for n, row in enumerate(scores)]
+                columns = ["Agent", *(f"v {n + 1}" for n in range(len(scores)))]
+                sections.append(Section("Net gain a round of each row's agent against each column's", columns, rows))
+        return Account([*sections, reached] if self._matches > 2 else sections, data)
+
+    def draw(self, figure: "Figure") -> None:
+        positions = sorted(self._curves)[:_SHOWN]
+        colours = list(dict.fromkeys(name for options in self._table.options for name in options))
+        middles = np.bincount(self._point_of, np.arange(1, self._rounds + 1)) / np.bincount(self._point_of)
+        figure.set_size_inches(7.5, 0.6 + 2.1 * len(positions))
+        panels = figure.subplots(len(positions), sharex=True, squeeze=False)[:, 0]
+        for axes, position in zip(panels, positions, strict=True):
+            curves = self._curves[position]
+            total = np.sum(list(curves.values()), axis=0)
+            for name in sorted(sorted(curves, key=lambda name: -curves[name].sum())[:_SHOWN], key=colours.index):
+                axes.plot(middles, 100 * curves[name] / total, color=f"C{colours.index(name)}", label=name)
+            axes.set(title=self._names[position], ylabel="% of moves", ylim=(-4, 104))
+            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), ncols=1 + len(curves) // 7)
+        panels[-1].set(xlabel="round")

@@ -1,0 +1,67 @@
+"""One player's match, in words and pictures."""
+
+from collections.abc import Sequence
+from itertools import groupby, islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from agent_sdk.core.game import Plain
+from agent_sdk.core.story import Cell, Section, Story
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_STRETCHES_SHOWN = 40
+
+
+def describe_choices(options: Sequence[str], counts: Sequence[float], most: int = 4) -> str:
+    """The shares of the most frequent options."""
+    total = sum(counts)
+    kept = sorted(sorted(range(len(options)), key=lambda option: -counts[option])[:most])
+    return ", ".join(f"{options[option]}: {counts[option] / total:.1%}" for option in kept) + (
+        ", ..." if len(options) > most else ""
+    )
+
+
+def _opponents(view: Plain) -> list[Plain]:
+    return list(view["game"]["opponents"] or ())
+
+
+def tell_match(view: Plain) -> Story:
+    report, options, opponents = view["report"], view["game"]["options"], _opponents(view)
+    totals = [report[key] for key in ("rounds", "mean_payoff", "mean_cost", "mean_net_gain")]
+    columns = ["Rounds", "Mean payoff", "Mean cost", "Mean net gain", "Choices"]
+    overview = Section("Match", columns, [[*totals, describe_choices(options, report["choices"])]])
+    rows: list[list[Cell]] = []
+    played, gained = 0, 0.0
+    for seen, repeats in islice(groupby(view["rounds"]), _STRETCHES_SHOWN):
+        length, gain = sum(1 for _ in repeats), seen["payoff"] - seen["cost"]
+        span = f"{played + 1}" if length == 1 else f"{played + 1}-{played + length}"
+        played, gained = played + length, gained + length * gain
+        moves = zip(opponents, seen["opponent_actions"] or (), strict=True)
+        theirs = ", ".join(opponent["options"][move] for opponent, move in moves) or "hidden"
+        rows.append([span, options[seen["action"]], theirs, gain, gained / played])
+    left = report["rounds"] - played
+    notes = [f"... and {left:,} more rounds."] if left else []
+    return Story(overview, [Section("Moves", ["Rounds", "You", "Others", "Net gain", "Mean so far"], rows, notes)])
+
+
+def draw_match(view: Plain, figure: "Figure") -> None:
+    rounds, opponents = view["rounds"], _opponents(view)
+    names = ["you", *(f"opponent {n + 1}" if len(opponents) > 1 else "opponent" for n in range(len(opponents)))]
+    options = [view["game"]["options"], *(opponent["options"] for opponent in opponents)]
+    moves = np.array([[seen["action"], *(seen["opponent_actions"] or ())] for seen in rounds]).T
+    gains = [[seen["payoff"] - seen["cost"] for seen in rounds], *view["opponent_net_gains"]]
+    numbers = np.arange(1, len(rounds) + 1)
+    sample = slice(None, None, max(1, len(rounds) // 1000))
+    figure.set_size_inches(6.4, 2.8 + 1.5 * len(names))
+    *strips, scores = figure.subplots(len(names) + 1, sharex=True, height_ratios=[*[1] * len(names), 2])
+    for player, (axes, name) in enumerate(zip(strips, names, strict=True)):
+        axes.plot(numbers[sample], moves[player][sample], "|", color=f"C{player}", markersize=9)
+        axes.set(title=f"Moves: {name}", ylim=(-0.6, len(options[player]) - 0.4))
+        ticks = range(0, len(options[player]), 1 + len(options[player]) // 6)
+        axes.set_yticks(ticks, [options[player][tick] for tick in ticks])
+        scores.plot(numbers[sample], (np.cumsum(gains[player]) / numbers)[sample], color=f"C{player}", label=name)
+    scores.set(title="Mean net gain so far", xlabel="round")
+    scores.legend()

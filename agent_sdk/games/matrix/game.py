@@ -1,0 +1,135 @@
+"""The matrix games as a kind of `Game`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Self
+
+from agent_sdk.core.errors import InvalidAction
+from agent_sdk.core.game import Game, Plain, State, Terms, adapter, read_settings
+from agent_sdk.core.seeding import Seed
+from agent_sdk.core.story import Account, Digest
+from agent_sdk.core.text import one_line, show
+from agent_sdk.games.matrix import explain
+from agent_sdk.games.matrix.agent import MatrixAgent, MatrixObservation, MatrixView, Opponent, Round
+from agent_sdk.games.matrix.analysis import analyse
+from agent_sdk.games.matrix.digest import MatchDigest
+from agent_sdk.games.matrix.library import BUILT_IN, builtin_table, read_table
+from agent_sdk.games.matrix.match import Match, MatrixSettings, round_seen, seats_from
+from agent_sdk.games.matrix.payoffs import PayoffTable
+
+
+class MatrixGame(Game):
+    kind = "matrix"
+    rules_version = 1
+    agent_type = MatrixAgent
+    observation_type = MatrixObservation
+    action_type = int | str
+    turn_word = "round"
+    score_word = "net gain a round"
+
+    settings: MatrixSettings
+
+    tell = staticmethod(explain.tell_match)
+    draw = staticmethod(explain.draw_match)
+
+    def __init__(self, game_id: str, table: PayoffTable, settings: Mapping[str, Any] | None) -> None:
+        self.id = game_id
+        self.table = table
+        self.players = table.players
+        self.settings = read_settings(MatrixSettings, settings)
+
+    @classmethod
+    def catalogue(cls) -> dict[str, str]:
+        return {game_id: builtin_table(game_id).title for game_id in BUILT_IN}
+
+    @classmethod
+    def create(cls, game_id: str, settings: Mapping[str, Any] | None, definition: Plain = None) -> Self:
+        return cls(game_id, PayoffTable.from_plain(definition) if definition else builtin_table(game_id), settings)
+
+    @classmethod
+    def from_file(cls, filename: str, text: str, settings: Mapping[str, Any] | None) -> Self:
+        return cls(one_line(filename), read_table(filename, text), settings)
+
+    def definition(self) -> Plain:
+        return self.table.to_plain()
+
+    @staticmethod
+    def refusal(agent: type[MatrixAgent], terms: Terms) -> str | None:
+        if agent.needs_moves and terms.settings["information"] == "payoff":
+            return f"{agent.name} needs to see the other players' moves, and information=payoff hides them"
+        return None
+
+    def _side(self, seat: int) -> MatrixView:
+        table, settings, order = self.table, self.settings, seats_from(seat, self.players)
+        known = (
+            table.options[seat],
+            table.costs[seat],
+            self.players,
+            settings.rounds,
+            settings.information,
+            settings.noise,
+        )
+        if settings.information == "payoff":
+            return MatrixView(*known)
+        payoffs = [table.payoffs[player].transpose(order).tolist() for player in range(self.players)]
+        opponents = [Opponent(table.options[other], table.costs[other], payoffs[other]) for other in order[1:]]
+        return MatrixView(*known, payoffs[seat], tuple(opponents))
+
+    @cached_property
+    def _sides(self) -> list[MatrixView]:
+        return [self._side(seat) for seat in range(self.players)]
+
+    def start(self, seed: Seed) -> State:
+        # Each match gets its own objects around the shared tuples, so nothing done to one reaches a later match.
+        views = [
+            replace(side, opponents=side.opponents and tuple(map(replace, side.opponents))) for side in self._sides
+        ]
+        return Match(self.table, self.settings, views, seed)
+
+    @staticmethod
+    def check(observation: MatrixObservation, action: Any) -> int:
+        options = observation.options
+        if type(action) is int:
+            if 0 <= action < len(options):
+                return action
+        elif isinstance(action, str):
+            if action in options:
+                return options.index(action)
+        elif isinstance(action, Integral) and not isinstance(action, bool) and 0 <= int(action) < len(options):
+            return int(action)
+        names = ", ".join(options[:12]) + (", ..." if len(options) > 12 else "")
+        raise InvalidAction(
+            f"the agent returned {show(action)}; an option is a whole number from 0 to {len(options) - 1}, "
+            f"or its name ({names})"
+        )
+
+    def view(self, outcomes: Plain, seat: int) -> Plain:
+        def rounds(player: int) -> list[Round]:
+            faulted = set(outcomes["faulted"][player])
+            return [
+                round_seen(self.table, self.settings, player, tuple(moves), number in faulted)
+                for number, moves in enumerate(outcomes["moves"])
+            ]
+
+        visible = seats_from(seat, self.players)[1:] if self.settings.information == "actions" else []
+        return {
+            "game": adapter(MatrixView).dump_python(self._sides[seat], mode="json"),
+            "report": outcomes["players"][seat],
+            "rounds": adapter(list[Round]).dump_python(rounds(seat), mode="json"),
+            "opponent_net_gains": [[each.net_gain for each in rounds(other)] for other in visible],
+        }
+
+    @staticmethod
+    def recall(view: Plain) -> Iterator[MatrixObservation]:
+        side = adapter(MatrixView).validate_python(view["game"])
+        yield MatrixObservation(side.options, side)
+        for last in adapter(list[Round]).validate_python(view["rounds"][:-1]):
+            yield MatrixObservation(side.options, None, last)
+
+    def describe(self) -> Account:
+        return analyse(self.table)
+
+    def digest(self, names: Sequence[str]) -> Digest:
+        return MatchDigest(self.table, self.settings.rounds, names)

@@ -1,0 +1,126 @@
+"""One match in progress."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from pydantic import Field
+
+from agent_sdk.core.game import Plain, Settings, State
+from agent_sdk.core.seeding import Seed, stream
+from agent_sdk.games.matrix.agent import Information, MatrixObservation, MatrixView, Round
+from agent_sdk.games.matrix.payoffs import PayoffTable
+
+Moves = tuple[int, ...]
+
+
+class MatrixSettings(Settings):
+    rounds: int = Field(300, ge=1, le=1_000_000, description="rounds in a match")
+    information: Information = Field(
+        "actions", description="actions: players know the table and see all moves; payoff: only their own payoff"
+    )
+    noise: float = Field(0.0, ge=0, le=1, description="the chance that a move is replaced by a random one")
+
+
+def seats_from(seat: int, players: int) -> list[int]:
+    """The players in the order in which one of them sees the game: itself, then round the table."""
+    return [(seat + step) % players for step in range(players)]
+
+
+def round_seen(table: PayoffTable, settings: MatrixSettings, seat: int, moves: Moves, faulted: bool) -> Round:
+    cost = table.costs[seat][moves[seat]]
+    payoff = table.worst[seat] + cost if faulted else table.payoffs.item(seat, *moves)
+    others = moves[seat + 1 :] + moves[:seat] if settings.information == "actions" else None
+    return Round(moves[seat], payoff, cost, others)
+
+
+class Match(State):
+    def __init__(self, table: PayoffTable, settings: MatrixSettings, views: Sequence[MatrixView], seed: Seed) -> None:
+        self._table = table
+        self._settings = settings
+        self._seed = seed
+        self._rounds_left = settings.rounds
+        self._noise = settings.noise
+        self._moves: list[Moves] = []
+        self._faulted: list[list[int]] = [[] for _ in views]
+        self._observations: Sequence[MatrixObservation] = [MatrixObservation(view.options, view) for view in views]
+        # Rounds are immutable and few, so each is made once.
+        self._seen: dict[Moves, Sequence[MatrixObservation]] = {}
+
+    @cached_property
+    def _chance(self) -> list[tuple[random.Random, random.Random]]:
+        seats = range(self._table.players)
+        return [(stream(self._seed, "noise", seat), stream(self._seed, "replacement", seat)) for seat in seats]
+
+    def observations(self) -> Sequence[MatrixObservation]:
+        return self._observations
+
+    def _observe(self, moves: Moves, actions: Sequence[Plain]) -> list[MatrixObservation]:
+        return [
+            MatrixObservation(
+                options, None, round_seen(self._table, self._settings, seat, moves, actions[seat] is None)
+            )
+            for seat, options in enumerate(self._table.options)
+        ]
+
+    def _as_played(self, seat: int, action: int | None) -> int:
+        noise, replacement = self._chance[seat]
+        count = len(self._table.options[seat])
+        if self._noise and noise.random() < self._noise:
+            slip = noise.randrange(count)
+            action = action if action is None else slip
+        if action is None:
+            self._faulted[seat].append(len(self._moves))
+            return replacement.randrange(count)
+        return action
+
+    def advance(self, actions: Sequence[Plain]) -> None:
+        faults = None in actions
+        if faults or self._noise:
+            moves = tuple([self._as_played(seat, action) for seat, action in enumerate(actions)])
+        else:
+            moves = tuple(actions)
+        self._moves.append(moves)
+        if faults:
+            self._observations = self._observe(moves, actions)
+        else:
+            self._observations = self._seen.get(moves) or self._seen.setdefault(moves, self._observe(moves, actions))
+        self._rounds_left -= 1
+        self.finished = not self._rounds_left
+
+    @cached_property
+    def _reports(self) -> list[Plain]:
+        table, rounds, counts = self._table, len(self._moves), Counter(self._moves)
+        reports = []
+        for seat, options in enumerate(table.options):
+            faulted = Counter(self._moves[number] for number in self._faulted[seat])
+            choices, payoff, cost = [0] * len(options), 0.0, 0.0
+            for tally, was_fault in ((counts - faulted, False), (faulted, True)):
+                for moves, times in tally.items():
+                    seen = round_seen(table, self._settings, seat, moves, was_fault)
+                    choices[seen.action] += times
+                    payoff += times * seen.payoff
+                    cost += times * seen.cost
+            reports.append(
+                {
+                    "rounds": rounds,
+                    "mean_cost": cost / rounds,
+                    "mean_payoff": payoff / rounds,
+                    "mean_net_gain": (payoff - cost) / rounds,
+                    "choices": choices,
+                    "total_cost": cost,
+                }
+            )
+        return reports
+
+    def scores(self) -> list[float]:
+        return [report["mean_net_gain"] for report in self._reports]
+
+    def outcomes(self) -> Plain:
+        return {
+            "moves": list(map(list, self._moves)),
+            "faulted": self._faulted,
+            "players": self._reports,
+            "house_take": sum(report["total_cost"] for report in self._reports),
+        }

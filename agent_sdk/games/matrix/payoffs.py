@@ -1,0 +1,61 @@
+"""A game's payoffs and costs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_sdk.core.game import Plain
+
+Numbers = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class PayoffTable:
+    title: str
+    options: tuple[tuple[str, ...], ...]
+    payoffs: Numbers
+    """Indexed by the player, then by the first player's option, the second's, and so on."""
+    costs: tuple[tuple[float, ...], ...]
+
+    @classmethod
+    def make(
+        cls,
+        title: str,
+        payoffs: Numbers,
+        options: Sequence[Sequence[str]] | None = None,
+        costs: Sequence[Sequence[float]] | None = None,
+    ) -> "PayoffTable":
+        """Options that have no names are named by their numbers, and cost nothing unless costs are given."""
+        counts = payoffs.shape[1:]
+        names = [own or map(str, range(n)) for own, n in zip(options or [()] * len(counts), counts, strict=True)]
+        prices = costs or [[0.0] * n for n in counts]
+        return cls(title, tuple(map(tuple, names)), payoffs, tuple(tuple(map(float, own)) for own in prices))
+
+    @classmethod
+    def from_plain(cls, data: Plain) -> "PayoffTable":
+        return cls.make(data["title"], np.array(data["payoffs"], dtype=float), data["options"], data["costs"])
+
+    def to_plain(self) -> Plain:
+        options, costs = list(map(list, self.options)), list(map(list, self.costs))
+        return {"title": self.title, "options": options, "payoffs": self.payoffs.tolist(), "costs": costs}
+
+    @property
+    def players(self) -> int:
+        return len(self.options)
+
+    @cached_property
+    def net_gains(self) -> Numbers:
+        """Payoffs less costs, in the same shape."""
+        costs = np.broadcast_arrays(*np.ix_(*self.costs))
+        gains: Numbers = self.payoffs - np.stack(costs)
+        return gains
+
+    @cached_property
+    def worst(self) -> list[float]:
+        return [float(gains.min()) for gains in self.net_gains]
+
+    def label(self, moves: Sequence[int]) -> str:
+        return f"({', '.join(names[move] for names, move in zip(self.options, moves, strict=True))})"

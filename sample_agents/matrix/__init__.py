@@ -1,0 +1,1 @@
+"""Sample agents for matrix games."""
