@@ -23,9 +23,7 @@ def play_local(game: Game, fixture: Fixture, factories: Sequence[AgentFactory], 
     table = Table(game, fixture.seed)
     seeds = fixture.agent_seeds()
     players = [Player(factory, seed) for factory, seed in zip(factories, seeds, strict=True)]
-    while not table.finished:
-        for seat in table.seated:
-            play_turn(table, seat, players[seat])
+    table.play_out(players)
     if game.agent_type._arena_end is not Agent._arena_end:  # most games' agents never look
         for seat in table.seated:
             players[seat].finish(table.last_observations()[seat])

@@ -39,7 +39,7 @@ class Player:
         self.agent = agent
         return agent
 
-    def act(self, observation: Any, *, last: bool = False) -> Any:
+    def act(self, observation: Any, last: bool = False) -> Any:
         """The agent's action, unchecked, or `Raised`. The watchdog looks for this frame."""
         try:
             agent = self.agent

@@ -7,6 +7,7 @@ from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game, Plain
 from agent_sdk.core.seeding import Seed
 from agent_sdk.play.faults import Fault
+from agent_sdk.play.player import Player, Raised
 from agent_sdk.play.record import Record
 
 
@@ -38,18 +39,14 @@ class Table:
         try:
             self._actions[seat] = self._check(self.observations[seat], action)
         except InvalidAction as error:
-            self._actions[seat] = error.rest
-            where = error.where or (locate() if locate else None)
-            self.faults.append(Fault("invalid", str(error), where).placed(seat, self.turn))
+            self._actions[seat] = self._refuse(seat, error, locate)
         if not self._owing:
             self._advance()
 
     def fault(self, seat: int, fault: Fault) -> None:
         """Take a fault in place of a seat's action."""
         self._owing.remove(seat)
-        self.faults.append(fault.placed(seat, self.turn))
-        if fault.kind != "invalid":
-            self.seated = tuple(other for other in self.seated if other != seat)
+        self._charge(seat, fault)
         if not self._owing:
             self._advance()
 
@@ -61,6 +58,40 @@ class Table:
         if fault is not None:
             self.faults.append(fault.placed(seat, self.turn))
         self.submit(seat, self.game.parse_action(action))
+
+    def play_out(self, players: Sequence[Player]) -> None:
+        """Play a whole game among local seats. They answer at once, so it spares the cost of tracking who owes."""
+        state, check, history = self._state, self._check, self._history
+        self._owing.clear()
+        while True:
+            actions = self._actions.copy()
+            for seat in self.seated:
+                observation = self.observations[seat]
+                action = players[seat].act(observation)
+                if type(action) is Raised:
+                    self._charge(seat, action.fault)
+                    continue
+                try:
+                    actions[seat] = check(observation, action)
+                except InvalidAction as error:
+                    actions[seat] = self._refuse(seat, error, players[seat].locate)
+            state.advance(actions)
+            history.append(actions)
+            if state.finished:
+                self.finished = True
+                return
+            self.turn += 1
+            self.observations = state.observations()
+
+    def _charge(self, seat: int, fault: Fault) -> None:
+        self.faults.append(fault.placed(seat, self.turn))
+        if fault.kind != "invalid":
+            self.seated = tuple(other for other in self.seated if other != seat)
+
+    def _refuse(self, seat: int, error: InvalidAction, locate: Callable[[], str | None] | None) -> Plain:
+        """Charge an invalid action, and return the part of it that still counts."""
+        self._charge(seat, Fault("invalid", str(error), error.where or (locate() if locate else None)))
+        return error.rest
 
     def _advance(self) -> None:
         state = self._state
