@@ -1,0 +1,117 @@
+"""Times matrix games in process, against OpenSpiel: `python -m benchmarks.matrix`. Exits 1 on a missed target."""
+
+import sys
+import time
+from functools import partial
+
+import pyspiel
+
+from agent_sdk import MatrixAgent, simulate
+
+REPEATS = 7
+COMPARED = (300, 1_000, 10_000)
+LONGEST = 100_000  # without OpenSpiel, whose rounds get slower as a match goes on
+BATCH = 10_000  # short matches are repeated, to about this many rounds in each order
+RATIO_TARGET = 1
+GROWTH_TARGET = 1.5  # a round's cost at 100,000 rounds over that at 1,000; quadratic growth would give 100
+
+OPTIONS = ["cooperate", "defect"]
+DILEMMA = pyspiel.create_matrix_game("pd", "pd", OPTIONS, OPTIONS, [[3, 0], [5, 1]], [[3, 5], [0, 1]])
+
+
+class TitForTat(MatrixAgent):
+    def get_action(self):
+        return self.history[-1].opponent_action if self.history else 0
+
+
+class Contrarian(MatrixAgent):
+    """Does what its opponent didn't. Against tit for tat, the match goes round all four outcomes."""
+
+    def get_action(self):
+        return 1 - self.history[-1].opponent_action if self.history else 0
+
+
+# The same two for OpenSpiel, whose observation is each player's last move: one-hot in a tensor, or named in a string.
+def tensor_agents(seat):
+    """(tit for tat in `seat`, the contrarian in the other)."""
+    own, other = 2 * seat, 2 * (1 - seat)
+    return (lambda seen: 1 if seen[other + 1] else 0), (lambda seen: 1 if seen[own] else 0)
+
+
+def string_agents(seat):
+    own, other = seat, 1 - seat
+    return (
+        lambda seen: 1 if seen and seen.split()[other] == "defect" else 0,
+        lambda seen: 1 if seen and seen.split()[own] == "cooperate" else 0,
+    )
+
+
+def arena(rounds, passes):
+    """A round robin of two: a match in each order for each pass. Gives the scores, by match and seat."""
+    settings = {"rounds": rounds}
+    results = simulate("prisoners-dilemma", [TitForTat, Contrarian], games=passes, seed=1, settings=settings)
+    return sorted(record.scores for record in results.records)
+
+
+def open_spiel(reader, agents, rounds, passes):
+    """The same matches in a bare loop, which checks no action and keeps no record."""
+    game = pyspiel.create_repeated_game(DILEMMA, {"num_repetitions": rounds})
+    scores = []
+    for seat in (0, 1) * passes:
+        first, second = agents(seat)[:: -1 if seat else 1]
+        state = game.new_initial_state()
+        observe, apply = getattr(state, reader), state.apply_actions
+        for _ in range(rounds):
+            apply([first(observe(0)), second(observe(1))])
+        scores.append([total / rounds for total in state.returns()])
+    return sorted(scores)
+
+
+ENGINES = {
+    "simulate": arena,
+    "OpenSpiel, tensor": partial(open_spiel, "observation_tensor", tensor_agents),
+    "OpenSpiel, string": partial(open_spiel, "observation_string", string_agents),
+}
+
+
+def rounds_a_second(cases):
+    """For each (engine, rounds), in CPU time. They take turns and each one's best counts."""
+    best = dict.fromkeys(cases, 0.0)
+    for _ in range(REPEATS):
+        for name, rounds in cases:
+            passes = max(1, BATCH // rounds)
+            start = time.process_time()
+            ENGINES[name](rounds, passes)
+            best[name, rounds] = max(best[name, rounds], 2 * passes * rounds / (time.process_time() - start))
+    return best
+
+
+def verdict(met):
+    return "met" if met else "MISSED"
+
+
+def main():
+    for rounds in range(1, 10):  # equal scores at every length mean equal moves
+        scores = {name: engine(rounds, 1) for name, engine in ENGINES.items()}
+        if any(each != scores["simulate"] for each in scores.values()):
+            sys.exit(f"the engines played different matches of {rounds} rounds: {scores}")
+    speeds = rounds_a_second([(name, rounds) for rounds in COMPARED for name in ENGINES] + [("simulate", LONGEST)])
+    print(f"{'Rounds a second, in matches of':<30}" + "".join(f"{name:>19}" for name in ENGINES) + f"{'ratio':>9}")
+    met = []
+    for rounds in COMPARED:
+        ours, *theirs = row = [speeds[name, rounds] for name in ENGINES]
+        ratio = ours / max(theirs)
+        met.append(ratio >= RATIO_TARGET)
+        columns = "".join(f"{speed:>19,.0f}" for speed in row)
+        print(f"{rounds:>30,}{columns}{ratio:>8.2f}x  target {RATIO_TARGET}x {verdict(met[-1])}")
+    print(f"{LONGEST:>30,}{speeds['simulate', LONGEST]:>19,.0f}")
+    growth = speeds["simulate", 1_000] / speeds["simulate", LONGEST]
+    met.append(growth <= GROWTH_TARGET)
+    print(
+        f"A round's cost at {LONGEST:,} rounds over 1,000: {growth:.2f}x  at most {GROWTH_TARGET}x {verdict(met[-1])}"
+    )
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
