@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 _MEANS = ("mean_cost", "mean_payoff", "mean_net_gain")
 _SHOWN = 12
 _POINTS = 50
+_LINES = 5
+_COLOURS = ("C0", "C1", "C2", "C3", "C4", "C5", "C6", "C8", "C9")  # C7 is grey, which stands for the rest
 
 
 @dataclass
@@ -124,15 +126,24 @@ class MatchDigest(Digest):
 
     def draw(self, figure: "Figure") -> None:
         positions = sorted(self._curves)[:_SHOWN]
-        colours = list(dict.fromkeys(name for options in self._table.options for name in options))
+        options = list(dict.fromkeys(name for own in self._table.options for name in own))
         middles = np.bincount(self._point_of, np.arange(1, self._rounds + 1)) / np.bincount(self._point_of)
+        marker = "o" if self._points == 1 else ""
         figure.set_size_inches(7.5, 0.6 + 2.1 * len(positions))
         panels = figure.subplots(len(positions), sharex=True, squeeze=False)[:, 0]
         for axes, position in zip(panels, positions, strict=True):
             curves = self._curves[position]
             total = np.sum(list(curves.values()), axis=0)
-            for name in sorted(sorted(curves, key=lambda name: -curves[name].sum())[:_SHOWN], key=colours.index):
-                axes.plot(middles, 100 * curves[name] / total, color=f"C{colours.index(name)}", label=name)
+            ranked = sorted(curves, key=lambda name: (-curves[name].sum(), options.index(name)))
+            lines, free = [], list(_COLOURS)
+            for name in sorted(ranked[:_LINES], key=options.index):
+                # An option keeps its colour from panel to panel, unless that would give two lines the same one.
+                usual = _COLOURS[options.index(name) % len(_COLOURS)]
+                colour = usual if usual in free else free[-1]
+                free.remove(colour)
+                lines += axes.plot(middles, 100 * curves[name] / total, color=colour, label=name, marker=marker)
+            if rest := [curves[name] for name in ranked[_LINES:]]:
+                lines += axes.plot(middles, 100 * np.sum(rest, axis=0) / total, ":", color="C7", label="the rest")
             axes.set(title=self._names[position], ylabel="% of moves", ylim=(-4, 104))
-            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), ncols=1 + len(curves) // 7)
+            axes.legend(handles=lines, title="option", loc="center left", bbox_to_anchor=(1, 0.5))
         panels[-1].set(xlabel="round")

@@ -18,9 +18,10 @@ _STRETCHES_SHOWN = 40
 def describe_choices(options: Sequence[str], counts: Sequence[float], most: int = 4) -> str:
     """The shares of the most frequent options."""
     total = sum(counts)
-    kept = sorted(sorted(range(len(options)), key=lambda option: -counts[option])[:most])
+    listed = [option for option in range(len(options)) if counts[option] or len(options) <= most]
+    kept = sorted(sorted(listed, key=lambda option: -counts[option])[:most])
     return ", ".join(f"{options[option]}: {counts[option] / total:.1%}" for option in kept) + (
-        ", ..." if len(options) > most else ""
+        ", ..." if len(listed) > most else ""
     )
 
 

@@ -1,7 +1,6 @@
 """Mixed equilibria of two-player games, through Nashpy."""
 
 import math
-import warnings
 from itertools import combinations
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 from agent_sdk.games.matrix.explain import describe_choices
 from agent_sdk.games.matrix.payoffs import Numbers, PayoffTable
 
-_MOST_SUPPORTS = math.comb(16, 8)  # an 8 x 8 game, which takes a few seconds
+_MOST_SUPPORTS = math.comb(16, 8)  # an 8 x 8 game
 _MOST_OPTIONS = 30
 _CLOSE = 1e-9
 
@@ -38,20 +37,38 @@ def _has_spare_best_reply(gains: Numbers) -> bool:
     return bool(((slack > -_CLOSE).all(axis=1) & ((slack < _CLOSE).sum(axis=1) > columns)).any())
 
 
+def _vertices(gains: Numbers) -> dict[tuple[float, ...], tuple[set[int], set[int]]]:
+    """The mixes of columns at the best-reply polytope's vertices, each with the columns played and the best rows."""
+    import nashpy
+
+    if gains.shape[1] == 1:  # Qhull needs two dimensions
+        points = [np.ones(1)]
+    else:
+        points = [at for at, _ in nashpy.polytope.non_trivial_vertices(nashpy.polytope.build_halfspaces(gains))]
+    vertices = {}
+    for mix in sorted({tuple(((at / at.sum()).round(12) + 0.0).tolist()) for at in points}, reverse=True):
+        earned = gains @ mix
+        played, best = np.flatnonzero(np.array(mix) > _CLOSE), np.flatnonzero(earned > earned.max() - _CLOSE)
+        vertices[mix] = set(played.tolist()), set(best.tolist())
+    return vertices
+
+
 def mixed_equilibria(table: PayoffTable) -> Mixed:
     rows, columns = map(len, table.options)
     if max(rows, columns) > _MOST_OPTIONS or math.comb(rows + columns, rows) > _MOST_SUPPORTS:
         return Mixed(["Mixed equilibria: not looked for, since the search would take too long beyond 8 x 8."])
+    first, second = map(_scaled, table.net_gains)
     try:
-        import nashpy
+        row_mixes, column_mixes = _vertices(second.T), _vertices(first)
     except ImportError:
         return Mixed(["Mixed equilibria need the extra `analysis`: pip install '.[analysis]' in a clone."])
-    first, second = map(_scaled, table.net_gains)
-    found = []
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Nashpy guesses at degeneracy from the count; it is tested below
-        for x, y in nashpy.Game(first, second).support_enumeration(non_degenerate=True, tol=_CLOSE):
-            found.append([x.round(12).tolist(), y.round(12).tolist()])
+    # Nashpy's own searches won't do: that by supports loses equilibria to rounding, and that by vertices is too slow.
+    found = [
+        [list(x), list(y)]
+        for x, (played_rows, best_columns) in row_mixes.items()
+        for y, (played_columns, best_rows) in column_mixes.items()
+        if played_rows <= best_rows and played_columns <= best_columns
+    ]
     degenerate = _has_spare_best_reply(first) or _has_spare_best_reply(second.T)
     mixes = [
         " against ".join(

@@ -15,11 +15,12 @@ NUMBER = re.compile(rf"([+-]?{_DECIMAL})(?:/({_DECIMAL}))?")
 
 
 class Source:
-    """A game file's text, with word processors' dashes and every kind of line end made plain."""
+    """A game file's text, with word processors' dashes and spaces and every kind of line end made plain."""
 
     def __init__(self, filename: str, text: str) -> None:
         self.filename = filename
-        self.text = re.sub("[\u2212\u2010-\u2013]", "-", re.sub("\r\n?", "\n", text.removeprefix("\ufeff")))
+        text = re.sub("\r\n?", "\n", text.removeprefix("\ufeff")).replace("\u00a0", " ")
+        self.text = re.sub("[\u2212\u2010-\u2013]", "-", text)
 
     def error(self, offset: int, message: str) -> UsageError:
         line = self.text.count("\n", 0, offset) + 1
