@@ -9,7 +9,7 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
-from server.api import entrant, errors, live, openapi, people, public, staff
+from server.api import entrant, errors, live, openapi, people, public, staff, submissions
 from server.api.body_limit import BodyLimit
 from server.runs.arena import Arena
 
@@ -34,7 +34,7 @@ def create_app(arena: Arena) -> FastAPI:
         exception_handlers=dict.fromkeys(errors.HANDLED, _failed),
     )
     app.state.arena = arena
-    for module in (public, live, entrant, staff, people):
+    for module in (public, live, entrant, submissions, staff, people):
         app.include_router(module.router, prefix="/api/v1", responses=errors.RESPONSES)
     app.include_router(public.root)
     app.add_middleware(BodyLimit)

@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from agent_sdk.core.errors import UsageError, describe_invalid
+from server.sandbox.support import SandboxOptions
 
 
 class Config(BaseSettings):
@@ -17,6 +18,11 @@ class Config(BaseSettings):
     admin_token: SecretStr | None = None
     lease_seconds: float = Field(15, ge=1)
     """How long a silent server keeps its run before another takes it over."""
+    workers: int | None = Field(None, ge=1, le=256)
+    """Local worker processes; one for each core by default."""
+    preload: str = ""
+    """Modules for the sandbox to import once, separated by commas."""
+    unsafe_no_sandbox: bool = False
 
     @classmethod
     def read(cls, **flags: Any) -> Self:
@@ -25,6 +31,10 @@ class Config(BaseSettings):
             return cls(**{name: value for name, value in flags.items() if value is not None})
         except ValidationError as error:
             raise UsageError(f"bad server setting {describe_invalid(error.errors())}") from None
+
+    @property
+    def sandbox(self) -> SandboxOptions:
+        return SandboxOptions(self.unsafe_no_sandbox, tuple(self.preload.replace(",", " ").split()))
 
     @property
     def database(self) -> str:

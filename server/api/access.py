@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from server.course.people import entrant_meant
 from server.course.tokens import Caller
 from server.runs.arena import Arena
 from server.store.models import MAX_ID
@@ -42,3 +43,14 @@ async def _entrant(caller: Anyone) -> int:
 Staff = Annotated[Caller, Depends(_staff)]
 EntrantId = Annotated[int, Depends(_entrant)]
 Id = Annotated[int, Path(ge=1, le=MAX_ID)]
+
+
+def _acting_for(
+    caller: Anyone, arena: TheArena, login: Annotated[str | None, Query(description="For staff: whose.")] = None
+) -> int:
+    with arena.database.read() as session:
+        return entrant_meant(session, caller, login)
+
+
+ActingFor = Annotated[int, Depends(_acting_for)]
+"""The caller's own entrant, or the one that staff name."""

@@ -2,11 +2,18 @@
 
 from fastapi import APIRouter
 
+from agent_sdk.client.wire import Request
 from server.api.access import Staff, TheArena
 from server.course import people
-from server.course.people import Issued, NewPerson, PersonInfo
+from server.course.people import Issued, NewPerson, PersonChange, PersonInfo
+from server.course.roster import Imported, import_roster, read_roster
 
 router = APIRouter(tags=["staff"])
+
+
+class RosterFile(Request):
+    text: str
+    filename: str = "roster"
 
 
 @router.get("/people")
@@ -20,3 +27,30 @@ def add_person(new: NewPerson, caller: Staff, arena: TheArena) -> Issued:
     """Add an entrant or a member of staff, and make their token."""
     with arena.database.write() as session:
         return people.add_person(session, caller, new)
+
+
+@router.post("/roster")
+def import_people(file: RosterFile, caller: Staff, arena: TheArena) -> Imported:
+    """Add who is new in a list of logins, or in a CSV from Canvas, Gradescope or Moodle. A bad row stops it all."""
+    roster = read_roster(file.text, file.filename)
+    with arena.database.write() as session:
+        return import_roster(session, caller, roster)
+
+
+@router.patch("/people/{login}")
+def change_person(login: str, change: PersonChange, caller: Staff, arena: TheArena) -> PersonInfo:
+    with arena.database.write() as session:
+        return people.change_person(session, caller, login, change)
+
+
+@router.post("/people/{login}/token")
+def reset_token(login: str, caller: Staff, arena: TheArena) -> Issued:
+    """Make a new token. The old one stops working."""
+    with arena.database.write() as session:
+        return people.reset_token(session, caller, login)
+
+
+@router.delete("/people/{login}/token")
+def revoke_token(login: str, caller: Staff, arena: TheArena) -> PersonInfo:
+    with arena.database.write() as session:
+        return people.revoke_token(session, caller, login)

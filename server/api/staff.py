@@ -1,21 +1,27 @@
 """Staff routes for competitions and runs."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 
 from server.api.access import Staff, TheArena
 from server.course import competitions
+from server.course.audit import LoggedAction, staff_log
 from server.course.competitions import CompetitionChange, CompetitionInfo, NewCompetition, competition_info
+from server.runs import control, oversight
+from server.runs.oversight import Gradebook, Troubles
 from server.runs.requests import RunRequest, request_run
 from server.runs.results import RunInfo, run_info
+from server.store.models import MAX_ID
 
 router = APIRouter(tags=["staff"])
+
+WhichRun = Annotated[int | None, Query(ge=1, le=MAX_ID, description="A finished run, in place of the latest.")]
 
 
 @router.post("/competitions", status_code=201)
 def create_competition(new: NewCompetition, caller: Staff, arena: TheArena) -> CompetitionInfo:
-    game = competitions.read_game(new)
-    with arena.database.write() as session:
-        return competition_info(competitions.create_competition(session, caller, new, game))
+    return arena.create_competition(caller, new)
 
 
 @router.patch("/competitions/{name}")
@@ -31,3 +37,45 @@ def start_run(name: str, caller: Staff, arena: TheArena, request: RunRequest | N
         run = run_info(request_run(session, caller, name, request or RunRequest()))
     arena.scheduler.wake()
     return run
+
+
+@router.post("/competitions/{name}/cancel")
+def cancel_runs(name: str, caller: Staff, arena: TheArena) -> list[RunInfo]:
+    """Stop the run that is going on, and any that waits. The leaderboard stays as it is."""
+    with arena.database.write() as session:
+        runs = control.cancel_runs(session, caller, name)
+    arena.scheduler.wake()
+    return runs
+
+
+@router.post("/competitions/{name}/freeze")
+def freeze(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> RunInfo:
+    """Hold the leaderboard and the export at a run. Slots are skipped until it is unfrozen."""
+    with arena.database.write() as session:
+        return control.freeze(session, caller, name, run)
+
+
+@router.delete("/competitions/{name}/freeze", status_code=204)
+def unfreeze(name: str, caller: Staff, arena: TheArena) -> None:
+    with arena.database.write() as session:
+        control.unfreeze(session, caller, name)
+
+
+@router.get("/competitions/{name}/troubles")
+def get_troubles(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> Troubles:
+    """Failing agents with their causes, those with outlying losses, and who hasn't entered."""
+    with arena.database.read() as session:
+        return oversight.troubles(session, name, run)
+
+
+@router.get("/competitions/{name}/gradebook")
+def get_gradebook(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> Gradebook:
+    with arena.database.read() as session:
+        return oversight.gradebook(session, name, run)
+
+
+@router.get("/log")
+def get_log(caller: Staff, arena: TheArena, limit: Annotated[int, Query(ge=1, le=10_000)] = 50) -> list[LoggedAction]:
+    """Staff actions, newest first."""
+    with arena.database.read() as session:
+        return staff_log(session, limit)

@@ -1,5 +1,6 @@
 """`arena admin`: people and their tokens."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -7,6 +8,9 @@ import typer
 from server.cli import options
 
 entrant = typer.Typer(help="Students and teams.", no_args_is_help=True)
+roster = typer.Typer(help="The class list.", no_args_is_help=True)
+token = typer.Typer(help="People's tokens.", no_args_is_help=True)
+staff = typer.Typer(help="Teaching staff.", no_args_is_help=True)
 
 Login = Annotated[str, typer.Argument(metavar="LOGIN")]
 
@@ -17,6 +21,16 @@ def _issue(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
     with remote.connect(staff=True) as client:
         issued = client.post(path, body)
     output.report(as_json, issued, f"The token of {issued['login']}, shown only this once: {issued['token']}")
+
+
+def _change(method: str, login: str, below: str, body: dict[str, Any] | None, said: str, as_json: bool) -> None:
+    from agent_sdk.client.http import segment
+    from server.cli import output, remote
+
+    with remote.connect(staff=True) as client:
+        person = client.call(method, f"/people/{segment(login)}{below}", json=body)
+    team = f" (team {person['team']})" if person["team"] else ""
+    output.report(as_json, person, f"{person['login']}{team} {said}.")
 
 
 @entrant.command("add")
@@ -43,3 +57,66 @@ def list_people(as_json: options.Json = False) -> None:
         state = ", ".join(mark for mark, holds in marks.items() if holds)
         rows.append([each["login"], each["real_name"], each["team"], each["id"], state])
     output.report(as_json, {"people": people}, Section("", ["Login", "Name", "Team", "Id", ""], rows))
+
+
+@entrant.command()
+def withdraw(login: Login, as_json: options.Json = False) -> None:
+    """Keep an entrant, which may be a whole team, out of all later runs. Nothing is deleted."""
+    _change("PATCH", login, "", {"withdrawn": True}, "is withdrawn", as_json)
+
+
+@entrant.command()
+def reinstate(login: Login, as_json: options.Json = False) -> None:
+    """Undo a withdrawal."""
+    _change("PATCH", login, "", {"withdrawn": False}, "is reinstated", as_json)
+
+
+@entrant.command()
+def team(
+    login: Login,
+    name: Annotated[str | None, typer.Argument(metavar="[TEAM]", help="Leave it out for no team.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Move a student to a team. Submissions stay with the entrant that made them."""
+    _change("PATCH", login, "", {"team": name}, "is moved, and keeps the same token", as_json)
+
+
+@staff.command("add")
+def add_staff(login: Login, as_json: options.Json = False) -> None:
+    """Add a member of staff and make their token."""
+    _issue("/people", {"login": login, "staff": True}, as_json)
+
+
+@token.command()
+def reset(login: Login, as_json: options.Json = False) -> None:
+    """Make a new token. The old one stops working."""
+    from agent_sdk.client.http import segment
+
+    _issue(f"/people/{segment(login)}/token", None, as_json)
+
+
+@token.command()
+def revoke(login: Login, as_json: options.Json = False) -> None:
+    """Stop a token from working. An uploaded agent plays on."""
+    _change("DELETE", login, "/token", None, "has no token now", as_json)
+
+
+@roster.command("import")
+def import_roster(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Logins, or a CSV from Canvas, Gradescope or Moodle.")],
+    as_json: options.Json = False,
+) -> None:
+    """Add the students who are new, and print their tokens once, as CSV."""
+    from agent_sdk.core.files import read_text
+    from agent_sdk.core.sheets import to_csv
+    from server.cli import output, remote
+
+    text = read_text(file, 1_500_000)
+    with remote.connect(staff=True) as client:
+        imported = client.post("/roster", {"text": text, "filename": file.name})
+    added = imported["entrants"]
+    sheet = to_csv(["login", "token", "team"], added)
+    output.report(as_json, imported, *([sheet.rstrip()] if added else []))
+    for note in imported["notes"]:
+        output.notice(note)
+    output.notice(f"Added {len(added)}; {imported['existing']} were there already. Tokens are shown only this once.")

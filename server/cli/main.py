@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from server.cli import admin, admin_competition, admin_people, demo, game, serve, simulate, student, test
+from server.cli import (
+    admin,
+    admin_competition,
+    admin_people,
+    admin_reports,
+    demo,
+    doctor,
+    game,
+    serve,
+    simulate,
+    student,
+    submitting,
+    test,
+)
 
 app = typer.Typer(
     help="Write an agent, test it against bots, and enter it in a course's competition.",
@@ -38,15 +51,24 @@ for command in (
     test.test,
     simulate.simulate,
     student.login,
+    submitting.submit,
+    submitting.revert,
+    submitting.status,
     student.play,
     student.leaderboard,
     serve.serve,
+    doctor.doctor,
 ):
     app.command()(command)
 app.add_typer(game.app, name="game")
 app.add_typer(admin.app, name="admin")
+for report in (admin_reports.failing, admin_reports.export, admin_reports.log):
+    admin.app.command()(report)
 admin.app.add_typer(admin_competition.app, name="competition")
 admin.app.add_typer(admin_people.entrant, name="entrant")
+admin.app.add_typer(admin_people.roster, name="roster")
+admin.app.add_typer(admin_people.token, name="token")
+admin.app.add_typer(admin_people.staff, name="staff")
 
 
 def main() -> None:

@@ -50,6 +50,13 @@ def connect(*, staff: bool = False) -> Client:
     return Client(url, token or (saved_token if url == saved_url else None))
 
 
+def staff_call(method: str, competition: str, below: str, **query: Any) -> Any:
+    """One request about a competition."""
+    with connect(staff=True) as client:
+        given = {key: value for key, value in query.items() if value is not None}
+        return client.call(method, competition_path(competition) + below, params=given)
+
+
 def choose_competition(client: Client, name: str | None, entry: str | None = None) -> dict[str, Any]:
     """The one that was named, or the only open one."""
     if name is not None:

@@ -12,6 +12,10 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     data: Data = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Local worker processes; one a core by default.")] = None,
+    unsafe_no_sandbox: Annotated[
+        bool, typer.Option("--unsafe-no-sandbox", help="Run uploaded code unconfined, with this user's rights.")
+    ] = False,
 ) -> None:
     """Run the server, its schedule and its local workers."""
     from server.app import Server, listen
@@ -21,7 +25,7 @@ def serve(
     from server.logs import start_logging
     from server.runs.arena import Arena
 
-    config = Config.read(data=data)
+    config = Config.read(data=data, workers=workers, unsafe_no_sandbox=unsafe_no_sandbox or None)
     start_logging()
     listener = listen(host, port)
     server = Server(Arena(config), listener)
@@ -30,5 +34,7 @@ def serve(
             token = first_admin_token(session)
         if token:
             output.say(f"The staff token, shown only this once: {token}")
+    if config.unsafe_no_sandbox:
+        output.say("Warning: uploaded code runs without the sandbox, and can read and change all that this user can.")
     output.say(f"Serving on {server.url}")
     server.serve_forever()

@@ -19,6 +19,7 @@ from agent_sdk.play.dealing import Dealing, default_games
 from server.course.errors import NotFound, Refusal
 from server.course.slots import HOURLY, slots_after, zone_named
 from server.course.tokens import Caller
+from server.sandbox.seat import SeatLimits
 from server.store.models import Competition, Entry, now
 
 MAX_GAMES = 100_000
@@ -33,6 +34,9 @@ class Limits(Request):
     wall_seconds: float = Field(5, gt=0, le=600, description="Upload: of the agent's own time a game.")
     memory_mb: int = Field(1024, ge=16, le=65_536, description="Upload: of memory.")
     submissions_per_hour: int = Field(20, ge=1, le=10_000, description="Upload: for each entrant.")
+
+    def for_a_seat(self) -> SeatLimits:
+        return SeatLimits(self.cpu_seconds, self.wall_seconds, self.memory_mb)
 
 
 class CompetitionChange(Request):

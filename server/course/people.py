@@ -25,6 +25,11 @@ class NewPerson(Request):
     bot: bool = Field(False, description="Mark the entrant as a house bot in the standings.")
 
 
+class PersonChange(Request):
+    team: str | None = Field(None, description="Join a team, or leave one with null. Submissions don't move along.")
+    withdrawn: bool | None = Field(None, description="For the whole entrant: it can't enter, and plays in no new run.")
+
+
 class Issued(BaseModel):
     login: str
     token: str = Field(description="Shown only this once.")
@@ -60,20 +65,20 @@ def get_person(session: Session, login: str) -> Person:
     return person
 
 
-def _entrant_for(session: Session, new: NewPerson) -> Entrant:
-    team = one_line(new.team or "", 100) or None
+def _entrant_for(session: Session, team: str | None, *, bot: bool = False) -> Entrant:
+    team = one_line(team or "", 100) or None
     if team:
         for entrant in session.scalars(select(Entrant).where(Entrant.team.is_not(None))):
             if str(entrant.team).casefold() == team.casefold():
                 return entrant
-    return Entrant(key=secrets.token_hex(6), team=team, bot=new.bot)
+    return Entrant(key=secrets.token_hex(6), team=team, bot=bot)
 
 
 def add_person(session: Session, caller: Caller, new: NewPerson) -> Issued:
     login = check_login(new.login.strip())
     if find_person(session, login):
         raise Refusal(f"{login} already exists; `arena admin token reset {login}` makes a new token")
-    entrant = None if new.staff else _entrant_for(session, new)
+    entrant = None if new.staff else _entrant_for(session, new.team, bot=new.bot)
     person = Person(
         login=login,
         folded_login=login.casefold(),
@@ -102,3 +107,42 @@ def person_info(person: Person) -> PersonInfo:
 def list_people(session: Session) -> list[PersonInfo]:
     people = session.scalars(select(Person).options(selectinload(Person.entrant)).order_by(Person.id))
     return [person_info(person) for person in people]
+
+
+def reset_token(session: Session, caller: Caller, login: str) -> Issued:
+    person = get_person(session, login)
+    caller.log(session, f"reset the token of {person.login}")
+    return Issued(login=person.login, token=issue_token(person), team=person_info(person).team)
+
+
+def revoke_token(session: Session, caller: Caller, login: str) -> PersonInfo:
+    person = get_person(session, login)
+    person.token_hash = None
+    caller.log(session, f"revoked the token of {person.login}")
+    return person_info(person)
+
+
+def entrant_of(session: Session, login: str) -> Entrant:
+    person = get_person(session, login)
+    if person.entrant is None:
+        raise Refusal(f"{person.login} is staff, not an entrant")
+    return person.entrant
+
+
+def entrant_meant(session: Session, caller: Caller, login: str | None) -> int:
+    """The id of the caller's own entrant. Only staff may name another."""
+    if login is None:
+        return caller.as_entrant()
+    caller.as_staff()
+    return entrant_of(session, login).id
+
+
+def change_person(session: Session, caller: Caller, login: str, change: PersonChange) -> PersonInfo:
+    person, entrant = get_person(session, login), entrant_of(session, login)
+    if "team" in change.model_fields_set and (change.team or entrant.team):
+        entrant = person.entrant = _entrant_for(session, change.team)
+        caller.log(session, f"moved {person.login} to {f'the team {entrant.team}' if entrant.team else 'no team'}")
+    if change.withdrawn is not None:
+        entrant.withdrawn = change.withdrawn
+        caller.log(session, f"{'withdrew' if change.withdrawn else 'reinstated'} the entrant of {person.login}")
+    return person_info(person)

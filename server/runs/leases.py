@@ -47,6 +47,7 @@ class Leases:
     def __init__(self, database: Database, folder: Path, seconds: float) -> None:
         self._database = database
         self._folder = folder
+        self.renew_every = seconds / 4
         self._length = timedelta(seconds=seconds)
         self._server = secrets.token_hex(8)
         self._alive = FileLock(folder / self._server, thread_local=False)

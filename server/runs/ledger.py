@@ -4,23 +4,22 @@ import json
 import time
 import zlib
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import NamedTuple, cast
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.agent import Agent
-from agent_sdk.core.game import Plain, adapter
+from agent_sdk.core.game import Plain
 from agent_sdk.core.seeding import derive
 from agent_sdk.play.dealing import Dealing, Fixture, Plan
-from agent_sdk.play.faults import Fault
-from agent_sdk.play.record import Record
-from agent_sdk.play.standings import Identity, Tally, fault_counts
+from agent_sdk.play.standings import Identity, Tally
 from sample_agents._house import house_bots, sample_for
 from server.course.competitions import Limits, game_of
 from server.runs.leases import Lease
+from server.sandbox.played import Played, Seat
 from server.store.database import Database
 from server.store.models import Feedback, Place, Run, StoredGame, now
 
@@ -28,33 +27,6 @@ FEEDBACK_GAMES = 5
 """For each entrant and run, this many games with a fault are kept as feedback, and as many with output alone."""
 
 _BATCH_SECONDS = 0.25
-
-
-class Seat(NamedTuple):
-    position: int
-    score: float
-    faults: int
-    timed_out: bool
-
-
-@dataclass(frozen=True)
-class Played:
-    """A finished game, ready to store."""
-
-    number: int
-    seats: list[Seat]
-    record: bytes
-    feedback: dict[int, tuple[Fault | None, str]]
-
-    @classmethod
-    def of(cls, fixture: Fixture, record: Record, outputs: Mapping[int, str] | None = None) -> "Played":
-        timed_out = {fault.seat for fault in record.faults if fault.kind == "timeout"}
-        columns = zip(fixture.positions, record.scores, fault_counts(record), strict=True)
-        seats = [Seat(*values, seat in timed_out) for seat, values in enumerate(columns)]
-        first_faults = {fault.seat: fault for fault in reversed(record.faults)}
-        printed = {seat: text for seat, text in (outputs or {}).items() if text}
-        feedback = {seat: (first_faults.get(seat), printed.get(seat, "")) for seat in {*first_faults, *printed}}
-        return cls(fixture.number, seats, zlib.compress(adapter(Record).dump_json(record, exclude={"game"})), feedback)
 
 
 def unpack_record(run: Run, packed: bytes) -> Plain:

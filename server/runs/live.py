@@ -19,8 +19,9 @@ from agent_sdk.play.faults import Fault
 from agent_sdk.play.local import play_turn
 from agent_sdk.play.player import Player
 from agent_sdk.play.table import Table
-from server.runs.ledger import Ledger, Played
+from server.runs.ledger import Ledger
 from server.runs.lobby import Mailbox
+from server.sandbox.played import Played
 from server.store.models import Entrant, Place, Run
 
 TABLES_AT_ONCE = 50

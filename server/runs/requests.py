@@ -13,6 +13,7 @@ from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import kind_named
 from server.course.competitions import MAX_GAMES, get_competition
 from server.course.errors import Refusal
+from server.course.people import entrant_of
 from server.course.slots import slots_after
 from server.course.tokens import Caller
 from server.store.database import Database
@@ -22,6 +23,8 @@ from server.store.models import ACTIVE, Competition, Run, RunStatus, now
 class RunRequest(Request):
     seed: int | None = Field(None, description="Mixed with the competition's secret key. Random by default.")
     games: int | None = Field(None, ge=1, le=MAX_GAMES, description="In place of the competition's count.")
+    final: bool = Field(False, description="Freeze the leaderboard at this run when it finishes.")
+    without: list[str] = Field([], max_length=1000, description="Logins whose entrants are left out.")
 
 
 def _add_run(session: Session, competition: Competition, status: RunStatus, **fields: Any) -> Run:
@@ -43,16 +46,24 @@ def run_with_status(session: Session, competition_id: int, *statuses: RunStatus)
     return session.scalar(query.order_by(Run.id).limit(1))
 
 
+def is_frozen(session: Session, competition_id: int) -> bool:
+    frozen = select(Run.id).where(Run.competition_id == competition_id, Run.status == "finished", Run.frozen)
+    return session.scalar(frozen.limit(1)) is not None
+
+
 def request_run(session: Session, caller: Caller, name: str, request: RunRequest) -> Run:
     """It starts at once, or after the run that is going on."""
     competition = get_competition(session, name, lock=True)
     if waiting := run_with_status(session, competition.id, "queued"):
         raise Refusal(f"run {waiting.id} of {name} is already waiting to start")
-    run = _add_run(session, competition, "queued", games=request.games or competition.games)
+    left_out = [entrant_of(session, login).id for login in request.without]
+    run = _add_run(session, competition, "queued", games=request.games or competition.games, left_out=left_out)
+    run.final = run.frozen = request.final
     if request.seed is not None:
         run.seed = run_seed(request.seed, competition.secret_key)
     session.flush()
-    caller.log(session, f"started run {run.id} of {name}")
+    without = f" without {', '.join(request.without)}" if left_out else ""
+    caller.log(session, f"started {'final ' * run.final}run {run.id} of {name}{without}")
     return run
 
 
@@ -76,6 +87,8 @@ def _fill_slots(session: Session, competition: Competition, moment: datetime) ->
         _add_run(session, competition, "missed", slot=slot, note="the server was down")
     if going:
         _add_run(session, competition, "skipped", slot=due[-1], note=f"run {going.id} was still going")
+    elif is_frozen(session, competition.id):
+        _add_run(session, competition, "skipped", slot=due[-1], note="the leaderboard is frozen")
     else:
         _add_run(session, competition, "queued", slot=due[-1])
 

@@ -14,7 +14,8 @@ from agent_sdk.play.standings import Standing
 from server.course.competitions import game_of, get_competition
 from server.course.errors import Forbidden, NotFound
 from server.course.tokens import Caller
-from server.runs.ledger import Seat, unpack_record
+from server.runs.ledger import unpack_record
+from server.sandbox.played import Seat
 from server.store.models import Place, Run, RunStatus, StoredGame
 
 

@@ -13,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from server.runs.leases import Lease, Leases, RunStopped
 from server.runs.lobby import Lobby
 from server.runs.requests import fill_due_slots
+from server.sandbox.errors import PlatformError
 from server.store.database import Database, cause_of
 from server.store.models import Competition, Entry, Run, now
 
@@ -25,13 +26,14 @@ Driver = Callable[[Lease, str], None]
 """Plays a run of the named competition to its end."""
 
 
-class RunFailed(Exception):
-    """The platform can't finish a run, for a reason that anyone may read."""
-
-
 class Scheduler:
     def __init__(
-        self, database: Database, leases: Leases, lobby: Lobby, drivers: Mapping[Entry, Driver], lease_seconds: float
+        self,
+        database: Database,
+        leases: Leases,
+        lobby: Lobby,
+        drivers: Mapping[Entry, Driver],
+        chores: Callable[[], None],
     ) -> None:
         self.ticked_at = time.monotonic()
         self.trouble: str | None = None
@@ -39,7 +41,7 @@ class Scheduler:
         self._leases = leases
         self._lobby = lobby
         self._drivers = drivers
-        self._renew_every = lease_seconds / 4
+        self._chores = chores
         self._renewed_at = 0.0
         self._started_at = now()
         self._playing: dict[int, tuple[Lease, threading.Thread]] = {}
@@ -63,6 +65,9 @@ class Scheduler:
             self._thread.join()
         for lease, _ in self._playing.values():
             lease.stop.set()
+
+    def join(self) -> None:
+        """After `stop`, wait for the runs to give up their leases."""
         for _, thread in self._playing.values():
             thread.join(timeout=10)
         self._leases.close()
@@ -84,7 +89,7 @@ class Scheduler:
 
     def _tick(self) -> None:
         self._playing = {run: playing for run, playing in self._playing.items() if playing[1].is_alive()}
-        if time.monotonic() - self._renewed_at > self._renew_every:
+        if time.monotonic() - self._renewed_at > self._leases.renew_every:
             self._renewed_at = time.monotonic()
             for lease, _ in self._playing.values():
                 with suppress(RunStopped):
@@ -92,6 +97,7 @@ class Scheduler:
         self._claim_runs()  # first, so that a dead server's live run doesn't make a slot count as skipped
         if fill_due_slots(self._database):
             self._claim_runs()
+        self._chores()
 
     def _claim_runs(self) -> None:
         claimable = or_(Run.status == "queued", (Run.status == "running") & (Run.lease_until <= now()))
@@ -125,7 +131,7 @@ class Scheduler:
             # The lease runs out, and the run is dealt with like one whose server died.
             logger.error("run interrupted by the database: %s", cause_of(error), extra=about)
         except Exception as error:
-            known = isinstance(error, RunFailed)
+            known = isinstance(error, PlatformError)
             logger.error("run failed: %s", error, exc_info=not known, extra=about)
             note = str(error) if known else "the platform failed; the server's log has the cause"
             with suppress(RunStopped, SQLAlchemyError), self._database.write() as session:

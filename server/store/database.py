@@ -8,6 +8,8 @@ from typing import Any
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
@@ -62,10 +64,21 @@ def _engine(address: str) -> Engine:
         raise UsageError("PostgreSQL needs the extra `postgres`: pip install '.[postgres]' in a clone") from None
 
 
+def _alembic() -> Config:
+    config = Config()
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    return config
+
+
+def latest_revision() -> str | None:
+    return ScriptDirectory.from_config(_alembic()).get_current_head()
+
+
 class Database:
     def __init__(self, url: str) -> None:
         self.engine = _engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self.files = [Path(self.engine.url.database or "")] if self.is_sqlite else []
         self.commits = 0
         """Counts this process's writes, so that a cache can tell when it is stale."""
         self._writer = self.engine.execution_options(writes=True)
@@ -84,9 +97,12 @@ class Database:
                 yield session
             self.commits += 1
 
+    def revision(self) -> str | None:
+        with self.engine.connect() as connection:
+            return MigrationContext.configure(connection).get_current_revision()
+
     def migrate(self, revision: str = "head") -> None:
-        config = Config()
-        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+        config = _alembic()
         try:
             with self.write() as session:
                 if not self.is_sqlite:

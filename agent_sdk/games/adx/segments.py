@@ -1,5 +1,6 @@
 """User types and market segments."""
 
+import zlib
 from enum import Enum
 from functools import cached_property
 
@@ -61,6 +62,10 @@ class MarketSegment(Enum):
     def user_types(self) -> tuple["MarketSegment", ...]:
         """The three-attribute segments that lie within this one."""
         return tuple(USER_TYPES[index] for index in COVERS[self.name])
+
+    def __hash__(self) -> int:
+        # A string's hash differs between processes, and with it the order of a student's set of segments.
+        return zlib.crc32(self._name_.encode())
 
     def __str__(self) -> str:
         return self.name

@@ -1,0 +1,52 @@
+"""Routes for an entrant's submissions."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+
+from server.api.access import ActingFor, EntrantId, Id, TheArena
+from server.course import submissions
+from server.course.submissions import SubmissionInfo
+from server.runs.status import Status, entrant_status
+
+router = APIRouter(prefix="/competitions/{name}", tags=["entrants"])
+
+_ZIP: dict[str, Any] = {"content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}}}
+
+
+@router.post("/submissions", status_code=201, openapi_extra={"requestBody": _ZIP | {"required": True}})
+async def submit(
+    name: str,
+    entrant_id: EntrantId,
+    arena: TheArena,
+    request: Request,
+    main: Annotated[str, Query(max_length=400, description="FILE or FILE:Class within the zip.")] = "agent.py",
+) -> SubmissionInfo:
+    """Upload a zip as a new version. If its trial takes long, the verdict is `pending`: ask again by its version."""
+    return await arena.submit(name, entrant_id, await request.body(), main)
+
+
+@router.get("/submissions/{version}")
+def get_submission(name: str, version: Id, entrant_id: ActingFor, arena: TheArena) -> SubmissionInfo:
+    with arena.database.read() as session:
+        return submissions.version_info(session, name, entrant_id, version)
+
+
+@router.get("/submissions/{version}/archive", response_class=Response, responses={200: _ZIP})
+def download_submission(name: str, version: Id, entrant_id: ActingFor, arena: TheArena) -> Response:
+    with arena.database.read() as session:
+        return Response(submissions.archive_of(session, name, entrant_id, version), media_type="application/zip")
+
+
+@router.post("/submissions/{version}/choose")
+def choose_submission(name: str, version: Id, entrant_id: EntrantId, arena: TheArena) -> SubmissionInfo:
+    """Go back to an accepted version. It plays until a newer one is accepted."""
+    with arena.database.write() as session:
+        return submissions.choose_version(session, name, entrant_id, version)
+
+
+@router.get("/status")
+def get_status(name: str, entrant_id: ActingFor, arena: TheArena) -> Status:
+    """The entrant's versions, rank, and latest faults and output."""
+    with arena.database.read() as session:
+        return entrant_status(session, name, entrant_id)

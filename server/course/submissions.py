@@ -1,0 +1,148 @@
+"""Versions of an entrant's code."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from pydantic import BaseModel, Field
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.text import count, show
+from agent_sdk.play.faults import Fault
+from server.course.competitions import Limits, get_competition, require_open
+from server.course.errors import NotFound, Refusal, TooOften
+from server.sandbox.archive import BadArchive, pack, unpack
+from server.store.models import Archive, Competition, Submission, Verdict, now
+
+_HOUR = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Upload:
+    archive: bytes
+    main: str
+
+    @classmethod
+    def read(cls, content: bytes, main: str) -> "Upload":
+        """From a zip as anyone might make it. `main` is FILE or FILE:Class."""
+        files = unpack(content)
+        file, _, class_name = main.partition(":")
+        tops = {name.partition("/")[0] for name in files}
+        if file not in files and len(tops) == 1 and f"{min(tops)}/{file}" in files:  # the folder itself was zipped
+            files = {name.partition("/")[2]: data for name, data in files.items()}
+        if file not in files or not file.lower().endswith(".py"):
+            raise BadArchive(f"the submission has no Python file {show(file)} at its top")
+        if class_name and not class_name.isidentifier():
+            raise BadArchive(f"{show(class_name)} is not a class's name")
+        return cls(pack(files), main)
+
+
+class SubmissionInfo(BaseModel):
+    version: int
+    name: str | None = Field(description="The agent's, once a trial has loaded it.")
+    verdict: Verdict
+    playing: bool = Field(description="Whether the next run takes this version.")
+    submitted_at: datetime
+    fault: Fault | None = Field(description="Why it was rejected.")
+    output: str = Field(description="What it printed in a trial game.")
+
+
+def _own(competition_id: int, entrant_id: int) -> ColumnElement[bool]:
+    return (Submission.competition_id == competition_id) & (Submission.entrant_id == entrant_id)
+
+
+def playing_versions(session: Session, competition_id: int, entrant_id: int | None = None) -> dict[int, Submission]:
+    """The version that plays, for each entrant that has one."""
+    newest = (Submission.chosen_at.desc(), Submission.id.desc())
+    order = func.row_number().over(partition_by=Submission.entrant_id, order_by=newest)
+    accepted = (
+        select(Submission.id, order.label("nth"))
+        .where(
+            Submission.verdict == "accepted",
+            Submission.competition_id == competition_id if entrant_id is None else _own(competition_id, entrant_id),
+        )
+        .subquery()
+    )
+    query = select(Submission).join(accepted, accepted.c.id == Submission.id).where(accepted.c.nth == 1)
+    return {submission.entrant_id: submission for submission in session.scalars(query)}
+
+
+def list_versions(
+    session: Session, competition_id: int, entrant_id: int, version: int | None = None
+) -> list[SubmissionInfo]:
+    """Newest first."""
+    playing = playing_versions(session, competition_id, entrant_id).get(entrant_id)
+    query = select(Submission).where(_own(competition_id, entrant_id)).order_by(Submission.version.desc())
+    fields = SubmissionInfo.model_fields.keys() - {"playing"}
+    return [
+        SubmissionInfo(playing=each is playing, **{name: getattr(each, name) for name in fields})
+        for each in session.scalars(query if version is None else query.where(Submission.version == version))
+    ]
+
+
+def get_submission(session: Session, competition: Competition, entrant_id: int, version: int) -> Submission:
+    found = session.scalar(select(Submission).where(_own(competition.id, entrant_id), Submission.version == version))
+    if found is None:
+        raise NotFound(f"there is no version {version} in {competition.name}")
+    return found
+
+
+def version_info(session: Session, name: str, entrant_id: int, version: int) -> SubmissionInfo:
+    submission = get_submission(session, get_competition(session, name), entrant_id, version)
+    return list_versions(session, submission.competition_id, entrant_id, version)[0]
+
+
+def _require_in_time(competition: Competition) -> None:
+    require_open(competition, "upload")
+    if competition.deadline and now() > competition.deadline:
+        passed = f"{competition.deadline:%Y-%m-%d %H:%M} UTC"
+        raise Refusal(f"the deadline of {competition.name} passed at {passed}", code="deadline")
+
+
+def check_may_submit(session: Session, competition: Competition, entrant_id: int) -> None:
+    _require_in_time(competition)
+    allowed = Limits.model_validate(competition.limits).submissions_per_hour
+    times = select(Submission.submitted_at).where(_own(competition.id, entrant_id)).order_by(Submission.version.desc())
+    oldest = session.scalar(times.offset(allowed - 1).limit(1))
+    if oldest and now() - oldest < _HOUR:
+        minutes = math.ceil((oldest + _HOUR - now()).total_seconds() / 60)
+        raise TooOften(f"the limit is {count(allowed, 'submission')} an hour; try again in {count(minutes, 'minute')}")
+
+
+def add_submission(session: Session, name: str, entrant_id: int, upload: Upload) -> Submission:
+    """Store a new version, to wait for its trial."""
+    competition = get_competition(session, name, lock=True)
+    check_may_submit(session, competition, entrant_id)
+    digest = hashlib.sha256(upload.archive).hexdigest()
+    if session.scalar(select(Archive.digest).where(Archive.digest == digest)) is None:
+        session.add(Archive(digest=digest, content=upload.archive))
+        session.flush()
+    latest = session.scalar(select(func.max(Submission.version)).where(_own(competition.id, entrant_id)))
+    submission = Submission(
+        competition_id=competition.id,
+        entrant_id=entrant_id,
+        version=(latest or 0) + 1,
+        digest=digest,
+        main=upload.main,
+        verdict="pending",
+    )
+    session.add(submission)
+    return submission
+
+
+def choose_version(session: Session, name: str, entrant_id: int, version: int) -> SubmissionInfo:
+    """Go back to an earlier version. It plays until a newer one is accepted."""
+    competition = get_competition(session, name, lock=True)
+    _require_in_time(competition)
+    submission = get_submission(session, competition, entrant_id, version)
+    if submission.verdict != "accepted":
+        raise Refusal(f"version {version} is {submission.verdict}; only an accepted one can play")
+    submission.chosen_at = now()
+    return version_info(session, name, entrant_id, version)
+
+
+def archive_of(session: Session, name: str, entrant_id: int, version: int) -> bytes:
+    submission = get_submission(session, get_competition(session, name), entrant_id, version)
+    return session.get_one(Archive, submission.digest).content

@@ -1,0 +1,1 @@
+"""Running uploaded code. Only the helper and its children need Linux."""

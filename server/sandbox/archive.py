@@ -1,0 +1,114 @@
+"""A submission's files as a zip: packing, checking and unpacking."""
+
+import io
+import os
+import stat
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+from agent_sdk.core.errors import ArenaError
+from agent_sdk.core.text import printable, show
+
+MAX_BYTES = 20_000_000
+MAX_FILES = 500
+
+_CLUTTER = {"__pycache__", "__MACOSX", "node_modules"}
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+class BadArchive(ArenaError):
+    """A submission's files break a limit."""
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name in _CLUTTER or name.endswith((".pyc", ".egg-info"))
+
+
+def _check_totals(files: int, size: int) -> None:
+    if files > MAX_FILES:
+        raise BadArchive(f"the submission has more than {MAX_FILES} files, which is the limit")
+    if size > MAX_BYTES:
+        raise BadArchive(f"the submission is larger than {MAX_BYTES // 10**6} MB unpacked, which is the limit")
+
+
+def _check_name(name: str) -> None:
+    parts = name.split("/")
+    if ".." in parts or name.startswith("/") or ":" in parts[0]:
+        raise BadArchive(f"the path {show(name)} leaves the submission's folder")
+    if printable(name) != name or "" in parts or len(name.encode()) > 240:
+        raise BadArchive(f"{show(name)} can't be a file's name: it is too long, or holds control characters")
+
+
+def gather(folder: Path) -> dict[str, bytes]:
+    """A folder's files, without caches, virtual environments and hidden files."""
+    files: dict[str, bytes] = {}
+    size = 0
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [
+            name
+            for name in folders
+            if not _is_clutter(name) and not any(Path(parent, name, mark).exists() for mark in _ENVIRONMENT_MARKS)
+        ]
+        for path in (Path(parent, name) for name in [*folders, *names] if not _is_clutter(name)):
+            name = path.relative_to(folder).as_posix()
+            if path.is_symlink():
+                raise BadArchive(f"{name} is a link; a submission can hold only real files")
+            if path.is_file():
+                size += path.stat().st_size
+                _check_totals(len(files) + 1, size)
+                files[name] = path.read_bytes()
+    return files
+
+
+def pack(files: Mapping[str, bytes]) -> bytes:
+    """The same files always give the same bytes."""
+    _check_totals(len(files), sum(map(len, files.values())))
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name in sorted(files):
+            _check_name(name)
+            archive.writestr(zipfile.ZipInfo(name), files[name], zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    entries = {}
+    for member in archive.infolist():
+        name = member.filename.replace("\\", "/").removeprefix("./")
+        if not name or name.endswith("/"):
+            continue
+        _check_name(name)
+        if name in entries:
+            raise BadArchive(f"the zip holds {show(name)} twice")
+        entries[name] = member
+    environments = tuple(name.removesuffix("pyvenv.cfg") for name in entries if name.endswith("/pyvenv.cfg"))[:20]
+    members = {
+        name: member
+        for name, member in entries.items()
+        if not name.startswith(environments) and not any(map(_is_clutter, name.split("/")))
+    }
+    _check_totals(len(members), sum(member.file_size for member in members.values()))
+    for name, member in members.items():
+        if stat.S_ISLNK(member.external_attr >> 16):
+            raise BadArchive(f"{name} is a link; a submission can hold only real files")
+        if any(str(parent) in members for parent in PurePosixPath(name).parents):
+            raise BadArchive(f"{name} lies in a folder that is also a file")
+        # Only these two can be read a bounded piece at a time.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
+            raise BadArchive(f"{name} is encrypted or unusually compressed; make a plain zip")
+    return members
+
+
+def unpack(content: bytes) -> dict[str, bytes]:
+    """The files of a zip from anyone. No more is read than each file declares."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            files = {}
+            for name, member in _members(archive).items():
+                with archive.open(member) as file:
+                    files[name] = file.read(member.file_size + 1)
+            return files
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError) as error:
+        raise BadArchive(f"the upload is not a readable zip file ({error})") from None

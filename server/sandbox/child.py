@@ -1,0 +1,57 @@
+"""A hosted agent's process, from its confinement on. It reads and writes one JSON object a line."""
+
+import json
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from agent_sdk.core.agent import Agent
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.game import Terms
+from agent_sdk.core.seeding import seed_globals
+from agent_sdk.games.registry import kind_named
+from agent_sdk.play.contenders import agent_name
+from agent_sdk.play.faults import BrokenAgent, Fault, OutOfTime
+from agent_sdk.play.inspection import mismatch
+from agent_sdk.play.loader import AgentFile
+from agent_sdk.play.player import Player
+from server.sandbox.protocol import ANSWERS, QUESTIONS, READY
+
+
+def _out_of_time(number: int, frame: FrameType | None) -> None:
+    raise OutOfTime
+
+
+def serve_seat(folder: str) -> None:
+    signal.signal(signal.SIGUSR1, _out_of_time)  # how the worker asks for the line on which an agent is stuck
+    questions, answers = os.fdopen(QUESTIONS, "rb"), os.fdopen(ANSWERS, "wb")
+    answers.write(READY + b"\n")
+    answers.flush()
+    question = json.loads(questions.readline())
+    terms, (file, _, class_name) = Terms(**question["terms"]), question["main"].partition(":")
+    reply: dict[str, Any] = {}
+
+    def make() -> Agent:
+        try:
+            agent = AgentFile(Path(folder, file), class_name or None).load()
+        except UsageError as error:
+            raise BrokenAgent(Fault("exception", str(error))) from None
+        reply["name"] = agent_name(agent)
+        if problem := mismatch(agent, terms):
+            raise BrokenAgent(Fault("exception", problem))
+        return agent()
+
+    seed_globals(question["seed"])
+    player, kind = Player(make, question["seed"]), kind_named(terms.kind)
+    while True:
+        action, fault = player.answer(kind, question["observation"])
+        with suppress(Exception):  # the agent may have closed or replaced it
+            sys.stdout.flush()
+        answers.write(json.dumps(reply | {"action": action, "fault": fault and vars(fault)}).encode() + b"\n")
+        answers.flush()
+        reply.clear()
+        question = json.loads(questions.readline())

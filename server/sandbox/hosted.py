@@ -1,0 +1,125 @@
+"""The driver of hosted seats, as it runs on a worker."""
+
+import json
+import threading
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_sdk.core.game import Game, GameSpec
+from agent_sdk.games.registry import restore_game
+from agent_sdk.play.contenders import Faulting
+from agent_sdk.play.dealing import Fixture
+from agent_sdk.play.faults import Fault
+from agent_sdk.play.local import play_turn
+from agent_sdk.play.player import Player
+from agent_sdk.play.table import Table
+from sample_agents._house import sample_for
+from server.sandbox.errors import PlatformError
+from server.sandbox.host import Host
+from server.sandbox.played import Played
+from server.sandbox.seat import HostedSeat, SeatLimits
+from server.sandbox.support import SandboxOptions
+
+
+class Code(NamedTuple):
+    """An uploaded agent: its archive's digest, and FILE or FILE:Class within it."""
+
+    digest: str
+    main: str
+
+
+@dataclass(frozen=True)
+class Job:
+    """One game, with all that a worker needs to play it. Workers have no database and share no disk."""
+
+    game: bytes
+    fixture: Fixture
+    seats: Sequence[Code | str | Fault]
+    """Uploaded code, a house bot's name, or the fault of a seat that forfeits."""
+    names: Sequence[str]
+    limits: SeatLimits
+    options: SandboxOptions = field(default_factory=SandboxOptions)
+    archives: Mapping[str, bytes] = field(default_factory=dict)
+
+
+class Lacking(NamedTuple):
+    """The worker's answer when it needs these archives sent along with the job."""
+
+    digests: list[str]
+
+
+class Outcome(NamedTuple):
+    played: Played
+    agent_names: dict[int, str]
+    """What the uploaded agents call themselves, by seat."""
+
+
+def pack_game(game: Game) -> bytes:
+    return zlib.compress(json.dumps(vars(game.spec)).encode())
+
+
+@lru_cache(maxsize=8)
+def _unpack_game(packed: bytes) -> Game:
+    spec = GameSpec(**json.loads(zlib.decompress(packed)))
+    game = restore_game(spec)
+    if game.rules_version != spec.rules_version:
+        raise PlatformError("the worker has another version of the rules than the server")
+    return game
+
+
+def _play(host: Host, job: Job, folders: Mapping[str, Path]) -> Outcome:
+    game, seeds = _unpack_game(job.game), job.fixture.agent_seeds()
+    table = Table(game, job.fixture.seed)
+    hosted: dict[int, HostedSeat] = {}
+    local: dict[int, Player] = {}
+    openings = {}
+    with ExitStack() as stack:
+        for seat, sitter in enumerate(job.seats):
+            if isinstance(sitter, Code):
+                hosted[seat] = HostedSeat(host, folders[sitter.digest], job.limits)
+                stack.callback(hosted[seat].close)
+                openings[seat] = {"terms": asdict(game.terms), "main": sitter.main, "seed": seeds[seat]}
+            else:
+                factory = Faulting(sitter) if isinstance(sitter, Fault) else sample_for(sitter, game.terms)
+                local[seat] = Player(factory, seeds[seat])
+        while not table.finished:
+            for seat in table.seated:
+                if seat in local:
+                    play_turn(table, seat, local[seat])
+                    continue
+                question = openings.pop(seat, {}) | {"observation": game.dump_observation(table.observations[seat])}
+                table.answer(seat, *hosted[seat].ask(question))
+                if seat not in table.seated:
+                    hosted[seat].close()
+    played = Played.of(job.fixture, table.record(job.names, seeds), {seat: own.output for seat, own in hosted.items()})
+    return Outcome(played, {seat: own.name for seat, own in hosted.items() if own.name})
+
+
+def play_on(host: Host, job: Job) -> Outcome | Lacking:
+    digests = [sitter.digest for sitter in job.seats if isinstance(sitter, Code)]
+    try:
+        folders = host.shelve(digests, job.archives)
+        lacking = [digest for digest in digests if digest not in folders]
+        return Lacking(lacking) if lacking else _play(host, job, folders)
+    except OSError as error:
+        raise PlatformError(f"a worker failed: {error.strerror}") from None
+
+
+_hosts: dict[tuple[int, SandboxOptions], Host] = {}
+
+
+def play_job(job: Job) -> Outcome | Lacking:
+    """A worker's entry point. It keeps its helper from one job to the next, and replaces one that failed."""
+    key = threading.get_ident(), job.options
+    if key not in _hosts:
+        _hosts[key] = Host(job.options)
+    try:
+        return play_on(_hosts[key], job)
+    except BaseException:
+        _hosts.pop(key).close()
+        raise

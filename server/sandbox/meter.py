@@ -1,0 +1,31 @@
+"""Measuring another process from outside. Off Linux every reading is 0, which leaves the wall limit and the rlimits."""
+
+import os
+import sys
+import time
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of all its threads."""
+    if sys.platform != "linux":
+        return 0.0
+    return time.clock_gettime((~pid << 3) | 2)  # the clock id that clock_getcpuclockid(3) builds
+
+
+def queued_seconds(task: int | str) -> float:
+    """For how long a thread has been ready to run but waiting for a core."""
+    try:
+        descriptor = os.open(f"/proc/{task}/schedstat", os.O_RDONLY)
+    except OSError:
+        return 0.0
+    try:
+        return int(os.read(descriptor, 100).split()[1]) / 1e9
+    finally:
+        os.close(descriptor)
+
+
+def threads(pid: int) -> int:
+    try:
+        return os.stat(f"/proc/{pid}/task").st_nlink - 2  # noqa: PTH116 (this runs in every turn)
+    except OSError:
+        return 0

@@ -1,0 +1,8 @@
+"""What a worker, its helper and the helper's children agree on."""
+
+QUESTIONS = 3
+ANSWERS = 4
+"""The child's descriptors for the protocol. 1 and 2 are a third pipe, for what the agent prints."""
+
+READY = b"ready"
+"""The child's first line. It comes after confinement and before any student's code, so it can be trusted."""

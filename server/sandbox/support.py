@@ -1,0 +1,33 @@
+"""Whether this machine can run uploaded code."""
+
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from server.sandbox import landlock, seccomp
+
+
+@dataclass(frozen=True)
+class SandboxOptions:
+    unsafe: bool = False
+    """Keep the separate process and its limits, but not Landlock and seccomp."""
+    preload: tuple[str, ...] = ()
+    """Modules to import once in the helper, so that agents aren't charged for them."""
+
+
+def sandbox_problem(*private: Path) -> str | None:
+    """Why the sandbox can't be trusted here. `private` are paths that agents must not be able to read."""
+    if sys.platform != "linux":
+        return "the sandbox needs Linux"
+    if not landlock.version():
+        return "this kernel has no Landlock; it needs Linux 5.13 or later, with Landlock switched on"
+    try:
+        seccomp.library()
+    except OSError:
+        return "libseccomp is missing; install the package libseccomp2"
+    shared = landlock.shared_paths()
+    for path in (*private, Path(tempfile.gettempdir())):
+        if inside := next((root for root in shared if path.resolve().is_relative_to(root)), None):
+            return f"{path} lies within {inside}, which agents may read; move it"
+    return None
