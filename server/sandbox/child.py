@@ -28,6 +28,7 @@ def _out_of_time(number: int, frame: FrameType | None) -> None:
 
 def serve_seat(folder: str) -> None:
     signal.signal(signal.SIGUSR1, _out_of_time)  # how the worker asks for the line on which an agent is stuck
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a KeyboardInterrupt would look like the agent's own doing
     questions, answers = os.fdopen(QUESTIONS, "rb"), os.fdopen(ANSWERS, "wb")
     answers.write(READY + b"\n")
     answers.flush()
@@ -49,8 +50,9 @@ def serve_seat(folder: str) -> None:
     player, kind = Player(make, question["seed"]), kind_named(terms.kind)
     while True:
         action, fault = player.answer(kind, question["observation"])
-        with suppress(Exception):  # the agent may have closed or replaced it
+        with suppress(Exception):  # the agent may have closed or replaced them
             sys.stdout.flush()
+            sys.stderr.flush()
         answers.write(json.dumps(reply | {"action": action, "fault": fault and vars(fault)}).encode() + b"\n")
         answers.flush()
         reply.clear()

@@ -22,7 +22,7 @@ from agent_sdk.core.seeding import seed_globals
 from agent_sdk.games.registry import KINDS
 from server.sandbox.child import serve_seat
 from server.sandbox.confinement import Confinement
-from server.sandbox.protocol import ANSWERS, QUESTIONS
+from server.sandbox.protocol import ANSWERS, ONE_THREAD, QUESTIONS
 
 
 def _become_child(confinement: Confinement, request: dict[str, Any], pipes: list[int]) -> NoReturn:
@@ -85,6 +85,8 @@ def main() -> None:
         channel.sendall(json.dumps(f"{type(error).__name__}: {error}").encode())
         return
     os.environ.clear()
+    for name, value in ONE_THREAD.items():
+        os.putenv(name, value)  # for native libraries that an agent loads later; os.environ stays empty
     del sys.argv[1:]
     gc.freeze()  # a collection in a child would otherwise copy every page
     with suppress(ConnectionError):

@@ -14,15 +14,13 @@ from typing import Any, Self
 
 from server.sandbox.archive import unpack
 from server.sandbox.errors import PlatformError
+from server.sandbox.protocol import ONE_THREAD
 from server.sandbox.support import SandboxOptions
 
 _SHELF_BYTES = 2_000_000_000
 _SHELF_FOLDERS = 2000
 
-# The helper clears even these once it has started.
-_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
+_ENVIRONMENT = ONE_THREAD | {
     "MALLOC_ARENA_MAX": "1",  # each further arena reserves 64 MB of an agent's memory
     "PYTHONHASHSEED": "0",
 }

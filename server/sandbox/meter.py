@@ -16,12 +16,23 @@ def queued_seconds(task: int | str) -> float:
     """For how long a thread has been ready to run but waiting for a core."""
     try:
         descriptor = os.open(f"/proc/{task}/schedstat", os.O_RDONLY)
+        try:
+            return int(os.read(descriptor, 100).split()[1]) / 1e9
+        finally:
+            os.close(descriptor)
+    except OSError:  # the thread may end at any moment
+        return 0.0
+
+
+def longest_queued_seconds(pid: int) -> float:
+    """Of any one of its threads. A sum would let an agent earn time by making its threads wait for each other."""
+    if threads(pid) <= 1:
+        return queued_seconds(pid)
+    try:
+        tasks = os.listdir(f"/proc/{pid}/task")  # noqa: PTH208
     except OSError:
         return 0.0
-    try:
-        return int(os.read(descriptor, 100).split()[1]) / 1e9
-    finally:
-        os.close(descriptor)
+    return max((queued_seconds(f"{pid}/task/{task}") for task in tasks), default=0.0)
 
 
 def threads(pid: int) -> int:

@@ -6,3 +6,6 @@ ANSWERS = 4
 
 READY = b"ready"
 """The child's first line. It comes after confinement and before any student's code, so it can be trusted."""
+
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+"""Otherwise a library such as scipy starts a thread for each core, at the cost of the agent's limits."""

@@ -56,7 +56,7 @@ class HostedSeat:
         self._limits = limits
         self._unsent = self._received = self._head = self._tail = b""
         self._printed = 0
-        self._own_seconds = 0.0
+        self._own_seconds = self._queued = 0.0
         self._cpu_before: float | None = None
         self._reaped = self._closed = False
         their_questions, self._questions = os.pipe()
@@ -153,7 +153,8 @@ class HostedSeat:
 
     def _clock(self) -> float:
         """Stands still while the child, or this thread, waits for a core: a busy machine is not the agent's doing."""
-        return time.monotonic() - meter.queued_seconds(self.pid) - meter.queued_seconds("thread-self")
+        self._queued = max(self._queued, meter.longest_queued_seconds(self.pid))  # a thread's figure ends with it
+        return time.monotonic() - self._queued - meter.queued_seconds("thread-self")
 
     def _overrun(self) -> Fault | None:
         limits = self._limits
@@ -201,7 +202,8 @@ class HostedSeat:
             return overrun
         if code is None:
             return Fault("exit", "the agent closed the pipe on which it answers")
-        if code == -signal.SIGKILL:  # a confined agent can't send it, not even to itself
+        if -code in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+            # A confined agent can't send these, not even to itself.
             raise PlatformError("an agent's process was killed from outside; the machine may be short of memory")
         how = f"exited with code {code}" if code >= 0 else f"was ended by a signal ({signal.strsignal(-code)})"
         return Fault("exit", f"the agent's process {how}")
