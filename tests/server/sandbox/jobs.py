@@ -1,0 +1,40 @@
+"""Small uploaded agents, and one game for each on a real helper."""
+
+import hashlib
+
+from agent_sdk.games.registry import builtin_game
+from agent_sdk.play.dealing import Fixture
+from server.sandbox.archive import pack
+from server.sandbox.hosted import Code, Job, pack_game, play_on
+from server.sandbox.seat import SeatLimits
+
+AGENT = """\
+import ctypes, os, signal, sys, threading, time
+from agent_sdk import MatrixAgent
+class Mine(MatrixAgent):
+    def get_action(self):
+        {body}
+        return 1
+"""
+
+
+def agent(body="pass"):
+    """It defects, after running `body`, which starts on line 5."""
+    return AGENT.format(body=body.replace("\n", "\n        "))
+
+
+def job_for(sources, game=None, files=None, **limits):
+    game = game or builtin_game("prisoners-dilemma", {"rounds": 1})
+    packed = [pack({"agent.py": source.encode()} | (files or {})) for source in sources]
+    seats = [Code(hashlib.sha256(archive).hexdigest(), "agent.py") for archive in packed]
+    archives = {seat.digest: archive for seat, archive in zip(seats, packed, strict=True)}
+    fixture = Fixture(0, "deal", tuple(range(game.players)), "run")
+    return Job(pack_game(game), fixture, seats, [""] * game.players, SeatLimits(**limits), archives=archives)
+
+
+def play(host, body, files=None, rounds=1, **limits):
+    """The agent's first fault and its output. Whatever it does, its opponent must come to no harm."""
+    game = builtin_game("prisoners-dilemma", {"rounds": rounds})
+    played = play_on(host, job_for([agent(body), agent()], game, files, **limits)).played
+    assert played.seats[1].faults == 0
+    return played.feedback.get(0, (None, ""))

@@ -1,0 +1,89 @@
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from server.sandbox.host import Host
+from server.sandbox.support import SandboxOptions
+from tests.server.sandbox.jobs import play
+
+SPIN = "end = time.process_time() + {}\nwhile time.process_time() < end: pass"
+
+
+def test_memory_is_capped(host):
+    fault, _ = play(host, "bytes(100 * 2**20)", memory_mb=64)
+    assert (fault.kind, fault.where) == ("limit", "agent.py:5")
+    assert play(host, "bytes(100 * 2**20)", memory_mb=128)[0] is None
+
+
+def test_threads_are_capped(host):
+    body = "for _ in range({}): threading.Thread(target=time.sleep, args=[5]).start()"
+    assert play(host, body.format(63))[0] is None
+    fault, _ = play(host, body.format(64))
+    assert (fault.kind, fault.message) == ("limit", "the agent passed the limit of 64 threads")
+
+
+@pytest.mark.parametrize(
+    ("body", "limits", "words", "where"),
+    [
+        (SPIN.format(3), {"cpu_seconds": 0.15}, "0.15 s of CPU", "agent.py:6"),
+        ("time.sleep(10)", {"wall_seconds": 0.3}, "0.3 s of waiting", "agent.py:5"),
+        ("threading.Event().wait(10)", {"wall_seconds": 0.3}, "0.3 s of waiting", "agent.py:5"),
+        ("signal.signal(signal.SIGUSR1, signal.SIG_IGN)\n" + SPIN.format(3), {"cpu_seconds": 0.15}, "CPU", None),
+        ("for _ in range(10**7): print('x' * 1000)", {"cpu_seconds": 0.15}, "CPU", "agent.py:5"),
+    ],
+    ids=["spins", "sleeps", "waits", "ignores the signal", "prints"],
+)
+def test_an_agent_out_of_time_is_stopped_and_told_its_line(host, body, limits, words, where):
+    fault, _ = play(host, body, **limits)
+    assert (fault.kind, fault.where) == ("timeout", where)
+    assert words in fault.message
+
+
+@pytest.mark.parametrize(
+    ("body", "limits"), [(SPIN.format(0.05), {"cpu_seconds": 0.2}), ("time.sleep(0.1)", {"wall_seconds": 0.4})]
+)
+def test_time_adds_up_over_a_game(host, body, limits):
+    fault, _ = play(host, body, rounds=10, **limits)
+    assert fault.kind == "timeout"
+    assert fault.turn > 1
+
+
+def test_the_cpu_time_of_threads_counts(host):
+    body = "t = threading.Thread(target=lambda: sum(range(10**8))); t.start(); t.join()"
+    assert "CPU" in play(host, body, cpu_seconds=0.1)[0].message
+
+
+@pytest.mark.parametrize("work", ["think()", "t = threading.Thread(target=think); t.start(); t.join()"])
+def test_a_busy_machine_does_not_time_out_an_honest_agent(sandbox, work):
+    cores = os.sched_getaffinity(0)
+    with ExitStack() as stack:
+        stack.callback(os.sched_setaffinity, 0, cores)
+        host = stack.enter_context(Host(SandboxOptions()))
+        for pid in (0, host._helper.pid):
+            os.sched_setaffinity(pid, {min(cores)})
+        for _ in range(7):
+            # A session each, since the scheduler may share a core out by session.
+            command = [sys.executable, "-S", "-c", "sum(range(10**9))"]
+            hog = stack.enter_context(subprocess.Popen(command, start_new_session=True))
+            stack.callback(hog.kill)
+        think = "def think():\n    while time.process_time() < end: pass"
+        body = f"{think}\nstart, end = time.monotonic(), time.process_time() + 0.15\n{work}\n"
+        body += "print(time.monotonic() - start)"
+        fault, output = play(host, body, wall_seconds=0.5)
+    assert fault is None
+    if float(output) < 0.5:
+        pytest.skip("this scheduler gave the agent a core in spite of the load")
+
+
+def test_output_is_captured_apart_from_the_protocol(host):
+    body = """print('{"action": 0}'); os.write(1, b'\\xff\\x1b[2J\\n'); sys.stderr.write('no newline')"""
+    assert play(host, body) == (None, '{"action": 0}\n\ufffd\ufffd[2J\nno newline')
+
+
+def test_output_keeps_its_start_and_its_end(host):
+    fault, output = play(host, "print('a' * 500_000 + 'z' * 499_999)")
+    assert fault is None
+    assert output == "a" * 8000 + "\n[... 984,000 bytes left out ...]\n" + "z" * 7999 + "\n"
