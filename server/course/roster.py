@@ -32,6 +32,7 @@ _TEAM = ("team", "team name")
 _NAME = ("student", "name", "full name")
 _OTHER = ("first name", "last name", "role")
 _CANVAS_EXTRAS = ("points possible", "student, test", "test student")
+_LIST_HEADINGS = ("student", "students", "name", "names", "user", "users", "usernames", "id", "roster")
 _HEADER_WITHIN = 20
 
 Row = tuple[int, list[str]]
@@ -55,10 +56,12 @@ def _heading(cell: str) -> str:
 
 def _rows(text: str, delimiter: str, filename: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    line = 1
     try:
         for cells in reader:
             if any(stripped := [cell.strip() for cell in cells]):
-                yield reader.line_num, stripped
+                yield line, stripped
+            line = reader.line_num + 1
     except csv.Error as error:
         raise UsageError(f"{filename}:{reader.line_num}: {error}") from None
 
@@ -81,9 +84,9 @@ def _table(text: str, filename: str) -> tuple[list[str], list[Row]]:
                 f"{filename}:{line}: there are several columns, but none is headed Login, Email, Email address or "
                 "SIS Login ID; add a header row, such as: login,team"
             )
-    return ["login"], [
-        (line, ["".join(cells).strip(";\t ")]) for line, cells in readings[0] if "".join(cells).strip(";")
-    ]
+    plain = [(line, [login]) for line, cells in readings[0] if (login := "".join(cells).strip(";\t "))]
+    headed = plain and _heading(plain[0][1][0]) in _LIST_HEADINGS
+    return ["login"], plain[1:] if headed else plain
 
 
 def _first(row: Mapping[str, str], headings: Sequence[str]) -> str:
@@ -99,11 +102,14 @@ def read_roster(text: str, filename: str) -> Roster:
     roster, problems = Roster(), []
     seen: dict[str, tuple[int, NewPerson]] = {}
     for line, cells in rows:
+        if any("\n" in cell for cell in cells) and text.count('"') % 2:  # it has swallowed the rows below
+            problems.append(f"{filename}:{line}: a quote is never closed")
+            continue
         row = dict(zip(headings, [*cells, *[""] * len(headings)], strict=False))
         login, role = _first(row, _LOGIN), row.get("role", "")
         name = _first(row, _NAME) or f"{row.get('first name', '')} {row.get('last name', '')}".strip()
         posting_policy = not login and not name and any("posting" in cell.casefold() for cell in cells)
-        if name.casefold() in _CANVAS_EXTRAS or posting_policy or [*map(_heading, cells)] == headings:
+        if _heading(name) in _CANVAS_EXTRAS or posting_policy or [*map(_heading, cells)] == headings:
             continue
         if role and role.casefold() != "student":
             roster.notes.append(f"{filename}:{line}: passed over {show(login)}, whose role is {show(role)}")
