@@ -1,0 +1,76 @@
+"""An upload competition from the terminal, from the roster to the gradebook."""
+
+import csv
+import io
+import re
+
+from server.sandbox.archive import unpack
+from tests.server.runs.uploads import create, enter, mark, needs_sandbox, source
+from tests.support.servers import ADMIN_TOKEN
+
+STAFF = {"ARENA_ADMIN_TOKEN": ADMIN_TOKEN}
+
+
+def table(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@needs_sandbox
+def test_a_student_submits_a_folder_and_goes_back(terminal, course):
+    create(course)
+    ann = {"ARENA_TOKEN": course.entrant("ann")}
+    sent = {
+        "agent.py": source("tidy", "import helper; print('share', helper.SHARE)"),
+        "helper.py": "from pathlib import Path\nSHARE = Path(__file__).with_name('share.txt').read_text()\n",
+        "share.txt": "0.8",
+    }
+    for name, text in (sent | dict.fromkeys([".env", "__pycache__/a.pyc", "env/pyvenv.cfg"], "")).items():
+        path = terminal.folder / "mine" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    assert "Version 1 (tidy) is accepted" in terminal.run("submit mine", **ann).out
+    assert unpack(course.request("GET", "/competitions/c/submissions/1/archive?login=ann").content).keys() == {*sent}
+    alone = terminal.run("submit mine/agent.py", code=1, **ann).out
+    assert re.search(r"rejected.*agent.py:7: ModuleNotFoundError.*submit a folder", alone, re.DOTALL)
+    assert terminal.run("submit truthful --json", **ann).json["playing"]
+    assert "Version 1 (tidy) plays" in terminal.run("revert 1", **ann).out
+    course.run()
+    status = terminal.run("status", **ann).out
+    assert re.search(r"version 1: rank \d of 3.*accepted.*rejected.*playing.*share 0.8", status, re.DOTALL)
+
+
+@needs_sandbox
+def test_staff_find_failing_agents_play_a_final_and_export_it(terminal, course):
+    options = "--game adx-one-day --entry upload --games 3 --set players=3 --schedule none"
+    terminal.run(f"admin competition create c {options}", **STAFF)
+    enter(course, "ann", name="=1+1", team="Red")
+    enter(course, "bo", "if marked: 1 / 0")
+    enter(course, "cy")
+    (terminal.folder / "roster.csv").write_text("login,team\nann,Red\nmate,Red\nidle,\n")
+    issued = table(terminal.run("admin roster import roster.csv", **STAFF).out)
+    assert [course.get("/me", row["token"])["login"] for row in issued] == ["mate", "idle"]
+    mark(course)
+
+    final = terminal.run("admin final c --without cy --json", **STAFF).json
+    assert (final["frozen"], {row["games"] for row in final["standings"]}) == (True, {30})
+    course.run()
+    failing = terminal.run("admin failing c", **STAFF).out
+    assert re.search(r"bo +bo-bot .* 30 +agent.py:7: ZeroDivisionError.*Not entered\s+idle", failing, re.DOTALL)
+
+    book = {row["login"]: row for row in table(terminal.run("admin export c", **STAFF).out)}
+    assert list(book["ann"]) == ["login", "agent", "version", "rank", "mean", "margin", "faults"]
+    assert book["ann"] == book["mate"] | {"login": "ann"}
+    assert (book["ann"]["agent"], book["bo"]["faults"], book["cy"]["rank"]) == ("'=1+1", "30", "")
+    assert float(book["ann"]["mean"]) == next(row["mean"] for row in final["standings"] if row["name"] == "=1+1")
+    assert "nowhere" in terminal.run("admin export c -o nowhere/grades.csv", code=2, **STAFF).err
+    assert f"started final run {final['id']} of c without cy" in terminal.run("admin log", **STAFF).out
+
+
+def test_a_slow_agent_is_warned_of_the_cpu_limit(terminal):
+    terminal.write("slow", "while day == 1 and time.process_time() < self.began + 1.1: pass")
+    path = terminal.folder / "slow.py"
+    path.write_text(path.read_text() + "    def __init__(self): self.began = time.process_time()\n")
+    terminal.write("quick")
+    for name in ("slow", "quick"):
+        done = terminal.run(f"test {name}.py --games 1 --set players=3")
+        assert ("An uploaded agent is stopped at 1 " in done.out + done.err) == (name == "slow")
