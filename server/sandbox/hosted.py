@@ -5,7 +5,7 @@ import threading
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -83,7 +83,7 @@ def _play(host: Host, job: Job, folders: Mapping[str, Path]) -> Outcome:
             if isinstance(sitter, Code):
                 hosted[seat] = HostedSeat(host, folders[sitter.digest], job.limits)
                 stack.callback(hosted[seat].close)
-                openings[seat] = {"terms": asdict(game.terms), "main": sitter.main, "seed": seeds[seat]}
+                openings[seat] = {"terms": vars(game.terms), "main": sitter.main, "seed": seeds[seat]}
             else:
                 factory = Faulting(sitter) if isinstance(sitter, Fault) else sample_for(sitter, game.terms)
                 local[seat] = Player(factory, seeds[seat])
