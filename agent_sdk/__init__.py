@@ -9,15 +9,18 @@ from agent_sdk.games.adx.segments import MarketSegment, market_segment_subset
 from agent_sdk.games.adx.short_agents import OneDayAgent, TwoDaysTwoCampaignsAgent
 from agent_sdk.games.adx.simulate_day import simulate_day
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixView, Round
+from agent_sdk.play.compare import Comparison, compare
 from agent_sdk.play.faults import Fault
 from agent_sdk.play.record import Record
-from agent_sdk.play.simulate import Results, simulate
+from agent_sdk.play.results import Results
+from agent_sdk.play.simulate import simulate
 from agent_sdk.play.standings import Standing
 
 __all__ = [
     "Agent",
     "ArenaError",
     "Campaign",
+    "Comparison",
     "DayReport",
     "Fault",
     "MarketSegment",
@@ -34,6 +37,7 @@ __all__ = [
     "TwoDaysTwoCampaignsAgent",
     "UsageError",
     "UserTypeReport",
+    "compare",
     "market_segment_subset",
     "quality_score",
     "simulate",

@@ -1,6 +1,7 @@
 """Bots to play against and to learn from. They use only the public SDK, as a student would."""
 
 from sample_agents.adx.one_day import OneDayRandomBidder, OneDayShading, OneDayTruthful
+from sample_agents.adx.planner import Planner
 from sample_agents.adx.two_day import QualitySeeker, RandomBidder, Shading, Truthful
 from sample_agents.matrix.learners import Exp3, FictitiousPlay, Proportional, QLearner, Satisficing
 from sample_agents.matrix.simple import Constant, Grim, RandomPlayer, TitForTat
@@ -13,6 +14,7 @@ __all__ = [
     "OneDayRandomBidder",
     "OneDayShading",
     "OneDayTruthful",
+    "Planner",
     "Proportional",
     "QLearner",
     "QualitySeeker",

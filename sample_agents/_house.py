@@ -29,7 +29,8 @@ HOUSE_BOTS: tuple[type[Agent], ...] = (
     samples.Constant,
 )
 
-SAMPLES: tuple[type[Agent], ...] = HOUSE_BOTS
+# The planner thinks too long to fill seats by default.
+SAMPLES: tuple[type[Agent], ...] = (*HOUSE_BOTS, samples.Planner)
 
 
 def samples_named(name: str) -> list[type[Agent]]:

@@ -36,7 +36,7 @@ class LiveAgent:
         self.stop = threading.Event()
         self.cpu_seconds: defaultdict[str, float] = defaultdict(float)
         """What the agent has used at each table that is still open."""
-        self._client = client
+        self.client = client
         self._path = competition_path(competition)
         self._name = name
         self._factory = factory
@@ -59,7 +59,7 @@ class LiveAgent:
         """A game is over."""
 
     def join(self) -> Connection:
-        joined = self._client.post(f"{self._path}/connections", {"name": self._name})
+        joined = self.client.post(f"{self._path}/connections", {"name": self._name})
         self._connection = Connection.model_validate(joined)
         self._watchdog.seconds = self._connection.turn_seconds
         return self._connection
@@ -69,7 +69,7 @@ class LiveAgent:
         self.stop.set()
         if self._connection:
             with suppress(ServerError):
-                self._client.call("DELETE", f"{self._path}/connections/{self._connection.connection}", timeout=2)
+                self.client.call("DELETE", f"{self._path}/connections/{self._connection.connection}", timeout=2)
 
     def play(self) -> None:
         """Raises `ServerError` only for a refusal that trying again can't mend."""
@@ -102,7 +102,7 @@ class LiveAgent:
         connection = self._connection or self.join()
         answers = self._answers[:]
         body = {"connection": connection.connection, "answers": [a.model_dump() for a in answers], "wait": wait}
-        news = News.model_validate(self._client.post(f"{self._path}/turns", body))
+        news = News.model_validate(self.client.post(f"{self._path}/turns", body))
         del self._answers[: len(answers)]  # only now: sending an answer twice is harmless, losing one is not
         self._endings += news.ended
         return news.turns

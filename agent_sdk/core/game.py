@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError, describe_invalid, suggestion
 from agent_sdk.core.seeding import Seed
-from agent_sdk.core.story import Account, Digest, Story
+from agent_sdk.core.story import Account, Cell, Digest, Story
 from agent_sdk.core.text import show
 
 if TYPE_CHECKING:
@@ -186,6 +186,10 @@ class Game(ABC):
     @abstractmethod
     def describe(self) -> Account:
         """The rules in brief, for `arena game show`."""
+
+    def columns(self, outcomes: Plain, seat: int) -> dict[str, Cell]:
+        """What a seat's row in a table of games holds besides its score."""
+        return {}
 
     def digest(self, names: Sequence[str]) -> Digest | None:
         """What sums up a tournament of this game beyond its standings, if anything does."""

@@ -66,6 +66,10 @@ class Plan:
             return self.field * (self.field - 1)
         return self.field if self.dealing == "duplicate" else None
 
+    def deal_of(self, fixture: Fixture) -> int:
+        """The number of its deal or pass, or its own where games share nothing."""
+        return fixture.number // (self.block or 1)
+
     def __len__(self) -> int:
         if self.players == 2:
             return self.games * self.field * (self.field - 1)

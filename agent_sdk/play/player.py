@@ -18,6 +18,7 @@ class Raised(NamedTuple):
     """A fault in place of an action. It is wrapped because an agent could return a `Fault` of its own making."""
 
     fault: Fault
+    error: BaseException
 
 
 class Player:
@@ -49,7 +50,7 @@ class Player:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            return Raised(fault_from(error))
+            return Raised(fault_from(error), error)
 
     def finish(self, observation: Any) -> None:
         """Show the agent how the game ended. The scores are final by now, so a failure costs nothing."""
@@ -68,6 +69,9 @@ class Player:
         action = self.act(observation)
         if isinstance(action, Raised):
             return None, action.fault.placed(0, 1)
+        return self.checked(kind, observation, action)
+
+    def checked(self, kind: type[Game], observation: Any, action: Any) -> tuple[Plain, Fault | None]:
         try:
             return kind.check(observation, action), None
         except InvalidAction as error:

@@ -1,12 +1,11 @@
 """Records of finished games, and the part of one that a single seat may see."""
 
-import json
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from agent_sdk.core.game import Game, GameSpec, Plain, adapter
+from agent_sdk.core.game import Game, GameSpec, Plain, Terms, adapter
 from agent_sdk.core.seeding import Seed
 from agent_sdk.play.faults import Fault
 
@@ -17,8 +16,7 @@ RECORD_FORMAT = 1
 class SeatView:
     """One seat's own side of a game, and everyone's scores. It holds no seed but the agent's."""
 
-    kind: str
-    game: str
+    game: Terms
     rules_version: int
     seat: int
     agents: list[str]
@@ -44,11 +42,17 @@ class Record:
     outcomes: Plain
     scores: list[float]
     faults: list[Fault]
+    own_seat: int | None = None
+    """The seat that a replay tells unless it is asked for another."""
     format: int = RECORD_FORMAT
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the record as JSON, for `arena replay`."""
-        Path(path).write_text(json.dumps(to_plain(self), separators=(",", ":")), encoding="utf-8")
+        save_record(self, Path(path))
+
+
+def save_record(record: Record | SeatView, path: Path) -> None:
+    path.write_bytes(adapter(type(record)).dump_json(record))
 
 
 def to_plain(value: Any) -> Plain:
@@ -57,8 +61,7 @@ def to_plain(value: Any) -> Plain:
 
 def seat_view(game: Game, record: Record, seat: int) -> SeatView:
     return SeatView(
-        kind=record.game.kind,
-        game=record.game.id,
+        game=game.terms,
         rules_version=record.game.rules_version,
         seat=seat,
         agents=record.agents,

@@ -1,7 +1,6 @@
 """`simulate`: a tournament in this process."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
@@ -9,17 +8,9 @@ from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import open_game
 from agent_sdk.play.contenders import Agents, contenders
 from agent_sdk.play.dealing import Dealing, Plan, default_games
-from agent_sdk.play.record import Record
-from agent_sdk.play.standings import Standing, Tally, fault_counts
+from agent_sdk.play.results import Results
+from agent_sdk.play.standings import Tally, fault_counts
 from agent_sdk.play.tournament import Tournament, choose_seed
-
-
-@dataclass(frozen=True)
-class Results:
-    standings: list[Standing]
-    records: list[Record]
-    seed: int
-    """Pass it to `simulate` to get these results again."""
 
 
 def simulate(
@@ -30,9 +21,13 @@ def simulate(
     seed: int | None = None,
     dealing: Dealing = "duplicate",
     settings: Mapping[str, Any] | None = None,
+    workers: int = 1,
+    keep_records: bool = True,
 ) -> Results:
-    """Play a tournament among agent classes, at least as many as a table has seats.
+    """Play a tournament among agents, at least as many as a table has seats.
 
+    An agent is a class or a function that makes one; a dict gives them names. Any number of `workers` gives the
+    same results.
     Each plays `games` games (100 by default), rounded up to whole deals. In a two-player game, `games` counts the
     passes of a round robin (1 by default). An agent's failure is a fault in the records, never an exception here.
     """
@@ -43,7 +38,8 @@ def simulate(
     plan = Plan(len(tournament.contenders), rules.players, games, dealing, run_seed(seed))
     tally = Tally(plan, tournament.identities())
     records = []
-    for fixture, record in tournament.play(plan):
+    for fixture, record in tournament.play(plan, workers):
         tally.add(fixture.positions, record.scores, fault_counts(record))
-        records.append(record)
-    return Results(tally.standings(), records, seed)
+        if keep_records:
+            records.append(record)
+    return Results(tally.standings(), records, seed, rules, plan)

@@ -112,10 +112,13 @@ class Table:
         """What each seat knows once the game is over."""
         return self._state.observations()
 
+    def outcomes(self) -> Plain:
+        return self._state.outcomes()
+
     def record(self, agents: Sequence[str], agent_seeds: Sequence[Seed]) -> Record:
         # Remote seats answer in any order, and the record must not depend on it.
         faults = sorted(self.faults, key=lambda fault: (fault.turn, fault.seat))
-        outcomes, scores = self._state.outcomes(), self._state.scores()
+        outcomes, scores = self.outcomes(), self._state.scores()
         return Record(
             self.game.spec, self._seed, list(agents), list(agent_seeds), self._history, outcomes, scores, faults
         )

@@ -1,15 +1,17 @@
 """Playing a plan's games in process."""
 
 import operator
+import pickle
 import random
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
-from agent_sdk.core.errors import UsageError
+from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import derive, seed_globals
 from agent_sdk.core.text import show
@@ -20,6 +22,9 @@ from agent_sdk.play.local import play_local
 from agent_sdk.play.record import Record
 from agent_sdk.play.standings import Identity
 from agent_sdk.play.watchdog import Watchdog
+
+_BATCH = 10
+_MAX_WORKERS = 256
 
 FORFEIT = Fault("forfeit", "not played, because the agent ran out of time in an earlier game")
 
@@ -72,11 +77,40 @@ class Tournament:
             for position, each in zip(fixture.positions, seated, strict=True)
         ]
         seed_globals(f"{fixture.run_seed} {fixture.number}")
-        record = play_local(self.game, fixture, factories, [each.name for each in seated])
-        self._timed_out.update(fixture.positions[fault.seat] for fault in record.faults if fault.kind == "timeout")
-        return record
+        return play_local(self.game, fixture, factories, [each.name for each in seated])
 
-    def play(self, fixtures: Iterable[Fixture]) -> Iterator[tuple[Fixture, Record]]:
+    def _note_timeouts(self, fixture: Fixture, record: Record) -> None:
+        for fault in record.faults:
+            if fault.kind == "timeout":
+                self._timed_out.add(fixture.positions[fault.seat])
+
+    def _play_here(self, fixtures: Iterable[Fixture]) -> Iterator[tuple[Fixture, Record]]:
         with _callers_random_state_kept(), Watchdog(self.turn_seconds):
             for fixture in fixtures:
-                yield fixture, self._play(fixture)
+                record = self._play(fixture)
+                self._note_timeouts(fixture, record)
+                yield fixture, record
+
+    def _play_batch(self, fixtures: list[Fixture]) -> list[tuple[Fixture, Record]]:
+        return list(self._play_here(fixtures))
+
+    def _play_on_cores(self, fixtures: Iterator[Fixture], workers: int) -> Iterator[tuple[Fixture, Record]]:
+        # joblib, because it can send a notebook's classes and lambdas to another process.
+        from joblib import Parallel, delayed
+        from joblib.externals.loky import BrokenProcessPool
+
+        batches = iter(lambda: list(islice(fixtures, _BATCH)), [])
+        try:
+            for batch in Parallel(workers, return_as="generator")(map(delayed(self._play_batch), batches)):
+                for fixture, record in batch:
+                    self._note_timeouts(fixture, record)
+                    yield fixture, record
+        except (BrokenProcessPool, pickle.PicklingError) as error:
+            cause = "an agent ended its process, or holds something that can't be sent to one"
+            raise ArenaError(f"a worker process failed: {cause}; try with one worker") from error
+
+    def play(self, fixtures: Iterable[Fixture], workers: int = 1) -> Iterator[tuple[Fixture, Record]]:
+        """The games in order. `workers` is a number of processes, or -1 for one a core."""
+        if type(workers) is not int or not (workers == -1 or 1 <= workers <= _MAX_WORKERS):
+            raise UsageError(f"workers is {show(workers)}; it must be from 1 to {_MAX_WORKERS}, or -1 for one a core")
+        return self._play_here(fixtures) if workers == 1 else self._play_on_cores(iter(fixtures), workers)

@@ -40,7 +40,11 @@ class Watchdog:
         self._previous: Any = None
 
     def __enter__(self) -> Self:
-        if self.seconds is not None and threading.current_thread() is threading.main_thread():
+        if (
+            self.seconds is not None
+            and sys.gettrace() is None
+            and threading.current_thread() is threading.main_thread()
+        ):
             self._previous = signal.signal(signal.SIGINT, self._interrupted)
             self._thread.start()
         return self
@@ -56,7 +60,9 @@ class Watchdog:
         if stuck is None:
             if callable(self._previous):
                 self._previous(number, frame)
-        elif _turn_in(frame) is stuck and frame is not stuck and sys.gettrace() is None:  # a debugger may pause
+        elif sys.gettrace() is not None:  # a debugger may pause for as long as it likes
+            self._done.set()
+        elif _turn_in(frame) is stuck and frame is not stuck:
             doing = "over one turn" if stuck.f_code is _ENTRIES[0] else "to load"
             raise OutOfTime(f"the agent took more than {self.seconds:g} seconds {doing}")
 

@@ -14,7 +14,8 @@ from agent_sdk.play.faults import BrokenAgent, Fault
 from agent_sdk.play.inspection import mismatch
 from agent_sdk.play.loader import AgentFile
 from agent_sdk.play.watchdog import Watchdog
-from sample_agents._house import SAMPLES, house_bots, sample_for, samples_named
+from sample_agents._house import SAMPLES, house_bots, sample_for, samples_for, samples_named
+from server.cli.options import settings_from
 
 TURN_SECONDS = 10.0
 IMPORT_SECONDS = 20.0
@@ -79,9 +80,21 @@ def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapp
     return open_game(name, settings)
 
 
+def line_up(references: Sequence[str], name: str | None, settings: list[str] | None) -> tuple[Game, list[Contender]]:
+    candidates = [Candidate.load(reference) for reference in references]
+    game = choose_game(name, [each.kinds() for each in candidates], settings_from(settings))
+    return game, [each.contender(game.terms) for each in candidates]
+
+
 def bots(game: Game, count: int) -> list[Contender]:
     return [Contender(bot.name, bot, bot=True) for bot in house_bots(game, count)]
 
 
 def filled(game: Game, field: Sequence[Contender]) -> list[Contender]:
     return [*field, *bots(game, game.players - len(field))]
+
+
+def opposition(game: Game, rivals: Sequence[Contender]) -> list[Contender]:
+    """A field to measure against. One bot would be too narrow a test, so a two-player game gets them all."""
+    wanted = len(samples_for(game.terms)) if game.players == 2 and not rivals else game.players - 1
+    return [*rivals, *bots(game, wanted - len(rivals))]

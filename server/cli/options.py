@@ -25,6 +25,8 @@ Against = Annotated[
 ]
 Competition = Annotated[str | None, typer.Option("--competition", metavar="NAME", help="Needed if there are several.")]
 Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw a chart, as PNG, SVG or PDF.")]
+Save = Annotated[Path | None, typer.Option("--save", metavar="DIR", help="Write each game's record into a folder.")]
+Workers = Annotated[int, typer.Option("--workers", help="Processes to play on; -1 for one a core.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 

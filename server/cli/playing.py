@@ -1,18 +1,23 @@
 """What `arena play` does and says while it is connected."""
 
+import threading
 from contextlib import suppress
+from pathlib import Path
 
 from agent_sdk.client.live import LiveAgent
 from agent_sdk.client.wire import Ending
+from agent_sdk.core.errors import ServerError
 from agent_sdk.core.game import Terms
 from server.cli import output, remote
 from server.cli.faults import FaultLog, mistake
 from server.cli.lineup import Candidate
+from server.cli.saving import Saver, views_of
 
 _REPORT_EVERY = 10
 
 
 class _Chatty(LiveAgent):
+    saver = Saver(None)
     games = 0
     total = 0.0
     told: frozenset[str] = frozenset()
@@ -23,6 +28,19 @@ class _Chatty(LiveAgent):
     def on_run(self, run: int) -> None:
         self.games, self.total, self.told = 0, 0.0, frozenset()
         output.notice(f"Run {run} has begun.")
+        if self.saver.folder:
+            threading.Thread(target=self._save_when_over, args=(run,), daemon=True).start()
+
+    def _save_when_over(self, run: int) -> None:
+        try:
+            while self.client.get(f"/runs/{run}")["status"] == "running":
+                if self.stop.wait(0.5):
+                    return
+            for view in views_of(self.client, run):
+                self.saver.save(view)
+            self.saver.tell()
+        except (ServerError, OSError) as error:
+            output.notice(f"The games of run {run} weren't saved: {error}")
 
     def on_ending(self, ending: Ending) -> None:
         self.games += 1
@@ -35,7 +53,7 @@ class _Chatty(LiveAgent):
             output.notice(f"Games played: {self.games}. Mean score: {self.total / self.games:,.2f}.")
 
 
-def play_live(reference: str, name: str | None) -> int:
+def play_live(reference: str, name: str | None, save: Path | None) -> int:
     candidate = Candidate.load(reference)
     if candidate.fault:
         faults = FaultLog()
@@ -46,6 +64,7 @@ def play_live(reference: str, name: str | None) -> int:
         competition = remote.choose_competition(client, name, "live")
         contender = candidate.contender(Terms(**competition["game"]))
         agent = _Chatty(client, competition["name"], contender.name, contender.factory)
+        agent.saver = Saver(save)
         agent.join()
         due = output.when(competition["next_run"])
         upcoming = f"The next run is at {due}." if due else "Staff start its runs."

@@ -1,5 +1,6 @@
 """`arena simulate`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,26 +15,31 @@ def simulate(
     seed: options.Seed = None,
     settings: options.Set = None,
     dealing: Annotated[options.Dealing, typer.Option(help="How luck is dealt.")] = options.Dealing.duplicate,
+    workers: options.Workers = 1,
+    save: options.Save = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a row for each agent in each game.")] = None,
     plot: options.Plot = None,
     as_json: options.Json = False,
 ) -> None:
     """Play a tournament in this process, with bots in the empty seats."""
     from agent_sdk.core.errors import UsageError
     from agent_sdk.core.seeding import run_seed
+    from agent_sdk.core.sheets import csv_file
     from agent_sdk.core.story import Account
     from agent_sdk.core.text import count
     from agent_sdk.play.dealing import Plan, default_games
+    from agent_sdk.play.results import game_rows
     from agent_sdk.play.standings import Tally, fault_counts
     from agent_sdk.play.tournament import Tournament, choose_seed
     from server.cli import lineup, output
     from server.cli.faults import FaultLog
     from server.cli.plots import check_chart_file, save_chart
+    from server.cli.saving import Saver
 
-    faults, seed = FaultLog(), choose_seed(seed)
+    faults, saver, seed = FaultLog(), Saver(save), choose_seed(seed)
     with output.agents_print_to_stderr():
-        candidates = [lineup.Candidate.load(reference) for reference in agents]
-        rules = lineup.choose_game(game, [each.kinds() for each in candidates], options.settings_from(settings))
-        field = lineup.filled(rules, [each.contender(rules.terms) for each in candidates])
+        rules, named = lineup.line_up(agents, game, settings)
+        field = lineup.filled(rules, named)
         tournament = Tournament(rules, field, lineup.bots(rules, rules.players - 1), lineup.TURN_SECONDS)
         plan = Plan(len(field), rules.players, games or default_games(rules.players), dealing.value, run_seed(seed))
         tally = Tally(plan, tournament.identities())
@@ -41,8 +47,11 @@ def simulate(
         if plot and digest is None:
             raise UsageError(f"a tournament of {rules.id} has no chart; `arena replay --plot` draws one of its games")
         check_chart_file(plot)
-        with output.progress("Playing") as advance:
-            for fixture, record in tournament.play(plan):
+        with output.progress("Playing") as advance, csv_file(csv) as write_row:
+            for fixture, record in tournament.play(plan, workers):
+                saver.save_played(fixture, record)
+                for row in game_rows(rules, plan, fixture, record) if csv else ():
+                    write_row(row)
                 tally.add(fixture.positions, record.scores, fault_counts(record))
                 if digest:
                     digest.add(fixture.positions, record.outcomes)
@@ -56,5 +65,6 @@ def simulate(
     output.report(as_json, document | account.data, output.standings_section(title, standings), *account.sections)
     if plot and digest:
         save_chart(digest.draw, plot)
+    saver.tell()
     faults.tell()
     raise typer.Exit(1 if faults else 0)

@@ -27,11 +27,11 @@ def login(
     output.report(as_json, me | {"url": client.url}, f"Logged in to {client.url} as {me['login']}. Saved in {path}.")
 
 
-def play(agent: options.AgentArgument, competition: options.Competition = None) -> None:
+def play(agent: options.AgentArgument, competition: options.Competition = None, save: options.Save = None) -> None:
     """Connect an agent to a live competition, and play every run until Ctrl-C."""
     from server.cli.playing import play_live
 
-    raise typer.Exit(play_live(agent, competition))
+    raise typer.Exit(play_live(agent, competition, save))
 
 
 def leaderboard(

@@ -12,6 +12,7 @@ def test(
     seed: options.Seed = None,
     settings: options.Set = None,
     against: options.Against = None,
+    save: options.Save = None,
     as_json: options.Json = False,
 ) -> None:
     """Try an agent against a table of bots, on a real server over HTTP."""
@@ -19,8 +20,11 @@ def test(
 
     # The child starts first, so that it loads the agent while this process loads the server.
     with Guest(agent) as guest:
+        from server.cli.saving import Saver
         from server.cli.tryout import play_tryout, tell_tryout
 
-        tryout = play_tryout(guest, game, games, seed, options.settings_from(settings), against or [])
+        saver = Saver(save)
+        tryout = play_tryout(guest, game, games, seed, options.settings_from(settings), against or [], saver)
     tell_tryout(tryout, as_json)
+    saver.tell()
     raise typer.Exit(1 if any(view.faults for view in tryout.views) else 0)

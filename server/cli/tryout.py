@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
-from agent_sdk.client.http import Client, competition_path
+from agent_sdk.client.http import competition_path
 from agent_sdk.core.errors import ServerError
-from agent_sdk.core.game import Game, adapter
+from agent_sdk.core.game import Game
 from agent_sdk.core.story import Cell, Section
 from agent_sdk.play.record import SeatView
 from agent_sdk.play.standings import Standing
@@ -17,6 +16,7 @@ from server.cli.faults import FaultLog
 from server.cli.guest import Guest
 from server.cli.rehearsal import Rehearsal
 from server.cli.remote import standings_in
+from server.cli.saving import Saver, save_run, views_of
 from server.course.competitions import Limits
 
 _COMPETITION = "test"
@@ -33,13 +33,6 @@ class Tryout:
     cpu_seconds: float
 
 
-def _own_views(client: Client, run: int) -> list[SeatView]:
-    games: list[dict[str, Any]] = []
-    while page := client.get(f"/runs/{run}/games", after=games[-1]["number"] if games else None):
-        games += page
-    return [adapter(SeatView).validate_python(client.get(f"/games/{game['id']}")) for game in games]
-
-
 def _blame_exit(view: SeatView, code: int) -> SeatView:
     """The server saw only a disconnection; this process knows why."""
     message = f"the agent's process ended with code {code}"
@@ -53,6 +46,7 @@ def play_tryout(
     seed: int | None,
     settings: Mapping[str, str],
     against: Sequence[str],
+    saver: Saver,
 ) -> Tryout:
     seed = choose_seed(seed)
     with output.agents_print_to_stderr(), Rehearsal() as rehearsal:
@@ -74,7 +68,8 @@ def play_tryout(
                     client.call("DELETE", f"{competition_path(_COMPETITION)}/connections/{connection}")
 
         board = rehearsal.run(_COMPETITION, seed, leave_if_dead)
-        views = _own_views(client, board["run"]["id"])
+        views = list(views_of(client, board["run"]["id"]))
+        save_run(saver, rehearsal.admin, board["run"]["id"], client)
         if (code := guest.exit_code) is not None:
             views = [_blame_exit(view, code) for view in views]
         return Tryout(game, seed, client.get("/me")["id"], standings_in(board), views, guest.cpu_seconds())

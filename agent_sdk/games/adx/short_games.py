@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from agent_sdk.core.game import Game, Plain, State, read_settings
 from agent_sdk.core.seeding import Seed, stream
-from agent_sdk.core.story import Account, Section
+from agent_sdk.core.story import Account, Cell, Section
 from agent_sdk.games.adx import charts, explain
 from agent_sdk.games.adx.auction import Order, play_day
 from agent_sdk.games.adx.bids import PlainBundle, check_bundle, parse_bundle
@@ -121,6 +121,14 @@ class _ShortGame(Game):
         for yesterday, today in pairwise(days):
             observation = _next_observation(observation, yesterday["users"], yesterday, today["campaign"])
             yield observation
+
+    def columns(self, outcomes: Plain, seat: int) -> dict[str, Cell]:
+        columns = {}
+        for day in outcomes["days"]:
+            facts = day["seats"][seat] | day["seats"][seat]["campaign"]
+            for key in ("market_segment", "reach", "budget", "impressions", "cost", "quality", "profit"):
+                columns[f"day{day['day']}_{key}"] = facts[key]
+        return columns
 
     def describe(self) -> Account:
         rules = [*explain.AUCTION_RULES, "A campaign's profit is the share of its budget that it earns, less its cost."]

@@ -9,7 +9,7 @@ from typing import Any, Self
 from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game, Plain, State, Terms, adapter, read_settings
 from agent_sdk.core.seeding import Seed
-from agent_sdk.core.story import Account, Digest
+from agent_sdk.core.story import Account, Cell, Digest
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.matrix import explain
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixObservation, MatrixView, Opponent, Round
@@ -127,6 +127,11 @@ class MatrixGame(Game):
         yield MatrixObservation(side.options, side)
         for last in adapter(list[Round]).validate_python(view["rounds"][:-1]):
             yield MatrixObservation(side.options, None, last)
+
+    def columns(self, outcomes: Plain, seat: int) -> dict[str, Cell]:
+        report = outcomes["players"][seat]
+        usual = self.table.options[seat][report["choices"].index(max(report["choices"]))]
+        return {"mean_payoff": report["mean_payoff"], "mean_cost": report["mean_cost"], "most_played": usual}
 
     def describe(self) -> Account:
         return analyse(self.table)

@@ -1,0 +1,56 @@
+"""The games as reinforcement-learning environments.
+
+The two environments need the extra `rl`. `observe` and `act` don't, so a submitted agent can use them.
+"""
+
+from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from agent_sdk.core.agent import Agent, AgentFactory
+from agent_sdk.core.errors import UsageError
+from agent_sdk.games.registry import open_game
+from agent_sdk.rl.encodings import Vector, encoding_for
+
+if TYPE_CHECKING:
+    from agent_sdk.rl.environments import GymEnv, ParallelEnv
+
+__all__ = ["act", "gym_env", "observe", "parallel_env"]
+
+
+def _require_extra() -> None:
+    if not (find_spec("gymnasium") and find_spec("pettingzoo")):
+        raise UsageError("the environments need the extra `rl`: pip install '.[rl]' in a clone")
+
+
+def parallel_env(game: str | PathLike[str], *, settings: Mapping[str, Any] | None = None) -> "ParallelEnv":
+    """A PettingZoo parallel environment in which every seat learns."""
+    _require_extra()
+    from agent_sdk.rl.environments import ParallelEnv
+
+    return ParallelEnv(open_game(game, settings))
+
+
+def gym_env(
+    game: str | PathLike[str],
+    opponents: Iterable[AgentFactory],
+    *,
+    seat: int = 0,
+    settings: Mapping[str, Any] | None = None,
+) -> "GymEnv":
+    """A Gymnasium environment for one seat, with an agent class in each of the others."""
+    _require_extra()
+    from agent_sdk.rl.environments import GymEnv
+
+    return GymEnv(open_game(game, settings), opponents, seat)
+
+
+def observe(agent: Agent) -> Vector:
+    """What an environment would show at this point of the agent's game."""
+    return encoding_for(type(agent)).observe(agent)
+
+
+def act(agent: Agent, action: Any) -> Any:
+    """An environment's action as what the agent's own method should return."""
+    return encoding_for(type(agent)).act(agent, action)
