@@ -3,7 +3,7 @@
 import json
 import time
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import cast
@@ -21,7 +21,7 @@ from server.course.competitions import Limits, game_of
 from server.runs.leases import Lease
 from server.sandbox.played import Played, Seat
 from server.store.database import Database
-from server.store.models import Feedback, Place, Run, StoredGame, now
+from server.store.models import Feedback, Person, Place, Run, StoredGame, now
 
 FEEDBACK_GAMES = 5
 """For each entrant and run, this many games with a fault are kept as feedback, and as many with output alone."""
@@ -50,7 +50,7 @@ class Ledger:
             run = session.get_one(Run, lease.run_id)
             self.field = list(session.scalars(select(Place).where(Place.run_id == run.id).order_by(Place.position)))
             if not self.field:
-                self.field = self._fill(run, gather(session, run))
+                self.field = self._fill(session, run, gather(session, run))
                 session.add_all(self.field)
             self.plan = Plan(len(self.field), self.game.players, run.games, cast(Dealing, run.dealing), run.seed)
             lease.write(session, total=len(self.plan))
@@ -62,14 +62,17 @@ class Ledger:
         self._batch: list[Played] = []
         self._stored_at = time.monotonic()
 
-    def _fill(self, run: Run, entrants: list[Place]) -> list[Place]:
+    def _fill(self, session: Session, run: Run, entrants: list[Place]) -> list[Place]:
         seen: Counter[str] = Counter()
         field = list(entrants)
         for bot in house_bots(self.game, self.game.players - len(entrants)):
             seen[bot.name] += 1
             field.append(Place(key=derive("bot", bot.name, seen[bot.name])[:12], name=bot.name, bot=True))
+        members = defaultdict(list)
+        for person in session.scalars(select(Person).where(Person.entrant_id.is_not(None)).order_by(Person.id)):
+            members[person.entrant_id].append(person.login)
         for position, place in enumerate(field):
-            place.run_id, place.position = run.id, position
+            place.run_id, place.position, place.logins = run.id, position, members[place.entrant_id]
         return field
 
     def house_bot(self, position: int) -> type[Agent] | None:

@@ -83,7 +83,7 @@ def troubles(session: Session, name: str, run_id: int | None = None) -> Troubles
     line = _outlier_line([place.mean or 0.0 for place in places] or [0.0])
     found = [
         Trouble(
-            logins=[person.login for person in entrants[place.entrant_id].people],
+            logins=place.logins,
             agent=place.name,
             version=version_at(session, place),
             mean=place.mean,
@@ -110,11 +110,13 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
     run = _chosen_run(session, get_competition(session, name), run_id)
     if run is None:
         raise Refusal(f"{name} has no finished run yet")
-    entrants, grades = _entrants(session), []
+    grades = []
     for place in _places(session, run):
         if place.entrant_id is not None:
             result = {column: getattr(place, column) for column in ("rank", "mean", "margin", "faults")}
             result |= {"agent": place.name, "version": version_at(session, place)}
-            grades += [Grade(login=person.login, **result) for person in entrants.pop(place.entrant_id).people]
-    grades += [Grade(login=person.login) for rest in entrants.values() if not rest.withdrawn for person in rest.people]
+            grades += [Grade(login=login, **result) for login in place.logins]
+    graded = {grade.login for grade in grades}
+    students = (person for each in _entrants(session).values() if not each.withdrawn for person in each.people)
+    grades += [Grade(login=person.login) for person in students if person.login not in graded]
     return Gradebook(run=run.id, entrants=grades)

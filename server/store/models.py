@@ -193,6 +193,8 @@ class Place(Base):
     key: Mapped[str]
     name: Mapped[str]
     bot: Mapped[bool]
+    logins: Mapped[list[Any]] = mapped_column(default=list)
+    """Who made up the entrant then, so that a later change of team changes no grade."""
     forfeits_from: Mapped[int | None]
     """The number of the first game that it doesn't play, having timed out in a whole deal."""
     rank: Mapped[int | None]

@@ -146,6 +146,7 @@ def upgrade() -> None:
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("bot", sa.Boolean(), nullable=False),
+        sa.Column("logins", sa.JSON(), nullable=False),
         sa.Column("forfeits_from", sa.Integer(), nullable=True),
         sa.Column("rank", sa.Integer(), nullable=True),
         sa.Column("mean", sa.Double(), nullable=True),
