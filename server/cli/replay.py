@@ -25,7 +25,7 @@ def replay(
 
     from agent_sdk.games.registry import kind_named
     from agent_sdk.play.record import to_plain
-    from agent_sdk.play.replay import view_of
+    from agent_sdk.play.replay import reading, view_of
     from server.cli import output, replaying
     from server.cli.plots import check_chart_file, save_chart
 
@@ -36,6 +36,9 @@ def replay(
     view = view_of(opened, seat)
     kind = kind_named(view.game.kind)
     story = kind.tell(view.outcomes)
+    if plot:
+        with reading(record):
+            save_chart(partial(kind.draw, view.outcomes), plot)
     extras = [
         *([replaying.verify_record(opened)] if verify else []),
         *([replaying.retry_agent(view, agent, debug=debug)] if agent else []),
@@ -44,6 +47,4 @@ def replay(
     for extra in extras:
         document |= extra.data
     output.report(as_json, document, *replaying.story_sections(view, story), *(extra.section for extra in extras))
-    if plot:
-        save_chart(partial(kind.draw, view.outcomes), plot)
     raise typer.Exit(0 if all(extra.ok for extra in extras) else 1)

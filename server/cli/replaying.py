@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_sdk.core.errors import ArenaError
+from agent_sdk.core.seeding import seed_globals
 from agent_sdk.core.story import Cell, Section, Story
 from agent_sdk.core.text import count, one_line
 from agent_sdk.games.registry import kind_named
-from agent_sdk.play.faults import Fault
+from agent_sdk.play.faults import BrokenAgent, Fault
 from agent_sdk.play.record import Record, SeatView
 from agent_sdk.play.replay import load_record, parse_record, retry, verify
 from agent_sdk.play.watchdog import Watchdog
@@ -66,10 +67,12 @@ def verify_record(record: Record | SeatView) -> Extra:
 def retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
     word = kind_named(view.game.kind).turn_word
     with output.agents_print_to_stderr():
+        seed_globals(view.agent_seed)  # before the import, as in a hosted game
         factory = lineup.Candidate.load(reference).contender(view.game).factory
         with Watchdog(lineup.TURN_SECONDS):
             turns = list(retry(view, factory))
-        if debug and (error := turns[-1].error):
+        error = turns[-1].error
+        if debug and error and not isinstance(error, BrokenAgent):  # which has no frame of the student's
             output.notice(str(turns[-1].fault))
             pdb.post_mortem(error.__traceback__)
     faults = [turn.fault for turn in turns if turn.fault]
@@ -82,6 +85,8 @@ def retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
             f"  on record: {one_line(json.dumps(first.recorded), 600)}",
             f"  now:       {one_line(json.dumps(first.action), 600)}",
         ]
+        if not faults:
+            notes.append("If the code is the same, look for chance that doesn't come from self.rng.")
     elif not faults:
         notes.append(f"It acted exactly as on record in every {word}.")
     data = {"actions": [turn.action for turn in turns], "same": not changed, "faults": faults}
