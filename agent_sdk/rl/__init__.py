@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from agent_sdk.core.agent import Agent, AgentFactory
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.text import show
 from agent_sdk.games.registry import open_game
-from agent_sdk.rl.encodings import Vector, encoding_for
+from agent_sdk.rl.encodings import Encoding, Vector, encoding_for
 
 if TYPE_CHECKING:
     from agent_sdk.rl.environments import GymEnv, ParallelEnv
@@ -46,11 +47,19 @@ def gym_env(
     return GymEnv(open_game(game, settings), opponents, seat)
 
 
+def _encoding_of(agent: Agent) -> Encoding:
+    if not isinstance(agent, Agent):
+        raise UsageError(f"{show(agent)} is not an agent object; pass self, from one of the agent's own methods")
+    if agent._arena_seed is None:
+        raise UsageError(f"{agent.name} isn't in a game; call observe() and act() from its methods while it plays")
+    return encoding_for(type(agent))
+
+
 def observe(agent: Agent) -> Vector:
     """What an environment would show at this point of the agent's game."""
-    return encoding_for(type(agent)).observe(agent)
+    return _encoding_of(agent).observe(agent)
 
 
 def act(agent: Agent, action: Any) -> Any:
     """An environment's action as what the agent's own method should return."""
-    return encoding_for(type(agent)).act(agent, action)
+    return _encoding_of(agent).act(agent, action)

@@ -57,9 +57,13 @@ class _AdxEncoding(Encoding):
         return np.array([*covered, *rest], dtype=np.float32)
 
     def act(self, agent: OneDayAgent | TwoDaysTwoCampaignsAgent, action: Any) -> Any:
-        if np.shape(action) != (len(USER_TYPES) + 1,):
+        try:
+            numbers = np.asarray(action, dtype=float)
+        except (TypeError, ValueError):
+            numbers = np.empty(0)
+        if numbers.shape != (len(USER_TYPES) + 1,):
             raise UsageError(f"the action is {show(action)}; it must be {len(USER_TYPES) + 1} numbers from 0 to 1")
-        *bids, limit = self._SCALE * np.clip(np.asarray(action, dtype=float), 0, 1)
+        *bids, limit = self._SCALE * np.clip(numbers, 0, 1)
         campaign = agent._arena_observation.campaigns[-1]
         entries = [
             SimpleBidEntry(user_type, bid * campaign.budget / campaign.reach, math.inf)

@@ -11,6 +11,7 @@ from agent_sdk.core.agent import AgentFactory, make_agent
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import derive
+from agent_sdk.core.text import show
 from agent_sdk.play.contenders import contenders
 from agent_sdk.play.local import play_turn
 from agent_sdk.play.player import Player
@@ -46,9 +47,11 @@ class _Episode:
                 table.submit(seat, moves[seat])
             else:
                 play_turn(table, seat, self._opponents[seat])
-        faults = {fault.seat: {"fault": fault.message} for fault in table.faults[known:]}
+        faults = {fault.seat: fault.message for fault in table.faults[known:]}
+        own = {seat: {"fault": faults.pop(seat)} for seat in moves if seat in faults}
+        others: Info = {"opponent_faults": faults} if faults else {}
         return {
-            seat: (self._encoding.follow(agent, table, seat), faults.get(seat, {}))
+            seat: (self._encoding.follow(agent, table, seat), others | own.get(seat, {}))
             for seat, agent in self._learners.items()
         }
 
@@ -84,6 +87,8 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         names = self.agents
         if not names:
             raise UsageError(_OVER)
+        if not isinstance(actions, Mapping):
+            raise UsageError(f"the actions are {show(actions)}; they must be a dict with an action for each player")
         if missing := [name for name in names if name not in actions]:
             raise UsageError(f"there is no action for {', '.join(missing)}")
         results = self._episode.step({seat: actions[name] for seat, name in enumerate(names)})
@@ -98,8 +103,8 @@ class GymEnv(gymnasium.Env[Vector, Any]):
         field = contenders(opponents, game)
         if len(field) != game.players - 1:
             raise UsageError(f"{game.id} needs {game.players - 1} opponents, and there are {len(field)}")
-        if seat not in range(game.players):
-            raise UsageError(f"the seat is {seat}; it must be from 0 to {game.players - 1}")
+        if not isinstance(seat, int | np.integer) or seat not in range(game.players):
+            raise UsageError(f"the seat is {show(seat)}; it must be from 0 to {game.players - 1}")
         self.observation_space, self.action_space = encoding_for(game.agent_type).spaces(game, seat)
         self._game = game
         self._seat = seat
