@@ -4,14 +4,16 @@ import socket
 from importlib.metadata import version
 from types import FrameType
 from typing import Any
+from urllib.parse import urlsplit
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
 from server.api import entrant, errors, live, openapi, people, public, staff, submissions
-from server.api.body_limit import BodyLimit
+from server.body_limit import BodyLimit
 from server.runs.arena import Arena
+from server.web.site import add_pages, error_response_for_pages
 
 
 class _App(FastAPI):
@@ -20,7 +22,8 @@ class _App(FastAPI):
 
 
 async def _failed(request: Request, error: Exception) -> Response:
-    return errors.error_response(errors.failure_of(error))
+    failure = errors.failure_of(error)
+    return error_response_for_pages(request, failure.status, failure.message) or errors.error_response(failure)
 
 
 def create_app(arena: Arena) -> FastAPI:
@@ -30,14 +33,17 @@ def create_app(arena: Arena) -> FastAPI:
         description=openapi.DESCRIPTION,
         docs_url=None,  # FastAPI's viewers load their scripts from a CDN
         redoc_url=None,
+        redirect_slashes=False,  # its redirects would lose a proxy's prefix
+        root_path=urlsplit(arena.config.public_url or "").path.rstrip("/"),
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys(errors.HANDLED, _failed),
     )
     app.state.arena = arena
+    add_pages(app)
     for module in (public, live, entrant, submissions, staff, people):
         app.include_router(module.router, prefix="/api/v1", responses=errors.RESPONSES)
     app.include_router(public.root)
-    app.add_middleware(BodyLimit)
+    app.add_middleware(BodyLimit, arena)
     return app
 
 

@@ -16,6 +16,8 @@ class Config(BaseSettings):
     data: Path = Path("arena-data")
     database_url: SecretStr | None = None
     admin_token: SecretStr | None = None
+    public_url: str | None = Field(None, pattern=r"^https?://[^\s/]+(/\S*)?$")
+    """The address that students use, where a proxy hides it."""
     lease_seconds: float = Field(15, ge=1)
     """How long a silent server keeps its run before another takes it over."""
     workers: int | None = Field(None, ge=1, le=256)

@@ -1,7 +1,7 @@
 """The game protocol. In every turn of a game, all seats act at once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
@@ -45,6 +45,17 @@ def read_settings(model: type[S], values: Mapping[str, Any] | None) -> S:
         return model.model_validate(dict(values or {}))
     except ValidationError as error:
         raise UsageError(f"bad setting {describe_invalid(error.errors())}") from None
+
+
+def split_settings(pairs: Iterable[str]) -> dict[str, str]:
+    """From KEY=VALUE, as people type it."""
+    settings = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise UsageError(f"{show(pair)} must have the form KEY=VALUE")
+        settings[key.strip().replace("-", "_")] = value.strip()
+    return settings
 
 
 @dataclass(frozen=True)
@@ -106,6 +117,8 @@ class Game(ABC):
     """What the game calls a turn, such as "day"."""
     score_word: ClassVar[str]
     """What a score measures, such as "profit a game"."""
+    head_to_head: ClassVar[bool] = False
+    """Whether an agent's score against each single opponent is worth showing."""
 
     id: str
     players: int

@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 
 from agent_sdk.play.record import Record, SeatView
 from server.api.access import Anyone, Id, TheArena
-from server.runs import results
-from server.runs.results import GameInfo
-from server.store.models import MAX_ID, Entrant
+from server.runs import games
+from server.runs.games import GameInfo
+from server.store.models import MAX_ID
 
 router = APIRouter(tags=["entrants"])
 
@@ -21,11 +21,9 @@ class Me(BaseModel):
 
 
 @router.get("/me")
-def get_me(caller: Anyone, arena: TheArena) -> Me:
+async def get_me(caller: Anyone) -> Me:
     """Whose token this is."""
-    with arena.database.read() as session:
-        key = session.get_one(Entrant, caller.entrant_id).key if caller.entrant_id else None
-    return Me(login=caller.login, staff=caller.staff, id=key)
+    return Me(login=caller.login, staff=caller.staff, id=caller.key)
 
 
 @router.get("/runs/{run_id}/games")
@@ -38,11 +36,11 @@ def list_games(
 ) -> list[GameInfo]:
     """The caller's games of a run, in order. Staff get everyone's."""
     with arena.database.read() as session:
-        return results.list_games(session, caller, run_id, after=after, limit=limit)
+        return games.list_games(session, caller, run_id, after=after, limit=limit)
 
 
 @router.get("/games/{game_id}")
 def get_game(game_id: Id, caller: Anyone, arena: TheArena, seat: int | None = None) -> SeatView | Record:
     """An entrant gets its own seat's view. Staff get the whole record, or the view of `seat`."""
     with arena.database.read() as session:
-        return results.read_game(session, caller, game_id, seat)
+        return games.read_game(session, caller, game_id, seat)

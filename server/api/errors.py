@@ -34,7 +34,7 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 
 HANDLED = (ArenaError, RequestValidationError, HTTPException, SQLAlchemyError, Exception)
 
-_CODES = {400: "invalid", 404: "not-found", 405: "wrong-method", 413: "too-large"}
+_CODES = {400: "invalid", 401: "unauthenticated", 404: "not-found", 405: "wrong-method", 413: "too-large"}
 
 
 class Failure(NamedTuple):

@@ -9,6 +9,7 @@ from server.course import competitions
 from server.course.competitions import CompetitionInfo, competition_info
 from server.runs import results
 from server.runs.health import Health, check_health
+from server.runs.history import AgentRecord, agent_record
 from server.runs.results import Leaderboard, RunDetail, RunInfo
 from server.store.models import MAX_ID
 
@@ -61,3 +62,10 @@ def list_runs(
 def get_run(run_id: Id, arena: TheArena) -> RunDetail:
     with arena.database.read() as session:
         return results.run_detail(session, run_id)
+
+
+@router.get("/competitions/{name}/agents/{agent_id}")
+def get_agent(name: str, agent_id: str, arena: TheArena) -> AgentRecord:
+    """One agent's history in a competition, by its id in the standings."""
+    with arena.database.read() as session:
+        return agent_record(session, name, agent_id)

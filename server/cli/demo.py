@@ -1,5 +1,9 @@
 """`arena demo`."""
 
+from typing import Annotated
+
+import typer
+
 from server.cli import options
 
 
@@ -8,6 +12,8 @@ def demo(
     games: options.Games = None,
     seed: options.Seed = None,
     settings: options.Set = None,
+    serve: Annotated[bool, typer.Option("--serve", help="Play a few runs, then keep the web pages up.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The server's; 0 picks a free one.")] = 0,
     save: options.Save = None,
     as_json: options.Json = False,
 ) -> None:
@@ -18,17 +24,27 @@ def demo(
     from server.cli.rehearsal import Rehearsal
     from server.cli.remote import standings_in
     from server.cli.saving import Saver, save_run
+    from server.cli.showcase import stage_showcase, wait_for_interrupt
 
     rules, seed = lineup.choose_game(game, [], options.settings_from(settings)), choose_seed(seed)
     saver = Saver(save)
-    with Rehearsal() as rehearsal:
+    with Rehearsal(port) as rehearsal:
         rehearsal.create("demo", rules, games)
         field = lineup.bots(rules, max(10, rules.players))
-        for bot in field:
-            rehearsal.connect("demo", bot)
-        output.notice(f"{len(field)} sample agents are connected to a server at {rehearsal.url}.")
+        student = rehearsal.token() if serve else None
+        for place, bot in enumerate(field):
+            rehearsal.connect("demo", bot, None if place else student)
+        output.notice(f"{len(field)} sample agents are connected over HTTP.")
         board = rehearsal.run("demo", seed)
+        if student:
+            board = stage_showcase(rehearsal, student, seed)
         save_run(saver, rehearsal.admin, board["run"]["id"])
-    title = f"{rules.id}: {count(board['run']['total'], 'game')}, {rules.score_word}, seed {seed}"
-    output.report(as_json, board | {"seed": seed}, output.standings_section(title, standings_in(board)))
-    saver.tell()
+        title = f"{rules.id}: {count(board['run']['total'], 'game')}, {rules.score_word}, seed {seed}"
+        access = {"url": rehearsal.url, "student_token": student, "staff_token": rehearsal.admin_token} if serve else {}
+        output.report(as_json, board | {"seed": seed} | access, output.standings_section(title, standings_in(board)))
+        saver.tell()
+        if serve:
+            if not as_json:
+                output.say(f"Sign in as a student with {student}\nor as staff with {rehearsal.admin_token}")
+                output.say(f"Open {rehearsal.url}/ in a browser. Ctrl-C stops the server and deletes its data.")
+            wait_for_interrupt()

@@ -36,10 +36,6 @@ class Dealing(StrEnum):
 
 
 def settings_from(pairs: list[str] | None) -> dict[str, str]:
-    settings = {}
-    for pair in pairs or ():
-        key, equals, value = pair.partition("=")
-        if not equals:
-            raise typer.BadParameter(f"{pair!r} must have the form KEY=VALUE", param_hint="--set")
-        settings[key.strip().replace("-", "_")] = value.strip()
-    return settings
+    from agent_sdk.core.game import split_settings
+
+    return split_settings(pairs or ())

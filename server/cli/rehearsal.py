@@ -26,7 +26,8 @@ from server.runs.arena import Arena
 class Rehearsal:
     """Everything but a student's agent runs in threads of this process, so nothing can outlive it."""
 
-    def __init__(self) -> None:
+    def __init__(self, port: int = 0) -> None:
+        self._port = port
         self.admin_token = secrets.token_hex(24)
         self._stack = ExitStack()
         self._entrants = 0
@@ -36,7 +37,7 @@ class Rehearsal:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-"))
             # Not from the environment, which may point to a course's real database.
             config = Config.model_construct(data=Path(folder), admin_token=SecretStr(self.admin_token))
-            self._server = Server(Arena(config), listen("127.0.0.1", 0))
+            self._server = Server(Arena(config), listen("127.0.0.1", self._port))
             self.url = self._server.url
             thread = threading.Thread(target=self._server.serve_forever, daemon=True)
             thread.start()

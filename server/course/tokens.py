@@ -1,6 +1,7 @@
 """Tokens, and who a request comes from."""
 
 import hashlib
+import re
 import secrets
 from dataclasses import dataclass
 
@@ -25,11 +26,17 @@ def issue_token(person: Person) -> str:
     return token
 
 
+def looks_issued(token: str) -> bool:
+    return re.fullmatch("arena_[0-9a-f]{48}", token) is not None
+
+
 @dataclass(frozen=True)
 class Caller:
     login: str
     staff: bool
     entrant_id: int | None = None
+    key: str | None = None
+    """The entrant's id in the standings."""
     withdrawn: bool = False
 
     def as_staff(self) -> "Caller":
@@ -59,7 +66,9 @@ def authenticate(session: Session, token: str | None, admin_token: str | None) -
     person = session.scalar(select(Person).options(joinedload(Person.entrant)).where(Person.token_hash == digest))
     if person is None:
         raise Unauthenticated("the token is unknown, or was reset or revoked; ask the course's staff for a new one")
-    return Caller(person.login, person.staff, person.entrant_id, bool(person.entrant and person.entrant.withdrawn))
+    if (entrant := person.entrant) is None:
+        return Caller(person.login, person.staff)
+    return Caller(person.login, person.staff, entrant.id, entrant.key, entrant.withdrawn)
 
 
 def first_admin_token(session: Session) -> str | None:

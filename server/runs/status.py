@@ -14,6 +14,7 @@ from server.store.models import Entrant, Feedback, Place, Submission
 
 class GameFeedback(BaseModel):
     game: int = Field(description="The game's id, for `arena replay`.")
+    seat: int
     fault: Fault | None
     output: str
 
@@ -34,7 +35,7 @@ def feedback_of(session: Session, place: Place | None) -> list[GameFeedback]:
         return []
     query = select(Feedback).where(Feedback.run_id == place.run_id, Feedback.position == place.position)
     rows = session.scalars(query.order_by(Feedback.fault.is_(None), Feedback.game_id))
-    return [GameFeedback(game=row.game_id, fault=row.fault, output=row.output) for row in rows]
+    return [GameFeedback(game=row.game_id, seat=row.seat, fault=row.fault, output=row.output) for row in rows]
 
 
 def version_at(session: Session, place: Place | None) -> int | None:

@@ -28,6 +28,7 @@ class MatrixGame(Game):
     action_type = int | str
     turn_word = "round"
     score_word = "net gain a round"
+    head_to_head = True
 
     settings: MatrixSettings
 

@@ -1,0 +1,1 @@
+"""The HTML pages: thin, over the same functions as the JSON routes."""

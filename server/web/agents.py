@@ -1,0 +1,80 @@
+"""The pages of one agent and of one game."""
+
+from functools import partial
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.charts import Drawing
+from agent_sdk.games.registry import kind_named
+from agent_sdk.play.record import SeatView
+from server.course.competitions import CompetitionInfo, competition_info, get_competition
+from server.runs.games import game_context, games_of, read_game
+from server.runs.history import AgentRecord, agent_record
+from server.web.charts import Gallery, TheLook, draw_means, draw_spread
+from server.web.rendering import page
+from server.web.standings import Id
+from server.web.visitor import TheVisitor, Visitor
+
+router = APIRouter()
+
+_GAMES_LISTED = 200
+
+
+async def _agent(visitor: Visitor, name: str, key: str) -> tuple[CompetitionInfo, AgentRecord]:
+    def read(session: Session) -> tuple[CompetitionInfo, AgentRecord]:
+        return competition_info(get_competition(session, name)), agent_record(session, name, key)
+
+    return await visitor.arena.memo.read(("agent", name, key), read)
+
+
+@router.get("/competitions/{name}/agents/{key}")
+async def agent_page(name: str, key: str, visitor: TheVisitor) -> Response:
+    competition, record = await _agent(visitor, name, key)
+    caller, games = visitor.caller, []
+    if caller and (caller.staff or caller.key == key):
+        games = await visitor.arena.memo.read(
+            ("games", record.run, key), lambda session: games_of(session, record.run, key, limit=_GAMES_LISTED)
+        )
+    return page(visitor, "agent", competition=competition, record=record, games=games)
+
+
+@router.get("/competitions/{name}/agents/{key}/{chart}.svg")
+async def agent_chart(
+    name: str, key: str, chart: Literal["means", "spread"], look: TheLook, visitor: TheVisitor
+) -> Response:
+    competition, record = await _agent(visitor, name, key)
+    word = kind_named(competition.game.kind).score_word
+    drawings: dict[str, Drawing] = {
+        "means": partial(draw_means, record, word, competition.timezone),
+        "spread": partial(draw_spread, record, word),
+    }
+    gallery: Gallery = visitor.request.app.state.gallery
+    return await gallery.image((chart, key, record.run), look, lambda: drawings[chart])
+
+
+def _view(visitor: Visitor, game_id: int, seat: int | None, session: Session) -> SeatView:
+    caller = visitor.signed_in()
+    view = read_game(session, caller, game_id, seat or 0 if caller.staff else seat)
+    assert isinstance(view, SeatView)
+    return view
+
+
+@router.get("/games/{game_id}")
+def game_page(game_id: Id, visitor: TheVisitor, seat: int | None = None) -> Response:
+    with visitor.arena.database.read() as session:
+        view = _view(visitor, game_id, seat, session)
+        run, output = game_context(session, game_id, view.seat)
+    story = kind_named(view.game.kind).tell(view.outcomes)
+    return page(visitor, "game", id=game_id, view=view, story=story, run=run, output=output)
+
+
+@router.get("/games/{game_id}/chart.svg")
+async def game_chart(game_id: Id, look: TheLook, visitor: TheVisitor, seat: int | None = None) -> Response:
+    view = await visitor.arena.memo.read(
+        ("view", game_id, seat, visitor.caller), partial(_view, visitor, game_id, seat)
+    )
+    gallery: Gallery = visitor.request.app.state.gallery
+    draw = partial(kind_named(view.game.kind).draw, view.outcomes)
+    return await gallery.image(("game", game_id, view.seat), look, lambda: draw)

@@ -1,0 +1,74 @@
+"""Signing in and out."""
+
+import re
+import secrets
+import time
+from collections import Counter
+
+from fastapi import APIRouter, Response
+
+from server.course.errors import Unauthenticated
+from server.course.tokens import looks_issued
+from server.web.rendering import page, redirect
+from server.web.visitor import SESSION, VISIT, Posted, TheVisitor, Visitor, field, form_key, set_cookie
+
+router = APIRouter()
+
+_FAILURES_A_MINUTE = 10
+_OUR_PAGE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
+
+
+class Throttle:
+    """Counts each address's failures in the current minute."""
+
+    def __init__(self) -> None:
+        self._since = time.monotonic()
+        self._failures: Counter[str] = Counter()
+
+    def holds(self, address: str) -> bool:
+        if time.monotonic() - self._since > 60:
+            self._since, self._failures = time.monotonic(), Counter()
+        return self._failures[address] >= _FAILURES_A_MINUTE
+
+    def count(self, address: str) -> None:
+        self._failures[address] += 1
+
+
+def _form(visitor: Visitor, wanted: str, status: int = 200, error: str | None = None) -> Response:
+    visit = visitor.request.cookies.get(VISIT) or secrets.token_hex(16)
+    response = page(visitor, "sign_in", status=status, error=error, next=wanted, form_key=form_key(visit))
+    set_cookie(visitor.request, response, VISIT, visit)
+    return response
+
+
+@router.get("/sign-in")
+async def sign_in_page(visitor: TheVisitor, next: str = "") -> Response:
+    return _form(visitor, next)
+
+
+@router.post("/sign-in")
+async def sign_in(visitor: TheVisitor) -> Response:
+    request, form = visitor.request, await visitor.form(VISIT)
+    token, wanted = field(form, "token"), field(form, "next")
+    throttle: Throttle = request.app.state.throttle
+    address = request.client.host if request.client else ""
+    throttled = throttle.holds(address)
+    # A class may share one address, so an issued token is always checked: it has too many bits to guess. One that
+    # staff chose themselves may be weak, and waits with the rest.
+    try:
+        caller = await visitor.arena.identify(token if looks_issued(token) or not throttled else None)
+    except Unauthenticated:
+        throttle.count(address)
+        if throttled:
+            return _form(visitor, wanted, 429, "too many failed attempts from this address; wait a minute")
+        return _form(visitor, wanted, 401, "that token is unknown, or was reset or revoked")
+    response = redirect(request, wanted if _OUR_PAGE.fullmatch(wanted) else "staff" if caller.staff else "me")
+    set_cookie(request, response, SESSION, token)
+    return response
+
+
+@router.post("/sign-out")
+async def sign_out(visitor: TheVisitor, form: Posted) -> Response:
+    response = redirect(visitor.request, "")
+    set_cookie(visitor.request, response, SESSION, None)
+    return response

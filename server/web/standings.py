@@ -1,0 +1,102 @@
+"""The public pages: home, the leaderboard and earlier runs."""
+
+from dataclasses import asdict, fields
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi.responses import HTMLResponse
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.charts import Drawing
+from agent_sdk.core.sheets import to_csv
+from agent_sdk.play.standings import Standing
+from server.course.competitions import competition_info, get_competition, list_competitions
+from server.course.errors import NotFound
+from server.runs import results
+from server.runs.history import recent_leads
+from server.store.models import MAX_ID
+from server.web.board import Board, read_board
+from server.web.charts import Gallery, TheLook, draw_leads
+from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render, site_url
+from server.web.visitor import TheVisitor, Visitor, visitor_of
+
+router = APIRouter()
+
+Id = Annotated[int, Path(ge=1, le=MAX_ID)]
+
+_LINES = 6
+_RUNS_DRAWN = 72
+_RUNS_LISTED = 50
+
+
+def _latest(name: str, session: Session) -> Board:
+    competition = get_competition(session, name)
+    return read_board(session, competition, results.leading_run(session, competition.id))
+
+
+async def _shared_page(visitor: Visitor, name: str, template: str) -> bytes:
+    """Rendered once for everyone who sees the same."""
+    memo, caller, site = visitor.arena.memo, visitor.caller, site_url(visitor)
+    board = await memo.read(("board", name), partial(_latest, name))
+    return await memo.read(
+        (template, name, caller, site),
+        lambda _: render(visitor.request, caller, template, board=board, site=site, latest=True),
+    )
+
+
+@router.get("/competitions/{name}")
+async def leaderboard_page(name: str, request: Request) -> Response:
+    return HTMLResponse(await _shared_page(await visitor_of(request), name, "leaderboard"), headers=HEADERS)
+
+
+@router.get("/competitions/{name}/embed")
+async def embedded_leaderboard(name: str, request: Request) -> Response:
+    anyone = Visitor(request, request.app.state.arena, None)
+    return HTMLResponse(await _shared_page(anyone, name, "embed"), headers=EMBEDDABLE)
+
+
+@router.get("/")
+async def home(visitor: TheVisitor) -> Response:
+    boards = await visitor.arena.memo.read(
+        "home", lambda session: [_latest(each.name, session) for each in list_competitions(session)]
+    )
+    return page(visitor, "home", boards=boards)
+
+
+@router.get("/competitions/{name}/runs")
+def runs_page(name: str, visitor: TheVisitor, before: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None) -> Response:
+    with visitor.arena.database.read() as session:
+        competition = competition_info(get_competition(session, name))
+        runs = results.list_runs(session, name, before=before, limit=_RUNS_LISTED + 1)
+    return page(visitor, "runs", competition=competition, runs=runs[:_RUNS_LISTED], more=len(runs) > _RUNS_LISTED)
+
+
+@router.get("/runs/{run_id}")
+def run_page(run_id: Id, visitor: TheVisitor) -> Response:
+    with visitor.arena.database.read() as session:
+        run = results.get_run(session, run_id)
+        return page(visitor, "leaderboard", board=read_board(session, run.competition, run), latest=False)
+
+
+@router.get("/runs/{run_id}/standings.csv")
+def standings_csv(run_id: Id, visitor: TheVisitor) -> Response:
+    with visitor.arena.database.read() as session:
+        run = results.run_detail(session, run_id)
+    sheet = to_csv([field.name for field in fields(Standing)], map(asdict, run.standings))
+    return download(sheet, f"{run.competition}-run-{run.id}.csv")
+
+
+@router.get("/runs/{run_id}/history.svg")
+async def history_chart(run_id: Id, look: TheLook, visitor: TheVisitor) -> Response:
+    def prepare() -> Drawing:
+        with visitor.arena.database.read() as session:
+            run = results.get_run(session, run_id)
+            leaders = results.standings_of(session, run)[:_LINES]
+            if not leaders:
+                raise NotFound(f"run {run_id} has no standings")
+            leads = recent_leads(session, run, [row.id for row in leaders], _RUNS_DRAWN)
+            return partial(draw_leads, [(row.name, leads[row.id]) for row in leaders], run.competition.timezone, look)
+
+    gallery: Gallery = visitor.request.app.state.gallery
+    return await gallery.image(("history", run_id), look, prepare)

@@ -1,0 +1,82 @@
+"""A student's own pages."""
+
+from pathlib import PurePosixPath
+
+from anyio import to_thread
+from fastapi import APIRouter, Response
+from starlette.datastructures import FormData
+
+from agent_sdk.core.errors import ArenaError, UsageError
+from server.course import submissions
+from server.course.competitions import list_competitions
+from server.course.errors import status_of
+from server.course.people import entrant_meant
+from server.runs.status import entrant_status
+from server.sandbox.archive import pack
+from server.web.rendering import HEADERS, page, redirect
+from server.web.standings import Id
+from server.web.visitor import Posted, TheVisitor, Visitor, field, files
+
+router = APIRouter()
+
+
+@router.get("/me")
+def own_page(visitor: TheVisitor) -> Response:
+    caller = visitor.signed_in()
+    if caller.entrant_id is None:
+        return redirect(visitor.request, "staff")
+    with visitor.arena.database.read() as session:
+        statuses = [entrant_status(session, each.name, caller.entrant_id) for each in list_competitions(session)]
+    return page(visitor, "me", statuses=statuses)
+
+
+def _entry_page(visitor: Visitor, name: str, login: str | None = None, error: ArenaError | None = None) -> Response:
+    with visitor.arena.database.read() as session:
+        entry = entrant_status(session, name, entrant_meant(session, visitor.signed_in(), login))
+    return page(visitor, "entry", status=status_of(error), entry=entry, login=login, error=error)
+
+
+@router.get("/me/{name}")
+def entry_page(name: str, visitor: TheVisitor) -> Response:
+    return _entry_page(visitor, name)
+
+
+@router.get("/staff/competitions/{name}/entrants/{login}")
+def entry_page_for_staff(name: str, login: str, visitor: TheVisitor) -> Response:
+    return _entry_page(visitor, name, login)
+
+
+def _upload(form: FormData) -> tuple[bytes, str]:
+    """One zip, one Python file, or several files among which is agent.py."""
+    chosen = {PurePosixPath(name.replace("\\", "/")).name: content for name, content in files(form, "files").items()}
+    if not chosen:
+        raise UsageError("choose a Python file or a zip to upload")
+    only = min(chosen) if len(chosen) == 1 else ""
+    zipped = only.lower().endswith(".zip")
+    main = only if only and not zipped else "agent.py"
+    class_name = field(form, "class_name")
+    return chosen[only] if zipped else pack(chosen), f"{main}:{class_name}" if class_name else main
+
+
+@router.post("/me/{name}/submissions")
+async def upload(name: str, visitor: TheVisitor, form: Posted) -> Response:
+    entrant_id = visitor.signed_in().as_entrant()
+    try:
+        await visitor.arena.submit(name, entrant_id, *await to_thread.run_sync(_upload, form))
+    except ArenaError as error:
+        return await to_thread.run_sync(_entry_page, visitor, name, None, error)
+    return redirect(visitor.request, f"me/{name}")
+
+
+@router.post("/me/{name}/submissions/{version}/choose")
+def choose(name: str, version: Id, visitor: TheVisitor, form: Posted) -> Response:
+    with visitor.arena.database.write() as session:
+        submissions.choose_version(session, name, visitor.signed_in().as_entrant(), version)
+    return redirect(visitor.request, f"me/{name}")
+
+
+@router.get("/me/{name}/submissions/{version}.zip")
+def download_version(name: str, version: Id, visitor: TheVisitor, login: str | None = None) -> Response:
+    with visitor.arena.database.read() as session:
+        archive = submissions.archive_of(session, name, entrant_meant(session, visitor.signed_in(), login), version)
+    return Response(archive, media_type="application/zip", headers=HEADERS)

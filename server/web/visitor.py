@@ -1,0 +1,95 @@
+"""Who is looking at a page, and whether a form really comes from one of ours."""
+
+import hashlib
+import hmac
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request, Response
+from starlette.datastructures import FormData
+
+from server.course.errors import Forbidden, Unauthenticated
+from server.course.tokens import Caller
+from server.runs.arena import Arena
+
+SESSION = "arena_session"
+"""It holds the token itself, so resetting or revoking a token signs its owner out everywhere."""
+
+VISIT = "arena_visit"
+"""A random value that protects the sign-in form, before there is a session."""
+
+_MONTH = 30 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Visitor:
+    request: Request
+    arena: Arena
+    caller: Caller | None
+
+    @property
+    def form_key(self) -> str:
+        """What our forms carry, and another site can't know."""
+        return form_key(self.request.cookies.get(SESSION, ""))
+
+    def signed_in(self) -> Caller:
+        if self.caller is None:
+            raise Unauthenticated("sign in to see this page")
+        return self.caller
+
+    async def form(self, cookie: str = SESSION) -> FormData:
+        form = await self.request.form(max_files=600)
+        secret, given = self.request.cookies.get(cookie), str(form.get("form_key")).encode(errors="replace")
+        elsewhere = self.request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
+        if elsewhere or not secret or not hmac.compare_digest(form_key(secret).encode(), given):
+            raise Forbidden("the form is out of date or came from another site; reload the page and try again")
+        return form
+
+
+def form_key(secret: str) -> str:
+    return hmac.new(secret.encode(errors="replace"), b"form", hashlib.sha256).hexdigest()
+
+
+def set_cookie(request: Request, response: Response, name: str, value: str | None) -> None:
+    """Only from pages at the top of the site: with no Path, the browser scopes it to our prefix, whatever that is."""
+    secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https://")
+    response.set_cookie(
+        name, value or "", _MONTH if value else 0, path=None, secure=secure, httponly=True, samesite="lax"
+    )
+
+
+async def visitor_of(request: Request) -> Visitor:
+    arena: Arena = request.app.state.arena
+    caller = None
+    if token := request.cookies.get(SESSION):
+        with suppress(Unauthenticated):
+            caller = await arena.identify(token)
+    return Visitor(request, arena, caller)
+
+
+TheVisitor = Annotated[Visitor, Depends(visitor_of)]
+
+
+async def _posted(visitor: TheVisitor) -> AsyncIterator[FormData]:
+    visitor.signed_in()
+    try:
+        yield await visitor.form()
+    finally:
+        await visitor.request.close()
+
+
+Posted = Annotated[FormData, Depends(_posted)]
+"""A form from someone who is signed in, checked against cross-site requests."""
+
+
+def field(form: FormData, name: str) -> str:
+    value = form.get(name)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def files(form: FormData, name: str) -> dict[str, bytes]:
+    """A file input that was left empty gives none."""
+    chosen = [each for each in form.getlist(name) if not isinstance(each, str)]
+    return {each.filename: each.file.read() for each in chosen if each.filename}
