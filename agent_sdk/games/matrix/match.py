@@ -76,27 +76,38 @@ class Match(State):
         return action
 
     def advance(self, actions: Sequence[Plain]) -> None:
+        moves = tuple(actions)
+        observations = self._seen.get(moves)
+        if observations is None or self._noise:
+            moves, observations = self._unusual_round(actions)
+        self._moves.append(moves)
+        self._observations = observations
+        self._rounds_left -= 1
+        self.finished = not self._rounds_left
+
+    def _unusual_round(self, actions: Sequence[Plain]) -> tuple[Moves, Sequence[MatrixObservation]]:
+        """One with a fault, with noise, or with moves that haven't met before."""
         faults = None in actions
         if faults or self._noise:
             moves = tuple([self._as_played(seat, action) for seat, action in enumerate(actions)])
         else:
             moves = tuple(actions)
-        self._moves.append(moves)
         if faults:
-            self._observations = self._observe(moves, actions)
-        else:
-            self._observations = self._seen.get(moves) or self._seen.setdefault(moves, self._observe(moves, actions))
-        self._rounds_left -= 1
-        self.finished = not self._rounds_left
+            return moves, self._observe(moves, actions)
+        return moves, self._seen.get(moves) or self._seen.setdefault(moves, self._observe(moves, actions))
+
+    @cached_property
+    def _counts(self) -> Counter[Moves]:
+        return Counter(self._moves)
 
     @cached_property
     def _reports(self) -> list[Plain]:
-        table, rounds, counts = self._table, len(self._moves), Counter(self._moves)
+        table, rounds, counts = self._table, len(self._moves), self._counts
         reports = []
         for seat, options in enumerate(table.options):
             faulted = Counter(self._moves[number] for number in self._faulted[seat])
             choices, payoff, cost = [0] * len(options), 0.0, 0.0
-            for tally, was_fault in ((counts - faulted, False), (faulted, True)):
+            for tally, was_fault in ((counts - faulted if faulted else counts, False), (faulted, True)):
                 for moves, times in tally.items():
                     seen = round_seen(table, self._settings, seat, moves, was_fault)
                     choices[seen.action] += times
@@ -118,8 +129,9 @@ class Match(State):
         return [report["mean_net_gain"] for report in self._reports]
 
     def outcomes(self) -> Plain:
+        lists = {moves: list(moves) for moves in self._counts}  # shared, since a list a round keeps the collector busy
         return {
-            "moves": list(map(list, self._moves)),
+            "moves": list(map(lists.__getitem__, self._moves)),
             "faulted": self._faulted,
             "players": self._reports,
             "house_take": sum(report["total_cost"] for report in self._reports),
