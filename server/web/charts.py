@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _KEPT = 300
+_SHORTEST_AXIS = 3 / 86_400  # three seconds, in days, so that ticks fall on whole seconds
 _LIGHT = ["#3552d6", "#d9730d", "#12875a", "#c8356b", "#7a4fd1", "#0c8599", "#8a6d1f", "#5f6b7a"]
 _DARK = ["#8da2ff", "#ffad5c", "#4fd6a0", "#ff85ad", "#c2a3ff", "#55d3e8", "#dcc266", "#a9b4c2"]
 _HEADERS = {
@@ -40,8 +41,10 @@ def _render(draw: Drawing, look: Look) -> bytes:
     from cycler import cycler
 
     def fitted(figure: "Figure") -> None:
+        width = 4.2 if look.narrow else 9.5
+        figure.set_figwidth(width)  # a drawing may lay itself out by the width, or set its own
         draw(figure)
-        figure.set_figwidth(4.2 if look.narrow else 9.5)
+        figure.set_figwidth(width)
 
     ink = "#c9d1de" if look.dark else "#3a4354"
     inked = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")
@@ -71,16 +74,22 @@ def _time_axis(axes: "Axes", zone: str) -> None:
     from matplotlib import dates
 
     library: Any = dates  # it has no types
-    locator = library.AutoDateLocator(ZoneInfo(zone), minticks=2, maxticks=6)
+    start, end = axes.get_xlim()
+    spare = max(0, _SHORTEST_AXIS - (end - start)) / 2
+    axes.set_xlim(start - spare, end + spare)
+    locator = library.AutoDateLocator(ZoneInfo(zone), minticks=2, maxticks=5)
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(library.ConciseDateFormatter(locator, ZoneInfo(zone)))
+    formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
+    starts = ["%Y", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"]  # for a tick that begins a larger unit
+    formatter = library.ConciseDateFormatter(locator, ZoneInfo(zone), formats, zero_formats=starts, show_offset=False)
+    axes.xaxis.set_major_formatter(formatter)
 
 
 def draw_leads(lines: Sequence[tuple[str, Sequence[Any]]], zone: str, look: Look, figure: "Figure") -> None:
     figure.set_figheight(4.2 if look.narrow else 3.4)
     axes = figure.subplots()
     axes.axhline(0, color="grey", linewidth=1)
-    drawn = [axes.plot(*zip(*points, strict=True), marker="o", markersize=3)[0] for _, points in lines]
+    drawn = [axes.plot(*zip(*points, strict=True), marker="o", markersize=3, linewidth=2)[0] for _, points in lines]
     axes.set(ylabel="lead")
     _time_axis(axes, zone)
     # Passed outright, since matplotlib drops a label that starts with an underscore.
@@ -111,4 +120,4 @@ def draw_spread(record: AgentRecord, score_word: str, figure: "Figure") -> None:
     axes.axvline(record.standing.mean, color="C1", label="mean")
     axes.set(xlabel=score_word, ylabel="games")
     axes.locator_params(axis="y", integer=True)
-    axes.legend()
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)

@@ -57,7 +57,9 @@ def draw_match(view: Plain, figure: "Figure") -> None:
     numbers = np.arange(1, len(rounds) + 1)
     sample = slice(None, None, max(1, len(rounds) // 1000))
     figure.set_size_inches(6.4, 2.8 + 1.5 * len(names))
-    *strips, scores = figure.subplots(len(names) + 1, sharex=True, height_ratios=[*[1] * len(names), 2])
+    *strips, scores = figure.subplots(
+        len(names) + 1, sharex=True, height_ratios=[*[1] * len(names), 2.5], gridspec_kw={"hspace": 0.1}
+    )
     for player, (axes, name) in enumerate(zip(strips, names, strict=True)):
         axes.plot(numbers[sample], moves[player][sample], "|", color=f"C{player}", markersize=9)
         axes.set(title=f"Moves: {name}", ylim=(-0.6, len(options[player]) - 0.4))
