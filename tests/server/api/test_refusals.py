@@ -8,7 +8,7 @@ import pytest
 from tests.server.runs.agents import JSON
 
 TURNS = "/competitions/c/turns"
-PUBLIC = {"health", "get_leaderboard", "list_competitions", "get_competition", "list_runs", "get_run"}
+PUBLIC = {"health", "get_leaderboard", "list_competitions", "get_competition", "list_runs", "get_run", "get_agent"}
 
 
 def refusal(response, status):

@@ -1,0 +1,70 @@
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.server.web.visitors import Visitor
+from tests.support.servers import ADMIN_TOKEN
+
+
+@pytest.fixture
+def visit(course):
+    """Opens a plain HTTP visitor, signed in if it is given a token."""
+    with ExitStack() as stack:
+
+        def visit(token=None):
+            visitor = stack.enter_context(Visitor(course.url))
+            assert token is None or visitor.sign_in(token).is_success
+            return visitor
+
+        yield visit
+
+
+@pytest.fixture
+def staff(visit):
+    return visit(ADMIN_TOKEN)
+
+
+@pytest.fixture(scope="module")  # no longer, since Playwright holds this thread's event loop
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def window(browser):
+    """Opens a site with cookies of its own. A console error, a dialog or an outside request fails the test."""
+    problems = []
+
+    def on_console(message):
+        if message.type == "error":
+            problems.append(f"{message.text} at {message.location['url']}")
+
+    with ExitStack() as stack:
+
+        def window(site, **options):
+            context = stack.enter_context(browser.new_context(base_url=f"{site}/", **options))
+            page = context.new_page()
+
+            def on_request(request):
+                if not request.url.startswith(f"{site}/") or "arena_" in request.url:
+                    problems.append(f"a request for {request.url}")
+
+            page.on("request", on_request)
+            page.on("console", on_console)
+            page.on("pageerror", problems.append)
+            page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+            page.goto("./")
+            return page
+
+        yield window
+    assert problems == []

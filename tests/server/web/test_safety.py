@@ -1,0 +1,102 @@
+"""Cookies, cross-site requests, headers and signing in."""
+
+import re
+
+from server.web import agents, sign_in, staff, standings, student
+from tests.server.web.visitors import Visitor, form_key, text
+from tests.support.servers import ADMIN_TOKEN, server_process
+
+ROUTES = [route for module in (agents, sign_in, staff, standings, student) for route in module.router.routes]
+
+
+def paths(method, prefix=""):
+    """An address for every page route."""
+    values = {"name": "c", "chart": "means", "login": "ann"}
+    for route in ROUTES:
+        if method in route.methods and route.path.startswith(prefix):
+            values["action"] = "revoke" if "people" in route.path else "run"
+            yield re.sub(r"{(\w+)}", lambda match: values.get(match[1], "1"), route.path)
+
+
+def test_cookie_flags(visit):
+    for headers, secure in (({}, set()), ({"Origin": "https://127.0.0.1"}, {"secure"})):
+        visitor = visit()
+        data = {"form_key": form_key(visitor.get("/sign-in")), "token": ADMIN_TOKEN}
+        cookie = visitor.post("/sign-in", data=data, headers=headers, follow_redirects=False).headers["set-cookie"]
+        assert set(cookie.lower().split("; ")[1:]) == {"httponly", "samesite=lax", "max-age=2592000"} | secure
+
+
+def test_every_form_refuses_another_site(course, visit, staff):
+    course.create(entry="upload")
+    ann = visit(course.entrant("ann"))
+    log = course.get("/log")
+    posts = list(paths("POST"))
+    assert len(posts) >= 8
+    for path in posts:
+        visitor, other = (staff, ann) if path.startswith("/staff") else (ann, staff)
+        key = form_key(visitor.get("/sign-in")) if path == "/sign-in" else visitor.key
+        for given, site in ((None, None), (other.key, None), ("é", None), (key, "cross-site"), (key, "same-site")):
+            data = {"login": "ann", "token": ADMIN_TOKEN} | ({"form_key": given} if given else {})
+            response = visitor.post(path, data=data, headers={"Sec-Fetch-Site": site} if site else {})
+            assert response.status_code == 403, (path, given, site)
+            assert "another site" in text(response)
+    assert course.get("/log") == log
+    assert staff.post("/api/v1/competitions/c/runs", json={}).status_code == 401  # the cookie is no key to the API
+
+
+def test_staff_pages_are_for_staff(course, visit):
+    course.create()
+    course.entrant("ann")
+    bo, stranger = visit(course.entrant("bo")), visit()
+    for method in ("GET", "POST"):
+        for path in paths(method, "/staff"):
+            data = {"form_key": bo.key} if method == "POST" else None
+            assert bo.request(method, path, data=data).status_code == 403, path
+            assert stranger.request(method, path).url.path == "/sign-in", path
+
+
+def test_every_page_has_a_strict_policy_and_only_the_bare_one_can_be_framed(course, staff):
+    course.create()
+    for path in [*paths("GET"), "/nowhere", "/runs/x", f"/games/{10**30}", "/competitions/%00"]:
+        response = staff.get(path)
+        assert response.status_code < 500, path
+        policy = response.headers["content-security-policy"]
+        assert policy.startswith("default-src 'none'")
+        assert "unsafe" not in policy
+        assert ("frame-ancestors 'none'" in policy) != path.endswith("/embed"), path
+
+
+def test_failed_sign_ins_are_held_back_but_a_classmate_gets_in(course, visit):
+    guesser = visit()
+    assert [guesser.sign_in(f"guess{number}").status_code for number in range(12)] == [401] * 10 + [429] * 2
+    assert guesser.sign_in(ADMIN_TOKEN).status_code == 429  # chosen by hand, so it might be guessed
+    assert "Signed in as ann" in text(visit().sign_in(course.entrant("ann")))
+
+
+def test_signing_in_leads_only_to_our_pages(course, visit):
+    for wanted in ("//127.0.0.1/x", "http://127.0.0.1/x", "../x", "\\x"):
+        visitor = visit()
+        data = {"form_key": form_key(visitor.get("/sign-in")), "token": ADMIN_TOKEN, "next": wanted}
+        assert visitor.post("/sign-in", data=data, follow_redirects=False).headers["location"] == "./staff"
+
+
+def test_only_someone_signed_in_may_send_a_large_form(course, visit):
+    course.create(entry="upload")
+    ann, large = visit(course.entrant("ann")), {"files": ("a.zip", b"x" * 2_100_000)}
+    assert ann.send_form("/sign-in", large).status_code == 413
+    assert visit().post("/me/c/submissions", files=large).url.path == "/sign-in"
+    assert ann.send_form("/me/c/submissions", large).status_code not in (413, 500)
+
+
+def test_no_token_reaches_an_address_or_the_log(tmp_path):
+    with server_process(tmp_path / "data") as course, Visitor(course.url) as visitor:
+        addresses = []
+        visitor.event_hooks["request"].append(lambda request: addresses.append(str(request.url)))
+        refused = visitor.sign_in("a-mistyped-token")
+        visitor.sign_in(ADMIN_TOKEN)
+        token = re.search(r"arena_\w{48}", visitor.send_form("/staff/roster", pasted="ann").text)[0]
+        pages = [refused.text, visitor.get("/staff").text, visitor.get("/staff/people").text]
+        pages.append(visitor.sign_in(token).text)
+        assert "ann" in pages[-1]
+    seen = "\n".join([course.log.read_text(), *addresses, *pages])
+    assert [secret for secret in ("a-mistyped-token", ADMIN_TOKEN, token) if secret in seen] == []
