@@ -25,6 +25,10 @@ class Config(BaseSettings):
     preload: str = ""
     """Modules for the sandbox to import once, separated by commas."""
     unsafe_no_sandbox: bool = False
+    scheduler: str | None = None
+    """A cluster's address, to use in place of local workers."""
+    tls: Path | None = None
+    """The folder with the cluster's certificates."""
 
     @classmethod
     def read(cls, **flags: Any) -> Self:

@@ -1,6 +1,10 @@
 """Requests to a server, with its refusals as `ServerError`."""
 
 import ipaddress
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -11,7 +15,7 @@ from agent_sdk.core.errors import ServerError, UsageError
 from agent_sdk.core.text import printable, show
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -34,7 +38,7 @@ class Client:
             base_url=self.url,
             headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=httpx.Timeout(MAX_WAIT + 30, connect=10),
-            trust_env=not _is_loopback(base.host),  # a campus proxy can't reach this computer's own server
+            trust_env=not is_loopback(base.host),  # a campus proxy can't reach this computer's own server
             verify=base.scheme == "https",  # loading certificates is slow, and plain HTTP has no use for them
         )
 
@@ -44,30 +48,39 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
-    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
+    @contextmanager
+    def _request(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         """`path` is below `/api/v1`; the options are httpx's."""
         try:
-            response = self._http.request(method, f"/api/v1{path}", **options)
+            with self._http.stream(method, f"/api/v1{path}", **options) as response:
+                if not response.is_success:
+                    raise self._refusal(response)
+                yield response
         except httpx.InvalidURL:
             raise UsageError(f"{show(path)} is not a valid name") from None
         except httpx.HTTPError as error:
             raise ServerError(f"can't reach the server at {self.url}: {error or type(error).__name__}") from None
-        if response.is_success:
-            return response
+
+    def _refusal(self, response: httpx.Response) -> ServerError:
         try:
-            cause = response.json()["error"]
+            cause = json.loads(response.read())["error"]
             message, code = printable(cause["message"]), cause["code"]
         except (ValueError, KeyError, TypeError):
             moved = f" and points to {show(response.headers['location'])}" if response.has_redirect_location else ""
             message, code = f"{self.url} answered {response.status_code}{moved}; is that the address?", "not-arena"
-        raise ServerError(message, status=response.status_code, code=code)
+        return ServerError(message, status=response.status_code, code=code)
 
     def call(self, method: str, path: str, **options: Any) -> Any:
-        response = self.send(method, path, **options)
+        with self._request(method, path, **options) as response:
+            content = response.read()
         try:
-            return response.json() if response.content else None
+            return json.loads(content) if content else None
         except ValueError:
             raise ServerError(f"{self.url} didn't answer in JSON; is that the address?", code="not-arena") from None
+
+    def download(self, method: str, path: str, file: Path) -> None:
+        with self._request(method, path, timeout=httpx.Timeout(None, connect=10)) as response, file.open("wb") as out:
+            out.writelines(response.iter_bytes())
 
     def get(self, path: str, **query: Any) -> Any:
         return self.call("GET", path, params={key: value for key, value in query.items() if value is not None})

@@ -32,7 +32,7 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
     503: {"model": Error, "description": "The database or the workers are out of reach; try again."},
 }
 
-HANDLED = (ArenaError, RequestValidationError, HTTPException, SQLAlchemyError, Exception)
+HANDLED = (ArenaError, RequestValidationError, HTTPException, SQLAlchemyError, OSError, Exception)
 
 _CODES = {400: "invalid", 401: "unauthenticated", 404: "not-found", 405: "wrong-method", 413: "too-large"}
 
@@ -69,6 +69,9 @@ def failure_of(error: Exception) -> Failure:
             return Failure(error.status_code, _CODES.get(error.status_code, "refused"), error.detail, error.headers)
         case IntegrityError():
             return Failure(409, "conflict", "someone else made the same change at the same moment; try again")
+        case OSError():
+            logger.error("a request failed: %s", error)
+            return Failure(503, "unavailable", f"the server's disk failed ({error.strerror}); try again later")
         case SQLAlchemyError():
             logger.error("a request failed in the database: %s", cause_of(error))
             return Failure(503, "unavailable", f"the database failed ({cause_of(error)}); try again later")

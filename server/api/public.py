@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import PlainTextResponse
 
 from server.api.access import Id, TheArena, arena_of
 from server.course import competitions
@@ -10,6 +11,7 @@ from server.course.competitions import CompetitionInfo, competition_info
 from server.runs import results
 from server.runs.health import Health, check_health
 from server.runs.history import AgentRecord, agent_record
+from server.runs.metrics import metrics_text
 from server.runs.results import Leaderboard, RunDetail, RunInfo
 from server.store.models import MAX_ID
 
@@ -23,6 +25,12 @@ def health(arena: TheArena, response: Response) -> Health:
     state = check_health(arena.database, arena.scheduler)
     response.status_code = 200 if state.ok else 503
     return state
+
+
+@root.get("/metrics", response_class=PlainTextResponse)
+def metrics(arena: TheArena) -> Response:
+    """Counts and timestamps for Prometheus."""
+    return Response(metrics_text(arena), media_type="text/plain; version=0.0.4")
 
 
 @router.get("/competitions/{name}/leaderboard", response_model=Leaderboard)

@@ -11,6 +11,8 @@ from server.cli import (
     admin_competition,
     admin_people,
     admin_reports,
+    admin_upkeep,
+    cluster,
     compare,
     demo,
     doctor,
@@ -62,11 +64,20 @@ for command in (
     student.leaderboard,
     serve.serve,
     doctor.doctor,
+    cluster.worker,
 ):
     app.command()(command)
 app.add_typer(game.app, name="game")
+app.add_typer(cluster.app, name="cluster")
 app.add_typer(admin.app, name="admin")
-for report in (admin_reports.failing, admin_reports.export, admin_reports.log):
+for report in (
+    admin_reports.failing,
+    admin_reports.export,
+    admin_reports.log,
+    admin_upkeep.backup,
+    admin_upkeep.restore,
+    admin_upkeep.prune,
+):
     admin.app.command()(report)
 admin.app.add_typer(admin_competition.app, name="competition")
 admin.app.add_typer(admin_people.entrant, name="entrant")

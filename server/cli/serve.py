@@ -6,6 +6,10 @@ from typing import Annotated
 import typer
 
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder; ARENA_DATA, or arena-data.")]
+Tls = Annotated[Path | None, typer.Option(metavar="DIR", envvar="ARENA_TLS", help="The cluster's certificates.")]
+Unsafe = Annotated[
+    bool, typer.Option("--unsafe-no-sandbox", help="Run uploaded code unconfined, with this user's rights.")
+]
 
 
 def serve(
@@ -13,9 +17,11 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     data: Data = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Local worker processes; one a core by default.")] = None,
-    unsafe_no_sandbox: Annotated[
-        bool, typer.Option("--unsafe-no-sandbox", help="Run uploaded code unconfined, with this user's rights.")
-    ] = False,
+    unsafe_no_sandbox: Unsafe = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A cluster to use, not local workers.")
+    ] = None,
+    tls: Tls = None,
 ) -> None:
     """Run the server, its schedule and its local workers."""
     from server.app import Server, listen
@@ -25,7 +31,9 @@ def serve(
     from server.logs import start_logging
     from server.runs.arena import Arena
 
-    config = Config.read(data=data, workers=workers, unsafe_no_sandbox=unsafe_no_sandbox or None)
+    config = Config.read(
+        data=data, workers=workers, unsafe_no_sandbox=unsafe_no_sandbox or None, scheduler=scheduler, tls=tls
+    )
     start_logging()
     listener = listen(host, port)
     server = Server(Arena(config), listener)

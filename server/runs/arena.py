@@ -8,6 +8,7 @@ from anyio import to_thread
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
+from server.cluster.security import Endpoint
 from server.config import Config
 from server.course import competitions, submissions
 from server.course.competitions import CompetitionInfo, NewCompetition
@@ -18,7 +19,7 @@ from server.runs.leases import Lease, Leases
 from server.runs.ledger import Ledger
 from server.runs.live import LiveRun, connected_field
 from server.runs.lobby import Lobby
-from server.runs.pool import LocalPool
+from server.runs.pool import LocalPool, Pool
 from server.runs.scheduler import Driver, Scheduler
 from server.runs.trials import Trials
 from server.runs.uploaded import UploadRun, submitted_field
@@ -42,13 +43,23 @@ def open_database(config: Config) -> Database:
     return database
 
 
+def _open_pool(config: Config) -> Pool:
+    if config.scheduler is None:
+        return LocalPool(config.workers)
+    endpoint = Endpoint.read(config.scheduler, "server", config.tls)
+    from server.cluster.pool import ClusterPool
+
+    return ClusterPool(endpoint)
+
+
 class Arena:
     def __init__(self, config: Config) -> None:
         self.config = config
+        pool = _open_pool(config)
         self.database = open_database(config)
         self.memo = Memo(self.database)
         self.lobby = Lobby()
-        self.workers = Workers(self.database, LocalPool(config.workers), config.sandbox)
+        self.workers = Workers(self.database, pool, config.sandbox)
         self.trials = Trials(self.database, self.workers)
         leases = Leases(self.database, config.data / "servers", config.lease_seconds)
         drivers: dict[Entry, Driver] = {"live": self._play_live, "upload": self._play_uploads}
@@ -71,6 +82,8 @@ class Arena:
     @cached_property
     def upload_problem(self) -> str | None:
         """Why this server can't take uploads."""
+        if self.config.scheduler:
+            return None  # each worker checks its own machine
         if sys.platform == "win32":
             return "uploaded agents can't run on Windows; use live entry (--entry live)"
         problem = None if self.config.unsafe_no_sandbox else sandbox_problem(self.config.data, *self.database.files)

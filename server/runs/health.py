@@ -47,4 +47,5 @@ def check_health(database: Database, scheduler: Scheduler) -> Health:
     if time.monotonic() - scheduler.ticked_at > _LATE.total_seconds():
         problem = problem or "the scheduler has stopped"
     problem = scheduler.trouble or problem
-    return Health(ok=problem is None, database="ok", schedule=problem or "ok")
+    failure = database.write_failure
+    return Health(ok=not (problem or failure), database=failure or "ok", schedule=problem or "ok")

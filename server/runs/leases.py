@@ -15,14 +15,11 @@ from sqlalchemy.orm import Session
 
 from server.course.competitions import get_competition
 from server.runs.requests import run_with_status
+from server.sandbox.errors import RunStopped
 from server.store.database import Database
 from server.store.models import Entry, Run, now
 
 ABANDONED = "the server stopped during the run"
-
-
-class RunStopped(Exception):
-    """The run is no longer this server's to play: it was cancelled or taken over, or the server is stopping."""
 
 
 @dataclass(frozen=True)

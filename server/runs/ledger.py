@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import cast
 
 from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.agent import Agent
@@ -19,6 +20,7 @@ from agent_sdk.play.standings import Identity, Tally
 from sample_agents._house import house_bots, sample_for
 from server.course.competitions import Limits, game_of
 from server.runs.leases import Lease
+from server.sandbox.errors import RETRIES
 from server.sandbox.played import Played, Seat
 from server.store.database import Database
 from server.store.models import Feedback, Person, Place, Run, StoredGame, now
@@ -96,16 +98,26 @@ class Ledger:
 
     def store(self) -> None:
         batch, self._batch = self._batch, []
-        if batch:
-            run_id = self.lease.run_id
-            rows = [StoredGame(run_id=run_id, number=p.number, seats=p.seats, record=p.record) for p in batch]
-            with self.database.write() as session:
-                self.lease.write(session, played=Run.played + len(batch), progressed_at=now())
-                session.add_all(rows)
-                session.flush()
-                for row, played in zip(rows, batch, strict=True):
-                    session.add_all(self._feedback(row, played))
+        for tries_left in reversed(range(1 + RETRIES) if batch else ()):
+            kept = self._kept.copy()
+            try:
+                self._write(batch)
+                break
+            except OperationalError:  # a live game can't be played again, so a hiccup must not lose it
+                if not tries_left or self.lease.stop.wait(0.5):
+                    raise
+                self._kept = kept
         self._stored_at = time.monotonic()
+
+    def _write(self, batch: list[Played]) -> None:
+        run_id = self.lease.run_id
+        rows = [StoredGame(run_id=run_id, number=p.number, seats=p.seats, record=p.record) for p in batch]
+        with self.database.write() as session:
+            self.lease.write(session, played=Run.played + len(batch), progressed_at=now())
+            session.add_all(rows)
+            session.flush()
+            for row, played in zip(rows, batch, strict=True):
+                session.add_all(self._feedback(row, played))
 
     def _feedback(self, row: StoredGame, played: Played) -> list[Feedback]:
         kept = []

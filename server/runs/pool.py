@@ -1,16 +1,14 @@
 """The local pool of worker processes."""
 
 import multiprocessing
-import os
-import signal
 import threading
 from concurrent.futures import CancelledError, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Protocol
 
-from server.runs.leases import RunStopped
-from server.sandbox.errors import PlatformError
-from server.sandbox.hosted import Job, Lacking, Outcome, play_job
+from server.sandbox.errors import PlatformError, RunStopped
+from server.sandbox.hosted import Job, Lacking, Outcome
+from server.sandbox.worker import play_job, prepare_worker, usable_cores
 
 
 class Pool(Protocol):
@@ -24,21 +22,6 @@ class Pool(Protocol):
         """Blocks. Raises `PlatformError` if the job is worth another try, and `RunStopped` if it isn't wanted."""
 
     def close(self) -> None: ...
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _start_worker() -> None:
-    def follow_server() -> None:
-        if server := multiprocessing.parent_process():
-            server.join()
-            os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(5)  # pages and routes come before games
-    threading.Thread(target=follow_server, daemon=True).start()
 
 
 class LocalPool:
@@ -58,7 +41,7 @@ class LocalPool:
                     raise RunStopped
                 # Spawned, not forked: a worker gets no copy of the server's memory or connections.
                 executor = self._executor = self._executor or ProcessPoolExecutor(
-                    self.slots, multiprocessing.get_context("spawn"), _start_worker
+                    self.slots, multiprocessing.get_context("spawn"), prepare_worker
                 )
                 future = executor.submit(play_job, job)
             return future.result()

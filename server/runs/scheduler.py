@@ -10,10 +10,10 @@ from datetime import timedelta
 from sqlalchemy import or_, select
 from sqlalchemy.exc import SQLAlchemyError
 
-from server.runs.leases import Lease, Leases, RunStopped
+from server.runs.leases import Lease, Leases
 from server.runs.lobby import Lobby
 from server.runs.requests import fill_due_slots
-from server.sandbox.errors import PlatformError
+from server.sandbox.errors import PlatformError, RunStopped
 from server.store.database import Database, cause_of
 from server.store.models import Competition, Entry, Run, now
 
@@ -98,6 +98,7 @@ class Scheduler:
         if fill_due_slots(self._database):
             self._claim_runs()
         self._chores()
+        self._database.recover()
 
     def _claim_runs(self) -> None:
         claimable = or_(Run.status == "queued", (Run.status == "running") & (Run.lease_until <= now()))

@@ -16,9 +16,8 @@ from agent_sdk.core.text import one_line
 from agent_sdk.play.dealing import Fixture
 from sample_agents._house import house_bots
 from server.course.competitions import Limits, game_of
-from server.runs.leases import RunStopped
 from server.runs.workers import Workers
-from server.sandbox.errors import PlatformError
+from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.hosted import Code, Job, pack_game
 from server.store.database import Database, cause_of
 from server.store.models import Competition, Submission, now

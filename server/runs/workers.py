@@ -4,17 +4,14 @@ import logging
 import threading
 from dataclasses import replace
 
-from server.runs.leases import RunStopped
 from server.runs.pool import Pool
-from server.sandbox.errors import PlatformError
+from server.sandbox.errors import RETRIES, PlatformError, RunStopped
 from server.sandbox.hosted import Job, Lacking, Outcome
 from server.sandbox.support import SandboxOptions
 from server.store.database import Database
 from server.store.models import Archive
 
 logger = logging.getLogger(__name__)
-
-RETRIES = 3
 
 
 class Workers:

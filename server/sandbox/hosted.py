@@ -1,7 +1,6 @@
 """The driver of hosted seats, as it runs on a worker."""
 
 import json
-import threading
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -108,18 +107,3 @@ def play_on(host: Host, job: Job) -> Outcome | Lacking:
         return Lacking(lacking) if lacking else _play(host, job, folders)
     except OSError as error:
         raise PlatformError(f"a worker failed: {error.strerror}") from None
-
-
-_hosts: dict[tuple[int, SandboxOptions], Host] = {}
-
-
-def play_job(job: Job) -> Outcome | Lacking:
-    """A worker's entry point. It keeps its helper from one job to the next, and replaces one that failed."""
-    key = threading.get_ident(), job.options
-    if key not in _hosts:
-        _hosts[key] = Host(job.options)
-    try:
-        return play_on(_hosts[key], job)
-    except BaseException:
-        _hosts.pop(key).close()
-        raise

@@ -1,5 +1,6 @@
 """Connections, transactions and migration."""
 
+import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -12,11 +13,12 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import Connection, Engine, create_engine, event, make_url, text
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, OperationalError, SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import one_line
+from server.store.models import StaffAction
 
 _MIGRATION_LOCK = 0x41647841  # any number that all servers agree on
 
@@ -24,6 +26,15 @@ _MIGRATION_LOCK = 0x41647841  # any number that all servers agree on
 def cause_of(error: Exception) -> str:
     """The database's own words, without the statement and its values."""
     return one_line(str(getattr(error, "orig", None) or error), 300)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """For commands, which show a cause and not a traceback."""
+    try:
+        yield
+    except SQLAlchemyError as error:
+        raise UsageError(f"can't use the database: {cause_of(error)}") from None
 
 
 def _sqlite_engine(url: Any) -> Engine:
@@ -81,6 +92,7 @@ class Database:
         self.files = [Path(self.engine.url.database or "")] if self.is_sqlite else []
         self.commits = 0
         """Counts this process's writes, so that a cache can tell when it is stale."""
+        self.write_failure: str | None = None
         self._writer = self.engine.execution_options(writes=True)
         # SQLite's own wait is a sleeping poll, under which a writer can starve.
         self._queue: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
@@ -93,9 +105,22 @@ class Database:
     def write(self) -> Iterator[Session]:
         """A transaction that commits at the end of the block. Keep it short: on SQLite it is the only one."""
         with self._queue, Session(self._writer, expire_on_commit=False) as session:
-            with session.begin():
-                yield session
+            try:
+                with session.begin():
+                    yield session
+            except OperationalError as error:
+                self.write_failure = cause_of(error)
+                raise
             self.commits += 1
+
+    def recover(self) -> None:
+        """After a failed write, try a real one, so that the failure is forgotten only when its cause is gone."""
+        if self.write_failure:
+            with self.write() as session:
+                session.add(probe := StaffAction(login="", action=secrets.token_hex(32_000)))
+                session.flush()
+                session.delete(probe)
+            self.write_failure = None
 
     def revision(self) -> str | None:
         with self.engine.connect() as connection:
@@ -104,15 +129,13 @@ class Database:
     def migrate(self, revision: str = "head") -> None:
         config = _alembic()
         try:
-            with self.write() as session:
+            with plain_errors(), self.write() as session:
                 if not self.is_sqlite:
                     session.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
                 config.attributes["connection"] = session.connection()
                 command.upgrade(config, revision)
         except CommandError:
             raise UsageError("the database was made by a newer version of AdX Arena; upgrade this one") from None
-        except SQLAlchemyError as error:
-            raise UsageError(f"can't open the database: {cause_of(error)}") from None
 
     def close(self) -> None:
         self.engine.dispose()

@@ -1,0 +1,105 @@
+# See docs/deployment.md. POSTGRES_PASSWORD and ARENA_ADMIN_TOKEN must be set, in .env or the environment.
+name: adx-arena
+
+x-confined: &confined
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: local # which rotates
+
+x-arena: &arena
+  <<: *confined
+  build: .
+  user: "10001"
+  init: true
+  tmpfs: ["/tmp"]
+
+x-health: &health
+  interval: 15s
+  timeout: 10s
+  retries: 4
+  start_period: 30s
+
+services:
+  database:
+    <<: *confined
+    image: postgres:17
+    user: postgres
+    environment:
+      POSTGRES_USER: arena
+      POSTGRES_DB: arena
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes: ["database:/var/lib/postgresql/data"]
+    tmpfs: ["/tmp", "/var/run/postgresql:mode=1777"]
+    networks: [store]
+    healthcheck:
+      <<: *health
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, arena]
+      interval: 5s
+
+  server:
+    <<: *arena
+    command: [arena, serve, --host, 0.0.0.0, --port, "8000", --data, /data]
+    environment:
+      ARENA_DATABASE_URL: postgresql://arena@database:5432/arena
+      PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env} # not in the URL, where some characters would need escaping
+      ARENA_ADMIN_TOKEN: ${ARENA_ADMIN_TOKEN:?set it in .env}
+      ARENA_PUBLIC_URL: ${ARENA_PUBLIC_URL:-}
+      ARENA_PRELOAD: ${ARENA_PRELOAD:-}
+      ARENA_SCHEDULER: ${ARENA_SCHEDULER:-} # tls://scheduler:8786 with the cluster profile
+      ARENA_TLS: /tls
+      FORWARDED_ALLOW_IPS: "*" # the port is published on loopback, so only this machine's proxy can reach it
+    ports: ["127.0.0.1:${ARENA_PORT:-8000}:8000"]
+    volumes: ["data:/data", "tls:/tls:ro"]
+    networks: [outside, store, cluster]
+    stop_grace_period: 30s
+    depends_on:
+      database: { condition: service_healthy }
+      certificates: { condition: service_completed_successfully, required: false }
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/health')"]
+
+  certificates:
+    <<: *arena
+    profiles: [cluster]
+    restart: "no"
+    command: [sh, -c, "test -f /tls/ca.pem || arena cluster certificates /tls"]
+    volumes: ["tls:/tls"]
+    network_mode: none
+
+  scheduler:
+    <<: *arena
+    profiles: [cluster]
+    command: [arena, cluster, scheduler, --host, 0.0.0.0, --port, "8786", --tls, /tls]
+    volumes: ["tls:/tls:ro"]
+    networks: [cluster]
+    depends_on:
+      certificates: { condition: service_completed_successfully }
+    healthcheck:
+      <<: *health
+      test: [CMD, grep, -q, ":2252 00000000:0000 0A", /proc/net/tcp] # it listens on port 8786, which is 0x2252
+
+  worker:
+    <<: *arena
+    profiles: [cluster]
+    command: [arena, worker, "tls://scheduler:8786", --workers, "1", --tls, /tls]
+    volumes: ["tls:/tls:ro"]
+    networks: [cluster]
+    depends_on:
+      scheduler: { condition: service_started }
+    healthcheck:
+      <<: *health
+      test: [CMD, grep, -q, ":2252 01", /proc/net/tcp] # it is connected to that port
+
+networks:
+  outside: {}
+  store: { internal: true }
+  cluster: { internal: true }
+
+volumes:
+  database: {}
+  data: {}
+  tls: {}

@@ -1,0 +1,1 @@
+"""Playing on several machines, through Dask distributed. It needs the extra `cluster`."""

@@ -1,0 +1,44 @@
+"""Dropping old games' detail, which is the only thing that the server ever deletes."""
+
+from datetime import timedelta
+
+from pydantic import BaseModel, Field
+from sqlalchemy import delete, exists, func, select
+
+from agent_sdk.client.wire import Request
+from server.course.competitions import get_competition
+from server.course.tokens import Caller
+from server.store.database import Database
+from server.store.models import ACTIVE, Feedback, Run, StoredGame, now
+
+
+class PruneRequest(Request):
+    older_than_days: float = Field(ge=0, le=36_500)
+    competition: str | None = None
+    dry_run: bool = False
+
+
+class Pruned(BaseModel):
+    runs: int
+    games: int
+
+
+def prune(database: Database, caller: Caller, request: PruneRequest) -> Pruned:
+    """Standings and submissions stay, and so does all of a frozen run or a final."""
+    prunable = Run.status.not_in(ACTIVE) & ~Run.frozen & ~Run.final
+    old = Run.ended_at < now() - timedelta(days=request.older_than_days)
+    query = select(Run.id).where(prunable, old, exists().where(StoredGame.run_id == Run.id))
+    with database.read() as session:
+        if request.competition is not None:
+            query = query.where(Run.competition_id == get_competition(session, request.competition).id)
+        runs = session.scalars(query).all()
+        games = session.scalar(select(func.count()).where(StoredGame.run_id.in_(query))) or 0
+    if not request.dry_run:
+        with database.write() as session:
+            caller.log(session, f"pruned {games} games of {len(runs)} runs older than {request.older_than_days:g} days")
+        for run_id in runs:
+            with database.write() as session:  # one run at a time, so that nobody waits long
+                if session.scalar(select(Run.id).where(Run.id == run_id, prunable)):
+                    session.execute(delete(Feedback).where(Feedback.run_id == run_id))
+                    session.execute(delete(StoredGame).where(StoredGame.run_id == run_id))
+    return Pruned(runs=len(runs), games=games)

@@ -1,0 +1,47 @@
+"""A worker process, of the local pool or of a cluster."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+
+from server.sandbox.host import Host
+from server.sandbox.hosted import Job, Lacking, Outcome, play_on
+from server.sandbox.support import SandboxOptions
+
+_hosts: dict[tuple[int, SandboxOptions], Host] = {}
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def prepare_worker() -> None:
+    """It ends with the process that started it, even one that is killed."""
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(5)  # pages and routes come before games
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def play_job(job: Job) -> Outcome | Lacking:
+    """It keeps its helper from one job to the next, and replaces one that failed."""
+    key = threading.get_ident(), job.options
+    if key not in _hosts:
+        _hosts[key] = Host(job.options)
+    try:
+        return play_on(_hosts[key], job)
+    except BaseException:
+        _hosts.pop(key).close()
+        raise
+
+
+def play_pickled(job: bytes) -> Outcome | Lacking:
+    """The bytes come from the server, never from an agent."""
+    return play_job(pickle.loads(job))
