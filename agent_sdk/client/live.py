@@ -147,6 +147,7 @@ class LiveAgent:
         assert self._connection is not None
         if turn.run != self._run:
             self._run = turn.run
+            self._watchdog.seconds = turn.turn_seconds
             self._players.clear()
             self.cpu_seconds.clear()
             self.on_run(turn.run)

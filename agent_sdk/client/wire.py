@@ -62,6 +62,7 @@ class Turn(BaseModel):
     table: str = Field(description="The same for all the turns of one game. Use a new agent for each table.")
     number: int = Field(description="The day or round, from 1.")
     seconds: float = Field(description="Until the deadline, which allows for the turns ahead in the list.")
+    turn_seconds: float = Field(description="What this run allows for each turn.")
     agent_seed: str | None = Field(None, description="128 bits in hex for the agent's own randomness; first turn only.")
     observation: Any
 

@@ -85,10 +85,13 @@ class Plan:
 
     def _round_robin(self) -> Iterator[tuple[int, ...]]:
         # By offset, so that each `field` games in a row give every entrant both hands, as a duplicate deal does.
+        chance, order = stream(self.seed, "dealing"), list(range(self.field))
         for _ in range(self.games):
+            if self.field > 2:  # or a live agent could tell its opponents by the order of its tables
+                chance.shuffle(order)
             for offset in range(1, self.field):
                 for first in range(self.field):
-                    yield first, (first + offset) % self.field
+                    yield order[first], order[(first + offset) % self.field]
 
     def _duplicate(self) -> Iterator[tuple[int, ...]]:
         chance = stream(self.seed, "dealing")

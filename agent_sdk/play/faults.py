@@ -61,7 +61,7 @@ class OutOfTime(BaseException):
     """Raised inside an agent to stop it. It isn't an Exception, so that `except Exception` lets it through."""
 
 
-def _hide_platform(report: traceback.TracebackException) -> str | None:
+def _hide_platform(report: traceback.TracebackException, earlier_kept: int = 3) -> str | None:
     """Drop our frames and shorten the student's paths. Returns the last line of the student's own."""
     where = None
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OURS)]
@@ -69,9 +69,11 @@ def _hide_platform(report: traceback.TracebackException) -> str | None:
         if not frame.filename.startswith((*_LIBRARIES, "<")):
             frame.filename = PurePath(frame.filename).name
             where = f"{frame.filename}:{frame.lineno}"
+    if not earlier_kept:  # retrying in an `except` block makes a chain as deep as the stack
+        report.__cause__ = report.__context__ = None
     for earlier in (report.__cause__, report.__context__):
         if earlier is not None:
-            _hide_platform(earlier)
+            _hide_platform(earlier, earlier_kept - 1)
     return where
 
 

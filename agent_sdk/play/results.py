@@ -14,6 +14,7 @@ from agent_sdk.core.story import format_cell
 from agent_sdk.play.dealing import Fixture, Plan
 from agent_sdk.play.record import Record
 from agent_sdk.play.standings import Standing, fault_counts
+from agent_sdk.play.tournament import entrant_id
 
 _SHOWN = ("rank", "name", "mean", "lead", "margin", "games", "faults")
 
@@ -22,7 +23,12 @@ def game_rows(game: Game, plan: Plan, fixture: Fixture, record: Record) -> Itera
     """A flat row for each ranked seat of a game."""
     for seat, (position, faults) in enumerate(zip(fixture.positions, fault_counts(record), strict=True)):
         if position < plan.field:
-            where = {"game": fixture.number, "deal": plan.deal_of(fixture), "seat": seat, "entrant": position}
+            where = {
+                "game": fixture.number,
+                "deal": plan.deal_of(fixture),
+                "seat": seat,
+                "id": entrant_id(position, record.agents[seat]),
+            }
             result = {"agent": record.agents[seat], "score": record.scores[seat], "faults": faults}
             yield where | result | game.columns(record.outcomes, seat)
 

@@ -1,6 +1,7 @@
 """The referee: the one place where actions are checked and faults are scored."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from agent_sdk.core.errors import InvalidAction
@@ -9,6 +10,9 @@ from agent_sdk.core.seeding import Seed
 from agent_sdk.play.faults import Fault
 from agent_sdk.play.player import Player, Raised
 from agent_sdk.play.record import Record
+
+_CAUSES_KEPT = 20
+_ANOTHER = Fault("invalid", f"another invalid action; only a seat's first {_CAUSES_KEPT} causes are kept")
 
 
 class Table:
@@ -21,6 +25,7 @@ class Table:
         self.faults: list[Fault] = []
         self.seated = tuple(range(game.players))
         """The seats that no fault has ended. Each owes one action a turn."""
+        self._causes: dict[int, set[str]] = {}
         self._seed = seed
         self._state = game.start(seed)
         self._check = game.check
@@ -29,9 +34,6 @@ class Table:
         self._owing = set(self.seated)
         self.observations = self._state.observations()
         """What each seat knew at the start of the current, or last, turn."""
-
-    def owes(self, seat: int) -> bool:
-        return seat in self._owing
 
     def submit(self, seat: int, action: Any, locate: Callable[[], str | None] | None = None) -> None:
         """Take a seat's action. `locate` says where it came from, if an invalid one doesn't know."""
@@ -56,7 +58,7 @@ class Table:
             self.fault(seat, fault)
             return
         if fault is not None:
-            self.faults.append(fault.placed(seat, self.turn))
+            self._charge(seat, fault)
         self.submit(seat, self.game.parse_action(action))
 
     def play_out(self, players: Sequence[Player]) -> None:
@@ -84,9 +86,16 @@ class Table:
             self.observations = state.observations()
 
     def _charge(self, seat: int, fault: Fault) -> None:
-        self.faults.append(fault.placed(seat, self.turn))
-        if fault.kind != "invalid":
+        fault = fault.placed(seat, self.turn)
+        if fault.kind == "invalid":
+            # These can come every round, so what they may add to a record is bounded.
+            causes = self._causes.setdefault(seat, set())
+            if len(causes) < _CAUSES_KEPT:
+                causes.add(str(fault))
+            fault = replace(fault, traceback=None) if str(fault) in causes else _ANOTHER.placed(seat, self.turn)
+        else:
             self.seated = tuple(other for other in self.seated if other != seat)
+        self.faults.append(fault)
 
     def _refuse(self, seat: int, error: InvalidAction, locate: Callable[[], str | None] | None) -> Plain:
         """Charge an invalid action, and return the part of it that still counts."""

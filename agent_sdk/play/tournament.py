@@ -29,6 +29,10 @@ _MAX_WORKERS = 256
 FORFEIT = Fault("forfeit", "not played, because the agent ran out of time in an earlier game")
 
 
+def entrant_id(position: int, name: str) -> str:
+    return derive("entrant", position, name)[:12]
+
+
 def choose_seed(seed: int | None) -> int:
     """The caller's seed, or a new one that is short enough to type again."""
     try:
@@ -58,7 +62,7 @@ class Tournament:
 
     def identities(self) -> list[Identity]:
         return [
-            Identity(derive("contender", position, each.name)[:12], each.name, each.bot)
+            Identity(entrant_id(position, each.name), each.name, each.bot)
             for position, each in enumerate(self.contenders)
         ]
 

@@ -73,7 +73,6 @@ def get_run(run_id: Id, arena: TheArena) -> RunDetail:
 
 
 @router.get("/competitions/{name}/agents/{agent_id}")
-def get_agent(name: str, agent_id: str, arena: TheArena) -> AgentRecord:
+async def get_agent(name: str, agent_id: str, arena: TheArena) -> AgentRecord:
     """One agent's history in a competition, by its id in the standings."""
-    with arena.database.read() as session:
-        return agent_record(session, name, agent_id)
+    return await arena.memo.read(("record", name, agent_id), lambda session: agent_record(session, name, agent_id))

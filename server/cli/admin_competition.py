@@ -24,7 +24,7 @@ Limit = Annotated[
     list[str] | None,
     typer.Option(
         metavar="KEY=VALUE",
-        help="turn_seconds, waiting_seconds, cpu_seconds, wall_seconds, memory_mb or submissions_per_hour.",
+        help="turn_seconds, waiting_seconds, cpu_seconds, wall_seconds, memory_mb, submissions_per_hour or storage_mb.",
     ),
 ]
 

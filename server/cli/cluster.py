@@ -34,7 +34,7 @@ def worker(
     from server.cluster.nodes import run_workers
 
     start_logging()
-    run_workers(endpoint, workers or usable_cores())
+    run_workers(endpoint, workers or usable_cores(), unsafe=unsafe_no_sandbox)
 
 
 @app.command()

@@ -53,6 +53,8 @@ def new(
 ) -> None:
     """Write a starter agent that already plays."""
     import shlex
+    import subprocess
+    import sys
 
     from agent_sdk.core.errors import UsageError
     from agent_sdk.games.registry import open_game
@@ -67,4 +69,5 @@ def new(
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(starter(rules), encoding="utf-8")
     which = [] if len(rules.catalogue()) == 1 else ["--game", game]
-    output.say(f"Wrote {file}. Try it:\n\n    {shlex.join(['arena', 'test', str(file), *which])}")
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    output.say(f"Wrote {file}. Try it:\n\n    {join(['arena', 'test', str(file), *which])}")

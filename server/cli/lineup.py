@@ -63,7 +63,7 @@ class Candidate:
         if self.file is None:
             return Contender(self.reference, sample_for(self.reference, terms), bot)
         if self.agent and (problem := mismatch(self.agent, terms)):
-            raise UsageError(f"{self.reference}: {problem}")
+            raise UsageError(f"{self.file.path.name}: {problem}")
         name = agent_name(self.agent) if self.agent else one_line(self.file.path.stem)
         return Contender(name, Faulting(self.fault) if self.fault else self.file)
 

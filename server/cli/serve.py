@@ -42,6 +42,8 @@ def serve(
             token = first_admin_token(session)
         if token:
             output.say(f"The staff token, shown only this once: {token}")
+    elif len(config.admin_token.get_secret_value()) < 20:
+        output.say("Warning: ARENA_ADMIN_TOKEN is short enough to guess. Use 20 random characters or more.")
     if config.unsafe_no_sandbox:
         output.say("Warning: uploaded code runs without the sandbox, and can read and change all that this user can.")
     output.say(f"Serving on {server.url}")

@@ -18,7 +18,7 @@ from agent_sdk.client.http import is_loopback
 from agent_sdk.core.errors import UsageError
 from server.cluster.security import Endpoint
 from server.logs import start_logging
-from server.sandbox.worker import prepare_worker
+from server.sandbox.worker import prepare_worker, unconfined
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ def run_scheduler(endpoint: Endpoint, ready: Callable[[str], None]) -> None:
     asyncio.run(serve())
 
 
-def _work(endpoint: Endpoint, scratch: str) -> None:
+def _work(endpoint: Endpoint, scratch: str, unsafe: bool) -> None:
     async def serve() -> None:
         worker = await Worker(
             endpoint.address,
@@ -77,6 +77,8 @@ def _work(endpoint: Endpoint, scratch: str) -> None:
         await worker.finished()
 
     prepare_worker()
+    if unsafe:
+        unconfined.set()
     start_logging()
     configure_dask()
     try:
@@ -85,7 +87,7 @@ def _work(endpoint: Endpoint, scratch: str) -> None:
         logger.warning("can't join the scheduler at %s: %s", endpoint.address, error.__cause__ or error)
 
 
-def run_workers(endpoint: Endpoint, count: int) -> None:
+def run_workers(endpoint: Endpoint, count: int, *, unsafe: bool) -> None:
     """Until interrupted. A Dask worker ends when it loses its scheduler, so each is started again, to rejoin."""
     context = multiprocessing.get_context("spawn")
     processes: list[BaseProcess] = []
@@ -94,7 +96,7 @@ def run_workers(endpoint: Endpoint, count: int) -> None:
             while True:
                 processes = [process for process in processes if process.is_alive()]
                 while len(processes) < count:
-                    process = context.Process(target=_work, args=(endpoint, scratch))
+                    process = context.Process(target=_work, args=(endpoint, scratch, unsafe))
                     process.start()
                     processes.append(process)
                 time.sleep(1)

@@ -22,18 +22,22 @@ from server.course.tokens import Caller
 from server.sandbox.seat import SeatLimits
 from server.store.models import Competition, Entry, now
 
-MAX_GAMES = 100_000
+MAX_GAMES_EACH = 100_000
+MAX_WAITING_SECONDS = 86_400
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
 class Limits(Request):
     turn_seconds: float = Field(10, gt=0, le=600, description="Live: for one turn.")
-    waiting_seconds: float = Field(300, gt=0, le=86_400, description="Live: of waiting for one entrant in a run.")
+    waiting_seconds: float = Field(
+        300, gt=0, le=MAX_WAITING_SECONDS, description="Live: of waiting for one entrant in a run."
+    )
     cpu_seconds: float = Field(1, gt=0, le=600, description="Upload: of CPU a game, imports included.")
     wall_seconds: float = Field(5, gt=0, le=600, description="Upload: of the agent's own time a game.")
     memory_mb: int = Field(1024, ge=16, le=65_536, description="Upload: of memory.")
     submissions_per_hour: int = Field(20, ge=1, le=10_000, description="Upload: for each entrant.")
+    storage_mb: int = Field(500, ge=1, le=1_000_000, description="Upload: for all of an entrant's versions.")
 
     def for_a_seat(self) -> SeatLimits:
         return SeatLimits(self.cpu_seconds, self.wall_seconds, self.memory_mb)
@@ -45,7 +49,7 @@ class CompetitionChange(Request):
     settings: dict[str, Any] = Field({}, description="The game's; `arena game show` lists them.")
     schedule: str | None = Field(HOURLY, max_length=200, description="A cron line, or null or `none` for no schedule.")
     timezone: str = Field("UTC", max_length=100)
-    games: int | None = Field(None, ge=1, le=MAX_GAMES, description="Each; passes, in a two-player game.")
+    games: int | None = Field(None, ge=1, le=MAX_GAMES_EACH, description="Each; passes, in a two-player game.")
     dealing: Dealing | None = None
     limits: Limits = Limits()
     deadline: datetime | None = Field(None, description="For submissions; in `timezone` if it has no offset.")
@@ -165,7 +169,10 @@ def create_competition(session: Session, caller: Caller, new: NewCompetition, ga
 def change_competition(session: Session, caller: Caller, name: str, change: CompetitionChange) -> Competition:
     competition = get_competition(session, name, lock=True)
     if change.settings:
-        competition.terms = asdict(game_of(competition.terms, competition.definition, change.settings).terms)
+        game = game_of(competition.terms, competition.definition, change.settings)
+        if (game.players == 2) != (competition.terms["players"] == 2):  # `games` counts passes only with two
+            competition.games = default_games(game.players)
+        competition.terms = asdict(game.terms)
     _apply(competition, change, change.model_fields_set)
     caller.log(session, one_line(f"changed {name}: {change.model_dump(mode='json', exclude_unset=True)}", 1000))
     return competition

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.text import count, show
 from agent_sdk.play.faults import Fault
 from server.course.competitions import Limits, get_competition, require_open
-from server.course.errors import NotFound, Refusal, TooOften
+from server.course.errors import NotFound, Refusal, TooLarge, TooOften
 from server.sandbox.archive import BadArchive, pack, unpack
 from server.store.models import Archive, Competition, Submission, Verdict, now
 
@@ -103,7 +103,13 @@ def _require_in_time(competition: Competition) -> None:
 
 def check_may_submit(session: Session, competition: Competition, entrant_id: int) -> None:
     _require_in_time(competition)
-    allowed = Limits.model_validate(competition.limits).submissions_per_hour
+    limits = Limits.model_validate(competition.limits)
+    own = Archive.digest.in_(select(Submission.digest).where(_own(competition.id, entrant_id)))
+    if (session.scalar(select(func.sum(func.length(Archive.content))).where(own)) or 0) > limits.storage_mb * 10**6:
+        raise TooLarge(
+            f"your versions fill the {limits.storage_mb} MB that an entrant may store; ask the staff for more"
+        )
+    allowed = limits.submissions_per_hour
     times = select(Submission.submitted_at).where(_own(competition.id, entrant_id)).order_by(Submission.version.desc())
     oldest = session.scalar(times.offset(allowed - 1).limit(1))
     if oldest and now() - oldest < _HOUR:

@@ -17,7 +17,7 @@ from server.course.submissions import SubmissionInfo, Upload
 from server.course.tokens import Caller, authenticate
 from server.runs.leases import Lease, Leases
 from server.runs.ledger import Ledger
-from server.runs.live import LiveRun, connected_field
+from server.runs.live import LiveRun, connected_field, skip_if_deserted
 from server.runs.lobby import Lobby
 from server.runs.pool import LocalPool, Pool
 from server.runs.scheduler import Driver, Scheduler
@@ -120,6 +120,8 @@ class Arena:
 
     def _play_live(self, lease: Lease, competition: str) -> None:
         mailboxes = self.lobby.connected(competition)
+        if not mailboxes and skip_if_deserted(self.database, lease):
+            return
         ledger = Ledger(self.database, lease, partial(connected_field, mailboxes))
         LiveRun(ledger, mailboxes).play()
         ledger.finish()

@@ -20,7 +20,7 @@ from agent_sdk.play.standings import Identity, Tally
 from sample_agents._house import house_bots, sample_for
 from server.course.competitions import Limits, game_of
 from server.runs.leases import Lease
-from server.sandbox.errors import RETRIES
+from server.sandbox.errors import RETRIES, PlatformError
 from server.sandbox.played import Played, Seat
 from server.store.database import Database
 from server.store.models import Feedback, Person, Place, Run, StoredGame, now
@@ -47,6 +47,8 @@ class Ledger:
             run = session.get_one(Run, lease.run_id)
             self.competition = run.competition.name
             self.game = game_of(run.terms, run.competition.definition)
+            if self.game.rules_version != run.rules_version:
+                raise PlatformError("an upgrade changed the game's rules after the run was queued")
             self.limits = Limits.model_validate(run.limits)
         with database.write() as session:
             run = session.get_one(Run, lease.run_id)
@@ -90,7 +92,6 @@ class Ledger:
 
     def add(self, played: Played) -> None:
         self._batch.append(played)
-        self.store_if_due()
 
     def store_if_due(self) -> None:
         if time.monotonic() - self._stored_at > _BATCH_SECONDS:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.client.wire import Answer
@@ -19,9 +19,12 @@ from agent_sdk.play.faults import Fault
 from agent_sdk.play.local import play_turn
 from agent_sdk.play.player import Player
 from agent_sdk.play.table import Table
+from server.runs.leases import Lease
 from server.runs.ledger import Ledger
 from server.runs.lobby import Mailbox
+from server.runs.results import leading_run
 from server.sandbox.played import Played
+from server.store.database import Database
 from server.store.models import Entrant, Place, Run
 
 TABLES_AT_ONCE = 50
@@ -41,6 +44,19 @@ def connected_field(mailboxes: Mapping[int, Mailbox], session: Session, run: Run
         for entrant in entrants
         if entrant.id not in run.left_out
     ]
+
+
+def skip_if_deserted(database: Database, lease: Lease) -> bool:
+    """With nobody connected, a scheduled run of bots alone would only wipe the entrants off the leaderboard."""
+    with database.write() as session:
+        run = session.get_one(Run, lease.run_id)
+        shown = leading_run(session, run.competition_id)
+        if run.slot is None or shown is None:
+            return False
+        if not session.scalar(select(exists().where(Place.run_id == shown.id, Place.entrant_id.is_not(None)))):
+            return False
+        lease.write(session, status="skipped", note="no agent was connected", started_at=None)
+        return True
 
 
 class _OpenTable:
@@ -86,18 +102,20 @@ class LiveRun:
                 self._ledger.lease.check()
                 self._start(upcoming)
                 upcoming = next(fixtures, None)
-            self._wake()
+                self._publish()
+            self._publish()
             if self._open:
                 self._take_answers()
             if time.monotonic() - checked > _TICK:
                 self._enforce_limits()
-                self._ledger.store_if_due()
                 checked = time.monotonic()
-        self._wake()
+        self._publish()
 
-    def _wake(self) -> None:
+    def _publish(self) -> None:
+        """Agents first: their clocks are running, and a write may have to wait."""
         while self._with_news:
             self._with_news.pop().wake()
+        self._ledger.store_if_due()
 
     def _start(self, fixture: Fixture) -> None:
         opened = _OpenTable(Table(self._game, fixture.seed), fixture)
@@ -131,6 +149,7 @@ class LiveRun:
             "run": self._ledger.lease.run_id,
             "table": key,
             "number": table.turn,
+            "turn_seconds": self._limits.turn_seconds,
             "agent_seed": opened.agent_seeds[seat] if table.turn == 1 else None,
             "observation": self._game.dump_observation(table.observations[seat]),
         }

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from agent_sdk.client.wire import Request
 from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import kind_named
-from server.course.competitions import MAX_GAMES, get_competition
+from server.course.competitions import MAX_GAMES_EACH, MAX_WAITING_SECONDS, get_competition
 from server.course.errors import Refusal
 from server.course.people import entrant_of
 from server.course.slots import slots_after
@@ -22,7 +22,7 @@ from server.store.models import ACTIVE, Competition, Run, RunStatus, now
 
 class RunRequest(Request):
     seed: int | None = Field(None, description="Mixed with the competition's secret key. Random by default.")
-    games: int | None = Field(None, ge=1, le=MAX_GAMES, description="In place of the competition's count.")
+    games: int | None = Field(None, ge=1, le=MAX_GAMES_EACH, description="In place of the competition's count.")
     final: bool = Field(False, description="Freeze the leaderboard at this run when it finishes.")
     without: list[str] = Field([], max_length=1000, description="Logins whose entrants are left out.")
 
@@ -58,6 +58,9 @@ def request_run(session: Session, caller: Caller, name: str, request: RunRequest
         raise Refusal(f"run {waiting.id} of {name} is already waiting to start")
     left_out = [entrant_of(session, login).id for login in request.without]
     run = _add_run(session, competition, "queued", games=request.games or competition.games, left_out=left_out)
+    # A longer run allows a live entrant as much more waiting.
+    waiting = competition.limits["waiting_seconds"] * max(1, run.games / competition.games)
+    run.limits = competition.limits | {"waiting_seconds": min(waiting, MAX_WAITING_SECONDS)}
     run.final = run.frozen = request.final
     if request.seed is not None:
         run.seed = run_seed(request.seed, competition.secret_key)

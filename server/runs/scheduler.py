@@ -6,21 +6,24 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
-from sqlalchemy import or_, select
+from sqlalchemy import exists, or_, select
 from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import Session
 
 from server.runs.leases import Lease, Leases
 from server.runs.lobby import Lobby
 from server.runs.requests import fill_due_slots
 from server.sandbox.errors import PlatformError, RunStopped
-from server.store.database import Database, cause_of
-from server.store.models import Competition, Entry, Run, now
+from server.store.database import OUTAGES, Database, cause_of
+from server.store.models import Competition, Entry, Run, Submission, now
 
 logger = logging.getLogger(__name__)
 
 _TICK = 0.5
 _GATHERING = timedelta(seconds=4)
+_TRIALS = timedelta(minutes=5)
 
 Driver = Callable[[Lease, str], None]
 """Plays a run of the named competition to its end."""
@@ -51,7 +54,7 @@ class Scheduler:
 
     def start(self) -> None:
         self._leases.open()
-        self._tick()  # before the first request, which must not find a dead server's run still going
+        self._try_tick()  # before the first request, which must not find a dead server's run still going
         self._thread.start()
 
     def wake(self) -> None:
@@ -73,19 +76,22 @@ class Scheduler:
         self._leases.close()
 
     def _loop(self) -> None:
-        while not self._stopping:
-            try:
-                self._tick()
-            except Exception as error:
-                if self.trouble != cause_of(error):
-                    logger.error(
-                        "the schedule can't go on: %s", cause_of(error), exc_info=not isinstance(error, SQLAlchemyError)
-                    )
-                self.trouble = cause_of(error)
-            else:
-                self.ticked_at, self.trouble = time.monotonic(), None
+        while True:
             self._wake.wait(_TICK)
             self._wake.clear()
+            if self._stopping:
+                return
+            self._try_tick()
+
+    def _try_tick(self) -> None:
+        try:
+            self._tick()
+        except Exception as error:
+            if self.trouble != cause_of(error):
+                logger.error("the schedule can't go on: %s", cause_of(error), exc_info=not isinstance(error, OUTAGES))
+            self.trouble = cause_of(error)
+        else:
+            self.ticked_at, self.trouble = time.monotonic(), None
 
     def _tick(self) -> None:
         self._playing = {run: playing for run, playing in self._playing.items() if playing[1].is_alive()}
@@ -100,20 +106,27 @@ class Scheduler:
         self._chores()
         self._database.recover()
 
+    def _must_wait(self, session: Session, run: Any) -> bool:
+        """Whether a queued run would leave out someone who is about to be ready."""
+        if run.status != "queued":
+            return False
+        age = now() - run.created_at
+        if run.entry == "upload":
+            sent = (Submission.competition_id == run.competition_id) & (Submission.submitted_at <= run.created_at)
+            return age < _TRIALS and bool(session.scalar(select(exists().where(sent, Submission.verdict == "pending"))))
+        # Agents need a moment to find a restarted server, and they may be waiting at another one.
+        reconnecting = run.slot is not None and now() - self._started_at < _GATHERING
+        return reconnecting or (not self._lobby.connected(run.name) and age < _GATHERING / 4)
+
     def _claim_runs(self) -> None:
         claimable = or_(Run.status == "queued", (Run.status == "running") & (Run.lease_until <= now()))
-        query = select(Run.id, Run.status, Run.slot, Run.created_at, Competition.name, Competition.entry)
+        query = select(
+            Run.id, Run.status, Run.slot, Run.created_at, Run.competition_id, Competition.name, Competition.entry
+        )
         with self._database.read() as session:
             runs = session.execute(query.join(Competition).where(claimable).order_by(Run.id)).all()
-        for run in runs:
-            if run.id in self._playing:
-                continue
-            if run.entry == "live" and run.status == "queued":
-                # Agents need a moment to find a restarted server, and they may be waiting at another one.
-                reconnecting = run.slot is not None and now() - self._started_at < _GATHERING
-                elsewhere = not self._lobby.connected(run.name) and now() - run.created_at < _GATHERING / 4
-                if reconnecting or elsewhere:
-                    continue
+            ready = [run for run in runs if run.id not in self._playing and not self._must_wait(session, run)]
+        for run in ready:
             if lease := self._leases.claim(run.name, run.id):
                 thread = threading.Thread(target=self._play, args=(lease, run.name, run.entry), daemon=True)
                 self._playing[run.id] = lease, thread
@@ -128,7 +141,7 @@ class Scheduler:
         except RunStopped:
             logger.info("run stopped", extra=about)
             self._leases.release(lease, entry)
-        except SQLAlchemyError as error:
+        except OUTAGES as error:
             # The lease runs out, and the run is dealt with like one whose server died.
             logger.error("run interrupted by the database: %s", cause_of(error), extra=about)
         except Exception as error:

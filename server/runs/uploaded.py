@@ -65,6 +65,7 @@ class UploadRun:
             stop = self._ledger.lease.stop
             for done in as_completed(waiters.submit(self._workers.play, self._job(each), stop) for each in fixtures):
                 self._ledger.add(done.result().played)
+                self._ledger.store_if_due()
         finally:
             waiters.shutdown(wait=False, cancel_futures=True)
         self._ledger.store()

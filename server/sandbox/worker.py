@@ -5,10 +5,13 @@ import os
 import pickle
 import signal
 import threading
+from dataclasses import replace
 
 from server.sandbox.host import Host
 from server.sandbox.hosted import Job, Lacking, Outcome, play_on
 from server.sandbox.support import SandboxOptions
+
+unconfined = threading.Event()
 
 _hosts: dict[tuple[int, SandboxOptions], Host] = {}
 
@@ -42,6 +45,7 @@ def play_job(job: Job) -> Outcome | Lacking:
         raise
 
 
-def play_pickled(job: bytes) -> Outcome | Lacking:
-    """The bytes come from the server, never from an agent."""
-    return play_job(pickle.loads(job))
+def play_pickled(pickled: bytes) -> Outcome | Lacking:
+    """On a cluster, where the bytes come from the server, and each machine decides for itself whether to confine."""
+    job = pickle.loads(pickled)
+    return play_job(replace(job, options=replace(job.options, unsafe=unconfined.is_set())))

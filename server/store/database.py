@@ -13,12 +13,16 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import Connection, Engine, create_engine, event, make_url, text
-from sqlalchemy.exc import ArgumentError, OperationalError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError, SQLAlchemyError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import one_line
 from server.store.models import StaffAction
+
+OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
+"""Errors that pass when the database is back or the disk has room."""
 
 _MIGRATION_LOCK = 0x41647841  # any number that all servers agree on
 
@@ -126,14 +130,14 @@ class Database:
         with self.engine.connect() as connection:
             return MigrationContext.configure(connection).get_current_revision()
 
-    def migrate(self, revision: str = "head") -> None:
+    def migrate(self) -> None:
         config = _alembic()
         try:
             with plain_errors(), self.write() as session:
                 if not self.is_sqlite:
                     session.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
                 config.attributes["connection"] = session.connection()
-                command.upgrade(config, revision)
+                command.upgrade(config, "head")
         except CommandError:
             raise UsageError("the database was made by a newer version of AdX Arena; upgrade this one") from None
 

@@ -4,6 +4,7 @@ Making one never fails on a bad number: the referee judges it, and a bad bundle 
 remembers the line that made it, so that the verdict can point there.
 """
 
+import dataclasses
 import math
 import sys
 from collections.abc import Iterable
@@ -135,6 +136,8 @@ class PlainBundle(TypedDict):
 
 def _invalid(value: object, message: str) -> InvalidAction:
     origin = getattr(value, "_origin", None)
+    if origin and origin[0] == dataclasses.__file__:  # made by `replace`
+        origin = None
     return InvalidAction(message, where=f"{PurePath(origin[0]).name}:{origin[1]}" if origin else None)
 
 
