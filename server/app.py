@@ -4,7 +4,6 @@ import socket
 from importlib.metadata import version
 from types import FrameType
 from typing import Any
-from urllib.parse import urlsplit
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -34,7 +33,6 @@ def create_app(arena: Arena) -> FastAPI:
         docs_url=None,  # FastAPI's viewers load their scripts from a CDN
         redoc_url=None,
         redirect_slashes=False,  # its redirects would lose a proxy's prefix
-        root_path=urlsplit(arena.config.public_url or "").path.rstrip("/"),
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys(errors.HANDLED, _failed),
     )

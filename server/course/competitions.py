@@ -29,13 +29,13 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
 class Limits(Request):
-    turn_seconds: float = Field(10, gt=0, le=600, description="Live: for one turn.")
+    turn_seconds: float = Field(10, gt=0, le=600, description="Live: how long one turn may take.")
     waiting_seconds: float = Field(
-        300, gt=0, le=MAX_WAITING_SECONDS, description="Live: of waiting for one entrant in a run."
+        300, gt=0, le=MAX_WAITING_SECONDS, description="Live: how long a run waits for one entrant, in all."
     )
-    cpu_seconds: float = Field(1, gt=0, le=600, description="Upload: of CPU a game, imports included.")
-    wall_seconds: float = Field(5, gt=0, le=600, description="Upload: of the agent's own time a game.")
-    memory_mb: int = Field(1024, ge=16, le=65_536, description="Upload: of memory.")
+    cpu_seconds: float = Field(1, gt=0, le=600, description="Upload: an agent's CPU time a game, imports included.")
+    wall_seconds: float = Field(5, gt=0, le=600, description="Upload: an agent's own time a game.")
+    memory_mb: int = Field(1024, ge=16, le=65_536, description="Upload: an agent's memory.")
     submissions_per_hour: int = Field(20, ge=1, le=10_000, description="Upload: for each entrant.")
     storage_mb: int = Field(500, ge=1, le=1_000_000, description="Upload: for all of an entrant's versions.")
 

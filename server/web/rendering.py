@@ -95,6 +95,7 @@ def download(text: str, filename: str) -> Response:
 
 def error_page(request: Request, status: int, message: str) -> Response:
     if status == 401:
-        wanted = local_path(request) if request.method == "GET" else ""
+        query = f"?{request.url.query}" if request.url.query else ""
+        wanted = local_path(request) + query if request.method == "GET" else ""
         return redirect(request, f"sign-in?{urlencode({'next': wanted})}")
     return HTMLResponse(render(request, None, "error", status=status, message=message), status, HEADERS)

@@ -15,7 +15,7 @@ from server.web.visitor import SESSION, VISIT, Posted, TheVisitor, Visitor, fiel
 router = APIRouter()
 
 _FAILURES_A_MINUTE = 10
-_OUR_PAGE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
+_OUR_PAGE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*(\?seat=[0-9]+)?")
 
 
 class Throttle:
