@@ -1,11 +1,21 @@
 import pytest
 
+from tests.support.postgres import postgres_server
 from tests.support.servers import server_thread
 
 
-@pytest.fixture
-def database_url(tmp_path):
-    """The address of an empty database."""
+@pytest.fixture(scope="session")
+def postgres():
+    """Shared between tests. One that stops PostgreSQL needs a `postgres_server` of its own."""
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request, tmp_path):
+    """The address of an empty database, of each kind in turn."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres").new_database()
     return f"sqlite:///{tmp_path / 'arena.db'}"
 
 
