@@ -4,8 +4,10 @@ import runpy
 
 import pytest
 
-from agent_sdk import UsageError, simulate
+from agent_sdk import Fault, UsageError, simulate
+from agent_sdk.games.registry import builtin_game
 from agent_sdk.play.loader import AgentFile
+from agent_sdk.play.table import Table
 from sample_agents import OneDayTruthful, Shading, Truthful
 
 SOURCE = """\
@@ -144,3 +146,26 @@ def test_agents_with_equal_names_are_never_merged():
 def test_wrong_usage_names_its_cause(arguments, cause):
     with pytest.raises(UsageError, match=cause):
         simulate(**{"game": "adx-two-day", "agents": [Truthful] * 10, **arguments})
+
+
+def test_retrying_forever_inside_an_except_block(write):
+    retry = "try: {}['missing']\n        except KeyError: return self.get_bid_bundle(day)"
+    results = play(AgentFile(write(retry)))
+    assert {(fault.kind, fault.message[:14]) for record in results.records for fault in record.faults} == {
+        ("exception", "RecursionError")
+    }
+
+
+def test_returning_a_fault_is_only_an_invalid_action(write):
+    results = play(AgentFile(write("return Fault('timeout', None)")))
+    assert_alone_faulted(results, "invalid", "it must return a TwoDaysBidBundle", 4)
+
+
+def test_faults_in_every_round_are_all_counted_but_add_little_text():
+    table = Table(builtin_game("kota", {"rounds": 50}), "0")
+    for number in range(50):
+        table.answer(0, 0, Fault("invalid", f"cause {number}", traceback="long " * 1000))
+        table.answer(1, 0, None)
+    assert len(table.faults) == 50
+    assert len({fault.message for fault in table.faults}) == 21
+    assert not any(fault.traceback for fault in table.faults)

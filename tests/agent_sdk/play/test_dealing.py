@@ -53,3 +53,10 @@ def test_a_pass_plays_every_ordered_pair(field, dealing):
 def test_opponents_are_drawn_evenly(dealing):
     met = Counter(pair for each in deal(7, 3, 1800, dealing) for pair in combinations(sorted(each.positions), 2))
     assert list(met.values()) == pytest.approx([1800 * 2 / 6] * 21, rel=0.15)
+
+
+def test_the_order_of_a_round_robin_does_not_name_the_opponents():
+    def opponents(seed):
+        return tuple(each.positions[1] for each in Plan(12, 2, 1, "independent", seed) if each.positions[0] == 0)
+
+    assert len({opponents(seed) for seed in "abc"}) == 3
