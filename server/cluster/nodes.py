@@ -32,8 +32,18 @@ _SETTINGS = {
 }
 
 
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """A lost connection is routine, as is giving up on it, and needs only a line."""
+    if record.exc_info and isinstance(error := record.exc_info[1], OSError | asyncio.CancelledError):
+        record.msg, record.args = f"{record.getMessage()} {error!r}".strip(), ()
+        record.exc_info = record.exc_text = None
+    return True
+
+
 def configure_dask() -> None:
     dask.config.set(_SETTINGS)
+    for part in ("client", "core", "scheduler", "worker"):
+        logging.getLogger(f"distributed.{part}").addFilter(_without_traceback)
     for name in ("distributed", "tornado.application"):
         logging.getLogger(name).handlers.clear()  # Dask's own, which aren't JSON
         logging.getLogger(name).propagate = True

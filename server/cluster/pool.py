@@ -71,6 +71,7 @@ class ClusterPool:
                 raise RunStopped
             if (client := self._connected()) is None:
                 stop.wait(0.2)
+        future = None
         try:
             # As bytes, because Dask looks into tuples and dicts for tasks of its own.
             future = client.submit(play_pickled, pickle.dumps(job), pure=False)
@@ -83,6 +84,9 @@ class ClusterPool:
         except Exception as error:
             if client.status == "running" and not isinstance(error, CancelledError | OSError):
                 raise
+        finally:
+            if future is not None:
+                future.release()  # or Dask keeps the result until the next garbage collection
         raise PlatformError("the cluster's scheduler was lost")
 
     def close(self) -> None:
