@@ -1,0 +1,92 @@
+"""What docker-compose.yml promises, and that Compose accepts it."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from tests.deployment.compose import COMPOSE, FILE, SERVICES, settings
+
+SECRETS = {"POSTGRES_PASSWORD": "p@ss/word", "ARENA_ADMIN_TOKEN": "a-long-token-for-the-staff"}
+
+
+@pytest.mark.parametrize("service", SERVICES.values(), ids=SERVICES)
+def test_containers_are_confined(service):
+    assert service["user"] in ("10001", "postgres")
+    assert service["cap_drop"] == ["ALL"]
+    assert service["read_only"] is True
+    assert service["security_opt"] == ["no-new-privileges:true"]  # so Docker's own profiles stay on
+    assert not service.keys() & {"privileged", "cap_add", "pid", "ipc", "devices", "env_file"}
+    assert service.get("network_mode", "none") == "none"
+    assert {volume.split(":")[0] for volume in service["volumes"]} <= COMPOSE["volumes"].keys()
+
+
+@pytest.mark.parametrize("name", sorted(SERVICES.keys() - {"certificates"}))
+def test_lasting_services_are_checked_and_restarted(name):
+    assert SERVICES[name]["restart"] == "unless-stopped"
+    assert SERVICES[name]["healthcheck"]["test"][0] == "CMD"
+
+
+def test_data_is_on_volumes():
+    assert "database:/var/lib/postgresql/data" in SERVICES["database"]["volumes"]
+    assert "data:/data" in SERVICES["server"]["volumes"]
+
+
+def test_without_the_profile_the_server_uses_its_local_pool():
+    assert {name for name, service in SERVICES.items() if "profiles" not in service} == {"database", "server"}
+    assert settings("server", SECRETS)["ARENA_SCHEDULER"] == ""
+
+
+def test_only_the_server_is_published_and_only_on_loopback():
+    assert [name for name, service in SERVICES.items() if "ports" in service] == ["server"]
+    assert all(port.startswith("127.0.0.1:") for port in SERVICES["server"]["ports"])
+
+
+@pytest.mark.parametrize("name", ["scheduler", "worker"])
+def test_the_cluster_is_kept_from_the_database_and_the_outside(name):
+    service = SERVICES[name]
+    assert service["profiles"] == ["cluster"]
+    assert not service.keys() & {"environment", "secrets", "container_name"}  # a fixed name can't be scaled
+    assert service["volumes"] == ["tls:/tls:ro"]
+    assert {COMPOSE["networks"][network].get("internal") for network in service["networks"]} == {True}
+    assert not set(service["networks"]) & set(SERVICES["database"]["networks"])
+
+
+@pytest.mark.parametrize("secret", SECRETS)
+def test_secrets_have_no_default(secret):
+    text = FILE.read_text()
+    assert text.count(f"${{{secret}") == text.count(f"${{{secret}:?") > 0
+
+
+@pytest.fixture(scope="module")
+def config():
+    for program in (["docker-compose"], ["docker", "compose"]):
+        if shutil.which(program[0]) and subprocess.run([*program, "version"], capture_output=True).returncode == 0:
+            break
+    else:
+        pytest.skip("Docker Compose isn't installed; conda-forge has it as docker-compose")
+
+    def config(variables, *flags):
+        command = [*program, "--file", FILE, "--env-file", os.devnull, *flags, "config", "--format", "json"]
+        env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ} | variables
+        return subprocess.run(command, env=env, capture_output=True, text=True)
+
+    return config
+
+
+@pytest.mark.parametrize(("flags", "names"), [([], {"database", "server"}), (["--profile", "cluster"], set(SERVICES))])
+def test_compose_accepts_the_file(config, flags, names):
+    done = config(SECRETS, *flags)
+    assert done.returncode == 0, done.stderr
+    services = json.loads(done.stdout)["services"]
+    assert services.keys() == names
+    assert services["server"]["environment"] == settings("server", SECRETS)
+
+
+@pytest.mark.parametrize("secret", SECRETS)
+def test_compose_wants_each_secret(config, secret):
+    done = config(SECRETS | {secret: ""})
+    assert done.returncode != 0
+    assert secret in done.stderr
