@@ -21,7 +21,8 @@ def _copy(source: Connection, target: Connection) -> None:
 
 
 def _open(path: Path) -> closing[Database]:
-    return closing(Database(URL.create("sqlite", database=str(path)).render_as_string()))
+    # A write-ahead log is merged into the file on closing, and on a full disk that fails without a word.
+    return closing(Database(URL.create("sqlite", database=str(path)).render_as_string(), journal="DELETE"))
 
 
 def write_backup(database: Database, path: Path) -> None:

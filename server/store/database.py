@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from alembic import command
 from alembic.config import Config
@@ -41,13 +41,13 @@ def plain_errors() -> Iterator[None]:
         raise UsageError(f"can't use the database: {cause_of(error)}") from None
 
 
-def _sqlite_engine(url: Any) -> Engine:
+def _sqlite_engine(url: Any, journal: str) -> Engine:
     engine = create_engine(url, connect_args={"timeout": 30}, pool_size=8, max_overflow=-1, hide_parameters=True)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
         connection.isolation_level = None  # the driver would begin transactions late, and never as IMMEDIATE
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "journal_size_limit=67108864"):
+        for pragma in (f"journal_mode={journal}", "synchronous=FULL", "foreign_keys=ON", "journal_size_limit=67108864"):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")
@@ -58,11 +58,11 @@ def _sqlite_engine(url: Any) -> Engine:
     return engine
 
 
-def _engine(address: str) -> Engine:
+def _engine(address: str, journal: str) -> Engine:
     try:
         url = make_url(address)
         if url.get_backend_name() == "sqlite":
-            return _sqlite_engine(url)
+            return _sqlite_engine(url, journal)
         if url.get_backend_name() not in ("postgresql", "postgres"):
             raise ArgumentError
         return create_engine(
@@ -90,8 +90,8 @@ def latest_revision() -> str | None:
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        self.engine = _engine(url)
+    def __init__(self, url: str, *, journal: Literal["WAL", "DELETE"] = "WAL") -> None:
+        self.engine = _engine(url, journal)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.files = [Path(self.engine.url.database or "")] if self.is_sqlite else []
         self.commits = 0

@@ -61,6 +61,8 @@ def test_submissions_survive_the_server(serve):
         until(lambda: course.get("/competitions/c/submissions/2", ann)["playing"])
 
 
+# It is slow, and test_outages.py kills a server on PostgreSQL.
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_run_survives_a_worker_and_the_server(serve):
     def half_way(course):
         run = course.start(seed=7)
