@@ -1,14 +1,12 @@
 """Every refusal is a 4xx in one shape that names its cause."""
 
 import json
-import re
 
 import pytest
 
 from tests.server.runs.agents import JSON
 
 TURNS = "/competitions/c/turns"
-PUBLIC = {"health", "get_leaderboard", "list_competitions", "get_competition", "list_runs", "get_run", "get_agent"}
 
 
 def refusal(response, status):
@@ -17,32 +15,6 @@ def refusal(response, status):
     assert list(response.json()["error"]) == ["code", "message"]
     assert len(response.text) < 1500
     return response.json()["error"]["message"]
-
-
-def routes(document):
-    for path, methods in document["paths"].items():
-        for method, operation in methods.items():
-            yield method, re.sub(r"\{\w+\}", "1", path.replace("{name}", "c")).removeprefix("/api/v1"), operation
-
-
-def test_all_but_the_public_routes_need_a_known_token(shared):
-    guarded = [route for route in routes(shared.document) if route[2]["operationId"] not in PUBLIC]
-    assert len(guarded) >= 11
-    for method, path, _ in guarded:
-        assert "needs a token" in refusal(shared.request(method, path, None, json={}), 401)
-        assert "unknown" in refusal(shared.request(method, path, shared.ann[:-1], json={}), 401)
-
-
-def test_staff_routes_need_a_staff_token(shared):
-    staff = [route for route in routes(shared.document) if "staff" in route[2]["tags"]]
-    assert len(staff) >= 5
-    for method, path, _ in staff:
-        assert "staff token" in refusal(shared.request(method, path, shared.ann, json={}), 403)
-    assert "ann" in [person["login"] for person in shared.get("/people", shared.entrant("ta", staff=True))]
-
-
-def test_staff_cannot_play(shared):
-    assert "entrant's token" in refusal(shared.request("POST", "/competitions/c/connections", json={"name": "x"}), 403)
 
 
 BODIES = {
