@@ -4,10 +4,11 @@ Dask's queue lives in memory. That costs nothing here: the database knows which 
 dead scheduler took with it is sent again.
 """
 
+import asyncio
 import logging
 import pickle
 import threading
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, wait
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +23,11 @@ from server.sandbox.worker import play_pickled
 logger = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 3
+
+
+async def _fetch(client: Any, future: Any) -> Outcome | Lacking:
+    result: Outcome | Lacking = await client.gather(future, asynchronous=True)
+    return result
 
 
 class ClusterPool:
@@ -75,10 +81,11 @@ class ClusterPool:
         try:
             # As bytes, because Dask looks into tuples and dicts for tasks of its own.
             future = client.submit(play_pickled, pickle.dumps(job), pure=False)
+            # Not Dask's `result(timeout)`: each time-out abandons the transfer, and can end in an error of its own.
+            fetching = asyncio.run_coroutine_threadsafe(_fetch(client, future), client.loop.asyncio_loop)
             while client.status == "running" and not stop.is_set():
-                with suppress(TimeoutError):
-                    result: Outcome | Lacking = future.result(timeout=0.5)
-                    return result
+                if wait([fetching], timeout=0.5).done or fetching.cancelled():
+                    return fetching.result()
         except KilledWorker:
             raise PlatformError("several workers died while playing one game") from None
         except Exception as error:
