@@ -4,6 +4,7 @@ from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.games.adx.bids import OneDayBidBundle, SimpleBidEntry, TwoDaysBidBundle
 from agent_sdk.games.adx.campaigns import Campaign, quality_score
+from agent_sdk.games.adx.n_day_agent import NDaysNCampaignsAgent
 from agent_sdk.games.adx.reports import DayReport, UserTypeReport
 from agent_sdk.games.adx.segments import MarketSegment, market_segment_subset
 from agent_sdk.games.adx.short_agents import OneDayAgent, TwoDaysTwoCampaignsAgent
@@ -26,6 +27,7 @@ __all__ = [
     "MarketSegment",
     "MatrixAgent",
     "MatrixView",
+    "NDaysNCampaignsAgent",
     "OneDayAgent",
     "OneDayBidBundle",
     "Record",

@@ -1,5 +1,6 @@
 """Bots to play against and to learn from. They use only the public SDK, as a student would."""
 
+from sample_agents.adx.n_day import Careful, NDayRandomBidder, Plain
 from sample_agents.adx.one_day import OneDayRandomBidder, OneDayShading, OneDayTruthful
 from sample_agents.adx.planner import Planner
 from sample_agents.adx.two_day import QualitySeeker, RandomBidder, Shading, Truthful
@@ -7,13 +8,16 @@ from sample_agents.matrix.learners import Exp3, FictitiousPlay, Proportional, QL
 from sample_agents.matrix.simple import Constant, Grim, RandomPlayer, TitForTat
 
 __all__ = [
+    "Careful",
     "Constant",
     "Exp3",
     "FictitiousPlay",
     "Grim",
+    "NDayRandomBidder",
     "OneDayRandomBidder",
     "OneDayShading",
     "OneDayTruthful",
+    "Plain",
     "Planner",
     "Proportional",
     "QLearner",

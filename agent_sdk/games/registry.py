@@ -10,6 +10,7 @@ from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.files import read_text
 from agent_sdk.core.game import Game, GameSpec
 from agent_sdk.core.text import show
+from agent_sdk.games.adx.n_day_game import NDayGame
 from agent_sdk.games.adx.short_games import OneDayGame, TwoDayGame
 from agent_sdk.games.matrix.game import MatrixGame
 
@@ -17,6 +18,7 @@ from agent_sdk.games.matrix.game import MatrixGame
 KINDS: tuple[type[Game], ...] = (
     TwoDayGame,
     OneDayGame,
+    NDayGame,
     MatrixGame,
 )
 

@@ -33,3 +33,7 @@ class ShortSettings(AdxSettings):
     revenue: Literal["linear", "sigmoid"] = Field(
         "linear", description="linear pays min(impressions / reach, 1) of the budget; sigmoid pays the quality score"
     )
+
+
+class NDaySettings(AdxSettings):
+    days: int = Field(10, ge=1, le=100, description="days in a game")

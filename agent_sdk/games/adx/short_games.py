@@ -1,19 +1,22 @@
 """`adx-one-day` and `adx-two-day`: each seat holds one one-day campaign a day."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
-from agent_sdk.core.game import Game, Plain, State, read_settings
+from agent_sdk.core.game import Plain, State
 from agent_sdk.core.seeding import Seed, stream
-from agent_sdk.core.story import Account, Cell, Section
+from agent_sdk.core.story import Cell
 from agent_sdk.games.adx import charts, explain
 from agent_sdk.games.adx.auction import Order, play_day
 from agent_sdk.games.adx.bids import PlainBundle, check_bundle, parse_bundle
 from agent_sdk.games.adx.campaigns import PlainCampaign, draw_campaign, load_campaign, quality_score
+from agent_sdk.games.adx.game import AdxGame
 from agent_sdk.games.adx.reports import load_report
 from agent_sdk.games.adx.settings import ShortSettings
 from agent_sdk.games.adx.short_agents import AdxObservation, OneDayAgent, TwoDaysTwoCampaignsAgent
+
+_PROFIT = "A campaign's profit is the share of its budget that it earns, less its cost."
 
 
 def _first_observation(campaign: PlainCampaign) -> AdxObservation:
@@ -78,33 +81,18 @@ class ShortState(State):
         return {"days": self._days}
 
 
-class _ShortGame(Game):
+class _ShortGame(AdxGame):
     rules_version = 1
     observation_type = AdxObservation
     action_type = PlainBundle
-    turn_word = "day"
-    score_word = "profit a game"
+    settings_type = ShortSettings
 
     days: ClassVar[int]
-    about: ClassVar[str]
     settings: ShortSettings
 
     parse_action = staticmethod(parse_bundle)
     tell = staticmethod(explain.tell_short_game)
     draw = staticmethod(charts.draw_short_game)
-
-    def __init__(self, settings: ShortSettings) -> None:
-        self.id = self.kind
-        self.settings = settings
-        self.players = settings.players
-
-    @classmethod
-    def catalogue(cls) -> dict[str, str]:
-        return {cls.kind: cls.about}
-
-    @classmethod
-    def create(cls, game_id: str, settings: Mapping[str, Any] | None, definition: Plain = None) -> Self:
-        return cls(read_settings(ShortSettings, settings))
 
     def start(self, seed: Seed) -> State:
         return ShortState(self.settings, self.days, seed)
@@ -130,16 +118,11 @@ class _ShortGame(Game):
                 columns[f"day{day['day']}_{key}"] = facts[key]
         return columns
 
-    def describe(self) -> Account:
-        rules = [*explain.AUCTION_RULES, "A campaign's profit is the share of its budget that it earns, less its cost."]
-        if self.days == 2:
-            rules.append("Day 2 brings a new campaign, whose budget is multiplied by the quality score of day 1.")
-        return Account([Section("Rules", notes=rules), explain.user_types_section(self.settings.users)])
-
 
 class OneDayGame(_ShortGame):
     kind = "adx-one-day"
     about = "Buy impressions at auction for one campaign, for one day"
+    rules = (_PROFIT,)
     agent_type = OneDayAgent
     days = 1
 
@@ -151,6 +134,7 @@ class OneDayGame(_ShortGame):
 class TwoDayGame(_ShortGame):
     kind = "adx-two-day"
     about = "Two days and two campaigns; the quality of day 1 sets the budget of day 2"
+    rules = (_PROFIT, "Day 2 brings a new campaign, whose budget is multiplied by the quality score of day 1.")
     agent_type = TwoDaysTwoCampaignsAgent
     days = 2
 
