@@ -10,6 +10,7 @@ from agent_sdk.games.adx.segments import MarketSegment, market_segment_subset
 from agent_sdk.games.adx.short_agents import OneDayAgent, TwoDaysTwoCampaignsAgent
 from agent_sdk.games.adx.simulate_day import simulate_day
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixView, Round
+from agent_sdk.games.monopoly.study import MonopolyStudy, simulate_monopoly
 from agent_sdk.play.compare import Comparison, compare
 from agent_sdk.play.faults import Fault
 from agent_sdk.play.record import Record
@@ -27,6 +28,7 @@ __all__ = [
     "MarketSegment",
     "MatrixAgent",
     "MatrixView",
+    "MonopolyStudy",
     "NDaysNCampaignsAgent",
     "OneDayAgent",
     "OneDayBidBundle",
@@ -44,4 +46,5 @@ __all__ = [
     "quality_score",
     "simulate",
     "simulate_day",
+    "simulate_monopoly",
 ]

@@ -17,6 +17,7 @@ from server.cli import (
     demo,
     doctor,
     game,
+    monopoly,
     replay,
     serve,
     simulate,
@@ -65,6 +66,7 @@ for command in (
     serve.serve,
     doctor.doctor,
     cluster.worker,
+    monopoly.monopoly,
 ):
     app.command()(command)
 app.add_typer(game.app, name="game")
