@@ -9,8 +9,8 @@ from agent_sdk.games.adx.reports import DayReport, UserTypeReport
 from agent_sdk.games.adx.segments import MarketSegment, market_segment_subset
 from agent_sdk.games.adx.short_agents import OneDayAgent, TwoDaysTwoCampaignsAgent
 from agent_sdk.games.adx.simulate_day import simulate_day
-from agent_sdk.games.matrix.agent import MatrixAgent, MatrixView, Round
-from agent_sdk.games.monopoly.study import MonopolyStudy, simulate_monopoly
+from agent_sdk.games.matrix.agent import MatrixAgent, MatrixView, Opponent, Round
+from agent_sdk.games.monopoly.study import FieldShare, MonopolyStudy, simulate_monopoly
 from agent_sdk.play.compare import Comparison, compare
 from agent_sdk.play.faults import Fault
 from agent_sdk.play.record import Record
@@ -25,6 +25,7 @@ __all__ = [
     "Comparison",
     "DayReport",
     "Fault",
+    "FieldShare",
     "MarketSegment",
     "MatrixAgent",
     "MatrixView",
@@ -32,6 +33,7 @@ __all__ = [
     "NDaysNCampaignsAgent",
     "OneDayAgent",
     "OneDayBidBundle",
+    "Opponent",
     "Record",
     "Results",
     "Round",
