@@ -235,7 +235,7 @@ def time_a_hang(course, options, token):
     submit(course, token, 0, hangs_from)
     time.sleep(max(0, hangs_from - time.time()))
     hanging = measure_run(course, options.entrants, options.hang_games, hanging=1)
-    course.post("/competitions/c/submissions/1/choose", token=token)
+    course.post("/competitions/c/submissions/1/revert", token=token)
     print(f"No agent hangs: {without}\nOne agent hangs: {hanging}")
     return [judge("the hang adds", hanging.seconds - without.seconds, HANG_TARGET_SECONDS, " s")]
 

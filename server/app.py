@@ -81,6 +81,10 @@ class Server(uvicorn.Server):
         self.force_exit = self.should_exit
         self.should_exit = True
 
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        self.arena.lobby.clock.beat()
+        await super().startup(sockets)
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self.arena.lobby.close()
         self.arena.scheduler.stop()  # before the agents lose their server, or the run would charge them for it

@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Path, Query, Request
+from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from server.course.people import entrant_meant
 from server.course.tokens import Caller
 from server.runs.arena import Arena
-from server.store.models import MAX_ID
 
 _bearer = HTTPBearer(auto_error=False, description="An entrant's or a staff token.")
 
@@ -42,7 +41,6 @@ async def _entrant(caller: Anyone) -> int:
 
 Staff = Annotated[Caller, Depends(_staff)]
 EntrantId = Annotated[int, Depends(_entrant)]
-Id = Annotated[int, Path(ge=1, le=MAX_ID)]
 
 
 def _acting_for(

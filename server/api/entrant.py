@@ -6,10 +6,10 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from agent_sdk.play.record import Record, SeatView
-from server.api.access import Anyone, Id, TheArena
+from server.api.access import Anyone, TheArena
+from server.ids import MAX_ID, Id
 from server.runs import games
 from server.runs.games import GameInfo
-from server.store.models import MAX_ID
 
 router = APIRouter(tags=["entrants"])
 

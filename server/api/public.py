@@ -5,15 +5,15 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from server.api.access import Id, TheArena, arena_of
+from server.api.access import TheArena, arena_of
 from server.course import competitions
 from server.course.competitions import CompetitionInfo, competition_info
+from server.ids import MAX_ID, Id
 from server.runs import results
 from server.runs.health import Health, check_health
 from server.runs.history import AgentRecord, agent_record
 from server.runs.metrics import metrics_text
 from server.runs.results import Leaderboard, RunDetail, RunInfo
-from server.store.models import MAX_ID
 
 router = APIRouter(tags=["public"])
 root = APIRouter(tags=["public"])

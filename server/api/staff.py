@@ -8,11 +8,11 @@ from server.api.access import Staff, TheArena
 from server.course import competitions
 from server.course.audit import LoggedAction, staff_log
 from server.course.competitions import CompetitionChange, CompetitionInfo, NewCompetition, competition_info
+from server.ids import MAX_ID
 from server.runs import control, oversight
 from server.runs.oversight import Gradebook, Troubles
 from server.runs.requests import RunRequest, request_run
 from server.runs.results import RunInfo, run_info
-from server.store.models import MAX_ID
 
 router = APIRouter(tags=["staff"])
 
@@ -61,8 +61,8 @@ def unfreeze(name: str, caller: Staff, arena: TheArena) -> None:
         control.unfreeze(session, caller, name)
 
 
-@router.get("/competitions/{name}/troubles")
-def get_troubles(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> Troubles:
+@router.get("/competitions/{name}/failing")
+def get_failing(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> Troubles:
     """Failing agents with their causes, those with outlying losses, and who hasn't entered."""
     with arena.database.read() as session:
         return oversight.troubles(session, name, run)

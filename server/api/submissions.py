@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from server.api.access import ActingFor, EntrantId, Id, TheArena
+from server.api.access import ActingFor, EntrantId, TheArena
 from server.course import submissions
 from server.course.submissions import SubmissionInfo
+from server.ids import Id
 from server.runs.status import Status, entrant_status
 
 router = APIRouter(prefix="/competitions/{name}", tags=["entrants"])
@@ -38,11 +39,11 @@ def download_submission(name: str, version: Id, entrant_id: ActingFor, arena: Th
         return Response(submissions.archive_of(session, name, entrant_id, version), media_type="application/zip")
 
 
-@router.post("/submissions/{version}/choose")
-def choose_submission(name: str, version: Id, entrant_id: EntrantId, arena: TheArena) -> SubmissionInfo:
+@router.post("/submissions/{version}/revert")
+def revert_to_submission(name: str, version: Id, entrant_id: EntrantId, arena: TheArena) -> SubmissionInfo:
     """Go back to an accepted version. It plays until a newer one is accepted."""
     with arena.database.write() as session:
-        return submissions.choose_version(session, name, entrant_id, version)
+        return submissions.revert_to(session, name, entrant_id, version)
 
 
 @router.get("/status")

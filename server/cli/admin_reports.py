@@ -15,7 +15,7 @@ def failing(name: options.NameArgument, run: WhichRun = None, as_json: options.J
     from server.cli import output, remote
     from server.cli.uploads import fault_text
 
-    found = remote.staff_call("GET", name, "/troubles", run=run)
+    found = remote.staff_call("GET", name, "/failing", run=run)
 
     def section(title: str, key: str) -> Section:
         rows = [

@@ -35,8 +35,7 @@ def serve(
         data=data, workers=workers, unsafe_no_sandbox=unsafe_no_sandbox or None, scheduler=scheduler, tls=tls
     )
     start_logging()
-    listener = listen(host, port)
-    server = Server(Arena(config), listener)
+    server = Server(Arena(config), listen(host, port))
     if config.admin_token is None:
         with server.arena.database.write() as session:
             token = first_admin_token(session)

@@ -31,7 +31,7 @@ def revert(
 
     with remote.connect() as client:
         name = remote.choose_competition(client, competition, "upload")["name"]
-        chosen = client.post(f"{competition_path(name)}/submissions/{version}/choose")
+        chosen = client.post(f"{competition_path(name)}/submissions/{version}/revert")
     output.report(as_json, chosen, f"Version {version} ({chosen['name']}) plays in {name} from the next run on.")
 
 

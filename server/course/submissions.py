@@ -138,7 +138,7 @@ def add_submission(session: Session, name: str, entrant_id: int, upload: Upload)
     return submission
 
 
-def choose_version(session: Session, name: str, entrant_id: int, version: int) -> SubmissionInfo:
+def revert_to(session: Session, name: str, entrant_id: int, version: int) -> SubmissionInfo:
     """Go back to an earlier version. It plays until a newer one is accepted."""
     competition = get_competition(session, name, lock=True)
     _require_in_time(competition)

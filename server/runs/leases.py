@@ -73,7 +73,7 @@ class Leases:
             session.execute(theirs.values(lease_until=now()))
 
     def renew(self, lease: Lease) -> None:
-        with self._database.write() as session:
+        with self._database.write(routine=True) as session:
             lease.write(session, lease_until=now() + self._length)
 
     def release(self, lease: Lease, entry: Entry) -> None:

@@ -113,7 +113,7 @@ class Ledger:
     def _write(self, batch: list[Played]) -> None:
         run_id = self.lease.run_id
         rows = [StoredGame(run_id=run_id, number=p.number, seats=p.seats, record=p.record) for p in batch]
-        with self.database.write() as session:
+        with self.database.write(routine=True) as session:
             self.lease.write(session, played=Run.played + len(batch), progressed_at=now())
             session.add_all(rows)
             session.flush()

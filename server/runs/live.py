@@ -1,6 +1,5 @@
 """The driver of live seats: it plays a run's tables at once, in one thread."""
 
-import math
 import queue
 import secrets
 import time
@@ -183,7 +182,7 @@ class LiveRun:
         late = Fault("timeout", f"no answer came in time; the limit is {self._limits.turn_seconds:g} seconds a turn")
         self._absent = {at: fault for at, mailbox in self._mailboxes.items() if (fault := self._absence(mailbox))}
         for position, mailbox in self._mailboxes.items():
-            for turn in mailbox.take_back(math.inf if position in self._absent else time.monotonic()):
+            for turn in mailbox.take_back(everything=position in self._absent):
                 turn.deliver(self._absent.get(position, late))
 
     def _close(self, opened: _OpenTable) -> None:

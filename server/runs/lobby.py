@@ -1,9 +1,9 @@
 """Where live agents wait. Requests reach a mailbox on the event loop, and a run reaches it from its own thread."""
 
 import asyncio
+import math
 import secrets
 import threading
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +12,7 @@ from agent_sdk.client.wire import Answer
 from agent_sdk.core.game import Plain
 from agent_sdk.play.faults import Fault
 from server.course.errors import Refusal
+from server.runs.clock import ServingClock
 
 _CONNECTED_SECONDS = 5.0  # between two polls
 
@@ -31,8 +32,8 @@ class OpenTurn:
 class Mailbox:
     """One entrant's turns in one competition. It outlasts a connection, so a dropped one loses nothing."""
 
-    def __init__(self, entrant_id: int) -> None:
-        self.entrant_id = entrant_id
+    def __init__(self, clock: ServingClock) -> None:
+        self._now = clock.now
         self.name = ""
         self.connection = ""
         self.left = False
@@ -40,7 +41,7 @@ class Mailbox:
         self._turns: dict[str, OpenTurn] = {}
         self._ended: list[Plain] = []
         self._pollers: set[asyncio.Future[None]] = set()
-        self._heard = time.monotonic()
+        self._heard = self._now()
         self._dropped = False
         self._waited = 0.0
         self._waiting_since = 0.0
@@ -50,12 +51,12 @@ class Mailbox:
         return not self.left and (bool(self._pollers) or (not self._dropped and self.silence() < _CONNECTED_SECONDS))
 
     def silence(self) -> float:
-        return 0.0 if self._pollers else time.monotonic() - self._heard
+        return 0.0 if self._pollers else self._now() - self._heard
 
     def waited(self) -> float:
         """For how long in this run it has owed an action."""
         with self._lock:
-            return self._waited + (time.monotonic() - self._waiting_since if self._turns else 0.0)
+            return self._waited + (self._now() - self._waiting_since if self._turns else 0.0)
 
     def connect(self, name: str) -> None:
         self.name, self.connection, self.left = name, secrets.token_hex(8), False
@@ -63,7 +64,7 @@ class Mailbox:
         self.wake()
 
     def hear(self, *, dropped: bool = False) -> None:
-        self._heard, self._dropped = time.monotonic(), dropped
+        self._heard, self._dropped = self._now(), dropped
 
     def reset(self) -> None:
         with self._lock:
@@ -72,7 +73,7 @@ class Mailbox:
 
     def offer(self, message: dict[str, Any], seconds: float, grace: float, deliver: Deliver) -> None:
         with self._lock:
-            moment = time.monotonic()
+            moment = self._now()
             if not self._turns:
                 self._waiting_since = moment
             deadline = moment + seconds * (len(self._turns) + 1) + grace
@@ -85,11 +86,12 @@ class Mailbox:
     def _close(self, turn_id: str) -> OpenTurn | None:
         turn = self._turns.pop(turn_id, None)
         if turn and not self._turns:
-            self._waited += time.monotonic() - self._waiting_since
+            self._waited += self._now() - self._waiting_since
         return turn
 
-    def take_back(self, before: float) -> list[OpenTurn]:
-        """Close the turns whose deadlines lie before a moment."""
+    def take_back(self, *, everything: bool) -> list[OpenTurn]:
+        """Close the turns whose deadlines have passed, or all."""
+        before = math.inf if everything else self._now()
         with self._lock:
             late = {turn_id: turn for turn_id, turn in self._turns.items() if turn.deadline < before}
             for turn_id in late:
@@ -113,7 +115,7 @@ class Mailbox:
 
     def news(self) -> dict[str, Plain]:
         with self._lock:
-            moment = time.monotonic()
+            moment = self._now()
             turns = [turn.message | {"seconds": round(turn.deadline - moment, 3)} for turn in self._turns.values()]
             ended, self._ended = self._ended, []
         return {"turns": turns, "ended": ended}
@@ -146,10 +148,11 @@ def _release(poller: asyncio.Future[None]) -> None:
 class Lobby:
     def __init__(self) -> None:
         self.closing = False
+        self.clock = ServingClock()
         self._mailboxes: dict[tuple[str, int], Mailbox] = {}
 
     def join(self, competition: str, entrant_id: int, name: str) -> Mailbox:
-        mailbox = self._mailboxes.setdefault((competition, entrant_id), Mailbox(entrant_id))
+        mailbox = self._mailboxes.setdefault((competition, entrant_id), Mailbox(self.clock))
         mailbox.connect(name)
         return mailbox
 

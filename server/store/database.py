@@ -106,8 +106,11 @@ class Database:
         return Session(self.engine)
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """A transaction that commits at the end of the block. Keep it short: on SQLite it is the only one."""
+    def write(self, *, routine: bool = False) -> Iterator[Session]:
+        """A transaction that commits at the end of the block. Keep it short: on SQLite it is the only one.
+
+        A `routine` write is one that readers may learn of a second late.
+        """
         with self._queue, Session(self._writer, expire_on_commit=False) as session:
             try:
                 with session.begin():
@@ -115,7 +118,7 @@ class Database:
             except OperationalError as error:
                 self.write_failure = cause_of(error)
                 raise
-            self.commits += 1
+            self.commits += not routine
 
     def recover(self) -> None:
         """After a failed write, try a real one, so that the failure is forgotten only when its cause is gone."""

@@ -23,7 +23,6 @@ RunStatus = Literal["queued", "running", "finished", "failed", "cancelled", "aba
 Verdict = Literal["pending", "accepted", "rejected"]
 
 ACTIVE: tuple[RunStatus, ...] = ("queued", "running")
-MAX_ID = 2**31 - 1
 
 
 def now() -> datetime:

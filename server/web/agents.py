@@ -10,11 +10,11 @@ from agent_sdk.core.charts import Drawing
 from agent_sdk.games.registry import kind_named
 from agent_sdk.play.record import SeatView
 from server.course.competitions import CompetitionInfo, competition_info, get_competition
+from server.ids import Id
 from server.runs.games import game_context, games_of, read_game
 from server.runs.history import AgentRecord, agent_record
 from server.web.charts import Gallery, TheLook, draw_means, draw_spread
 from server.web.rendering import page
-from server.web.standings import Id
 from server.web.visitor import TheVisitor, Visitor
 
 router = APIRouter()

@@ -4,7 +4,7 @@ from dataclasses import asdict, fields
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 from sqlalchemy.orm import Session
 
@@ -13,9 +13,9 @@ from agent_sdk.core.sheets import to_csv
 from agent_sdk.play.standings import Standing
 from server.course.competitions import competition_info, get_competition, list_competitions
 from server.course.errors import NotFound
+from server.ids import MAX_ID, Id
 from server.runs import results
 from server.runs.history import recent_leads
-from server.store.models import MAX_ID
 from server.web.board import Board, read_board
 from server.web.charts import Gallery, TheLook, draw_leads
 from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render, site_url
@@ -23,7 +23,6 @@ from server.web.visitor import TheVisitor, Visitor, visitor_of
 
 router = APIRouter()
 
-Id = Annotated[int, Path(ge=1, le=MAX_ID)]
 
 _LINES = 6
 _RUNS_DRAWN = 72

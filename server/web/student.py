@@ -11,10 +11,10 @@ from server.course import submissions
 from server.course.competitions import list_competitions
 from server.course.errors import status_of
 from server.course.people import entrant_meant
+from server.ids import Id
 from server.runs.status import entrant_status
 from server.sandbox.archive import pack
 from server.web.rendering import HEADERS, page, redirect
-from server.web.standings import Id
 from server.web.visitor import Posted, TheVisitor, Visitor, field, files
 
 router = APIRouter()
@@ -68,10 +68,10 @@ async def upload(name: str, visitor: TheVisitor, form: Posted) -> Response:
     return redirect(visitor.request, f"me/{name}")
 
 
-@router.post("/me/{name}/submissions/{version}/choose")
-def choose(name: str, version: Id, visitor: TheVisitor, form: Posted) -> Response:
+@router.post("/me/{name}/submissions/{version}/revert")
+def revert(name: str, version: Id, visitor: TheVisitor, form: Posted) -> Response:
     with visitor.arena.database.write() as session:
-        submissions.choose_version(session, name, visitor.signed_in().as_entrant(), version)
+        submissions.revert_to(session, name, visitor.signed_in().as_entrant(), version)
     return redirect(visitor.request, f"me/{name}")
 
 

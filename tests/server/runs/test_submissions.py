@@ -34,9 +34,9 @@ def test_versions_reverting_the_rate_and_the_deadline(course):
     assert rejected["output"] == "so far\n"
     assert versions(course, ann) == [(3, "rejected"), (2, "playing"), (1, "accepted")]
 
-    assert "only an accepted one" in course.request("POST", "/competitions/c/submissions/3/choose", ann).text
-    assert course.request("POST", "/competitions/c/submissions/9/choose", ann).status_code == 404
-    course.post("/competitions/c/submissions/1/choose", token=ann)
+    assert "only an accepted one" in course.request("POST", "/competitions/c/submissions/3/revert", ann).text
+    assert course.request("POST", "/competitions/c/submissions/9/revert", ann).status_code == 404
+    course.post("/competitions/c/submissions/1/revert", token=ann)
     assert "first" in rows(course.run())
     send(course, ann, zipped({"folder/agent.py": source("fourth")}))
     assert versions(course, mate)[0] == (4, "playing")
@@ -47,7 +47,7 @@ def test_versions_reverting_the_rate_and_the_deadline(course):
     other = enter(course, "cy")
     course.call("PATCH", "/competitions/c", json={"deadline": "2020-01-02 09:00", "timezone": "Asia/Tokyo"})
     assert "passed at 2020-01-02 00:00 UTC" in send(course, other, source("late")).text
-    assert "deadline" in course.request("POST", "/competitions/c/submissions/1/choose", ann).text
+    assert "deadline" in course.request("POST", "/competitions/c/submissions/1/revert", ann).text
     assert {"fourth", "cy-bot"} <= rows(course.run()).keys()
 
 
@@ -74,11 +74,11 @@ def test_a_run_keeps_the_versions_that_it_started_with(course):
     create(course, games=60)
     ann = enter(course, "ann", "if marked: time.sleep(0.03)", name="old")
     send(course, ann, source("new", "assert not marked"))
-    course.post("/competitions/c/submissions/1/choose", token=ann)
+    course.post("/competitions/c/submissions/1/revert", token=ann)
     mark(course)
     run = course.start()
     until(lambda: course.get(f"/runs/{run}")["total"])
-    course.post("/competitions/c/submissions/2/choose", token=ann)
+    course.post("/competitions/c/submissions/2/revert", token=ann)
     assert course.get(f"/runs/{run}")["played"] < 50
     assert rows(course.ended(run))["old"]["faults"] == 0
     assert course.get("/competitions/c/status", ann)["version_played"] == 1

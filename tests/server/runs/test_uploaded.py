@@ -48,7 +48,7 @@ def test_hanging_through_a_deal_forfeits_the_later_ones(tmp_path, database_url, 
         assert rows(run)["bo-bot"]["faults"] == 0
         with course.arena.database.read() as session:
             assert session.scalars(select(Place.forfeits_from).order_by(Place.position)).all() == [3, None, None]
-        [failing] = course.get("/competitions/c/troubles")["failing"]
+        [failing] = course.get("/competitions/c/failing")["failing"]
         assert (failing["logins"], failing["forfeited"]) == (["ann"], True)
 
 
@@ -69,7 +69,7 @@ def test_cancelling_freezing_and_withdrawing(course):
 
     course.post("/competitions/c/freeze")
     course.call("PATCH", "/people/ann", json={"withdrawn": True})
-    assert "withdrawn" in course.request("POST", "/competitions/c/submissions/1/choose", ann).text
+    assert "withdrawn" in course.request("POST", "/competitions/c/submissions/1/revert", ann).text
     later = course.run()
     assert "ann-bot" not in rows(later)
     assert shown() == course.get("/competitions/c/gradebook")["run"] == first
@@ -87,7 +87,7 @@ def test_reckless_bidders_are_listed_as_outliers(course):
     enter(course, "dee", "bid, limit = 60, 1e9")
     enter(course, "eve", "bid, limit = 50, 1e9")
     course.run()
-    found = course.get("/competitions/c/troubles")
+    found = course.get("/competitions/c/failing")
     assert ["dee"] in [each["logins"] for each in found["outliers"]]
     assert {each["logins"][0] for each in found["outliers"]} <= {"dee", "eve"}
     assert found["failing"] == []

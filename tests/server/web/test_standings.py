@@ -94,8 +94,8 @@ def test_uploading_a_zip_or_several_files_and_going_back_a_version(course, visit
     for files in ({"files": ("a.zip", pack(code))}, [("files", each) for each in code.items()]):
         assert "is accepted" in text(cy.send_form(path, files, class_name="Cy"))
     assert cy.get(f"{path}/1.zip").content.startswith(b"PK")
-    assert [row[0] for row in table_rows(cy.send_form(f"{path}/1/choose")) if "playing" in row] == ["1"]
-    assert cy.send_form(f"{path}/9/choose").status_code == 404
+    assert [row[0] for row in table_rows(cy.send_form(f"{path}/1/revert")) if "playing" in row] == ["1"]
+    assert cy.send_form(f"{path}/9/revert").status_code == 404
 
 
 def test_the_demo_stays_up_with_both_kinds_of_game(tmp_path):

@@ -1,0 +1,9 @@
+"""Ids in URLs, bounded so that no number can overflow a column."""
+
+from typing import Annotated
+
+from fastapi import Path
+
+MAX_ID = 2**31 - 1
+
+Id = Annotated[int, Path(ge=1, le=MAX_ID)]
