@@ -58,7 +58,7 @@ def main():
         print(f"{row.rank:>2} {row.name:<16}mean {row.mean:>6.0f}  lead {row.lead:>6.0f}  faults {row.faults}")
     met = [not any(row.faults for row in results.standings)]
 
-    means = deal_means(results.rows(), lambda row: field[row["entrant"]].name)
+    means = deal_means(results.rows(), lambda row: row["agent"])
     print(f"\n{'Agent':<16}{'mean':>8}{'behind planner':>16}{'margin':>8}")
     for name in sorted(means, key=lambda name: -means[name].mean()):
         line = f"{name:<16}{means[name].mean():>8.0f}"

@@ -13,8 +13,8 @@ from agent_sdk.core.game import Plain
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.games.registry import kind_named
 from agent_sdk.play.faults import Fault
+from agent_sdk.play.local_run import FORFEIT
 from agent_sdk.play.player import Player
-from agent_sdk.play.tournament import FORFEIT
 from agent_sdk.play.watchdog import Watchdog
 
 _POLL_SECONDS = 20.0

@@ -12,10 +12,10 @@ from agent_sdk.core.game import Game
 from agent_sdk.core.intervals import margin_of
 from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import open_game
-from agent_sdk.play.contenders import Agents, Contender, contender, contenders
 from agent_sdk.play.dealing import Fixture, Plan
+from agent_sdk.play.entrants import Agents, Entrant, as_entrant, as_entrants
+from agent_sdk.play.local_run import LocalRun, choose_seed
 from agent_sdk.play.record import Record
-from agent_sdk.play.tournament import Tournament, choose_seed
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ Watcher = Callable[[int, Fixture, Record, int], None]
 
 def play_comparison(
     game: Game,
-    pair: Sequence[Contender],
-    against: Sequence[Contender],
+    pair: Sequence[Entrant],
+    against: Sequence[Entrant],
     games: int | None,
     seed: int | None,
     *,
@@ -60,7 +60,7 @@ def play_comparison(
     faults = [0, 0]
     for which, each in enumerate(pair):
         scores: defaultdict[int, list[float]] = defaultdict(list)
-        for fixture, record in Tournament(game, [each, *against], (), turn_seconds).play(fixtures, workers):
+        for fixture, record in LocalRun(game, [each, *against], (), turn_seconds).play(fixtures, workers):
             seat = fixture.positions.index(0)
             scores[plan.deal_of(fixture)].append(record.scores[seat])
             faults[which] += sum(fault.seat == seat for fault in record.faults)
@@ -89,5 +89,5 @@ def compare(
     Each plays `games` games (200 by default), or in a two-player game as many passes (10 by default).
     """
     rules = open_game(game, settings)
-    pair = [contender(first, rules), contender(second, rules)]
-    return play_comparison(rules, pair, contenders(against, rules), games, seed, workers=workers)
+    pair = [as_entrant(first, rules), as_entrant(second, rules)]
+    return play_comparison(rules, pair, as_entrants(against, rules), games, seed, workers=workers)

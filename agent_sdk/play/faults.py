@@ -36,16 +36,17 @@ class Fault:
     def __str__(self) -> str:
         return f"{self.where}: {self.message}" if self.where else self.message
 
-    def placed(self, seat: int, turn: int) -> "Fault":
-        """The fault as a record keeps it: at its seat and turn, with text that is short and safe to show."""
-        return replace(
-            self,
-            message=one_line(self.message, MESSAGE_LENGTH),
-            where=self.where and one_line(self.where, 200),
-            traceback=self.traceback and printable(self.traceback[-TRACEBACK_LENGTH:]),
-            seat=seat,
-            turn=turn,
-        )
+
+def placed(fault: Fault, seat: int, turn: int) -> Fault:
+    """The fault as a record keeps it: at its seat and turn, with text that is short and safe to show."""
+    return replace(
+        fault,
+        message=one_line(fault.message, MESSAGE_LENGTH),
+        where=fault.where and one_line(fault.where, 200),
+        traceback=fault.traceback and printable(fault.traceback[-TRACEBACK_LENGTH:]),
+        seat=seat,
+        turn=turn,
+    )
 
 
 class BrokenAgent(ArenaError):

@@ -8,7 +8,7 @@ from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game, Plain
 from agent_sdk.core.seeding import Seed
 from agent_sdk.core.text import show
-from agent_sdk.play.faults import BrokenAgent, Fault, fault_from
+from agent_sdk.play.faults import BrokenAgent, Fault, fault_from, placed
 from agent_sdk.play.inspection import class_problem, method_line
 
 logger = logging.getLogger("agent_sdk")
@@ -55,7 +55,7 @@ class Player:
     def finish(self, observation: Any) -> None:
         """Show the agent how the game ended. The scores are final by now, so a failure costs nothing."""
         if isinstance(result := self.act(observation, last=True), Raised):
-            logger.warning("after the last turn: %s", result.fault.placed(0, 0))
+            logger.warning("after the last turn: %s", placed(result.fault, 0, 0))
 
     def locate(self) -> str | None:
         return None if self.agent is None else method_line(type(self.agent))
@@ -68,11 +68,11 @@ class Player:
         observation = kind.load_observation(data)
         action = self.act(observation)
         if isinstance(action, Raised):
-            return None, action.fault.placed(0, 1)
+            return None, placed(action.fault, 0, 1)
         return self.checked(kind, observation, action)
 
     def checked(self, kind: type[Game], observation: Any, action: Any) -> tuple[Plain, Fault | None]:
         try:
             return kind.check(observation, action), None
         except InvalidAction as error:
-            return error.rest, Fault("invalid", str(error), error.where or self.locate()).placed(0, 1)
+            return error.rest, placed(Fault("invalid", str(error), error.where or self.locate()), 0, 1)

@@ -16,7 +16,7 @@ from agent_sdk.core.files import read_text
 from agent_sdk.core.game import Plain, adapter
 from agent_sdk.core.story import Cell
 from agent_sdk.games.registry import kind_named, restore_game
-from agent_sdk.play.faults import Fault
+from agent_sdk.play.faults import Fault, placed
 from agent_sdk.play.player import Player, Raised
 from agent_sdk.play.record import RECORD_FORMAT, Record, SeatView, seat_view
 from agent_sdk.play.table import Table
@@ -153,7 +153,7 @@ def retry(view: SeatView, factory: AgentFactory) -> Iterator[RetriedTurn]:
     for turn, (observation, recorded) in enumerate(zip(kind.recall(view.outcomes), view.actions, strict=True), 1):
         result = player.act(observation)
         if isinstance(result, Raised):
-            yield RetriedTurn(turn, None, recorded, result.fault.placed(view.seat, turn), result.error)
+            yield RetriedTurn(turn, None, recorded, placed(result.fault, view.seat, turn), result.error)
             return
         action, fault = player.checked(kind, observation, result)
-        yield RetriedTurn(turn, action, recorded, fault and fault.placed(view.seat, turn))
+        yield RetriedTurn(turn, action, recorded, fault and placed(fault, view.seat, turn))

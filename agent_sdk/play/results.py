@@ -12,9 +12,9 @@ from agent_sdk.core.game import Game
 from agent_sdk.core.sheets import to_csv
 from agent_sdk.core.story import format_cell
 from agent_sdk.play.dealing import Fixture, Plan
+from agent_sdk.play.local_run import entrant_id
 from agent_sdk.play.record import Record
 from agent_sdk.play.standings import Standing, fault_counts
-from agent_sdk.play.tournament import entrant_id
 
 _SHOWN = ("rank", "name", "mean", "lead", "margin", "games", "faults")
 

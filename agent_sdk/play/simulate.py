@@ -6,11 +6,11 @@ from typing import Any
 
 from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import open_game
-from agent_sdk.play.contenders import Agents, contenders
 from agent_sdk.play.dealing import Dealing, Plan, default_games
+from agent_sdk.play.entrants import Agents, as_entrants
+from agent_sdk.play.local_run import LocalRun, choose_seed
 from agent_sdk.play.results import Results
 from agent_sdk.play.standings import Tally, fault_counts
-from agent_sdk.play.tournament import Tournament, choose_seed
 
 
 def simulate(
@@ -32,13 +32,13 @@ def simulate(
     passes of a round robin (1 by default). An agent's failure is a fault in the records, never an exception here.
     """
     rules = open_game(game, settings)
-    tournament = Tournament(rules, contenders(agents, rules))
+    run = LocalRun(rules, as_entrants(agents, rules))
     seed = choose_seed(seed)
     games = default_games(rules.players) if games is None else games
-    plan = Plan(len(tournament.contenders), rules.players, games, dealing, run_seed(seed))
-    tally = Tally(plan, tournament.identities())
+    plan = Plan(len(run.entrants), rules.players, games, dealing, run_seed(seed))
+    tally = Tally(plan, run.identities())
     records = []
-    for fixture, record in tournament.play(plan, workers):
+    for fixture, record in run.play(plan, workers):
         tally.add(fixture.positions, record.scores, fault_counts(record))
         if keep_records:
             records.append(record)

@@ -7,7 +7,7 @@ from typing import Any
 from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game, Plain
 from agent_sdk.core.seeding import Seed
-from agent_sdk.play.faults import Fault
+from agent_sdk.play.faults import Fault, placed
 from agent_sdk.play.player import Player, Raised
 from agent_sdk.play.record import Record
 
@@ -86,13 +86,13 @@ class Table:
             self.observations = state.observations()
 
     def _charge(self, seat: int, fault: Fault) -> None:
-        fault = fault.placed(seat, self.turn)
+        fault = placed(fault, seat, self.turn)
         if fault.kind == "invalid":
             # These can come every round, so what they may add to a record is bounded.
             causes = self._causes.setdefault(seat, set())
             if len(causes) < _CAUSES_KEPT:
                 causes.add(str(fault))
-            fault = replace(fault, traceback=None) if str(fault) in causes else _ANOTHER.placed(seat, self.turn)
+            fault = replace(fault, traceback=None) if str(fault) in causes else placed(_ANOTHER, seat, self.turn)
         else:
             self.seated = tuple(other for other in self.seated if other != seat)
         self.faults.append(fault)

@@ -12,7 +12,7 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import derive
 from agent_sdk.core.text import show
-from agent_sdk.play.contenders import contenders
+from agent_sdk.play.entrants import as_entrants
 from agent_sdk.play.local import play_turn
 from agent_sdk.play.player import Player
 from agent_sdk.play.table import Table
@@ -100,7 +100,7 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
 
 class GymEnv(gymnasium.Env[Vector, Any]):
     def __init__(self, game: Game, opponents: Iterable[AgentFactory], seat: int) -> None:
-        field = contenders(opponents, game)
+        field = as_entrants(opponents, game)
         if len(field) != game.players - 1:
             raise UsageError(f"{game.id} needs {game.players - 1} opponents, and there are {len(field)}")
         if not isinstance(seat, int | np.integer) or seat not in range(game.players):

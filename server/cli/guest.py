@@ -73,7 +73,7 @@ def _host(reference: str, orders: IO[str], reports: IO[str]) -> None:
     from agent_sdk.client.live import LiveAgent
     from agent_sdk.client.wire import Ending
     from agent_sdk.core.game import Terms
-    from server.cli.lineup import Candidate, find_file
+    from server.cli.lineup import NamedAgent, find_file
 
     def report(**message: Any) -> None:
         print(json.dumps(message), file=reports, flush=True)
@@ -89,19 +89,19 @@ def _host(reference: str, orders: IO[str], reports: IO[str]) -> None:
             reference = f"{file.path}:{file.class_name}" if file.class_name else str(file.path)
             os.chdir(file.path.parent)  # as on the server, so that relative paths work or fail alike
         started = time.process_time()
-        candidate = Candidate.load(reference)
+        named = NamedAgent.load(reference)
         importing = time.process_time() - started
-        report(kinds=candidate.kinds())
+        report(kinds=named.kinds())
         order = json.loads(orders.readline() or "null") or sys.exit()
-        contender = candidate.contender(Terms(**order["terms"]))
+        entrant = named.as_entrant(Terms(**order["terms"]))
     except UsageError as error:
         report(usage=str(error))
         return
     # The pipe closes when the parent dies, even by SIGKILL.
     threading.Thread(target=lambda: orders.read() or os._exit(0), daemon=True).start()
     with Client(order["url"], order["token"]) as client:
-        agent = Reporting(client, order["competition"], contender.name, contender.factory)
-        report(connection=agent.join().connection, name=contender.name)
+        agent = Reporting(client, order["competition"], entrant.name, entrant.factory)
+        report(connection=agent.join().connection, name=entrant.name)
         agent.play()
 
 

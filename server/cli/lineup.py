@@ -1,4 +1,4 @@
-"""From the AGENT and GAME of a command line to a game and its contenders."""
+"""From the AGENT and GAME of a command line to a game and its entrants."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.game import Game, Terms
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import KINDS, kind_named, kind_played_by, open_game
-from agent_sdk.play.contenders import Contender, Faulting, agent_name
+from agent_sdk.play.entrants import Entrant, Faulting, agent_name
 from agent_sdk.play.faults import BrokenAgent, Fault
 from agent_sdk.play.inspection import mismatch
 from agent_sdk.play.loader import AgentFile
@@ -35,7 +35,7 @@ def find_file(reference: str) -> AgentFile | None:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class NamedAgent:
     """An agent before the game is known: a sample's name, a loaded file, or a file that fails to load."""
 
     reference: str
@@ -44,7 +44,7 @@ class Candidate:
     fault: Fault | None = None
 
     @classmethod
-    def load(cls, reference: str) -> "Candidate":
+    def load(cls, reference: str) -> "NamedAgent":
         file = find_file(reference)
         if file is None:
             return cls(reference)
@@ -59,13 +59,13 @@ class Candidate:
         classes = samples_named(self.reference) if self.file is None else [self.agent] if self.agent else []
         return [kind.kind for agent in classes if (kind := kind_played_by(agent))]
 
-    def contender(self, terms: Terms, *, bot: bool = False) -> Contender:
+    def as_entrant(self, terms: Terms, *, bot: bool = False) -> Entrant:
         if self.file is None:
-            return Contender(self.reference, sample_for(self.reference, terms), bot)
+            return Entrant(self.reference, sample_for(self.reference, terms), bot)
         if self.agent and (problem := mismatch(self.agent, terms)):
             raise UsageError(f"{self.file.path.name}: {problem}")
         name = agent_name(self.agent) if self.agent else one_line(self.file.path.stem)
-        return Contender(name, Faulting(self.fault) if self.fault else self.file)
+        return Entrant(name, Faulting(self.fault) if self.fault else self.file)
 
 
 def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapping[str, str]) -> Game:
@@ -80,21 +80,21 @@ def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapp
     return open_game(name, settings)
 
 
-def line_up(references: Sequence[str], name: str | None, settings: list[str] | None) -> tuple[Game, list[Contender]]:
-    candidates = [Candidate.load(reference) for reference in references]
-    game = choose_game(name, [each.kinds() for each in candidates], settings_from(settings))
-    return game, [each.contender(game.terms) for each in candidates]
+def line_up(references: Sequence[str], name: str | None, settings: list[str] | None) -> tuple[Game, list[Entrant]]:
+    loaded = [NamedAgent.load(reference) for reference in references]
+    game = choose_game(name, [each.kinds() for each in loaded], settings_from(settings))
+    return game, [each.as_entrant(game.terms) for each in loaded]
 
 
-def bots(game: Game, count: int) -> list[Contender]:
-    return [Contender(bot.name, bot, bot=True) for bot in house_bots(game, count)]
+def bots(game: Game, count: int) -> list[Entrant]:
+    return [Entrant(bot.name, bot, bot=True) for bot in house_bots(game, count)]
 
 
-def filled(game: Game, field: Sequence[Contender]) -> list[Contender]:
+def filled(game: Game, field: Sequence[Entrant]) -> list[Entrant]:
     return [*field, *bots(game, game.players - len(field))]
 
 
-def opposition(game: Game, rivals: Sequence[Contender]) -> list[Contender]:
+def opposition(game: Game, rivals: Sequence[Entrant]) -> list[Entrant]:
     """A field to measure against. One bot would be too narrow a test, so a two-player game gets them all."""
     wanted = len(samples_for(game.terms)) if game.players == 2 and not rivals else game.players - 1
     return [*rivals, *bots(game, wanted - len(rivals))]

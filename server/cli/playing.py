@@ -10,7 +10,7 @@ from agent_sdk.core.errors import ServerError
 from agent_sdk.core.game import Terms
 from server.cli import output, remote
 from server.cli.faults import FaultLog, mistake
-from server.cli.lineup import Candidate
+from server.cli.lineup import NamedAgent
 from server.cli.saving import Saver, views_of
 
 _REPORT_EVERY = 10
@@ -54,21 +54,21 @@ class _Chatty(LiveAgent):
 
 
 def play_live(reference: str, name: str | None, save: Path | None) -> int:
-    candidate = Candidate.load(reference)
-    if candidate.fault:
+    named = NamedAgent.load(reference)
+    if named.fault:
         faults = FaultLog()
-        faults.add(0, reference, [candidate.fault])
+        faults.add(0, reference, [named.fault])
         faults.tell()
         return 1
     with remote.connect() as client:
         competition = remote.choose_competition(client, name, "live")
-        contender = candidate.contender(Terms(**competition["game"]))
-        agent = _Chatty(client, competition["name"], contender.name, contender.factory)
+        entrant = named.as_entrant(Terms(**competition["game"]))
+        agent = _Chatty(client, competition["name"], entrant.name, entrant.factory)
         agent.saver = Saver(save)
         agent.join()
         due = output.when(competition["next_run"])
         upcoming = f"The next run is at {due}." if due else "Staff start its runs."
-        output.notice(f"{contender.name} is connected to {competition['name']}. {upcoming} Ctrl-C leaves.")
+        output.notice(f"{entrant.name} is connected to {competition['name']}. {upcoming} Ctrl-C leaves.")
         with suppress(KeyboardInterrupt):
             agent.play()
     return 0

@@ -14,7 +14,7 @@ from agent_sdk.client.http import Client, competition_path
 from agent_sdk.client.live import LiveAgent
 from agent_sdk.core.errors import ServerError
 from agent_sdk.core.game import Game
-from agent_sdk.play.contenders import Contender
+from agent_sdk.play.entrants import Entrant
 from server.app import Server, listen
 from server.cli.remote import await_run
 from server.config import Config
@@ -63,9 +63,9 @@ class Rehearsal:
     def client(self, token: str) -> Client:
         return self._stack.enter_context(Client(self.url, token))
 
-    def connect(self, competition: str, contender: Contender, token: str | None = None) -> None:
-        client = self.client(token or self.token(bot=contender.bot))
-        agent = LiveAgent(client, competition, contender.name, contender.factory)
+    def connect(self, competition: str, entrant: Entrant, token: str | None = None) -> None:
+        client = self.client(token or self.token(bot=entrant.bot))
+        agent = LiveAgent(client, competition, entrant.name, entrant.factory)
         agent.join()
 
         def play() -> None:

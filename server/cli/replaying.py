@@ -68,7 +68,7 @@ def retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
     word = kind_named(view.game.kind).turn_word
     with output.agents_print_to_stderr():
         seed_globals(view.agent_seed)  # before the import, as in a hosted game
-        factory = lineup.Candidate.load(reference).contender(view.game).factory
+        factory = lineup.NamedAgent.load(reference).as_entrant(view.game).factory
         with Watchdog(lineup.TURN_SECONDS):
             turns = list(retry(view, factory))
         error = turns[-1].error

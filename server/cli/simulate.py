@@ -28,9 +28,9 @@ def simulate(
     from agent_sdk.core.story import Account
     from agent_sdk.core.text import count
     from agent_sdk.play.dealing import Plan, default_games
+    from agent_sdk.play.local_run import LocalRun, choose_seed
     from agent_sdk.play.results import game_rows
     from agent_sdk.play.standings import Tally, fault_counts
-    from agent_sdk.play.tournament import Tournament, choose_seed
     from server.cli import lineup, output
     from server.cli.faults import FaultLog
     from server.cli.plots import check_chart_file, save_chart
@@ -40,15 +40,15 @@ def simulate(
     with output.agents_print_to_stderr():
         rules, named = lineup.line_up(agents, game, settings)
         field = lineup.filled(rules, named)
-        tournament = Tournament(rules, field, lineup.bots(rules, rules.players - 1), lineup.TURN_SECONDS)
+        run = LocalRun(rules, field, lineup.bots(rules, rules.players - 1), lineup.TURN_SECONDS)
         plan = Plan(len(field), rules.players, games or default_games(rules.players), dealing.value, run_seed(seed))
-        tally = Tally(plan, tournament.identities())
+        tally = Tally(plan, run.identities())
         digest = rules.digest([each.name for each in field])
         if plot and digest is None:
             raise UsageError(f"a tournament of {rules.id} has no chart; `arena replay --plot` draws one of its games")
         check_chart_file(plot)
         with output.progress("Playing") as advance, csv_file(csv) as write_row:
-            for fixture, record in tournament.play(plan, workers):
+            for fixture, record in run.play(plan, workers):
                 saver.save_played(fixture, record)
                 for row in game_rows(rules, plan, fixture, record) if csv else ():
                     write_row(row)

@@ -8,9 +8,9 @@ from agent_sdk.client.http import competition_path
 from agent_sdk.core.errors import ServerError
 from agent_sdk.core.game import Game
 from agent_sdk.core.story import Cell, Section
+from agent_sdk.play.local_run import choose_seed
 from agent_sdk.play.record import SeatView
 from agent_sdk.play.standings import Standing
-from agent_sdk.play.tournament import choose_seed
 from server.cli import lineup, output
 from server.cli.faults import FaultLog
 from server.cli.guest import Guest
@@ -50,14 +50,14 @@ def play_tryout(
 ) -> Tryout:
     seed = choose_seed(seed)
     with output.agents_print_to_stderr(), Rehearsal() as rehearsal:
-        rivals = [lineup.Candidate.load(reference) for reference in against]
+        rivals = [lineup.NamedAgent.load(reference) for reference in against]
         kinds = guest.receive(lineup.IMPORT_SECONDS + 5)["kinds"]
         game = lineup.choose_game(name, [kinds, *(rival.kinds() for rival in rivals)], settings)
         rehearsal.create(_COMPETITION, game, games)
         token = rehearsal.token()
         client = rehearsal.client(token)
         guest.send(terms=asdict(game.terms), url=rehearsal.url, token=token, competition=_COMPETITION)
-        opponents = [rival.contender(game.terms, bot=True) for rival in rivals]
+        opponents = [rival.as_entrant(game.terms, bot=True) for rival in rivals]
         for opponent in [*opponents, *lineup.bots(game, game.players - 1 - len(opponents))]:
             rehearsal.connect(_COMPETITION, opponent)
         connection = guest.receive(10)["connection"]

@@ -14,7 +14,7 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Terms
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.games.registry import kind_named
-from agent_sdk.play.contenders import agent_name
+from agent_sdk.play.entrants import agent_name
 from agent_sdk.play.faults import BrokenAgent, Fault, OutOfTime
 from agent_sdk.play.inspection import mismatch
 from agent_sdk.play.loader import AgentFile

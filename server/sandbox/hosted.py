@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from agent_sdk.core.game import Game, GameSpec
 from agent_sdk.games.registry import restore_game
-from agent_sdk.play.contenders import Faulting
 from agent_sdk.play.dealing import Fixture
+from agent_sdk.play.entrants import Faulting
 from agent_sdk.play.faults import Fault
 from agent_sdk.play.local import play_turn
 from agent_sdk.play.player import Player

@@ -25,7 +25,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Board:
+class ShownLeaderboard:
     competition: CompetitionInfo
     run: RunInfo | None
     going: RunInfo | None
@@ -49,14 +49,14 @@ def _rows(standings: list[Standing], before: dict[str, int | None]) -> list[Row]
     return rows
 
 
-def read_board(session: Session, competition: Competition, run: Run | None) -> Board:
+def read_board(session: Session, competition: Competition, run: Run | None) -> ShownLeaderboard:
     going = run_with_status(session, competition.id, *ACTIVE)
     standings = standings_of(session, run)
     before = earlier_ranks(session, run) if run else None
     earlier = select(Run).where(
         Run.competition_id == competition.id, Run.id < (run.id if run else 0), Run.status == "finished"
     )
-    return Board(
+    return ShownLeaderboard(
         competition=competition_info(competition),
         run=run_info(run) if run else None,
         going=run_info(going) if going else None,

@@ -16,7 +16,7 @@ from server.course.errors import NotFound
 from server.ids import MAX_ID, Id
 from server.runs import results
 from server.runs.history import recent_leads
-from server.web.board import Board, read_board
+from server.web.board import ShownLeaderboard, read_board
 from server.web.charts import Gallery, TheLook, draw_leads
 from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render, site_url
 from server.web.visitor import TheVisitor, Visitor, visitor_of
@@ -29,7 +29,7 @@ _RUNS_DRAWN = 72
 _RUNS_LISTED = 50
 
 
-def _latest(name: str, session: Session) -> Board:
+def _latest(name: str, session: Session) -> ShownLeaderboard:
     competition = get_competition(session, name)
     return read_board(session, competition, results.leading_run(session, competition.id))
 

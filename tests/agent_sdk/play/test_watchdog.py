@@ -4,9 +4,9 @@ import time
 import pytest
 
 from agent_sdk.games.registry import open_game
-from agent_sdk.play.contenders import contenders
 from agent_sdk.play.dealing import Plan
-from agent_sdk.play.tournament import Tournament
+from agent_sdk.play.entrants import as_entrants
+from agent_sdk.play.local_run import LocalRun
 from sample_agents import Truthful
 
 
@@ -27,8 +27,8 @@ class Interrupted(Truthful):
 
 def play(agent):
     game = open_game("adx-two-day", {"players": 3, "users": 100})
-    tournament = Tournament(game, contenders([agent, Truthful, Truthful], game), turn_seconds=0.5)
-    return [record for _, record in tournament.play(Plan(3, 3, 3, "duplicate", "seed"))]
+    run = LocalRun(game, as_entrants([agent, Truthful, Truthful], game), turn_seconds=0.5)
+    return [record for _, record in run.play(Plan(3, 3, 3, "duplicate", "seed"))]
 
 
 @pytest.mark.parametrize("agent", [Spinner, Sleeper])

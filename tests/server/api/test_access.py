@@ -14,8 +14,8 @@ ROUTES = {
     "public": """health metrics get_leaderboard list_competitions get_competition list_runs get_run get_agent""",
     "any token": """get_me list_games get_game""",
     "owner or staff": """get_submission download_submission get_status""",
-    "entrant": """connect disconnect exchange_turns submit choose_submission""",
-    "staff": """create_competition change_competition start_run cancel_runs freeze unfreeze get_troubles get_gradebook
+    "entrant": """connect disconnect exchange_turns submit revert_to_submission""",
+    "staff": """create_competition change_competition start_run cancel_runs freeze unfreeze get_failing get_gradebook
         get_log list_people add_person import_people change_person reset_token revoke_token back_up prune_games""",
 }
 AUDIENCES = {name: audience for audience, names in ROUTES.items() for name in names.split()}

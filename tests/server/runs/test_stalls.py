@@ -29,7 +29,7 @@ def test_the_clock_stands_still_while_the_event_loop_is_blocked():
 
 def test_a_write_that_has_to_wait_faults_nobody(course):
     course.create(games=600, limits={"turn_seconds": 1, "waiting_seconds": 600}, settings={"players": 3, "users": 100})
-    with playing(course, course.entrant("ann"), Truthful):
+    with playing(course.url, course.entrant("ann"), Truthful):
         run = course.start()
         until(lambda: course.get(f"/runs/{run}")["total"])
         with course.arena.database.write():

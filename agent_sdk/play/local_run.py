@@ -15,8 +15,8 @@ from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import derive, seed_globals
 from agent_sdk.core.text import show
-from agent_sdk.play.contenders import Contender, Faulting
 from agent_sdk.play.dealing import Fixture
+from agent_sdk.play.entrants import Entrant, Faulting
 from agent_sdk.play.faults import Fault
 from agent_sdk.play.local import play_local
 from agent_sdk.play.record import Record
@@ -52,26 +52,26 @@ def _callers_random_state_kept() -> Iterator[None]:
 
 
 @dataclass
-class Tournament:
+class LocalRun:
     game: Game
-    contenders: Sequence[Contender]
-    spares: Sequence[Contender] = ()
-    """Who takes spare seats, unranked. Without any, contenders who aren't at that table stand in."""
+    entrants: Sequence[Entrant]
+    spares: Sequence[Entrant] = ()
+    """Who takes spare seats, unranked. Without any, entrants who aren't at that table stand in."""
     turn_seconds: float | None = None
     _timed_out: set[int] = field(default_factory=set)
 
     def identities(self) -> list[Identity]:
         return [
             Identity(entrant_id(position, each.name), each.name, each.bot)
-            for position, each in enumerate(self.contenders)
+            for position, each in enumerate(self.entrants)
         ]
 
-    def _seated(self, fixture: Fixture) -> list[Contender]:
-        size = len(self.contenders)
+    def _seated(self, fixture: Fixture) -> list[Entrant]:
+        size = len(self.entrants)
         if max(fixture.positions) < size:
-            return [self.contenders[position] for position in fixture.positions]
-        absent = [each for position, each in enumerate(self.contenders) if position not in fixture.positions]
-        everyone = [*self.contenders, *(self.spares or absent)]
+            return [self.entrants[position] for position in fixture.positions]
+        absent = [each for position, each in enumerate(self.entrants) if position not in fixture.positions]
+        everyone = [*self.entrants, *(self.spares or absent)]
         return [everyone[position] for position in fixture.positions]
 
     def _play(self, fixture: Fixture) -> Record:

@@ -1,0 +1,68 @@
+"""Keeps what this version stores, for every later one to open: `python -m tests.compatibility.store_release NAME`.
+
+Run it when a stored format gets a new version. Never change a folder that is already there.
+"""
+
+import gzip
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from agent_sdk import simulate
+from agent_sdk.games.registry import KINDS, builtin_game, catalogue
+from sample_agents._house import house_bots, starter
+from server.sandbox.archive import pack
+from tests.support.servers import server_thread
+
+RELEASES = Path(__file__).with_name("releases")
+SMALL = {"players": 3, "days": 4, "rounds": 5}
+
+
+def small(name):
+    return {key: value for key, value in SMALL.items() if key in builtin_game(name).terms.settings}
+
+
+def submit(course, name, token, archive):
+    return course.call("POST", f"/competitions/{name}/submissions", token, content=archive)
+
+
+def fill(course, folder):
+    """An upload competition of each kind with a rejected and an accepted version, and a live one from a game file."""
+    token, paths = course.entrant("ann", team="Ants"), ["/people", "/log"]
+    course.create("own-game", "own.txt", game_file="2 2  3 0 5 1  3 5 0 1", settings={"rounds": 5})
+    runs = [course.run("own-game")]
+    for kind in KINDS:
+        name = next(iter(kind.catalogue()))
+        course.create(name, name, entry="upload", games=1, settings=small(name))
+        archive = pack(
+            {"agent.py": f"import helper\n{starter(builtin_game(name))}".encode(), "helper.py": b"print('hi')"}
+        )
+        assert submit(course, name, token, pack({"agent.py": b"1 / 0"}))["verdict"] == "rejected"
+        assert submit(course, name, token, archive)["verdict"] == "accepted"
+        (folder / f"submission-{name}.zip").write_bytes(archive)
+        runs.append(course.run(name, final=True))
+        paths += [f"/competitions/{name}/{part}" for part in ("status?login=ann", "gradebook")]
+    for run in runs:
+        game = course.get(f"/runs/{run['id']}/games")[0]["id"]
+        paths += [f"/competitions/{run['competition']}/leaderboard", f"/games/{game}", f"/games/{game}?seat=0"]
+    return {"token": token, "answers": {path: course.call("GET", path) for path in paths}}
+
+
+def main(release):
+    folder = RELEASES / release
+    folder.mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in catalogue():
+            game = builtin_game(name, small(name))
+            results = simulate(name, house_bots(game, game.players), games=1, seed=1, settings=small(name))
+            results.records[0].save(record := Path(scratch, "record.json"))
+            (folder / f"record-{name}.json.gz").write_bytes(gzip.compress(record.read_bytes()))
+        with server_thread(Path(scratch, "data")) as course:
+            expected = fill(course, folder)
+        (folder / "expected.json.gz").write_bytes(gzip.compress(json.dumps(expected).encode()))
+        (folder / "arena.db.gz").write_bytes(gzip.compress(Path(scratch, "data", "arena.db").read_bytes()))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,81 @@
+"""What users stored with any release opens whole."""
+
+import gzip
+import json
+from contextlib import closing
+
+import pytest
+
+from agent_sdk.games.registry import catalogue, kind_named
+from agent_sdk.play.replay import load_record, view_of
+from server.sandbox.support import sandbox_problem
+from server.store.backup import restore_backup
+from server.store.database import Database
+from tests.compatibility.store_release import RELEASES, small, submit
+from tests.support.servers import server_thread
+
+each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
+
+
+def unzipped(path):
+    return gzip.decompress(path.read_bytes())
+
+
+def within(old, new):
+    """The new answer cut down to the keys of the old, since a later version may add some."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: within(value, new[key]) for key, value in old.items()}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(within, old, new))
+    return new
+
+
+def assert_whole(course, release):
+    expected = json.loads(unzipped(release / "expected.json.gz"))
+    for path, answer in expected["answers"].items():
+        assert within(answer, course.call("GET", path)) == answer, path
+    assert course.get("/me", expected["token"])["login"] == "ann"
+    for archive in release.glob("submission-*.zip"):
+        name = archive.stem.removeprefix("submission-")
+        stored = course.request("GET", f"/competitions/{name}/submissions/2/archive", expected["token"])
+        assert stored.content == archive.read_bytes()
+
+
+def test_every_game_has_a_stored_record():
+    stored = {path.name.removeprefix("record-").removesuffix(".json.gz") for path in RELEASES.glob("*/record-*")}
+    assert stored == set(catalogue())
+
+
+@pytest.mark.parametrize("path", sorted(RELEASES.glob("*/record-*")), ids=lambda path: path.name)
+def test_a_record_opens_and_is_told(path, tmp_path):
+    (tmp_path / "record.json").write_bytes(unzipped(path))
+    record = load_record(tmp_path / "record.json")
+    assert record.scores == json.loads(unzipped(path))["scores"]
+    assert kind_named(record.game.kind).tell(view_of(record).outcomes).overview.rows
+
+
+@each_release
+def test_a_data_folder_opens_whole(release, tmp_path):
+    (tmp_path / "arena.db").write_bytes(unzipped(release / "arena.db.gz"))
+    with server_thread(tmp_path) as course:
+        assert_whole(course, release)
+
+
+@each_release
+def test_its_database_restores_whole(release, tmp_path, database_url):
+    (tmp_path / "backup.db").write_bytes(unzipped(release / "arena.db.gz"))
+    with closing(Database(database_url)) as database:
+        database.migrate()
+        restore_backup(tmp_path / "backup.db", database, tmp_path)
+    with server_thread(tmp_path / "data", database_url) as course:
+        assert_whole(course, release)
+
+
+@pytest.mark.skipif(sandbox_problem() is not None, reason="it needs the sandbox")
+@each_release
+def test_its_submissions_still_play(release, course):
+    token = course.entrant("ann")
+    for archive in release.glob("submission-*.zip"):
+        name = archive.stem.removeprefix("submission-")
+        course.create(name, name, entry="upload", games=1, settings=small(name))
+        assert submit(course, name, token, archive.read_bytes())["verdict"] == "accepted"
