@@ -28,8 +28,15 @@ def _start(name: str, request: dict[str, Any], wait: bool, as_json: bool) -> Non
             output.report(as_json, started, f"Run {started['id']} of {name} is queued.")
             return
         ended = remote.await_run(client, started)
+        leading = client.get(f"{competition_path(name)}/leaderboard")["run"]
     title = f"{name}: run {ended['id']}" + (", frozen" if ended["frozen"] else "")
     output.report(as_json, ended, output.standings_section(title, remote.standings_in(ended)))
+    if all(row["bot"] for row in ended["standings"]):
+        output.notice(f"Only house bots played. `arena admin failing {name}` lists who hasn't entered.")
+    if leading["frozen"]:
+        output.notice(
+            f"The leaderboard and the export stay at run {leading['id']} until `arena admin unfreeze {name}`."
+        )
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """`arena admin competition`."""
 
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,7 +31,11 @@ Limit = Annotated[
 
 
 def _changes(settings: list[str] | None, limits: list[str] | None, **given: Any) -> dict[str, Any]:
+    from server.cli import output
+
     changes = {key: value for key, value in given.items() if value is not None}
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", day := changes.get("deadline", "")):
+        output.notice(f"A date alone means 00:00, as that day begins. For its end, write '{day} 23:59'.")
     if str(changes.get("deadline")).lower() == "none" and "deadline" in changes:
         changes["deadline"] = None
     return changes | {"settings": options.settings_from(settings), "limits": options.settings_from(limits)}

@@ -19,8 +19,11 @@ def _issue(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
     from server.cli import output, remote
 
     with remote.connect(staff=True) as client:
+        caller = client.get("/me")["login"]
         issued = client.post(path, body)
     output.report(as_json, issued, f"The token of {issued['login']}, shown only this once: {issued['token']}")
+    if issued["login"] == caller:
+        output.notice(f"That is your own login. Run `arena login {client.url}` with the new token.")
 
 
 def _change(method: str, login: str, below: str, body: dict[str, Any] | None, said: str, as_json: bool) -> None:
@@ -31,6 +34,19 @@ def _change(method: str, login: str, below: str, body: dict[str, Any] | None, sa
         person = client.call(method, f"/people/{segment(login)}{below}", json=body)
     team = f" (team {person['team']})" if person["team"] else ""
     output.report(as_json, person, f"{person['login']}{team} {said}.")
+
+
+def _set_withdrawn(login: str, withdrawn: bool, as_json: bool) -> None:
+    from agent_sdk.client.http import segment
+    from server.cli import output, remote
+
+    with remote.connect(staff=True) as client:
+        person = client.call("PATCH", f"/people/{segment(login)}", json={"withdrawn": withdrawn})
+        members = ", ".join(each["login"] for each in client.get("/people") if each["id"] == person["id"])
+    who = f"The whole team {person['team']} ({members})" if person["team"] else person["login"]
+    output.report(as_json, person, f"{who} is {'withdrawn' if withdrawn else 'reinstated'}.")
+    if withdrawn and members != person["login"]:
+        output.notice("To withdraw one member: reinstate, move them out with `arena admin entrant team`, and withdraw.")
 
 
 @entrant.command("add")
@@ -62,13 +78,13 @@ def list_people(as_json: options.Json = False) -> None:
 @entrant.command()
 def withdraw(login: Login, as_json: options.Json = False) -> None:
     """Keep an entrant, which may be a whole team, out of all later runs. Nothing is deleted."""
-    _change("PATCH", login, "", {"withdrawn": True}, "is withdrawn", as_json)
+    _set_withdrawn(login, True, as_json)
 
 
 @entrant.command()
 def reinstate(login: Login, as_json: options.Json = False) -> None:
     """Undo a withdrawal."""
-    _change("PATCH", login, "", {"withdrawn": False}, "is reinstated", as_json)
+    _set_withdrawn(login, False, as_json)
 
 
 @entrant.command()

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator, model_validator
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -26,6 +26,7 @@ MAX_GAMES_EACH = 100_000
 MAX_WAITING_SECONDS = 86_400
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+_MOMENT = TypeAdapter(datetime)
 
 
 class Limits(Request):
@@ -38,6 +39,14 @@ class Limits(Request):
     memory_mb: int = Field(1024, ge=16, le=65_536, description="Upload: an agent's memory.")
     submissions_per_hour: int = Field(20, ge=1, le=10_000, description="Upload: for each entrant.")
     storage_mb: int = Field(500, ge=1, le=1_000_000, description="Upload: for all of an entrant's versions.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"there is no limit {show(key)}; the limits are {', '.join(cls.model_fields)}")
+        return given
 
     def for_a_seat(self) -> SeatLimits:
         return SeatLimits(self.cpu_seconds, self.wall_seconds, self.memory_mb)
@@ -54,6 +63,14 @@ class CompetitionChange(Request):
     limits: Limits = Limits()
     deadline: datetime | None = Field(None, description="For submissions; in `timezone` if it has no offset.")
     closed: bool = False
+
+    @field_validator("deadline", mode="before")
+    @classmethod
+    def _readable(cls, given: Any) -> Any:
+        try:
+            return _MOMENT.validate_python(given) if isinstance(given, str) else given
+        except ValidationError:
+            raise ValueError(f"{show(given)} is not a time; write it as '2027-03-01 23:59'") from None
 
 
 class NewCompetition(CompetitionChange):
@@ -174,5 +191,8 @@ def change_competition(session: Session, caller: Caller, name: str, change: Comp
             competition.games = default_games(game.players)
         competition.terms = asdict(game.terms)
     _apply(competition, change, change.model_fields_set)
-    caller.log(session, one_line(f"changed {name}: {change.model_dump(mode='json', exclude_unset=True)}", 1000))
+    given = change.model_dump(mode="json", exclude_unset=True)
+    given = given.pop("settings", {}) | given.pop("limits", {}) | given
+    changes = ", ".join(f"{key}={'none' if value is None else value}" for key, value in given.items())
+    caller.log(session, one_line(f"changed {name}: {changes or 'nothing'}", 1000))
     return competition

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from agent_sdk.client.wire import Request
-from agent_sdk.core.errors import UsageError
+from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.text import one_line, printable, show
 from server.course.errors import NotFound, Refusal
 from server.course.tokens import ADMIN, Caller, issue_token
@@ -61,7 +61,8 @@ def find_person(session: Session, login: str) -> Person | None:
 def get_person(session: Session, login: str) -> Person:
     person = find_person(session, login)
     if person is None:
-        raise NotFound(f"nobody has the login {show(login)}")
+        logins = session.scalars(select(Person.login))
+        raise NotFound(f"nobody has the login {show(login)}{suggestion(login, logins)}")
     return person
 
 
