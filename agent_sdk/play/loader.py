@@ -3,6 +3,8 @@
 import importlib.util
 import inspect
 import sys
+import threading
+from contextlib import chdir
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
@@ -16,6 +18,9 @@ from agent_sdk.play.inspection import class_problem
 
 _modules: dict[Path, ModuleType] = {}
 _folders: set[str] = set()
+
+WORKING_DIRECTORY = threading.RLock()
+"""Held while an agent runs in its own folder, as it does on the server. All threads share one working directory."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,8 @@ def _import(path: Path) -> ModuleType:
     # No __pycache__ in the student's folder.
     writes_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        loader.exec_module(module)
+        with WORKING_DIRECTORY, chdir(folder):
+            loader.exec_module(module)
     except KeyboardInterrupt:
         raise
     except BaseException as error:

@@ -1,6 +1,7 @@
 """The agent's side of a seat: the same at a local, a live and a hosted one."""
 
 import logging
+from contextlib import chdir
 from typing import Any, NamedTuple
 
 from agent_sdk.core.agent import Agent, AgentFactory, make_agent
@@ -10,6 +11,7 @@ from agent_sdk.core.seeding import Seed
 from agent_sdk.core.text import show
 from agent_sdk.play.faults import BrokenAgent, Fault, fault_from, placed
 from agent_sdk.play.inspection import class_problem, method_line
+from agent_sdk.play.loader import WORKING_DIRECTORY, AgentFile
 
 logger = logging.getLogger("agent_sdk")
 
@@ -24,10 +26,11 @@ class Raised(NamedTuple):
 class Player:
     """Makes a new agent on its first turn, and turns whatever the agent raises into a fault."""
 
-    __slots__ = ("_factory", "_seed", "agent")
+    __slots__ = ("_factory", "_folder", "_seed", "agent")
 
     def __init__(self, factory: AgentFactory, seed: Seed) -> None:
         self._factory = factory
+        self._folder = factory.path.parent if isinstance(factory, AgentFile) else None
         self._seed = seed
         self.agent: Agent | None = None
 
@@ -40,13 +43,19 @@ class Player:
         self.agent = agent
         return agent
 
+    def _ask(self, observation: Any, last: bool) -> Any:
+        agent = self.agent
+        if agent is None:
+            agent = self.sit(observation)
+        return agent._arena_end(observation) if last else agent._arena_act(observation)
+
     def act(self, observation: Any, last: bool = False) -> Any:
         """The agent's action, unchecked, or `Raised`. The watchdog looks for this frame."""
         try:
-            agent = self.agent
-            if agent is None:
-                agent = self.sit(observation)
-            return agent._arena_end(observation) if last else agent._arena_act(observation)
+            if self._folder is None:
+                return self._ask(observation, last)
+            with WORKING_DIRECTORY, chdir(self._folder):
+                return self._ask(observation, last)
         except KeyboardInterrupt:
             raise
         except BaseException as error:

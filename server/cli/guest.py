@@ -73,7 +73,7 @@ def _host(reference: str, orders: IO[str], reports: IO[str]) -> None:
     from agent_sdk.client.live import LiveAgent
     from agent_sdk.client.wire import Ending
     from agent_sdk.core.game import Terms
-    from server.cli.lineup import NamedAgent, find_file
+    from server.cli.lineup import NamedAgent
 
     def report(**message: Any) -> None:
         print(json.dumps(message), file=reports, flush=True)
@@ -85,9 +85,6 @@ def _host(reference: str, orders: IO[str], reports: IO[str]) -> None:
             report(cpu=importing + self.cpu_seconds[ending.table])
 
     try:
-        if file := find_file(reference):
-            reference = f"{file.path}:{file.class_name}" if file.class_name else str(file.path)
-            os.chdir(file.path.parent)  # as on the server, so that relative paths work or fail alike
         started = time.process_time()
         named = NamedAgent.load(reference)
         importing = time.process_time() - started

@@ -68,7 +68,8 @@ for command in (
     cluster.worker,
     monopoly.monopoly,
 ):
-    app.command()(command)
+    # Left to itself, the list of commands cuts each summary off at the terminal's edge.
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 app.add_typer(game.app, name="game")
 app.add_typer(cluster.app, name="cluster")
 app.add_typer(admin.app, name="admin")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from agent_sdk.core.errors import ArenaError, ServerError, UsageError
 from agent_sdk.core.story import Cell, Section, format_cell
 from agent_sdk.core.text import printable
 from agent_sdk.play.standings import Standing
+
+_UNBOUNDED = 10_000
 
 
 def _console(*, stderr: bool = False) -> Console:
@@ -53,19 +56,33 @@ def report(as_json: bool, document: Any, *parts: Section | str) -> None:
             show(part)
 
 
+def _folded(text: str) -> str:
+    """A long name such as a segment's, broken after an underscore and not within a word."""
+    if not re.fullmatch(r"[A-Z_]{14,}", text):
+        return text
+    return "\n".join(re.findall(r".{1,13}$|.{1,12}_|.+", text))
+
+
+def _table(section: Section, fold: Callable[[str], str]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, column in enumerate(section.columns):
+        numeric = any(isinstance(row[index], int | float) for row in section.rows)
+        table.add_column(printable(column), justify="right" if numeric else "left", overflow="fold")
+    for row in section.rows:
+        table.add_row(*(fold(printable(format_cell(cell))) for cell in row))
+    return table
+
+
 def show(section: Section) -> None:
     console = _console()
     if section.title:
         say(section.title, "bold")
     if section.rows:
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for index, column in enumerate(section.columns):
-            numeric = any(isinstance(row[index], int | float) for row in section.rows)
-            table.add_column(printable(column), justify="right" if numeric else "left", overflow="fold")
-        for row in section.rows:
-            table.add_row(*(printable(format_cell(cell)) for cell in row))
         if not console.is_terminal:  # a file or a pipe has no width to fold to
-            console.width = 10_000
+            console.width = _UNBOUNDED
+        table = _table(section, str)
+        if console.measure(table, options=console.options.update_width(_UNBOUNDED)).maximum > console.width:
+            table = _table(section, _folded)
         console.print(table)
     for note in section.notes:
         say(note)
@@ -87,6 +104,8 @@ def standings_section(title: str, standings: Sequence[Standing], mine: str | Non
         for row in standings
     ]
     notes = ["Lead is the mean less the median entrant's, give or take the margin (95%)."]
+    if any(row.margin is None for row in standings):
+        notes.append("- too few games for a margin")
     if any(row.too_close for row in standings):
         notes.append("~ too close to call against the next row")
     return Section(title, ["Rank", "Agent", "Mean", "Lead", "Margin", "Games", "Faults", ""], rows, notes)

@@ -78,14 +78,16 @@ def retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
     faults = [turn.fault for turn in turns if turn.fault]
     changed = [turn for turn in turns if turn.action != turn.recorded]
     notes = _fault_lines(faults, word)
-    if changed:
+    if changed and not changed[0].error:  # else the traceback says it all
         first = changed[0]
         notes += [
             f"It acted otherwise than on record in {count(len(changed), word)}, first in {word} {first.turn}:",
             f"  on record: {one_line(json.dumps(first.recorded), 600)}",
             f"  now:       {one_line(json.dumps(first.action), 600)}",
         ]
-        if not faults:
+        if not faults and any(fault.turn == first.turn for fault in view.faults):
+            notes.append(f"The fault on record in {word} {first.turn} did not happen this time.")
+        elif not faults:
             notes.append("If the code is the same, look for chance that doesn't come from self.rng.")
     elif not faults:
         notes.append(f"It acted exactly as on record in every {word}.")

@@ -23,6 +23,7 @@ class Saver:
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
+        self._base = Path.cwd()  # an agent in another thread may be in its own folder when a record is saved
         self._number = 0
         self._first: Path | None = None
         self._saved = 0
@@ -31,8 +32,8 @@ class Saver:
         while self.folder:
             self._number += 1
             path = self.folder / f"game-{self._number:04}.json"
-            if not path.exists():
-                save_record(record, path)
+            if not (self._base / path).exists():
+                save_record(record, self._base / path)
                 self._first, self._saved = self._first or path, self._saved + 1
                 return
 

@@ -36,6 +36,7 @@ def play(agent: options.AgentArgument, competition: options.Competition = None, 
 
 def leaderboard(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="The competition, if there are several.")] = None,
+    competition: Annotated[str | None, typer.Option("--competition", metavar="NAME", help="The same as NAME.")] = None,
     run: Annotated[int | None, typer.Option(help="An earlier run's id, in place of the latest.")] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -44,8 +45,10 @@ def leaderboard(
     from agent_sdk.core.errors import ArenaError
     from server.cli import output, remote
 
+    if name and competition and name != competition:
+        raise typer.BadParameter("name one competition, not two", param_hint="--competition")
     with remote.connect() as client:
-        name = name or remote.choose_competition(client, None)["name"]
+        name = name or competition or remote.choose_competition(client, None)["name"]
         if run is None:
             board = client.get(f"{competition_path(name)}/leaderboard")
         else:

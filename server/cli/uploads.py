@@ -102,4 +102,5 @@ def status_parts(status: dict[str, Any]) -> Iterator[Section | str]:
     for item in status["feedback"]:
         distinct.setdefault(fault_text(item["fault"]), item)
     for item in distinct.values():
-        yield Section(f"Game {item['game']}", notes=list(_explanation(item)))
+        hint = [f"To debug it: arena replay {item['game']} --agent YOUR_AGENT --pdb"] if item["fault"] else []
+        yield Section(f"Game {item['game']}", notes=[*_explanation(item), *hint])

@@ -36,6 +36,8 @@ def test_a_student_logs_in_and_plays_two_runs(terminal, staff, course):
     assert "Reconnecting" not in playing.ends(0).err
 
     assert terminal.run("leaderboard --json").json["standings"] == second["standings"]
+    assert "not two" in terminal.run("leaderboard hw --competition hx", code=2).err
+    assert "hx" in terminal.run("leaderboard --competition hx", code=1).err
     earlier = terminal.run(f"leaderboard hw --run {first['id']}").out
     assert f"hw: run {first['id']}," in earlier
     assert re.search(r" mine .* 3 +3\b", earlier)

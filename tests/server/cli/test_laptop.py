@@ -85,3 +85,28 @@ def test_wrong_usage_exits_with_2_and_one_json_error(terminal, line, cause):
     assert done.json["error"]["code"] == "usage"
     assert cause in done.json["error"]["message"]
     assert "Traceback" not in done.err
+
+
+def test_each_agent_runs_in_its_own_folder_as_on_the_server(terminal):
+    for name in ("one", "two"):
+        (terminal.folder / name).mkdir()
+        (terminal.folder / name / "who.txt").write_text(name)
+        check = f"assert Path('who.txt').read_text() == {name!r}"
+        terminal.write(f"{name}/agent", check)
+        with (terminal.folder / name / "agent.py").open("a") as file:
+            file.write(f"from pathlib import Path\n{check}\n")
+    terminal.run("simulate one two --games 2 --save games")
+    assert "exactly as on record" in terminal.run("replay games/game-0001.json --agent one").out
+    standings = terminal.run("test one --against two --games 2 --set players=3 --json").json["standings"]
+    assert [row["faults"] for row in standings] == [0, 0, 0]
+
+
+def test_a_narrow_terminal_breaks_no_name_or_number(terminal):
+    narrow = {"TTY_COMPATIBLE": "1", "COLUMNS": "80", "TERM": "xterm"}
+    out = terminal.run("test truthful --seed 1", **narrow).out
+    games = re.sub(r"\x1b\[[\d;]*m", "", out[out.index("Your games") :])
+    words = set(re.findall(r"[A-Z]{2,}", games))
+    assert "INCOME" in words
+    assert words <= {"MALE", "FEMALE", "YOUNG", "OLD", "LOW", "HIGH", "INCOME"}
+    assert re.search(r"^ +\d +\d +[A-Z_]+_ ", games, re.MULTILINE)
+    assert "..." not in terminal.run("--help", **narrow).out.partition("Commands:")[2]
