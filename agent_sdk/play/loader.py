@@ -4,7 +4,8 @@ import importlib.util
 import inspect
 import sys
 import threading
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
@@ -19,8 +20,7 @@ from agent_sdk.play.inspection import class_problem
 _modules: dict[Path, ModuleType] = {}
 _folders: set[str] = set()
 
-WORKING_DIRECTORY = threading.RLock()
-"""Held while an agent runs in its own folder, as it does on the server. All threads share one working directory."""
+_working_directory = threading.RLock()  # all threads share it
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,22 @@ class AgentFile:
             raise UsageError(f"{path} is not a Python file; an agent is a .py file, or a folder that holds agent.py")
         return cls(path.absolute(), class_name or None)
 
+    @property
+    def has_folder(self) -> bool:
+        """Whether it is submitted with the files around it. Only then can it have data to open."""
+        return self.path.name == "agent.py"
+
+    @contextmanager
+    def in_its_folder(self) -> Iterator[None]:
+        """As on the server, so that relative paths work alike."""
+        with _working_directory, chdir(self.path.parent):
+            yield
+
     def load(self) -> type[Agent]:
         """The class. Raises `BrokenAgent` if the student's code fails, and `UsageError` if there is no one class."""
         if self.path not in _modules:
-            _modules[self.path] = _import(self.path)
+            with self.in_its_folder() if self.has_folder else nullcontext():
+                _modules[self.path] = _import(self.path)
         agent = self._pick(_modules[self.path])
         if problem := class_problem(agent):
             raise BrokenAgent(problem, agent)
@@ -105,8 +117,7 @@ def _import(path: Path) -> ModuleType:
     # No __pycache__ in the student's folder.
     writes_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        with WORKING_DIRECTORY, chdir(folder):
-            loader.exec_module(module)
+        loader.exec_module(module)
     except KeyboardInterrupt:
         raise
     except BaseException as error:

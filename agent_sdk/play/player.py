@@ -1,7 +1,8 @@
 """The agent's side of a seat: the same at a local, a live and a hosted one."""
 
 import logging
-from contextlib import chdir
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 from agent_sdk.core.agent import Agent, AgentFactory, make_agent
@@ -11,7 +12,7 @@ from agent_sdk.core.seeding import Seed
 from agent_sdk.core.text import show
 from agent_sdk.play.faults import BrokenAgent, Fault, fault_from, placed
 from agent_sdk.play.inspection import class_problem, method_line
-from agent_sdk.play.loader import WORKING_DIRECTORY, AgentFile
+from agent_sdk.play.loader import AgentFile
 
 logger = logging.getLogger("agent_sdk")
 
@@ -26,11 +27,13 @@ class Raised(NamedTuple):
 class Player:
     """Makes a new agent on its first turn, and turns whatever the agent raises into a fault."""
 
-    __slots__ = ("_factory", "_folder", "_seed", "agent")
+    __slots__ = ("_factory", "_seed", "_surroundings", "agent")
 
     def __init__(self, factory: AgentFactory, seed: Seed) -> None:
         self._factory = factory
-        self._folder = factory.path.parent if isinstance(factory, AgentFile) else None
+        self._surroundings: Callable[[], AbstractContextManager[None]] = (
+            factory.in_its_folder if isinstance(factory, AgentFile) and factory.has_folder else nullcontext
+        )
         self._seed = seed
         self.agent: Agent | None = None
 
@@ -43,19 +46,15 @@ class Player:
         self.agent = agent
         return agent
 
-    def _ask(self, observation: Any, last: bool) -> Any:
-        agent = self.agent
-        if agent is None:
-            agent = self.sit(observation)
-        return agent._arena_end(observation) if last else agent._arena_act(observation)
-
     def act(self, observation: Any, last: bool = False) -> Any:
         """The agent's action, unchecked, or `Raised`. The watchdog looks for this frame."""
         try:
-            if self._folder is None:
-                return self._ask(observation, last)
-            with WORKING_DIRECTORY, chdir(self._folder):
-                return self._ask(observation, last)
+            agent = self.agent
+            if agent is not None and self._surroundings is nullcontext and not last:
+                return agent._arena_act(observation)  # nearly every turn, so it is kept short
+            with self._surroundings():
+                agent = self.sit(observation) if agent is None else agent
+                return agent._arena_end(observation) if last else agent._arena_act(observation)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
