@@ -1,11 +1,15 @@
 """Two workers against one: `python -m benchmarks.cluster`. It needs two idle cores. Exits 1 on a missed target."""
 
 import argparse
+import os
 import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
+
+import psutil
 
 from benchmarks.uploads import SEATS, enter
 from server.cluster.certificates import make_certificates
@@ -31,9 +35,26 @@ def dask_cluster(folder, workers):
         yield course
 
 
-def measure(course, games):
+def give_each_worker_one_core():
+    """Left alone, a single worker spreads over more than one core, since its agents are processes of their own."""
+    helpers = [each for each in psutil.Process().children(recursive=True) if _is_helper(each)]
+    for core, helper in zip(sorted(os.sched_getaffinity(0)), helpers, strict=False):
+        for thread in (*helper.threads(), *helper.parent().threads()):
+            os.sched_setaffinity(thread.id, {core})
+
+
+def _is_helper(process):
+    try:
+        return "server.sandbox.helper" in set(process.cmdline()) - set(process.parent().cmdline())
+    except psutil.Error:
+        return False
+
+
+def measure(course, games, pinned):
     """Games a second, and the standings."""
     course.run(games=SEATS)  # so that every worker has started and holds the archives
+    if pinned:
+        give_each_worker_one_core()
     start, run_id = time.perf_counter(), course.start(games=games, seed=1)
     while (run := course.get(f"/runs/{run_id}"))["status"] in ("queued", "running"):
         time.sleep(0.1)
@@ -57,18 +78,18 @@ def main():
         with local_pool(folder, 2) as course:
             course.create(entry="upload")
             enter(course, range(options.entrants))
-        for title, pool in (("Local pool", local_pool), ("Dask", dask_cluster)):
+        for pinned, (title, pool) in product((False, True), (("Local pool", local_pool), ("Dask", dask_cluster))):
             rates = []
             for workers in (1, 2):
                 with pool(folder, workers) as course:
-                    rate, rows = measure(course, options.games)
+                    rate, rows = measure(course, options.games, pinned)
                 rates.append(rate)
                 standings.append(rows)
             one, two = rates
             met.append(two / one >= TARGET)
             print(
-                f"{title}: {one:.1f} games a second on one worker, {two:.1f} on two: {two / one:.2f}x"
-                f"  at least {TARGET}x {'met' if met[-1] else 'MISSED'}"
+                f"{title}{', a core each' * pinned}: {one:.1f} games a second on one worker, {two:.1f} on two:"
+                f" {two / one:.2f}x  at least {TARGET}x {'met' if met[-1] else 'MISSED'}"
             )
     if any(rows != standings[0] for rows in standings):
         sys.exit("the standings differ from one pool to another")

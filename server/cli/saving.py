@@ -23,7 +23,6 @@ class Saver:
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
-        self._base = Path.cwd()  # an agent in another thread may be running in its own folder
         self._base = Path.cwd()  # an agent in another thread may be in its own folder when a record is saved
         self._number = 0
         self._first: Path | None = None

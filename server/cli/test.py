@@ -16,13 +16,18 @@ def test(
     as_json: options.Json = False,
 ) -> None:
     """Try an agent against a table of bots, on a real server over HTTP."""
+    import gc
+
     from server.cli.guest import Guest
 
     # The child starts first, so that it loads the agent while this process loads the server.
     with Guest(agent) as guest:
+        gc.disable()  # imports make no garbage, and searching them for some takes a tenth of this command's time
         from server.cli.saving import Saver
         from server.cli.tryout import play_tryout, tell_tryout
 
+        gc.freeze()
+        gc.enable()
         saver = Saver(save)
         tryout = play_tryout(guest, game, games, seed, options.settings_from(settings), against or [], saver)
     tell_tryout(tryout, as_json)
