@@ -8,10 +8,10 @@ import pytest
 
 from agent_sdk.games.registry import catalogue, kind_named
 from agent_sdk.play.replay import load_record, view_of
-from server.sandbox.support import sandbox_problem
 from server.store.backup import restore_backup
 from server.store.database import Database
 from tests.compatibility.store_release import RELEASES, small, submit
+from tests.server.runs.uploads import needs_sandbox
 from tests.support.servers import server_thread
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
@@ -71,7 +71,7 @@ def test_its_database_restores_whole(release, tmp_path, database_url):
         assert_whole(course, release)
 
 
-@pytest.mark.skipif(sandbox_problem() is not None, reason="it needs the sandbox")
+@needs_sandbox
 @each_release
 def test_its_submissions_still_play(release, course):
     token = course.entrant("ann")

@@ -3,9 +3,8 @@
 import json
 
 import httpx
-import pytest
 
-from server.sandbox.support import sandbox_problem
+from tests.server.runs.uploads import needs_sandbox
 from tests.support.servers import ADMIN_TOKEN, arena
 
 SMALL = ["--set", "players=3", "--set", "days=5", "--games", "3", "--seed", "1", "--json"]
@@ -35,7 +34,7 @@ def test_new_test_simulate_compare_and_replay(tmp_path):
     assert "<svg" in (tmp_path / "game.svg").read_text()
 
 
-@pytest.mark.skipif(sandbox_problem() is not None, reason="it needs the sandbox")
+@needs_sandbox
 def test_an_uploaded_agent_plays_in_duplicate_and_gets_a_game_page(course, tmp_path):
     course.create(game="adx-n-day", entry="upload", games=3, settings={"players": 3, "days": 5})
     token = course.entrant("ann")
