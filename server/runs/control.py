@@ -8,6 +8,7 @@ from server.course.errors import Refusal
 from server.course.tokens import Caller
 from server.runs.results import RunInfo, get_run, run_info
 from server.store.models import ACTIVE, Run, now
+from server.store.queries import finished_in
 
 
 def cancel_runs(session: Session, caller: Caller, name: str) -> list[RunInfo]:
@@ -26,11 +27,11 @@ def cancel_runs(session: Session, caller: Caller, name: str) -> list[RunInfo]:
 def freeze(session: Session, caller: Caller, name: str, run_id: int | None) -> RunInfo:
     """Hold the leaderboard at a run, the latest by default."""
     competition = get_competition(session, name, lock=True)
-    finished = select(Run).where(Run.competition_id == competition.id, Run.status == "finished")
+    finished = select(Run).where(finished_in(competition.id))
     run = session.scalar(finished.order_by(Run.id.desc()).limit(1)) if run_id is None else get_run(session, run_id)
     if run is None or run.status != "finished" or run.competition_id != competition.id:
         raise Refusal(f"{name} has no finished run {run_id or 'yet'}")
-    later = update(Run).where(Run.competition_id == competition.id, Run.status == "finished", Run.id > run.id)
+    later = update(Run).where(finished_in(competition.id), Run.id > run.id)
     session.execute(later.values(frozen=False))
     run.frozen = True
     caller.log(session, f"froze {name} at run {run.id}")
@@ -39,6 +40,6 @@ def freeze(session: Session, caller: Caller, name: str, run_id: int | None) -> R
 
 def unfreeze(session: Session, caller: Caller, name: str) -> None:
     competition = get_competition(session, name, lock=True)
-    frozen = update(Run).where(Run.competition_id == competition.id, Run.status == "finished", Run.frozen)
+    frozen = update(Run).where(finished_in(competition.id), Run.frozen)
     session.execute(frozen.values(frozen=False))
     caller.log(session, f"unfroze {name}")

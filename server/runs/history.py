@@ -18,6 +18,7 @@ from server.course.errors import NotFound
 from server.runs.results import get_run, standings_of
 from server.sandbox.played import Seat
 from server.store.models import Place, Run, StoredGame, Submission
+from server.store.queries import finished_in
 
 
 class Point(BaseModel):
@@ -45,7 +46,7 @@ class AgentRecord(BaseModel):
 
 
 def _finished(competition_id: int) -> Select[int]:
-    return select(Run.id).where(Run.competition_id == competition_id, Run.status == "finished").order_by(Run.id.desc())
+    return select(Run.id).where(finished_in(competition_id)).order_by(Run.id.desc())
 
 
 def earlier_ranks(session: Session, run: Run) -> dict[str, int | None] | None:
@@ -92,7 +93,7 @@ def agent_record(session: Session, name: str, key: str) -> AgentRecord:
         .select_from(Place)
         .join(Run)
         .outerjoin(Submission)
-        .where(Place.key == printable(key), Run.competition_id == competition.id, Run.status == "finished")
+        .where(Place.key == printable(key), finished_in(competition.id))
     )
     history = [Point(**row) for row in session.execute(query.order_by(Run.id)).mappings()]
     if not history:

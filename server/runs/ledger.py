@@ -45,7 +45,6 @@ class Ledger:
         self.lease = lease
         with database.read() as session:
             run = session.get_one(Run, lease.run_id)
-            self.competition = run.competition.name
             self.game = game_of(run.terms, run.competition.definition)
             if self.game.rules_version != run.rules_version:
                 raise PlatformError("an upgrade changed the game's rules after the run was queued")

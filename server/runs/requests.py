@@ -18,6 +18,7 @@ from server.course.slots import slots_after
 from server.course.tokens import Caller
 from server.store.database import Database
 from server.store.models import ACTIVE, Competition, Run, RunStatus, now
+from server.store.queries import finished_in
 
 
 class RunRequest(Request):
@@ -47,7 +48,7 @@ def run_with_status(session: Session, competition_id: int, *statuses: RunStatus)
 
 
 def is_frozen(session: Session, competition_id: int) -> bool:
-    frozen = select(Run.id).where(Run.competition_id == competition_id, Run.status == "finished", Run.frozen)
+    frozen = select(Run.id).where(finished_in(competition_id), Run.frozen)
     return session.scalar(frozen.limit(1)) is not None
 
 

@@ -12,6 +12,7 @@ from agent_sdk.play.standings import Standing
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
 from server.store.models import Place, Run, RunStatus
+from server.store.queries import finished_in
 
 
 class RunInfo(BaseModel):
@@ -70,7 +71,7 @@ def run_detail(session: Session, run_id: int) -> RunDetail:
 
 def leading_run(session: Session, competition_id: int) -> Run | None:
     """The run that the leaderboard shows."""
-    query = select(Run).where(Run.competition_id == competition_id, Run.status == "finished")
+    query = select(Run).where(finished_in(competition_id))
     return session.scalar(query.order_by(Run.frozen.desc(), Run.id.desc()).limit(1))
 
 

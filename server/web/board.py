@@ -11,6 +11,7 @@ from server.runs.history import earlier_ranks
 from server.runs.requests import run_with_status
 from server.runs.results import RunInfo, run_info, standings_of
 from server.store.models import ACTIVE, Competition, Run
+from server.store.queries import finished_in
 
 _EARLIER = 5
 
@@ -53,9 +54,7 @@ def read_board(session: Session, competition: Competition, run: Run | None) -> S
     going = run_with_status(session, competition.id, *ACTIVE)
     standings = standings_of(session, run)
     before = earlier_ranks(session, run) if run else None
-    earlier = select(Run).where(
-        Run.competition_id == competition.id, Run.id < (run.id if run else 0), Run.status == "finished"
-    )
+    earlier = select(Run).where(finished_in(competition.id), Run.id < (run.id if run else 0))
     return ShownLeaderboard(
         competition=competition_info(competition),
         run=run_info(run) if run else None,
