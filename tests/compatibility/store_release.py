@@ -13,6 +13,7 @@ from agent_sdk import simulate
 from agent_sdk.games.registry import KINDS, builtin_game, catalogue
 from sample_agents._house import house_bots, starter
 from server.sandbox.archive import pack
+from tests.compatibility import pickled
 from tests.support.servers import server_thread
 
 RELEASES = Path(__file__).with_name("releases")
@@ -52,6 +53,7 @@ def fill(course, folder):
 def main(release):
     folder = RELEASES / release
     folder.mkdir(parents=True)
+    pickled.store(folder)
     with tempfile.TemporaryDirectory() as scratch:
         for name in catalogue():
             game = builtin_game(name, small(name))

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import pickle
 from contextlib import closing
 
 import pytest
@@ -10,6 +11,7 @@ from agent_sdk.games.registry import catalogue, kind_named
 from agent_sdk.play.replay import load_record, view_of
 from server.store.backup import restore_backup
 from server.store.database import Database
+from tests.compatibility import pickled
 from tests.compatibility.store_release import RELEASES, small, submit
 from tests.server.runs.uploads import needs_sandbox
 from tests.support.servers import server_thread
@@ -79,3 +81,23 @@ def test_its_submissions_still_play(release, course):
         name = archive.stem.removeprefix("submission-")
         course.create(name, name, entry="upload", games=1, settings=small(name))
         assert submit(course, name, token, archive.read_bytes())["verdict"] == "accepted"
+
+
+@each_release
+def test_its_pickles_load(release):
+    old, new = pickle.loads(unzipped(release / "values.pickle.gz")), pickled.values()
+    for key in old.keys() - {"results", "agents"}:
+        assert old[key] == new[key], key
+    assert [each.rows() for each in old["results"]] == [each.rows() for each in new["results"]]
+    learner, bidder, trader = old["agents"]
+    assert (learner.weights, learner.history) == (new["agents"][0].weights, new["agents"][0].history)
+    assert bidder.get_second_campaign() == new["agents"][1].get_second_campaign()
+    assert trader.seen == new["agents"][2].seen
+
+
+@needs_sandbox
+@each_release
+def test_its_submission_with_a_pickle_still_plays(release, course):
+    course.create("c", "adx-one-day", entry="upload", settings=small("adx-one-day"))
+    archive = (release / "pickled-adx-one-day.zip").read_bytes()
+    assert submit(course, "c", course.entrant("ann"), archive)["verdict"] == "accepted"
