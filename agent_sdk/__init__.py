@@ -1,22 +1,23 @@
 """Write an agent, and play it against others. Only the names in `__all__` are public."""
 
+from agent_sdk._released import claim_public_names, keep_released_modules
+from agent_sdk.agents.faults import Fault
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import ArenaError, UsageError
-from agent_sdk.games.adx.bids import OneDayBidBundle, SimpleBidEntry, TwoDaysBidBundle
-from agent_sdk.games.adx.campaigns import Campaign, quality_score
-from agent_sdk.games.adx.n_day_agent import NDaysNCampaignsAgent
-from agent_sdk.games.adx.reports import DayReport, UserTypeReport
-from agent_sdk.games.adx.segments import MarketSegment, market_segment_subset
-from agent_sdk.games.adx.short_agents import OneDayAgent, TwoDaysTwoCampaignsAgent
-from agent_sdk.games.adx.simulate_day import simulate_day
+from agent_sdk.games.adx.market.bids import OneDayBidBundle, SimpleBidEntry, TwoDaysBidBundle
+from agent_sdk.games.adx.market.campaigns import Campaign, quality_score
+from agent_sdk.games.adx.market.reports import DayReport, UserTypeReport
+from agent_sdk.games.adx.market.segments import MarketSegment, market_segment_subset
+from agent_sdk.games.adx.market.simulate_day import simulate_day
+from agent_sdk.games.adx.n_day.agent import NDaysNCampaignsAgent
+from agent_sdk.games.adx.short.agents import OneDayAgent, TwoDaysTwoCampaignsAgent
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixView, Opponent, Round
-from agent_sdk.games.monopoly.study import FieldShare, MonopolyStudy, simulate_monopoly
-from agent_sdk.play.compare import Comparison, compare
-from agent_sdk.play.faults import Fault
-from agent_sdk.play.record import Record
-from agent_sdk.play.results import Results
-from agent_sdk.play.simulate import simulate
-from agent_sdk.play.standings import Standing
+from agent_sdk.monopoly.study import FieldShare, MonopolyStudy, simulate_monopoly
+from agent_sdk.referee.record import Record
+from agent_sdk.tournament.compare import Comparison, compare
+from agent_sdk.tournament.results import Results
+from agent_sdk.tournament.simulate import simulate
+from agent_sdk.tournament.standings import Standing
 
 __all__ = [
     "Agent",
@@ -50,3 +51,6 @@ __all__ = [
     "simulate_day",
     "simulate_monopoly",
 ]
+
+claim_public_names(__name__)
+keep_released_modules()

@@ -3,8 +3,8 @@
 import sys
 import time
 
-from agent_sdk.games.adx.auction import play_day
-from agent_sdk.games.adx.segments import USER_TYPES
+from agent_sdk.games.adx.market.auction import play_day
+from agent_sdk.games.adx.market.segments import USER_TYPES
 from agent_sdk.games.adx.settings import AdxSettings
 from tests.agent_sdk.games.adx import plain_auction
 from tests.agent_sdk.games.adx.days import CASES, order, orders_of

@@ -5,7 +5,7 @@ import time
 import tracemalloc
 
 from agent_sdk import simulate_monopoly
-from tests.agent_sdk.games.monopoly.plain_loop import play_games
+from tests.agent_sdk.monopoly.plain_loop import play_games
 
 GAMES = 10_000
 

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import numpy as np
 
 from agent_sdk import compare, simulate
-from agent_sdk.games.adx import n_day_state
+from agent_sdk.games.adx.n_day import state as n_day_state
 from sample_agents import Careful, NDayRandomBidder, Plain
 from tests.agent_sdk.games.adx import plain_auction
 

@@ -7,8 +7,8 @@ import time
 from unittest.mock import patch
 
 from agent_sdk import simulate
-from agent_sdk.games.adx import short_games
-from agent_sdk.games.adx.auction import play_day
+from agent_sdk.games.adx.market.auction import play_day
+from agent_sdk.games.adx.short import game as short_games
 from sample_agents import QualitySeeker, RandomBidder, Shading, Truthful
 
 FIELD = ([RandomBidder, Truthful, Shading, QualitySeeker] * 3)[:10]

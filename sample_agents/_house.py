@@ -5,9 +5,9 @@ from itertools import cycle, islice
 
 import sample_agents as samples
 from agent_sdk import Agent, UsageError
+from agent_sdk.agents.inspection import mismatch
 from agent_sdk.core.game import Game, Terms
 from agent_sdk.games.registry import kind_named
-from agent_sdk.play.inspection import mismatch
 
 # Empty seats go to those that can play the game, in this order.
 HOUSE_BOTS: tuple[type[Agent], ...] = (
@@ -60,4 +60,5 @@ def house_bots(game: Game, count: int) -> list[type[Agent]]:
 
 
 def starter(game: Game) -> str:
-    return files("sample_agents.starters").joinpath(game.kind.replace("-", "_") + ".py").read_text(encoding="utf-8")
+    file = "matrix/starter.py" if game.kind == "matrix" else f"adx/starters/{game.kind[4:].replace('-', '_')}.py"
+    return files("sample_agents").joinpath(file).read_text(encoding="utf-8")

@@ -5,6 +5,9 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 
+from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.player import Player
+from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.client.http import Client, competition_path
 from agent_sdk.client.wire import Answer, Connection, Ending, News, ReportedFault, Turn
 from agent_sdk.core.agent import AgentFactory
@@ -12,10 +15,7 @@ from agent_sdk.core.errors import ServerError
 from agent_sdk.core.game import Plain
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.games.registry import kind_named
-from agent_sdk.play.faults import Fault
-from agent_sdk.play.local_run import FORFEIT
-from agent_sdk.play.player import Player
-from agent_sdk.play.watchdog import Watchdog
+from agent_sdk.tournament.local_run import FORFEIT
 
 _POLL_SECONDS = 20.0
 _COURIER_SECONDS = 0.2

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from agent_sdk.agents.faults import Fault, FaultKind
 from agent_sdk.core.game import Terms
-from agent_sdk.play.faults import Fault, FaultKind
 
 MAX_WAIT = 30.0
 

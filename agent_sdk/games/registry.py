@@ -10,8 +10,8 @@ from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.files import read_text
 from agent_sdk.core.game import Game, GameSpec
 from agent_sdk.core.text import show
-from agent_sdk.games.adx.n_day_game import NDayGame
-from agent_sdk.games.adx.short_games import OneDayGame, TwoDayGame
+from agent_sdk.games.adx.n_day.game import NDayGame
+from agent_sdk.games.adx.short.game import OneDayGame, TwoDayGame
 from agent_sdk.games.matrix.game import MatrixGame
 
 # The first is the default.

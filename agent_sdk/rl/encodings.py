@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import show
-from agent_sdk.games.adx.bids import OneDayBidBundle, SimpleBidEntry, TwoDaysBidBundle
-from agent_sdk.games.adx.segments import USER_TYPES, USERS_A_DAY
-from agent_sdk.games.adx.short_agents import OneDayAgent, TwoDaysTwoCampaignsAgent
-from agent_sdk.games.adx.short_games import TwoDayGame
+from agent_sdk.games.adx.market.bids import OneDayBidBundle, SimpleBidEntry, TwoDaysBidBundle
+from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
+from agent_sdk.games.adx.short.agents import OneDayAgent, TwoDaysTwoCampaignsAgent
+from agent_sdk.games.adx.short.game import TwoDayGame
 from agent_sdk.games.matrix.agent import MatrixAgent
 from agent_sdk.games.matrix.game import MatrixGame
-from agent_sdk.play.table import Table
+from agent_sdk.referee.table import Table
 
 Vector = NDArray[np.float32]
 

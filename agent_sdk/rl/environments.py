@@ -7,16 +7,16 @@ import gymnasium
 import numpy as np
 import pettingzoo
 
+from agent_sdk.agents.player import Player
 from agent_sdk.core.agent import AgentFactory, make_agent
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import derive
 from agent_sdk.core.text import show
-from agent_sdk.play.entrants import as_entrants
-from agent_sdk.play.local import play_turn
-from agent_sdk.play.player import Player
-from agent_sdk.play.table import Table
+from agent_sdk.referee.table import Table
+from agent_sdk.referee.turns import play_turn
 from agent_sdk.rl.encodings import Vector, encoding_for
+from agent_sdk.tournament.field import as_entrants
 
 Info = dict[str, Any]
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from agent_sdk.play.record import Record, SeatView
+from agent_sdk.referee.record import Record, SeatView
 from server.api.access import Anyone, TheArena
 from server.ids import MAX_ID, Id
 from server.runs import games

@@ -24,9 +24,9 @@ def compare(
     from itertools import count
 
     from agent_sdk.core.story import Cell, Section
-    from agent_sdk.play.compare import play_comparison
-    from agent_sdk.play.dealing import Fixture
-    from agent_sdk.play.record import Record
+    from agent_sdk.referee.record import Record
+    from agent_sdk.tournament.compare import play_comparison
+    from agent_sdk.tournament.dealing import Fixture
     from server.cli import lineup, output
     from server.cli.faults import FaultLog
     from server.cli.saving import Saver

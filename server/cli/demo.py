@@ -19,7 +19,7 @@ def demo(
 ) -> None:
     """Start a server, play ten sample agents over HTTP, and show the leaderboard."""
     from agent_sdk.core.text import count
-    from agent_sdk.play.local_run import choose_seed
+    from agent_sdk.tournament.local_run import choose_seed
     from server.cli import lineup, output
     from server.cli.rehearsal import Rehearsal
     from server.cli.remote import standings_in

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from agent_sdk.agents.faults import Fault
 from agent_sdk.core.text import count
-from agent_sdk.play.faults import Fault
 from server.cli.output import notice
 
 _DISTINCT = 20

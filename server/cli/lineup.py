@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from agent_sdk.agents.faults import BrokenAgent, Fault
+from agent_sdk.agents.inspection import mismatch
+from agent_sdk.agents.loader import AgentFile
+from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.game import Game, Terms
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import KINDS, kind_named, kind_played_by, open_game
-from agent_sdk.play.entrants import Entrant, Faulting, agent_name
-from agent_sdk.play.faults import BrokenAgent, Fault
-from agent_sdk.play.inspection import mismatch
-from agent_sdk.play.loader import AgentFile
-from agent_sdk.play.watchdog import Watchdog
+from agent_sdk.tournament.field import Entrant, Faulting, agent_name
 from sample_agents._house import SAMPLES, house_bots, sample_for, samples_for, samples_named
 from server.cli.options import settings_from
 

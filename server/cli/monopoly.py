@@ -10,7 +10,7 @@ from server.cli import options
 
 if TYPE_CHECKING:
     from agent_sdk.core.story import Cell, Section
-    from agent_sdk.games.monopoly.study import MonopolyStudy
+    from agent_sdk.monopoly.study import MonopolyStudy
 
 
 class Scenario(StrEnum):
@@ -60,8 +60,8 @@ def monopoly(
     from functools import partial
 
     from agent_sdk.core.sheets import csv_file
-    from agent_sdk.games.monopoly.charts import draw_studies
-    from agent_sdk.games.monopoly.study import simulate_monopoly
+    from agent_sdk.monopoly.charts import draw_studies
+    from agent_sdk.monopoly.study import simulate_monopoly
     from server.cli import output
     from server.cli.plots import check_chart_file, save_chart
 

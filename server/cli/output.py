@@ -18,7 +18,7 @@ from rich.table import Table
 from agent_sdk.core.errors import ArenaError, ServerError, UsageError
 from agent_sdk.core.story import Cell, Section, format_cell
 from agent_sdk.core.text import printable
-from agent_sdk.play.standings import Standing
+from agent_sdk.tournament.standings import Standing
 
 _UNBOUNDED = 10_000
 

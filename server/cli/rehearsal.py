@@ -14,7 +14,7 @@ from agent_sdk.client.http import Client, competition_path
 from agent_sdk.client.live import LiveAgent
 from agent_sdk.core.errors import ServerError
 from agent_sdk.core.game import Game
-from agent_sdk.play.entrants import Entrant
+from agent_sdk.tournament.field import Entrant
 from server.app import Server, listen
 from server.cli.remote import await_run
 from server.config import Config

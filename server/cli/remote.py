@@ -12,7 +12,7 @@ from platformdirs import user_config_path
 from agent_sdk.client.http import Client, competition_path
 from agent_sdk.core.errors import ArenaError, ServerError, UsageError
 from agent_sdk.core.game import adapter
-from agent_sdk.play.standings import Standing
+from agent_sdk.tournament.standings import Standing
 from server.cli import output
 
 DEFAULT_URL = "http://127.0.0.1:8000"

@@ -24,8 +24,8 @@ def replay(
     from functools import partial
 
     from agent_sdk.games.registry import kind_named
-    from agent_sdk.play.record import to_plain
-    from agent_sdk.play.replay import reading, view_of
+    from agent_sdk.referee.record import to_plain
+    from agent_sdk.referee.replay import reading, view_of
     from server.cli import output, replaying
     from server.cli.plots import check_chart_file, save_chart
 

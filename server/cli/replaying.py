@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent_sdk.agents.faults import BrokenAgent, Fault
+from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.core.story import Cell, Section, Story
 from agent_sdk.core.text import count, one_line
 from agent_sdk.games.registry import kind_named
-from agent_sdk.play.faults import BrokenAgent, Fault
-from agent_sdk.play.record import Record, SeatView
-from agent_sdk.play.replay import load_record, parse_record, retry, verify
-from agent_sdk.play.watchdog import Watchdog
+from agent_sdk.referee.record import Record, SeatView
+from agent_sdk.referee.replay import load_record, parse_record, retry, verify
 from server.cli import lineup, output, remote
 
 _FAULTS_SHOWN = 5

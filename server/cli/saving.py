@@ -9,8 +9,8 @@ from agent_sdk.client.http import Client
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import adapter
 from agent_sdk.core.text import count
-from agent_sdk.play.dealing import Fixture
-from agent_sdk.play.record import Record, SeatView, save_record
+from agent_sdk.referee.record import Record, SeatView, save_record
+from agent_sdk.tournament.dealing import Fixture
 from server.cli.output import notice
 
 

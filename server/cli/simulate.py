@@ -27,10 +27,10 @@ def simulate(
     from agent_sdk.core.sheets import csv_file
     from agent_sdk.core.story import Account
     from agent_sdk.core.text import count
-    from agent_sdk.play.dealing import Plan, default_games
-    from agent_sdk.play.local_run import LocalRun, choose_seed
-    from agent_sdk.play.results import game_rows
-    from agent_sdk.play.standings import Tally, fault_counts
+    from agent_sdk.tournament.dealing import Plan, default_games
+    from agent_sdk.tournament.local_run import LocalRun, choose_seed
+    from agent_sdk.tournament.results import game_rows
+    from agent_sdk.tournament.standings import Tally, fault_counts
     from server.cli import lineup, output
     from server.cli.faults import FaultLog
     from server.cli.plots import check_chart_file, save_chart

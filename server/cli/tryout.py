@@ -8,9 +8,9 @@ from agent_sdk.client.http import competition_path
 from agent_sdk.core.errors import ServerError
 from agent_sdk.core.game import Game
 from agent_sdk.core.story import Cell, Section
-from agent_sdk.play.local_run import choose_seed
-from agent_sdk.play.record import SeatView
-from agent_sdk.play.standings import Standing
+from agent_sdk.referee.record import SeatView
+from agent_sdk.tournament.local_run import choose_seed
+from agent_sdk.tournament.standings import Standing
 from server.cli import lineup, output
 from server.cli.faults import FaultLog
 from server.cli.guest import Guest

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from agent_sdk.agents.faults import Fault
 from agent_sdk.client.http import Client, competition_path
 from agent_sdk.core.game import Terms, adapter
 from agent_sdk.core.story import Section
 from agent_sdk.core.text import count
-from agent_sdk.play.faults import Fault
 from sample_agents._house import sample_for
 from server.cli import output
 from server.cli.lineup import find_file

@@ -15,7 +15,7 @@ from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.game import Game, Plain, Terms
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import builtin_game, game_from_text, kind_named
-from agent_sdk.play.dealing import Dealing, default_games
+from agent_sdk.tournament.dealing import Dealing, default_games
 from server.course.errors import NotFound, Refusal
 from server.course.slots import HOURLY, slots_after, zone_named
 from server.course.tokens import Caller

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from agent_sdk.agents.faults import Fault
 from agent_sdk.core.text import count, show
-from agent_sdk.play.faults import Fault
 from server.course.competitions import Limits, get_competition, require_open
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften
 from server.sandbox.archive import BadArchive, pack, unpack

@@ -5,7 +5,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.game import adapter
-from agent_sdk.play.record import Record, SeatView, seat_view
+from agent_sdk.referee.record import Record, SeatView, seat_view
 from server.course.competitions import game_of
 from server.course.errors import Forbidden, NotFound
 from server.course.tokens import Caller

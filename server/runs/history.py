@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import printable, show
 from agent_sdk.games.registry import kind_named
-from agent_sdk.play.standings import Standing
+from agent_sdk.tournament.standings import Standing
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
 from server.runs.results import get_run, standings_of

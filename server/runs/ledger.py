@@ -15,8 +15,8 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.game import Plain
 from agent_sdk.core.seeding import derive
-from agent_sdk.play.dealing import Dealing, Fixture, Plan
-from agent_sdk.play.standings import Identity, Tally
+from agent_sdk.tournament.dealing import Dealing, Fixture, Plan
+from agent_sdk.tournament.standings import Identity, Tally
 from sample_agents._house import house_bots, sample_for
 from server.course.competitions import Limits, game_of
 from server.runs.leases import Lease

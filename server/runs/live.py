@@ -12,12 +12,12 @@ from functools import partial
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.player import Player
 from agent_sdk.client.wire import Answer
-from agent_sdk.play.dealing import Fixture
-from agent_sdk.play.faults import Fault
-from agent_sdk.play.local import play_turn
-from agent_sdk.play.player import Player
-from agent_sdk.play.table import Table
+from agent_sdk.referee.table import Table
+from agent_sdk.referee.turns import play_turn
+from agent_sdk.tournament.dealing import Fixture
 from server.runs.leases import Lease
 from server.runs.ledger import Ledger
 from server.runs.lobby import Mailbox

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from agent_sdk.agents.faults import Fault
 from agent_sdk.client.wire import Answer
 from agent_sdk.core.game import Plain
-from agent_sdk.play.faults import Fault
 from server.course.errors import Refusal
 from server.runs.clock import ServingClock
 

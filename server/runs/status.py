@@ -4,8 +4,8 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.play.faults import Fault
-from agent_sdk.play.standings import Standing
+from agent_sdk.agents.faults import Fault
+from agent_sdk.tournament.standings import Standing
 from server.course.competitions import CompetitionInfo, competition_info, get_competition
 from server.course.submissions import SubmissionInfo, list_versions
 from server.runs.results import RunInfo, leading_run, place_of, run_info, standings_of

@@ -13,7 +13,7 @@ from sqlalchemy import select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from agent_sdk.core.text import one_line
-from agent_sdk.play.dealing import Fixture
+from agent_sdk.tournament.dealing import Fixture
 from sample_agents._house import house_bots
 from server.course.competitions import Limits, game_of
 from server.runs.workers import Workers

@@ -7,8 +7,8 @@ from itertools import islice
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.play.dealing import Fixture
-from agent_sdk.play.faults import Fault
+from agent_sdk.agents.faults import Fault
+from agent_sdk.tournament.dealing import Fixture
 from server.course.submissions import playing_versions
 from server.runs.ledger import Ledger
 from server.runs.workers import Workers

@@ -9,16 +9,16 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from agent_sdk.agents.faults import BrokenAgent, Fault, OutOfTime
+from agent_sdk.agents.inspection import mismatch
+from agent_sdk.agents.loader import AgentFile
+from agent_sdk.agents.player import Player
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Terms
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.games.registry import kind_named
-from agent_sdk.play.entrants import agent_name
-from agent_sdk.play.faults import BrokenAgent, Fault, OutOfTime
-from agent_sdk.play.inspection import mismatch
-from agent_sdk.play.loader import AgentFile
-from agent_sdk.play.player import Player
+from agent_sdk.tournament.field import agent_name
 from server.sandbox.protocol import ANSWERS, QUESTIONS, READY
 
 

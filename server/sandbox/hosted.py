@@ -9,14 +9,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.player import Player
 from agent_sdk.core.game import Game, GameSpec
 from agent_sdk.games.registry import restore_game
-from agent_sdk.play.dealing import Fixture
-from agent_sdk.play.entrants import Faulting
-from agent_sdk.play.faults import Fault
-from agent_sdk.play.local import play_turn
-from agent_sdk.play.player import Player
-from agent_sdk.play.table import Table
+from agent_sdk.referee.table import Table
+from agent_sdk.referee.turns import play_turn
+from agent_sdk.tournament.dealing import Fixture
+from agent_sdk.tournament.field import Faulting
 from sample_agents._house import sample_for
 from server.sandbox.errors import PlatformError
 from server.sandbox.host import Host

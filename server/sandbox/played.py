@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from agent_sdk.agents.faults import Fault
 from agent_sdk.core.game import adapter
-from agent_sdk.play.dealing import Fixture
-from agent_sdk.play.faults import Fault
-from agent_sdk.play.record import Record
-from agent_sdk.play.standings import fault_counts
+from agent_sdk.referee.record import Record
+from agent_sdk.tournament.dealing import Fixture
+from agent_sdk.tournament.standings import fault_counts
 
 
 class Seat(NamedTuple):

@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from agent_sdk.agents.faults import Fault
 from agent_sdk.games.registry import KINDS
-from agent_sdk.play.dealing import Fixture
-from agent_sdk.play.faults import Fault
+from agent_sdk.tournament.dealing import Fixture
 from sample_agents._house import house_bots
 from server.sandbox.archive import pack
 from server.sandbox.host import Host

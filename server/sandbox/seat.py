@@ -12,9 +12,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from agent_sdk.agents.faults import Fault
 from agent_sdk.core.game import Plain
 from agent_sdk.core.text import one_line, printable
-from agent_sdk.play.faults import Fault
 from server.sandbox import meter
 from server.sandbox.errors import PlatformError
 from server.sandbox.host import Host

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.charts import Drawing
 from agent_sdk.games.registry import kind_named
-from agent_sdk.play.record import SeatView
+from agent_sdk.referee.record import SeatView
 from server.course.competitions import CompetitionInfo, competition_info, get_competition
 from server.ids import Id
 from server.runs.games import game_context, games_of, read_game

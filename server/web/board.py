@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.play.standings import Standing
+from agent_sdk.tournament.standings import Standing
 from server.course.competitions import CompetitionInfo, competition_info
 from server.runs.history import earlier_ranks
 from server.runs.requests import run_with_status

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.charts import Drawing
 from agent_sdk.core.sheets import to_csv
-from agent_sdk.play.standings import Standing
+from agent_sdk.tournament.standings import Standing
 from server.course.competitions import competition_info, get_competition, list_competitions
 from server.course.errors import NotFound
 from server.ids import MAX_ID, Id

@@ -13,7 +13,7 @@ import agent_sdk.rl
 import sample_agents
 from agent_sdk.core.game import adapter
 from agent_sdk.games.registry import builtin_game, catalogue
-from agent_sdk.play.record import SeatView, seat_view, to_plain
+from agent_sdk.referee.record import SeatView, seat_view, to_plain
 from sample_agents._house import house_bots, samples_for
 from server.cli.main import app
 from tests.support.servers import ADMIN_TOKEN, arena

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from agent_sdk.games.registry import catalogue, kind_named
-from agent_sdk.play.replay import load_record, view_of
+from agent_sdk.referee.replay import load_record, view_of
 from server.store.backup import restore_backup
 from server.store.database import Database
 from tests.compatibility import pickled

@@ -1,8 +1,8 @@
 import pytest
 
 from agent_sdk import UsageError, simulate
+from agent_sdk.agents.loader import AgentFile
 from agent_sdk.games.registry import builtin_game, catalogue
-from agent_sdk.play.loader import AgentFile
 from sample_agents import OneDayTruthful, QualitySeeker, Shading, Truthful
 from sample_agents._house import house_bots, sample_for, starter
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from agent_sdk.core.game import Plain
 from agent_sdk.core.story import Cell, Section, Story
-from agent_sdk.games.adx.campaigns import load_campaign
-from agent_sdk.games.adx.reports import DayReport, UserTypeReport, load_report
-from agent_sdk.games.adx.segments import USER_TYPES, USERS_A_DAY
+from agent_sdk.games.adx.market.campaigns import load_campaign
+from agent_sdk.games.adx.market.reports import DayReport, UserTypeReport, load_report
+from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
 
 AUCTION_RULES = (
     "Each agent holds a campaign: a market segment, a reach and a budget. It hands in its bids before the day starts.",

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from agent_sdk.core.game import Settings
-from agent_sdk.games.adx.segments import USERS_A_DAY
+from agent_sdk.games.adx.market.segments import USERS_A_DAY
 
 MAX_BID = 1_000_000
 

@@ -8,11 +8,11 @@ from itertools import product
 import numpy as np
 
 from agent_sdk.core.text import one_line
-from agent_sdk.games.matrix.nfg_files import read_nfg
-from agent_sdk.games.matrix.number_files import read_numbers
+from agent_sdk.games.matrix.files.nfg import read_nfg
+from agent_sdk.games.matrix.files.plain_numbers import read_numbers
+from agent_sdk.games.matrix.files.source import Source
+from agent_sdk.games.matrix.files.toml import read_toml
 from agent_sdk.games.matrix.payoffs import PayoffTable
-from agent_sdk.games.matrix.reading import Source
-from agent_sdk.games.matrix.toml_files import read_toml
 
 BUILT_IN = ("kota", "costly-rps", "rps", "prisoners-dilemma", "battle-of-the-sexes", "chicken", "lemonade")
 

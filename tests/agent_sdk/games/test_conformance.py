@@ -13,12 +13,12 @@ import pytest
 from matplotlib.figure import Figure
 
 from agent_sdk import Fault, Record
+from agent_sdk.agents.player import Player
 from agent_sdk.core.game import adapter
 from agent_sdk.core.seeding import derive, seed_globals
 from agent_sdk.games.registry import builtin_game, catalogue, restore_game
-from agent_sdk.play.player import Player
-from agent_sdk.play.record import seat_view, to_plain
-from agent_sdk.play.table import Table
+from agent_sdk.referee.record import seat_view, to_plain
+from agent_sdk.referee.table import Table
 from sample_agents._house import house_bots
 
 GOLDEN = Path(__file__).with_name("golden")

@@ -16,7 +16,7 @@ from tests.server.runs.agents import Steered, playing
 from tests.support.servers import ADMIN_TOKEN, server_thread
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "10"))
-AGENT = files("sample_agents.starters").joinpath("adx_two_day.py").read_bytes()
+AGENT = files("sample_agents.adx.starters").joinpath("two_day.py").read_bytes()
 
 schemathesis.serializer.alias("application/zip", "application/octet-stream")
 

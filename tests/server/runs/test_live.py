@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from agent_sdk import simulate
 from agent_sdk.core.seeding import run_seed
-from agent_sdk.play.record import to_plain
+from agent_sdk.referee.record import to_plain
 from sample_agents import QualitySeeker, RandomBidder, Shading, Truthful
 from server.store.models import Competition, Run
 from tests.server.runs.agents import Steered, answer, faults_by_name, playing

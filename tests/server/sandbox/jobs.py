@@ -3,7 +3,7 @@
 import hashlib
 
 from agent_sdk.games.registry import builtin_game
-from agent_sdk.play.dealing import Fixture
+from agent_sdk.tournament.dealing import Fixture
 from server.sandbox.archive import pack
 from server.sandbox.hosted import Code, Job, pack_game, play_on
 from server.sandbox.seat import SeatLimits

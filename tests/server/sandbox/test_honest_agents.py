@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from agent_sdk.games.registry import builtin_game
-from agent_sdk.play.local import play_local
+from agent_sdk.referee.turns import play_local
 from server.sandbox.host import Host
 from server.sandbox.hosted import play_on
 from server.sandbox.support import SandboxOptions

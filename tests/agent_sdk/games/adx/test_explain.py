@@ -4,7 +4,7 @@ import pytest
 
 from agent_sdk import Campaign, MarketSegment, OneDayAgent, OneDayBidBundle, SimpleBidEntry, simulate, simulate_day
 from agent_sdk.games.adx.explain import day_section, day_warnings, tell_short_game
-from agent_sdk.play.replay import view_of
+from agent_sdk.referee.replay import view_of
 
 WANTED = MarketSegment.FEMALE_YOUNG_HIGH_INCOME
 

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_sdk import NDaysNCampaignsAgent, OneDayBidBundle, SimpleBidEntry, simulate
-from agent_sdk.games.adx.campaign_auction import award
+from agent_sdk.games.adx.n_day.campaign_auction import award
 from agent_sdk.games.registry import builtin_game
-from agent_sdk.play.dealing import Fixture
-from agent_sdk.play.local import play_local
+from agent_sdk.referee.turns import play_local
+from agent_sdk.tournament.dealing import Fixture
 from sample_agents import Careful, NDayRandomBidder, Plain
 
 

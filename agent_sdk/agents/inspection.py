@@ -1,0 +1,66 @@
+"""What can be said of an agent's class before it plays."""
+
+import inspect
+from collections.abc import Callable
+from difflib import get_close_matches
+from functools import lru_cache
+from pathlib import PurePath
+from typing import Any
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.core.agent import Agent
+from agent_sdk.core.game import Terms
+from agent_sdk.games.registry import kind_named, kind_played_by
+
+
+def _line_of(function: Any) -> str | None:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return f"{PurePath(code.co_filename).name}:{code.co_firstlineno}" if code else None
+
+
+def method_line(agent: type[Agent]) -> str | None:
+    """Where the method that returns the agent's actions begins."""
+    return next((_line_of(getattr(agent, name)) for name in agent._arena_methods), None)
+
+
+def _method_problem(agent: type[Agent], base: type[Agent], name: str, parameters: tuple[str, ...]) -> Fault | None:
+    method = getattr(agent, name)
+    wanted = f"def {name}({', '.join(('self', *parameters))})"
+    if method is getattr(base, name):
+        own = {key: value for key, value in vars(agent).items() if inspect.isfunction(value) and not hasattr(base, key)}
+        close = get_close_matches(name, own, n=1)
+        found = f", but it has {close[0]}" if close else ""
+        where = _line_of(own[close[0]]) if close else None
+        return Fault("exception", f"{agent.__name__} has no method {name}{found}; write `{wanted}`", where)
+    if inspect.iscoroutinefunction(method):
+        return Fault("exception", f"{name} can't be async; write `{wanted}`", _line_of(method))
+    if inspect.isfunction(inspect.getattr_static(agent, name)):
+        try:
+            inspect.signature(method, follow_wrapped=False).bind(None, *parameters)
+        except TypeError:
+            return Fault("exception", f"{name} has the wrong parameters; write `{wanted}`", _line_of(method))
+    return None
+
+
+def _class_problem(agent: type[Agent]) -> Fault | None:
+    """A method that is missing, misspelt or has the wrong parameters."""
+    kind = kind_played_by(agent)
+    if kind is None:
+        return Fault("exception", f"{agent.__name__} must subclass the agent class of a game, not Agent itself")
+    base = kind.agent_type
+    problems = (_method_problem(agent, base, name, parameters) for name, parameters in base._arena_methods.items())
+    return next(filter(None, problems), None)
+
+
+# Asked of every new agent, so of the same few classes again and again.
+class_problem: Callable[[type], Fault | None] = lru_cache(maxsize=256)(_class_problem)
+
+
+def mismatch(agent: type[Agent], terms: Terms) -> str | None:
+    """Why the agent can't play this game, if it can't."""
+    kind = kind_named(terms.kind)
+    if issubclass(agent, kind.agent_type):
+        return kind.refusal(agent, terms)
+    own = kind_played_by(agent)
+    plays = f"plays {own.kind} games" if own else "plays no game"
+    return f"{agent.name} {plays}, but {terms.id} needs a subclass of {kind.agent_type.__name__}"

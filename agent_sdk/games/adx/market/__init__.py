@@ -1,0 +1,1 @@
+"""What the AdX games share: users, campaigns, bids and a day of auctions."""

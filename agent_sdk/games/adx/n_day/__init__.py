@@ -1,0 +1,1 @@
+"""The N-day game."""

@@ -1,0 +1,1 @@
+"""The one-day and two-day games."""

@@ -1,0 +1,144 @@
+"""`adx-one-day` and `adx-two-day`: each seat holds one one-day campaign a day."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, ClassVar
+
+from agent_sdk.core.game import Plain, State
+from agent_sdk.core.seeding import Seed, stream
+from agent_sdk.core.story import Cell
+from agent_sdk.games.adx import explain
+from agent_sdk.games.adx.game import AdxGame
+from agent_sdk.games.adx.market.auction import Order, play_day
+from agent_sdk.games.adx.market.bids import PlainBundle, check_bundle, parse_bundle
+from agent_sdk.games.adx.market.campaigns import PlainCampaign, draw_campaign, load_campaign, quality_score
+from agent_sdk.games.adx.market.reports import load_report
+from agent_sdk.games.adx.settings import ShortSettings
+from agent_sdk.games.adx.short import charts
+from agent_sdk.games.adx.short.agents import AdxObservation, OneDayAgent, TwoDaysTwoCampaignsAgent
+
+_PROFIT = "A campaign's profit is the share of its budget that it earns, less its cost."
+
+
+def _first_observation(campaign: PlainCampaign) -> AdxObservation:
+    return AdxObservation(1, (load_campaign(campaign),), 1.0, ())
+
+
+def _next_observation(
+    last: AdxObservation, users: Sequence[int], result: Plain, campaign: PlainCampaign | None
+) -> AdxObservation:
+    report = load_report(last.day, last.campaigns[-1], users, result)
+    campaigns = last.campaigns if campaign is None else (*last.campaigns, load_campaign(campaign))
+    return AdxObservation(last.day + 1, campaigns, result["quality"], (*last.reports, report))
+
+
+class ShortState(State):
+    def __init__(self, settings: ShortSettings, days: int, seed: Seed) -> None:
+        self._settings = settings
+        self._last_day = days
+        self._seed = seed
+        self._days: list[Plain] = []
+        self._campaigns = self._draw(1)
+        self._observations = [_first_observation(campaign) for campaign in self._campaigns]
+        self._observed = 0
+
+    def _draw(self, day: int) -> list[PlainCampaign]:
+        chance, players = stream(self._seed, "campaigns", day), self._settings.players
+        return [draw_campaign(chance, self._settings, (day - 1) * players + seat + 1, day) for seat in range(players)]
+
+    def observations(self) -> Sequence[AdxObservation]:
+        if self._observed < len(self._days):
+            self._observed += 1
+            day = self._days[-1]
+            self._observations = [
+                _next_observation(last, day["users"], result, None if self.finished else campaign)
+                for last, result, campaign in zip(self._observations, day["seats"], self._campaigns, strict=True)
+            ]
+        return self._observations
+
+    def advance(self, actions: Sequence[Plain]) -> None:
+        day = len(self._days) + 1
+        orders = [Order(seat, c["market_segment"], actions[seat]) for seat, c in enumerate(self._campaigns)]
+        users, results = play_day(orders, self._settings, self._seed, day)
+        sigmoid = self._settings.revenue == "sigmoid"
+        for campaign, result in zip(self._campaigns, results, strict=True):
+            quality = quality_score(result["impressions"], campaign["reach"])
+            share = quality if sigmoid else min(result["impressions"] / campaign["reach"], 1.0)
+            result["campaign"] = campaign
+            result["quality"] = quality
+            result["revenue"] = share * campaign["budget"]
+            result["profit"] = result["revenue"] - result["cost"]
+        self._days.append({"day": day, "users": users, "seats": results})
+        self.finished = day == self._last_day
+        if not self.finished:
+            self._campaigns = self._draw(day + 1)
+            for campaign, result in zip(self._campaigns, results, strict=True):
+                campaign["budget"] *= result["quality"]
+
+    def scores(self) -> list[float]:
+        return [sum([day["seats"][seat]["profit"] for day in self._days]) for seat in range(self._settings.players)]
+
+    def outcomes(self) -> Plain:
+        return {"days": self._days}
+
+
+class _ShortGame(AdxGame):
+    rules_version = 1
+    observation_type = AdxObservation
+    action_type = PlainBundle
+    settings_type = ShortSettings
+
+    days: ClassVar[int]
+    settings: ShortSettings
+
+    parse_action = staticmethod(parse_bundle)
+    tell = staticmethod(explain.tell_short_game)
+    draw = staticmethod(charts.draw_short_game)
+
+    def start(self, seed: Seed) -> State:
+        return ShortState(self.settings, self.days, seed)
+
+    def view(self, outcomes: Plain, seat: int) -> Plain:
+        days = [{"day": day["day"], "users": day["users"], **day["seats"][seat]} for day in outcomes["days"]]
+        return {"revenue": self.settings.revenue, "days": days}
+
+    @staticmethod
+    def recall(view: Plain) -> Iterator[AdxObservation]:
+        days = view["days"]
+        observation = _first_observation(days[0]["campaign"])
+        yield observation
+        for yesterday, today in pairwise(days):
+            observation = _next_observation(observation, yesterday["users"], yesterday, today["campaign"])
+            yield observation
+
+    def columns(self, outcomes: Plain, seat: int) -> dict[str, Cell]:
+        columns = {}
+        for day in outcomes["days"]:
+            facts = day["seats"][seat] | day["seats"][seat]["campaign"]
+            for key in ("market_segment", "reach", "budget", "impressions", "cost", "quality", "profit"):
+                columns[f"day{day['day']}_{key}"] = facts[key]
+        return columns
+
+
+class OneDayGame(_ShortGame):
+    kind = "adx-one-day"
+    about = "Buy impressions at auction for one campaign, for one day"
+    rules = (_PROFIT,)
+    agent_type = OneDayAgent
+    days = 1
+
+    @staticmethod
+    def check(observation: AdxObservation, action: Any) -> PlainBundle:
+        return check_bundle(action, 1, (observation.campaigns[0].id,), "OneDayBidBundle")
+
+
+class TwoDayGame(_ShortGame):
+    kind = "adx-two-day"
+    about = "Two days and two campaigns; the quality of day 1 sets the budget of day 2"
+    rules = (_PROFIT, "Day 2 brings a new campaign, whose budget is multiplied by the quality score of day 1.")
+    agent_type = TwoDaysTwoCampaignsAgent
+    days = 2
+
+    @staticmethod
+    def check(observation: AdxObservation, action: Any) -> PlainBundle:
+        return check_bundle(action, observation.day, (observation.campaigns[-1].id,), "TwoDaysBidBundle")

@@ -1,1 +1,0 @@
-"""The referee, and everything that turns games into standings."""

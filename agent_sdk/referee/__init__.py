@@ -1,0 +1,1 @@
+"""The Table, its turn loop, records and replay."""

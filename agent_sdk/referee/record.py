@@ -1,0 +1,73 @@
+"""Records of finished games, and the part of one that a single seat may see."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.core.game import Game, GameSpec, Plain, Terms, adapter
+from agent_sdk.core.seeding import Seed
+
+RECORD_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class SeatView:
+    """One seat's own side of a game, and everyone's scores. It holds no seed but the agent's."""
+
+    game: Terms
+    rules_version: int
+    seat: int
+    agents: list[str]
+    scores: list[float]
+    agent_seed: Seed
+    actions: list[Plain]
+    """The seat's action in each turn; null where it faulted."""
+    outcomes: Plain
+    faults: list[Fault]
+    format: int = RECORD_FORMAT
+
+
+@dataclass(frozen=True)
+class Record:
+    """A whole game. Lists are by seat."""
+
+    game: GameSpec
+    seed: Seed
+    agents: list[str]
+    agent_seeds: list[Seed]
+    actions: list[list[Plain]]
+    """By turn, then by seat; null where the seat faulted."""
+    outcomes: Plain
+    scores: list[float]
+    faults: list[Fault]
+    own_seat: int | None = None
+    """The seat that a replay tells unless it is asked for another."""
+    format: int = RECORD_FORMAT
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the record as JSON, for `arena replay`."""
+        save_record(self, Path(path))
+
+
+def save_record(record: Record | SeatView, path: Path) -> None:
+    path.write_bytes(adapter(type(record)).dump_json(record))
+
+
+def to_plain(value: Any) -> Plain:
+    return adapter(type(value)).dump_python(value, mode="json")
+
+
+def seat_view(game: Game, record: Record, seat: int) -> SeatView:
+    return SeatView(
+        game=game.terms,
+        rules_version=record.game.rules_version,
+        seat=seat,
+        agents=record.agents,
+        scores=record.scores,
+        agent_seed=record.agent_seeds[seat],
+        actions=[turn[seat] for turn in record.actions],
+        outcomes=game.view(record.outcomes, seat),
+        faults=[fault for fault in record.faults if fault.seat == seat],
+    )

@@ -1,0 +1,78 @@
+"""The field of an in-process tournament."""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from agent_sdk.agents.faults import BrokenAgent, Fault
+from agent_sdk.agents.inspection import mismatch
+from agent_sdk.agents.player import Player
+from agent_sdk.core.agent import Agent, AgentFactory
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.game import Game
+from agent_sdk.core.text import one_line, show
+
+Agents = Iterable[AgentFactory] | Mapping[str, AgentFactory]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    factory: AgentFactory
+    bot: bool = False
+
+
+@dataclass(frozen=True)
+class Faulting:
+    """A factory for a seat whose fault is known before the game starts."""
+
+    fault: Fault
+
+    def __call__(self) -> Agent:
+        raise BrokenAgent(self.fault)
+
+
+def agent_name(agent: type[Agent] | Agent) -> str:
+    fallback = agent.__name__ if inspect.isclass(agent) else type(agent).__name__
+    return (one_line(agent.name) if isinstance(agent.name, str) else "") or fallback
+
+
+def _specimen(factory: AgentFactory, game: Game) -> type[Agent] | Agent | None:
+    """The class behind a factory, or one agent from it if only calling can tell. None if that fails."""
+    target = factory.func if isinstance(factory, partial) else factory
+    if inspect.isclass(target):
+        if not issubclass(target, Agent):
+            raise UsageError(f"{target.__name__} is not an agent; it must subclass {game.agent_type.__name__}")
+        return target
+    player = Player(factory, "0")
+    try:
+        return player.sit(game.start("0").observations()[0])
+    except (Exception, SystemExit):
+        return None  # it will fail in the same way in its games, where the fault is recorded
+
+
+def as_entrant(factory: AgentFactory, game: Game, name: str | None = None) -> Entrant:
+    if isinstance(factory, Agent):
+        raise UsageError(f"pass the class {type(factory).__name__}, not an instance: every game needs a new agent")
+    if not callable(factory):
+        raise UsageError(f"{show(factory)} is not an agent class, or a function that makes an agent")
+    specimen = _specimen(factory, game)
+    if specimen is None:
+        return Entrant(name or getattr(factory, "__name__", "agent"), factory)
+    if problem := mismatch(specimen if inspect.isclass(specimen) else type(specimen), game.terms):
+        raise UsageError(problem)
+    if name is None:
+        name = agent_name(specimen)
+        if isinstance(factory, partial):
+            arguments = [*map(show, factory.args), *(f"{key}={show(v)}" for key, v in factory.keywords.items())]
+            name = f"{name}({', '.join(arguments)})"
+    return Entrant(one_line(name), factory)
+
+
+def as_entrants(agents: Agents, game: Game) -> list[Entrant]:
+    if isinstance(agents, Mapping):
+        return [as_entrant(factory, game, str(name)) for name, factory in agents.items()]
+    if not isinstance(agents, Iterable):
+        raise UsageError(f"the agents must be a list of classes, not {show(agents)}")
+    return [as_entrant(factory, game) for factory in agents]

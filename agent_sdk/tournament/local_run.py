@@ -1,0 +1,120 @@
+"""Playing a plan's games in process."""
+
+import operator
+import pickle
+import random
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.watchdog import Watchdog
+from agent_sdk.core.errors import ArenaError, UsageError
+from agent_sdk.core.game import Game
+from agent_sdk.core.seeding import derive, seed_globals
+from agent_sdk.core.text import show
+from agent_sdk.referee.record import Record
+from agent_sdk.referee.turns import play_local
+from agent_sdk.tournament.dealing import Fixture
+from agent_sdk.tournament.field import Entrant, Faulting
+from agent_sdk.tournament.standings import Identity
+
+_BATCH = 10
+_MAX_WORKERS = 256
+
+FORFEIT = Fault("forfeit", "not played, because the agent ran out of time in an earlier game")
+
+
+def entrant_id(position: int, name: str) -> str:
+    return derive("entrant", position, name)[:12]
+
+
+def choose_seed(seed: int | None) -> int:
+    """The caller's seed, or a new one that is short enough to type again."""
+    try:
+        return secrets.randbelow(10**9) if seed is None else operator.index(seed)
+    except TypeError:
+        raise UsageError(f"the seed is {show(seed)}; it must be a whole number") from None
+
+
+@contextmanager
+def _callers_random_state_kept() -> Iterator[None]:
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+@dataclass
+class LocalRun:
+    game: Game
+    entrants: Sequence[Entrant]
+    spares: Sequence[Entrant] = ()
+    """Who takes spare seats, unranked. Without any, entrants who aren't at that table stand in."""
+    turn_seconds: float | None = None
+    _timed_out: set[int] = field(default_factory=set)
+
+    def identities(self) -> list[Identity]:
+        return [
+            Identity(entrant_id(position, each.name), each.name, each.bot)
+            for position, each in enumerate(self.entrants)
+        ]
+
+    def _seated(self, fixture: Fixture) -> list[Entrant]:
+        size = len(self.entrants)
+        if max(fixture.positions) < size:
+            return [self.entrants[position] for position in fixture.positions]
+        absent = [each for position, each in enumerate(self.entrants) if position not in fixture.positions]
+        everyone = [*self.entrants, *(self.spares or absent)]
+        return [everyone[position] for position in fixture.positions]
+
+    def _play(self, fixture: Fixture) -> Record:
+        seated = self._seated(fixture)
+        factories = [
+            Faulting(FORFEIT) if position in self._timed_out else each.factory
+            for position, each in zip(fixture.positions, seated, strict=True)
+        ]
+        seed_globals(f"{fixture.run_seed} {fixture.number}")
+        return play_local(self.game, fixture, factories, [each.name for each in seated])
+
+    def _note_timeouts(self, fixture: Fixture, record: Record) -> None:
+        for fault in record.faults:
+            if fault.kind == "timeout":
+                self._timed_out.add(fixture.positions[fault.seat])
+
+    def _play_here(self, fixtures: Iterable[Fixture]) -> Iterator[tuple[Fixture, Record]]:
+        with _callers_random_state_kept(), Watchdog(self.turn_seconds):
+            for fixture in fixtures:
+                record = self._play(fixture)
+                self._note_timeouts(fixture, record)
+                yield fixture, record
+
+    def _play_batch(self, fixtures: list[Fixture]) -> list[tuple[Fixture, Record]]:
+        return list(self._play_here(fixtures))
+
+    def _play_on_cores(self, fixtures: Iterator[Fixture], workers: int) -> Iterator[tuple[Fixture, Record]]:
+        # joblib, because it can send a notebook's classes and lambdas to another process.
+        from joblib import Parallel, delayed
+        from joblib.externals.loky import BrokenProcessPool
+
+        batches = iter(lambda: list(islice(fixtures, _BATCH)), [])
+        try:
+            for batch in Parallel(workers, return_as="generator")(map(delayed(self._play_batch), batches)):
+                for fixture, record in batch:
+                    self._note_timeouts(fixture, record)
+                    yield fixture, record
+        except (BrokenProcessPool, pickle.PicklingError) as error:
+            cause = "an agent ended its process, or holds something that can't be sent to one"
+            raise ArenaError(f"a worker process failed: {cause}; try with one worker") from error
+
+    def play(self, fixtures: Iterable[Fixture], workers: int = 1) -> Iterator[tuple[Fixture, Record]]:
+        """The games in order. `workers` is a number of processes, or -1 for one a core."""
+        if type(workers) is not int or not (workers == -1 or 1 <= workers <= _MAX_WORKERS):
+            raise UsageError(f"workers is {show(workers)}; it must be from 1 to {_MAX_WORKERS}, or -1 for one a core")
+        return self._play_here(fixtures) if workers == 1 else self._play_on_cores(iter(fixtures), workers)
