@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.uploads import SEATS, enter
-from server.cluster.certificates import make_certificates
-from tests.server.cluster.nodes import scheduler_process, worker_process
+from server.play.pools.cluster.certificates import make_certificates
+from tests.server.play.cluster.nodes import scheduler_process, worker_process
 from tests.support.servers import free_port, server_process
 
 TARGET = 1.6
@@ -45,7 +45,7 @@ def give_each_worker_one_core():
 
 def _is_helper(process):
     try:
-        return "server.sandbox.helper" in set(process.cmdline()) - set(process.parent().cmdline())
+        return "server.sandbox.child.helper" in set(process.cmdline()) - set(process.parent().cmdline())
     except psutil.Error:
         return False
 

@@ -16,10 +16,10 @@ from pathlib import Path
 
 from sqlalchemy import insert
 
+from server.arena import open_database
 from server.config import Config
 from server.course.competitions import NewCompetition, create_competition, read_game
 from server.course.tokens import Caller
-from server.runs.arena import open_database
 from server.store.models import Place, Run, now
 from tests.support.servers import server_process
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from server.runs.pool import usable_cores
+from server.play.pools.local import usable_cores
 from server.sandbox.archive import pack
 from tests.support.servers import server_process
 

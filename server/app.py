@@ -10,8 +10,8 @@ from fastapi import FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
 from server.api import entrant, errors, live, openapi, operations, people, public, staff, submissions
+from server.arena import Arena
 from server.body_limit import BodyLimit
-from server.runs.arena import Arena
 from server.web.site import add_pages, error_response_for_pages
 
 

@@ -5,8 +5,8 @@ import re
 from fastapi import HTTPException, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from server.arena import Arena
 from server.course.errors import Unauthenticated
-from server.runs.arena import Arena
 from server.web.visitor import SESSION
 
 USUAL_BYTES = 2_000_000

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from agent_sdk.agents.player import Player, Raised
 from agent_sdk.core.agent import Agent, AgentFactory
 from agent_sdk.core.game import Game
+from agent_sdk.core.seeding import Seed
 from agent_sdk.referee.record import Record
 from agent_sdk.referee.table import Table
-from agent_sdk.tournament.dealing import Fixture
 
 
 def play_turn(table: Table, seat: int, player: Player) -> None:
@@ -18,11 +18,12 @@ def play_turn(table: Table, seat: int, player: Player) -> None:
         table.submit(seat, action, player.locate)
 
 
-def play_local(game: Game, fixture: Fixture, factories: Sequence[AgentFactory], names: Sequence[str]) -> Record:
+def play_local(
+    game: Game, seed: Seed, seeds: Sequence[Seed], factories: Sequence[AgentFactory], names: Sequence[str]
+) -> Record:
     """Play one game. `factories` and `names` are by seat."""
-    table = Table(game, fixture.seed)
-    seeds = fixture.agent_seeds()
-    players = [Player(factory, seed) for factory, seed in zip(factories, seeds, strict=True)]
+    table = Table(game, seed)
+    players = [Player(factory, own) for factory, own in zip(factories, seeds, strict=True)]
     table.play_out(players)
     if game.agent_type._arena_end is not Agent._arena_end:  # most games' agents never look
         for seat in table.seated:

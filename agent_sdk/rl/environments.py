@@ -16,7 +16,7 @@ from agent_sdk.core.text import show
 from agent_sdk.referee.table import Table
 from agent_sdk.referee.turns import play_turn
 from agent_sdk.rl.encodings import Vector, encoding_for
-from agent_sdk.tournament.field import as_entrants
+from agent_sdk.tournament.field import as_contenders
 
 Info = dict[str, Any]
 
@@ -100,7 +100,7 @@ class ParallelEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
 
 class GymEnv(gymnasium.Env[Vector, Any]):
     def __init__(self, game: Game, opponents: Iterable[AgentFactory], seat: int) -> None:
-        field = as_entrants(opponents, game)
+        field = as_contenders(opponents, game)
         if len(field) != game.players - 1:
             raise UsageError(f"{game.id} needs {game.players - 1} opponents, and there are {len(field)}")
         if not isinstance(seat, int | np.integer) or seat not in range(game.players):

@@ -14,7 +14,7 @@ from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import open_game
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Fixture, Plan
-from agent_sdk.tournament.field import Agents, Entrant, as_entrant, as_entrants
+from agent_sdk.tournament.field import Agents, Contender, as_contender, as_contenders
 from agent_sdk.tournament.local_run import LocalRun, choose_seed
 
 
@@ -43,8 +43,8 @@ Watcher = Callable[[int, Fixture, Record, int], None]
 
 def play_comparison(
     game: Game,
-    pair: Sequence[Entrant],
-    against: Sequence[Entrant],
+    pair: Sequence[Contender],
+    against: Sequence[Contender],
     games: int | None,
     seed: int | None,
     *,
@@ -89,5 +89,5 @@ def compare(
     Each plays `games` games (200 by default), or in a two-player game as many passes (10 by default).
     """
     rules = open_game(game, settings)
-    pair = [as_entrant(first, rules), as_entrant(second, rules)]
-    return play_comparison(rules, pair, as_entrants(against, rules), games, seed, workers=workers)
+    pair = [as_contender(first, rules), as_contender(second, rules)]
+    return play_comparison(rules, pair, as_contenders(against, rules), games, seed, workers=workers)

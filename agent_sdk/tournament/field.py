@@ -17,7 +17,7 @@ Agents = Iterable[AgentFactory] | Mapping[str, AgentFactory]
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Contender:
     name: str
     factory: AgentFactory
     bot: bool = False
@@ -52,14 +52,14 @@ def _specimen(factory: AgentFactory, game: Game) -> type[Agent] | Agent | None:
         return None  # it will fail in the same way in its games, where the fault is recorded
 
 
-def as_entrant(factory: AgentFactory, game: Game, name: str | None = None) -> Entrant:
+def as_contender(factory: AgentFactory, game: Game, name: str | None = None) -> Contender:
     if isinstance(factory, Agent):
         raise UsageError(f"pass the class {type(factory).__name__}, not an instance: every game needs a new agent")
     if not callable(factory):
         raise UsageError(f"{show(factory)} is not an agent class, or a function that makes an agent")
     specimen = _specimen(factory, game)
     if specimen is None:
-        return Entrant(name or getattr(factory, "__name__", "agent"), factory)
+        return Contender(name or getattr(factory, "__name__", "agent"), factory)
     if problem := mismatch(specimen if inspect.isclass(specimen) else type(specimen), game.terms):
         raise UsageError(problem)
     if name is None:
@@ -67,12 +67,12 @@ def as_entrant(factory: AgentFactory, game: Game, name: str | None = None) -> En
         if isinstance(factory, partial):
             arguments = [*map(show, factory.args), *(f"{key}={show(v)}" for key, v in factory.keywords.items())]
             name = f"{name}({', '.join(arguments)})"
-    return Entrant(one_line(name), factory)
+    return Contender(one_line(name), factory)
 
 
-def as_entrants(agents: Agents, game: Game) -> list[Entrant]:
+def as_contenders(agents: Agents, game: Game) -> list[Contender]:
     if isinstance(agents, Mapping):
-        return [as_entrant(factory, game, str(name)) for name, factory in agents.items()]
+        return [as_contender(factory, game, str(name)) for name, factory in agents.items()]
     if not isinstance(agents, Iterable):
         raise UsageError(f"the agents must be a list of classes, not {show(agents)}")
-    return [as_entrant(factory, game) for factory in agents]
+    return [as_contender(factory, game) for factory in agents]

@@ -20,7 +20,7 @@ from agent_sdk.core.text import show
 from agent_sdk.referee.record import Record
 from agent_sdk.referee.turns import play_local
 from agent_sdk.tournament.dealing import Fixture
-from agent_sdk.tournament.field import Entrant, Faulting
+from agent_sdk.tournament.field import Contender, Faulting
 from agent_sdk.tournament.standings import Identity
 
 _BATCH = 10
@@ -54,8 +54,8 @@ def _callers_random_state_kept() -> Iterator[None]:
 @dataclass
 class LocalRun:
     game: Game
-    entrants: Sequence[Entrant]
-    spares: Sequence[Entrant] = ()
+    entrants: Sequence[Contender]
+    spares: Sequence[Contender] = ()
     """Who takes spare seats, unranked. Without any, entrants who aren't at that table stand in."""
     turn_seconds: float | None = None
     _timed_out: set[int] = field(default_factory=set)
@@ -66,7 +66,7 @@ class LocalRun:
             for position, each in enumerate(self.entrants)
         ]
 
-    def _seated(self, fixture: Fixture) -> list[Entrant]:
+    def _seated(self, fixture: Fixture) -> list[Contender]:
         size = len(self.entrants)
         if max(fixture.positions) < size:
             return [self.entrants[position] for position in fixture.positions]
@@ -81,7 +81,7 @@ class LocalRun:
             for position, each in zip(fixture.positions, seated, strict=True)
         ]
         seed_globals(f"{fixture.run_seed} {fixture.number}")
-        return play_local(self.game, fixture, factories, [each.name for each in seated])
+        return play_local(self.game, fixture.seed, fixture.agent_seeds(), factories, [each.name for each in seated])
 
     def _note_timeouts(self, fixture: Fixture, record: Record) -> None:
         for fault in record.faults:

@@ -7,7 +7,7 @@ from typing import Any
 from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import open_game
 from agent_sdk.tournament.dealing import Dealing, Plan, default_games
-from agent_sdk.tournament.field import Agents, as_entrants
+from agent_sdk.tournament.field import Agents, as_contenders
 from agent_sdk.tournament.local_run import LocalRun, choose_seed
 from agent_sdk.tournament.results import Results
 from agent_sdk.tournament.standings import Tally, fault_counts
@@ -32,7 +32,7 @@ def simulate(
     passes of a round robin (1 by default). An agent's failure is a fault in the records, never an exception here.
     """
     rules = open_game(game, settings)
-    run = LocalRun(rules, as_entrants(agents, rules))
+    run = LocalRun(rules, as_contenders(agents, rules))
     seed = choose_seed(seed)
     games = default_games(rules.players) if games is None else games
     plan = Plan(len(run.entrants), rules.players, games, dealing, run_seed(seed))

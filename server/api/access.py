@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from server.arena import Arena
 from server.course.people import entrant_meant
 from server.course.tokens import Caller
-from server.runs.arena import Arena
 
 _bearer = HTTPBearer(auto_error=False, description="An entrant's or a staff token.")
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from agent_sdk.referee.record import Record, SeatView
 from server.api.access import Anyone, TheArena
 from server.ids import MAX_ID, Id
-from server.runs import games
-from server.runs.games import GameInfo
+from server.results import games
+from server.results.games import GameInfo
 
 router = APIRouter(tags=["entrants"])
 

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Depends
 from fastapi.responses import FileResponse
 
 from server.api.access import Staff, TheArena
-from server.runs.pruning import Pruned, PruneRequest, prune
-from server.store.backup import write_backup
+from server.upkeep.backup import write_backup
+from server.upkeep.prune import Pruned, PruneRequest, prune
 
 router = APIRouter(tags=["staff"])
 

@@ -9,11 +9,11 @@ from server.api.access import TheArena, arena_of
 from server.course import competitions
 from server.course.competitions import CompetitionInfo, competition_info
 from server.ids import MAX_ID, Id
-from server.runs import results
-from server.runs.health import Health, check_health
-from server.runs.history import AgentRecord, agent_record
-from server.runs.metrics import metrics_text
-from server.runs.results import Leaderboard, RunDetail, RunInfo
+from server.results import leaderboard as results
+from server.results.history import AgentRecord, agent_record
+from server.results.leaderboard import Leaderboard, RunDetail, RunInfo
+from server.upkeep.health import Health, check_health
+from server.upkeep.metrics import Metrics
 
 router = APIRouter(tags=["public"])
 root = APIRouter(tags=["public"])
@@ -30,7 +30,8 @@ def health(arena: TheArena, response: Response) -> Health:
 @root.get("/metrics", response_class=PlainTextResponse)
 def metrics(arena: TheArena) -> Response:
     """Counts and timestamps for Prometheus."""
-    return Response(metrics_text(arena), media_type="text/plain; version=0.0.4")
+    text = Metrics(arena.database, arena.scheduler, arena.lobby, arena.config.data).text()
+    return Response(text, media_type="text/plain; version=0.0.4")
 
 
 @router.get("/competitions/{name}/leaderboard", response_model=Leaderboard)

@@ -9,10 +9,11 @@ from server.course import competitions
 from server.course.audit import LoggedAction, staff_log
 from server.course.competitions import CompetitionChange, CompetitionInfo, NewCompetition, competition_info
 from server.ids import MAX_ID
-from server.runs import control, oversight
-from server.runs.oversight import Gradebook, Troubles
-from server.runs.requests import RunRequest, request_run
-from server.runs.results import RunInfo, run_info
+from server.results import gradebook as oversight
+from server.results.gradebook import Gradebook, Troubles
+from server.results.leaderboard import RunInfo, run_info
+from server.schedule import control
+from server.schedule.queue import RunRequest, request_run
 
 router = APIRouter(tags=["staff"])
 

@@ -8,7 +8,7 @@ from server.api.access import ActingFor, EntrantId, TheArena
 from server.course import submissions
 from server.course.submissions import SubmissionInfo
 from server.ids import Id
-from server.runs.status import Status, entrant_status
+from server.results.entry import Status, entrant_status
 
 router = APIRouter(prefix="/competitions/{name}", tags=["entrants"])
 

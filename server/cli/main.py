@@ -6,25 +6,15 @@ from typing import Annotated
 
 import typer
 
-from server.cli import (
-    admin,
-    admin_competition,
-    admin_people,
-    admin_reports,
-    admin_upkeep,
-    cluster,
-    compare,
-    demo,
-    doctor,
-    game,
-    monopoly,
-    replay,
-    serve,
-    simulate,
-    student,
-    submitting,
-    test,
-)
+from server.cli.admin import competitions as admin_competition
+from server.cli.admin import people as admin_people
+from server.cli.admin import reports as admin_reports
+from server.cli.admin import runs as admin
+from server.cli.admin import upkeep as admin_upkeep
+from server.cli.operate import cluster, doctor, serve
+from server.cli.student.course import login as student
+from server.cli.student.course import submit as submitting
+from server.cli.student.laptop import compare, demo, game, monopoly, replay, simulate, test
 
 app = typer.Typer(
     help="Write an agent, test it against bots, and enter it in a course's competition.",
@@ -99,11 +89,11 @@ def main() -> None:
     except SystemExit as leaving:
         # Typer has refused the command line and said why on stderr; a program that asked for JSON is owed it too.
         if "--json" in sys.argv and (explain := getattr(leaving.__context__, "format_message", None)):
-            from server.cli.output import print_error
+            from server.cli.terminal.output import print_error
 
             print_error("usage", explain())
         raise
     except Exception as error:
-        from server.cli.output import fail
+        from server.cli.terminal.output import fail
 
         sys.exit(fail(error, as_json="--json" in sys.argv))

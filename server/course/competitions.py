@@ -19,7 +19,7 @@ from agent_sdk.tournament.dealing import Dealing, default_games
 from server.course.errors import NotFound, Refusal
 from server.course.slots import HOURLY, slots_after, zone_named
 from server.course.tokens import Caller
-from server.sandbox.seat import SeatLimits
+from server.sandbox.worker.seat import SeatLimits
 from server.store.models import Competition, Entry, now
 
 MAX_GAMES_EACH = 100_000

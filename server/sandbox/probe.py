@@ -12,10 +12,10 @@ from agent_sdk.games.registry import KINDS
 from agent_sdk.tournament.dealing import Fixture
 from sample_agents._house import house_bots
 from server.sandbox.archive import pack
-from server.sandbox.host import Host
-from server.sandbox.hosted import Code, Job, Outcome, pack_game, play_on
-from server.sandbox.seat import SeatLimits
 from server.sandbox.support import SandboxOptions
+from server.sandbox.worker.jobs import Code, Job, Outcome, pack_game, play_on
+from server.sandbox.worker.launcher import Launcher
+from server.sandbox.worker.seat import SeatLimits
 
 _ATTEMPTS = """
 import ctypes, json, os, socket, sys
@@ -51,14 +51,14 @@ _SPIN = "import time\nwhile time.process_time() < 1: pass"
 _SLEEP = "import time\ntime.sleep(2)"
 
 
-def _try(host: Host, source: str, limits: SeatLimits) -> tuple[Fault | None, str]:
+def _try(launcher: Launcher, source: str, limits: SeatLimits) -> tuple[Fault | None, str]:
     """Every probe does its work as it is imported."""
     game = KINDS[0].create(KINDS[0].kind, None)
     bots = [bot.name for bot in house_bots(game, game.players - 1)]
     fixture = Fixture(0, "0", tuple(range(game.players)), "0")
     archives = {source: pack({"agent.py": source.encode()})}
     job = Job(pack_game(game), fixture, [Code(source, "agent.py"), *bots], ["probe", *bots], limits, archives=archives)
-    outcome = play_on(host, job)
+    outcome = play_on(launcher, job)
     assert isinstance(outcome, Outcome)
     return outcome.played.feedback[0]
 
@@ -68,7 +68,7 @@ def probe_guards(options: SandboxOptions, data: Path) -> Iterator[tuple[str, boo
     with (
         tempfile.TemporaryDirectory() as scratch,
         socket.create_server(("127.0.0.1", 0)) as listener,
-        Host(options) as host,
+        Launcher(options) as launcher,
     ):
         secret, locked = Path(scratch, "secret"), Path(scratch, "locked")
         secret.write_text("secret")
@@ -82,12 +82,12 @@ def probe_guards(options: SandboxOptions, data: Path) -> Iterator[tuple[str, boo
             port=listener.getsockname()[1],
             pid=os.getpid(),
         )
-        _, output = _try(host, source, SeatLimits(memory_mb=64))
+        _, output = _try(launcher, source, SeatLimits(memory_mb=64))
         locked.chmod(0o700)
         yield from json.loads(output or '{"runs an agent": false}').items()
         for guard, source, limits in (
             ("has a CPU limit", _SPIN, SeatLimits(cpu_seconds=0.1)),
             ("has a wall limit", _SLEEP, SeatLimits(wall_seconds=0.1)),
         ):
-            fault, _ = _try(host, source, limits)
+            fault, _ = _try(launcher, source, limits)
             yield guard, fault is not None and fault.kind == "timeout"

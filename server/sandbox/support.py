@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from server.sandbox import landlock, seccomp
+from server.sandbox.linux import landlock, seccomp
 
 
 @dataclass(frozen=True)

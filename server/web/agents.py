@@ -11,8 +11,8 @@ from agent_sdk.games.registry import kind_named
 from agent_sdk.referee.record import SeatView
 from server.course.competitions import CompetitionInfo, competition_info, get_competition
 from server.ids import Id
-from server.runs.games import game_context, games_of, read_game
-from server.runs.history import AgentRecord, agent_record
+from server.results.games import game_context, games_of, read_game
+from server.results.history import AgentRecord, agent_record
 from server.web.charts import Gallery, TheLook, draw_means, draw_spread
 from server.web.rendering import page
 from server.web.visitor import TheVisitor, Visitor

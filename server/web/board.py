@@ -7,9 +7,9 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.tournament.standings import Standing
 from server.course.competitions import CompetitionInfo, competition_info
-from server.runs.history import earlier_ranks
-from server.runs.requests import run_with_status
-from server.runs.results import RunInfo, run_info, standings_of
+from server.results.history import earlier_ranks
+from server.results.leaderboard import RunInfo, run_info, standings_of
+from server.schedule.queue import run_with_status
 from server.store.models import ACTIVE, Competition, Run
 from server.store.queries import finished_in
 

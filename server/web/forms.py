@@ -10,7 +10,7 @@ from agent_sdk.core.files import decode
 from agent_sdk.core.game import split_settings
 from server.course.competitions import CompetitionChange, CompetitionInfo, Limits, NewCompetition
 from server.course.slots import HOURLY, zone_named
-from server.runs.requests import RunRequest
+from server.schedule.queue import RunRequest
 from server.web.visitor import field, files
 
 M = TypeVar("M", bound=BaseModel)

@@ -14,9 +14,11 @@ from server.course.errors import status_of
 from server.course.people import PersonChange
 from server.course.roster import import_roster, read_roster
 from server.course.tokens import Caller
-from server.runs import control, oversight, results
-from server.runs.health import check_health
-from server.runs.requests import is_frozen, request_run
+from server.results import gradebook as oversight
+from server.results import leaderboard as results
+from server.schedule import control
+from server.schedule.queue import is_frozen, request_run
+from server.upkeep.health import check_health
 from server.web import forms
 from server.web.rendering import download, page, redirect
 from server.web.visitor import Posted, TheVisitor, Visitor, field

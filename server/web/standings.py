@@ -14,8 +14,8 @@ from agent_sdk.tournament.standings import Standing
 from server.course.competitions import competition_info, get_competition, list_competitions
 from server.course.errors import NotFound
 from server.ids import MAX_ID, Id
-from server.runs import results
-from server.runs.history import recent_leads
+from server.results import leaderboard as results
+from server.results.history import recent_leads
 from server.web.board import ShownLeaderboard, read_board
 from server.web.charts import Gallery, TheLook, draw_leads
 from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render, site_url

@@ -12,7 +12,7 @@ from server.course.competitions import list_competitions
 from server.course.errors import status_of
 from server.course.people import entrant_meant
 from server.ids import Id
-from server.runs.status import entrant_status
+from server.results.entry import entrant_status
 from server.sandbox.archive import pack
 from server.web.rendering import HEADERS, page, redirect
 from server.web.visitor import Posted, TheVisitor, Visitor, field, files

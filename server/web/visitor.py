@@ -10,9 +10,9 @@ from typing import Annotated
 from fastapi import Depends, Request, Response
 from starlette.datastructures import FormData
 
+from server.arena import Arena
 from server.course.errors import Forbidden, Unauthenticated
 from server.course.tokens import Caller
-from server.runs.arena import Arena
 
 SESSION = "arena_session"
 """It holds the token itself, so resetting or revoking a token signs its owner out everywhere."""

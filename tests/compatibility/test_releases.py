@@ -9,12 +9,12 @@ import pytest
 
 from agent_sdk.games.registry import catalogue, kind_named
 from agent_sdk.referee.replay import load_record, view_of
-from server.store.backup import restore_backup
 from server.store.database import Database
+from server.upkeep.backup import restore_backup
 from tests.compatibility import pickled
 from tests.compatibility.store_release import RELEASES, small, submit
-from tests.server.runs.uploads import needs_sandbox
 from tests.support.servers import server_thread
+from tests.support.uploads import needs_sandbox
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
 

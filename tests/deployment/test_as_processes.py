@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.deployment.compose import SERVICES, settings
-from tests.server.cluster.nodes import family, started, stop_cleanly
-from tests.server.runs.uploads import create, enter, needs_sandbox
+from tests.server.play.cluster.nodes import family, started, stop_cleanly
 from tests.support.postgres import postgres_server
 from tests.support.servers import ADMIN_TOKEN, Course, environment, free_port, until
+from tests.support.uploads import create, enter, needs_sandbox
 
 pytestmark = needs_sandbox
 

@@ -13,8 +13,8 @@ import httpx
 from pydantic import SecretStr
 
 from server.app import Server, listen
+from server.arena import Arena
 from server.config import Config
-from server.runs.arena import Arena
 
 ADMIN_TOKEN = "the-staff-token-of-the-tests"
 ARENA = [sys.executable, "-P", "-m", "server.cli"]

@@ -5,7 +5,7 @@ import pytest
 
 from agent_sdk.games.registry import open_game
 from agent_sdk.tournament.dealing import Plan
-from agent_sdk.tournament.field import as_entrants
+from agent_sdk.tournament.field import as_contenders
 from agent_sdk.tournament.local_run import LocalRun
 from sample_agents import Truthful
 
@@ -27,7 +27,7 @@ class Interrupted(Truthful):
 
 def play(agent):
     game = open_game("adx-two-day", {"players": 3, "users": 100})
-    run = LocalRun(game, as_entrants([agent, Truthful, Truthful], game), turn_seconds=0.5)
+    run = LocalRun(game, as_contenders([agent, Truthful, Truthful], game), turn_seconds=0.5)
     return [record for _, record in run.play(Plan(3, 3, 3, "duplicate", "seed"))]
 
 

@@ -5,7 +5,7 @@ import pytest
 from agent_sdk.client.http import Client, competition_path
 from agent_sdk.core.errors import ServerError, UsageError
 from sample_agents import Truthful
-from tests.server.runs.agents import Steered, answer, faults_by_name, playing
+from tests.support.live_agents import Steered, answer, faults_by_name, playing
 from tests.support.servers import server_process, until
 
 

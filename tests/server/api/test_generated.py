@@ -12,7 +12,7 @@ from schemathesis import GenerationMode
 
 from sample_agents.adx.two_day import Truthful
 from server.sandbox.archive import pack
-from tests.server.runs.agents import Steered, playing
+from tests.support.live_agents import Steered, playing
 from tests.support.servers import ADMIN_TOKEN, server_thread
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "10"))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.server.runs.agents import Steered
+from tests.support.live_agents import Steered
 
 ROUNDS = 4
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.server.runs.agents import Steered, answer
+from tests.support.live_agents import Steered, answer
 
 TYPES = {"object": [dict], "array": [list], "string": [str], "integer": [int], "number": [int, float]}
 TYPES |= {"boolean": [bool], "null": [type(None)]}

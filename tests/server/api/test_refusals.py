@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.server.runs.agents import JSON
+from tests.support.live_agents import JSON
 
 TURNS = "/competitions/c/turns"
 

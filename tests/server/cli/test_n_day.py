@@ -4,8 +4,8 @@ import json
 
 import httpx
 
-from tests.server.runs.uploads import needs_sandbox
 from tests.support.servers import ADMIN_TOKEN, arena
+from tests.support.uploads import needs_sandbox
 
 SMALL = ["--set", "players=3", "--set", "days=5", "--games", "3", "--seed", "1", "--json"]
 

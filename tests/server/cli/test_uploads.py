@@ -5,8 +5,8 @@ import io
 import re
 
 from server.sandbox.archive import unpack
-from tests.server.runs.uploads import create, enter, mark, needs_sandbox, source
 from tests.support.servers import ADMIN_TOKEN
+from tests.support.uploads import create, enter, mark, needs_sandbox, source
 
 STAFF = {"ARENA_ADMIN_TOKEN": ADMIN_TOKEN}
 

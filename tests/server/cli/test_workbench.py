@@ -2,8 +2,8 @@
 
 import json
 
-from tests.server.runs.uploads import create, mark, needs_sandbox, send, source
 from tests.support.servers import ADMIN_TOKEN
+from tests.support.uploads import create, mark, needs_sandbox, send, source
 
 
 def test_a_saved_game_is_told_drawn_and_verified(terminal):

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from server.sandbox.host import Host
 from server.sandbox.support import SandboxOptions, sandbox_problem
+from server.sandbox.worker.launcher import Launcher
 
 
 @pytest.fixture(scope="session")
@@ -13,12 +13,12 @@ def sandbox():
 
 
 @pytest.fixture(scope="module")
-def host(sandbox):
-    with Host(SandboxOptions()) as host:
-        yield host
+def launcher(sandbox):
+    with Launcher(SandboxOptions()) as launcher:
+        yield launcher
 
 
 @pytest.fixture(scope="module")
-def unsafe_host(sandbox):
-    with Host(SandboxOptions(unsafe=True)) as host:
-        yield host
+def unsafe_launcher(sandbox):
+    with Launcher(SandboxOptions(unsafe=True)) as launcher:
+        yield launcher

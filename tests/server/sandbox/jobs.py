@@ -5,8 +5,8 @@ import hashlib
 from agent_sdk.games.registry import builtin_game
 from agent_sdk.tournament.dealing import Fixture
 from server.sandbox.archive import pack
-from server.sandbox.hosted import Code, Job, pack_game, play_on
-from server.sandbox.seat import SeatLimits
+from server.sandbox.worker.jobs import Code, Job, pack_game, play_on
+from server.sandbox.worker.seat import SeatLimits
 
 AGENT = """\
 import ctypes, os, signal, sys, threading, time
@@ -32,9 +32,9 @@ def job_for(sources, game=None, files=None, **limits):
     return Job(pack_game(game), fixture, seats, [""] * game.players, SeatLimits(**limits), archives=archives)
 
 
-def play(host, body, files=None, rounds=1, **limits):
+def play(launcher, body, files=None, rounds=1, **limits):
     """The agent's first fault and its output. Whatever it does, its opponent must come to no harm."""
     game = builtin_game("prisoners-dilemma", {"rounds": rounds})
-    played = play_on(host, job_for([agent(body), agent()], game, files, **limits)).played
+    played = play_on(launcher, job_for([agent(body), agent()], game, files, **limits)).played
     assert played.seats[1].faults == 0
     return played.feedback.get(0, (None, ""))

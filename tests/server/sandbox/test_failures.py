@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from server.sandbox.errors import PlatformError
-from server.sandbox.host import Host
-from server.sandbox.hosted import Lacking, play_on
 from server.sandbox.support import SandboxOptions
+from server.sandbox.worker.jobs import Lacking, play_on
+from server.sandbox.worker.launcher import Launcher
 from tests.server.sandbox.jobs import agent, job_for, play
 from tests.support.servers import until
 
@@ -38,9 +38,9 @@ FAILURES = {
 
 
 @pytest.mark.parametrize("failure", FAILURES)
-def test_a_failure_is_a_fault_of_its_own_seat(host, failure):
+def test_a_failure_is_a_fault_of_its_own_seat(launcher, failure):
     body, kind, words = FAILURES[failure]
-    fault, _ = play(host, body)
+    fault, _ = play(launcher, body)
     assert (fault.kind, fault.seat) == (kind, 0)
     assert words in fault.message
 
@@ -49,9 +49,9 @@ def test_a_failure_is_a_fault_of_its_own_seat(host, failure):
     ("victim", "number"), [("helper", "SIGKILL"), ("child", "SIGKILL"), ("child", "SIGTERM"), ("child", "SIGINT")]
 )
 def test_a_kill_from_outside_is_not_a_fault(sandbox, victim, number):
-    with Host(SandboxOptions()) as host, ThreadPoolExecutor(1) as thread:
-        helper = psutil.Process(host._helper.pid)
-        game = thread.submit(play, host, "threading.Timer(9, int).start(); time.sleep(4)")
+    with Launcher(SandboxOptions()) as launcher, ThreadPoolExecutor(1) as thread:
+        helper = psutil.Process(launcher._helper.pid)
+        game = thread.submit(play, launcher, "threading.Timer(9, int).start(); time.sleep(4)")
 
         def playing():
             return [child for child in helper.children() if child.num_threads() == 2]
@@ -62,31 +62,31 @@ def test_a_kill_from_outside_is_not_a_fault(sandbox, victim, number):
         with pytest.raises(PlatformError):
             game.result()
         if victim == "child":
-            assert play(host, "pass") == (None, "")
+            assert play(launcher, "pass") == (None, "")
 
 
 def test_a_missing_preload_is_named(sandbox):
     with pytest.raises(PlatformError, match="No module named 'no_such_module'"):
-        Host(SandboxOptions(preload=("no_such_module",)))
+        Launcher(SandboxOptions(preload=("no_such_module",)))
 
 
-def test_a_worker_asks_for_code_that_it_lacks(host):
+def test_a_worker_asks_for_code_that_it_lacks(launcher):
     job = job_for([agent("'never sent'"), agent("'nor this'")])
     job.archives.clear()
-    assert play_on(host, job) == Lacking([seat.digest for seat in job.seats])
+    assert play_on(launcher, job) == Lacking([seat.digest for seat in job.seats])
 
 
 def test_nothing_leaks(sandbox):
     descriptors = psutil.Process().num_fds()
-    with Host(SandboxOptions()) as host:
-        helper = psutil.Process(host._helper.pid)
-        shelf = Path(play(host, "print(os.getcwd())")[1]).parent
+    with Launcher(SandboxOptions()) as launcher:
+        helper = psutil.Process(launcher._helper.pid)
+        shelf = Path(play(launcher, "print(os.getcwd())")[1]).parent
         before = helper.num_fds()
         for body in ["pass", "os._exit(1)", "1 / 0", answer(b"?")] * 4:
-            play(host, body)
+            play(launcher, body)
 
         def all_reaped():
-            play_on(host, job_for([agent("os._exit(0)")] * 2))  # these two are reaped at once
+            play_on(launcher, job_for([agent("os._exit(0)")] * 2))  # these two are reaped at once
             return not helper.children()
 
         until(all_reaped)

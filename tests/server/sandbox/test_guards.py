@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from server.sandbox.archive import pack
-from server.sandbox.host import Host
-from server.sandbox.seat import HostedSeat, SeatLimits
 from server.sandbox.support import SandboxOptions
+from server.sandbox.worker.launcher import Launcher
+from server.sandbox.worker.seat import HostedSeat, SeatLimits
 from tests.server.sandbox.jobs import play
 
 CHECKOUT = Path(__file__).parents[3]
@@ -49,12 +49,12 @@ ATTEMPTS = {
 
 
 @pytest.mark.parametrize("attempt", ATTEMPTS)
-def test_an_attempt_fails_only_in_the_sandbox(host, unsafe_host, tmp_path, attempt):
+def test_an_attempt_fails_only_in_the_sandbox(launcher, unsafe_launcher, tmp_path, attempt):
     secret = tmp_path / "arena.db"
     secret.write_text("secret")
 
-    def fault_on(host):
-        rival = host.shelve(["rival"], {"rival": pack({"agent.py": b"# a rival's idea"})})["rival"]
+    def fault_on(launcher):
+        rival = launcher.shelve(["rival"], {"rival": pack({"agent.py": b"# a rival's idea"})})["rival"]
         body = ATTEMPTS[attempt].format(
             secret=str(secret),
             data=str(tmp_path),
@@ -64,27 +64,27 @@ def test_an_attempt_fails_only_in_the_sandbox(host, unsafe_host, tmp_path, attem
             python=sys.executable,
             port=listener.getsockname()[1],
         )
-        return play(host, body, {"own.txt": b"mine"})[0]
+        return play(launcher, body, {"own.txt": b"mine"})[0]
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         before = secret.stat()
-        fault = fault_on(host)
+        fault = fault_on(launcher)
         assert fault.where == "agent.py:5"
         assert fault.message.startswith(("PermissionError", "ValueError: not allowed"))
         assert secret.stat() == before
-        assert fault_on(unsafe_host) is None
+        assert fault_on(unsafe_launcher) is None
 
 
-def test_an_agent_cannot_become_another_program(host, unsafe_host):
+def test_an_agent_cannot_become_another_program(launcher, unsafe_launcher):
     body = f"os.execv({sys.executable!r}, ['python', '-S', '-c', 'print(6 * 7)'])"
-    assert play(host, body)[0].message.startswith("PermissionError")
-    assert play(unsafe_host, body)[1].endswith("42\n")
+    assert play(launcher, body)[0].message.startswith("PermissionError")
+    assert play(unsafe_launcher, body)[1].endswith("42\n")
 
 
-def test_an_agent_has_no_capabilities(host, unsafe_host):
-    def status_of_a_seat(host):
+def test_an_agent_has_no_capabilities(launcher, unsafe_launcher):
+    def status_of_a_seat(launcher):
 
-        seat = HostedSeat(host, host.shelve(["empty"], {"empty": pack({"a": b""})})["empty"], SeatLimits())
+        seat = HostedSeat(launcher, launcher.shelve(["empty"], {"empty": pack({"a": b""})})["empty"], SeatLimits())
         try:
             seat._await_confinement()
             lines = Path(f"/proc/{seat.pid}/status").read_text().splitlines()
@@ -92,10 +92,10 @@ def test_an_agent_has_no_capabilities(host, unsafe_host):
             seat.close()
         return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
-    status = status_of_a_seat(host)
+    status = status_of_a_seat(launcher)
     assert {int(status[kind], 16) for kind in ("CapEff", "CapPrm", "CapInh", "CapAmb")} == {0}
     assert (status["NoNewPrivs"], status["Seccomp"]) == ("1", "2")
-    assert f"CapEff:\t{status_of_a_seat(unsafe_host)['CapEff']}" in Path("/proc/self/status").read_text()
+    assert f"CapEff:\t{status_of_a_seat(unsafe_launcher)['CapEff']}" in Path("/proc/self/status").read_text()
 
 
 def test_an_agent_inherits_no_variable_and_no_descriptor(sandbox, monkeypatch, tmp_path):
@@ -105,5 +105,5 @@ def test_an_agent_inherits_no_variable_and_no_descriptor(sandbox, monkeypatch, t
 print([n for n in range(2048) if ctypes.CDLL(None).fcntl(n, 1) >= 0])"""
     with (tmp_path / "open").open("w") as file:
         os.set_inheritable(file.fileno(), True)
-        with Host(SandboxOptions()) as host:
-            assert play(host, body) == (None, "{} 0 [] [0, 1, 2, 3, 4]\n")
+        with Launcher(SandboxOptions()) as launcher:
+            assert play(launcher, body) == (None, "{} 0 [] [0, 1, 2, 3, 4]\n")

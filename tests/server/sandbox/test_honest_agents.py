@@ -5,9 +5,9 @@ import pytest
 
 from agent_sdk.games.registry import builtin_game
 from agent_sdk.referee.turns import play_local
-from server.sandbox.host import Host
-from server.sandbox.hosted import play_on
 from server.sandbox.support import SandboxOptions
+from server.sandbox.worker.jobs import play_on
+from server.sandbox.worker.launcher import Launcher
 from tests.server.sandbox.jobs import agent, job_for, play
 
 WORK = {
@@ -36,44 +36,44 @@ MIXER += "    def pick(self): return self.rng.randrange(3)\n"
 
 
 @pytest.mark.parametrize("work", WORK)
-def test_ordinary_work_is_allowed(host, work):
+def test_ordinary_work_is_allowed(launcher, work):
     weights = io.BytesIO()
     np.save(weights, [40, 2])
     files = {"tools/sums.py": b"ANSWER = 42", "data/answer.json": b"42", "weights.npy": weights.getvalue()}
-    assert play(host, WORK[work], files) == (None, "42\n")
+    assert play(launcher, WORK[work], files) == (None, "42\n")
 
 
-def test_scipy_works_and_starts_no_thread_for_each_core(host, unsafe_host):
-    assert play(host, SCIPY, cpu_seconds=10, wall_seconds=30) == (None, "42\n")
+def test_scipy_works_and_starts_no_thread_for_each_core(launcher, unsafe_launcher):
+    assert play(launcher, SCIPY, cpu_seconds=10, wall_seconds=30) == (None, "42\n")
     count = "import scipy.linalg; print(len(os.listdir('/proc/self/task')))"
-    assert play(unsafe_host, count, cpu_seconds=10, wall_seconds=30) == (None, "1\n")
+    assert play(unsafe_launcher, count, cpu_seconds=10, wall_seconds=30) == (None, "1\n")
 
 
-def test_a_preloaded_module_is_there_before_the_agent(host):
+def test_a_preloaded_module_is_there_before_the_agent(launcher):
     body = f"print('scipy.linalg' in sys.modules); {SCIPY}"
-    with Host(SandboxOptions(preload=("scipy.linalg",))) as preloaded:
+    with Launcher(SandboxOptions(preload=("scipy.linalg",))) as preloaded:
         assert play(preloaded, body) == (None, "True\n42\n")
-    assert play(host, "print('scipy.linalg' in sys.modules)") == (None, "False\n")
+    assert play(launcher, "print('scipy.linalg' in sys.modules)") == (None, "False\n")
 
 
-def test_an_agent_remembers_nothing_of_its_last_game(host):
+def test_an_agent_remembers_nothing_of_its_last_game(launcher):
     body = "sys.turns = getattr(sys, 'turns', 0) + 1; print(sys.turns)"
-    assert [play(host, body, rounds=2) for _ in range(2)] == [(None, "1\n2\n")] * 2
+    assert [play(launcher, body, rounds=2) for _ in range(2)] == [(None, "1\n2\n")] * 2
 
 
-def test_the_global_generators_are_seeded_for_each_seat(host):
+def test_the_global_generators_are_seeded_for_each_seat(launcher):
     job = job_for([agent("import random, numpy; print(random.random(), numpy.random.random())")] * 2)
-    first, second = (play_on(host, job).played.feedback for _ in range(2))
+    first, second = (play_on(launcher, job).played.feedback for _ in range(2))
     assert first == second
     assert len({number for _, output in first.values() for number in output.split()}) == 4
 
 
 @pytest.mark.parametrize(("name", "source"), [("adx-two-day", BIDDER), ("rps", MIXER)], ids=["adx", "matrix"])
-def test_scores_are_the_same_as_in_process(host, name, source):
+def test_scores_are_the_same_as_in_process(launcher, name, source):
     game, module = builtin_game(name), {}
     exec(source, module)
     job = job_for([source] * game.players, game)
-    record = play_local(game, job.fixture, [module["Mine"]] * game.players, job.names)
+    record = play_local(game, job.fixture.seed, job.fixture.agent_seeds(), [module["Mine"]] * game.players, job.names)
     assert not record.faults
     assert any(record.scores)
-    assert [seat.score for seat in play_on(host, job).played.seats] == record.scores
+    assert [seat.score for seat in play_on(launcher, job).played.seats] == record.scores

@@ -5,23 +5,23 @@ from contextlib import ExitStack
 
 import pytest
 
-from server.sandbox.host import Host
 from server.sandbox.support import SandboxOptions
+from server.sandbox.worker.launcher import Launcher
 from tests.server.sandbox.jobs import play
 
 SPIN = "end = time.process_time() + {}\nwhile time.process_time() < end: pass"
 
 
-def test_memory_is_capped(host):
-    fault, _ = play(host, "bytes(100 * 2**20)", memory_mb=64)
+def test_memory_is_capped(launcher):
+    fault, _ = play(launcher, "bytes(100 * 2**20)", memory_mb=64)
     assert (fault.kind, fault.where) == ("limit", "agent.py:5")
-    assert play(host, "bytes(100 * 2**20)", memory_mb=128)[0] is None
+    assert play(launcher, "bytes(100 * 2**20)", memory_mb=128)[0] is None
 
 
-def test_threads_are_capped(host):
+def test_threads_are_capped(launcher):
     body = "for _ in range({}): threading.Thread(target=time.sleep, args=[5]).start()"
-    assert play(host, body.format(63))[0] is None
-    fault, _ = play(host, body.format(64))
+    assert play(launcher, body.format(63))[0] is None
+    fault, _ = play(launcher, body.format(64))
     assert (fault.kind, fault.message) == ("limit", "the agent passed the limit of 64 threads")
 
 
@@ -36,8 +36,8 @@ def test_threads_are_capped(host):
     ],
     ids=["spins", "sleeps", "waits", "ignores the signal", "prints"],
 )
-def test_an_agent_out_of_time_is_stopped_and_told_its_line(host, body, limits, words, where):
-    fault, _ = play(host, body, **limits)
+def test_an_agent_out_of_time_is_stopped_and_told_its_line(launcher, body, limits, words, where):
+    fault, _ = play(launcher, body, **limits)
     assert (fault.kind, fault.where) == ("timeout", where)
     assert words in fault.message
 
@@ -45,15 +45,15 @@ def test_an_agent_out_of_time_is_stopped_and_told_its_line(host, body, limits, w
 @pytest.mark.parametrize(
     ("body", "limits"), [(SPIN.format(0.05), {"cpu_seconds": 0.2}), ("time.sleep(0.1)", {"wall_seconds": 0.4})]
 )
-def test_time_adds_up_over_a_game(host, body, limits):
-    fault, _ = play(host, body, rounds=10, **limits)
+def test_time_adds_up_over_a_game(launcher, body, limits):
+    fault, _ = play(launcher, body, rounds=10, **limits)
     assert fault.kind == "timeout"
     assert fault.turn > 1
 
 
-def test_the_cpu_time_of_threads_counts(host):
+def test_the_cpu_time_of_threads_counts(launcher):
     body = "t = threading.Thread(target=lambda: sum(range(10**8))); t.start(); t.join()"
-    assert "CPU" in play(host, body, cpu_seconds=0.1)[0].message
+    assert "CPU" in play(launcher, body, cpu_seconds=0.1)[0].message
 
 
 @pytest.mark.parametrize("work", ["think()", "t = threading.Thread(target=think); t.start(); t.join()"])
@@ -61,8 +61,8 @@ def test_a_busy_machine_does_not_time_out_an_honest_agent(sandbox, work):
     cores = os.sched_getaffinity(0)
     with ExitStack() as stack:
         stack.callback(os.sched_setaffinity, 0, cores)
-        host = stack.enter_context(Host(SandboxOptions()))
-        for pid in (0, host._helper.pid):
+        launcher = stack.enter_context(Launcher(SandboxOptions()))
+        for pid in (0, launcher._helper.pid):
             os.sched_setaffinity(pid, {min(cores)})
         for _ in range(7):
             # A session each, since the scheduler may share a core out by session.
@@ -72,18 +72,18 @@ def test_a_busy_machine_does_not_time_out_an_honest_agent(sandbox, work):
         think = "def think():\n    while time.process_time() < end: pass"
         body = f"{think}\nstart, end = time.monotonic(), time.process_time() + 0.15\n{work}\n"
         body += "print(time.monotonic() - start)"
-        fault, output = play(host, body, wall_seconds=0.5)
+        fault, output = play(launcher, body, wall_seconds=0.5)
     assert fault is None
     if float(output) < 0.5:
         pytest.skip("this scheduler gave the agent a core in spite of the load")
 
 
-def test_output_is_captured_apart_from_the_protocol(host):
+def test_output_is_captured_apart_from_the_protocol(launcher):
     body = """print('{"action": 0}'); os.write(1, b'\\xff\\x1b[2J\\n'); sys.stderr.write('no newline')"""
-    assert play(host, body) == (None, '{"action": 0}\n\ufffd\ufffd[2J\nno newline')
+    assert play(launcher, body) == (None, '{"action": 0}\n\ufffd\ufffd[2J\nno newline')
 
 
-def test_output_keeps_its_start_and_its_end(host):
-    fault, output = play(host, "print('a' * 500_000 + 'z' * 499_999)")
+def test_output_keeps_its_start_and_its_end(launcher):
+    fault, output = play(launcher, "print('a' * 500_000 + 'z' * 499_999)")
     assert fault is None
     assert output == "a" * 8000 + "\n[... 984,000 bytes left out ...]\n" + "z" * 7999 + "\n"

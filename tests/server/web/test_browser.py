@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.runs.uploads import create, enter, mark, needs_sandbox, rows, source
 from tests.server.web.proxy import PREFIX, proxy
 from tests.support.servers import ADMIN_TOKEN, server_process
+from tests.support.uploads import create, enter, mark, needs_sandbox, rows, source
 
 MARKUP = "<script>alert(1)</script><i id=x>$\\frac$"
 NAME = '--><i id=x>$\\q$&"'  # short enough for a chart's legend

@@ -7,8 +7,8 @@ import re
 import pytest
 
 from agent_sdk.games.registry import catalogue
-from tests.server.runs.uploads import create, enter, needs_sandbox
 from tests.server.web.visitors import text
+from tests.support.uploads import create, enter, needs_sandbox
 
 NEW = {"name": "c", "game": "adx-two-day", "entry": "upload"}
 MANAGE = "/staff/competitions/c"

@@ -7,9 +7,9 @@ import pytest
 
 from server.sandbox.archive import pack
 from tests.server.cli.terminal import Terminal
-from tests.server.runs.uploads import needs_sandbox, rows
 from tests.server.web.visitors import Visitor, table_rows, text
 from tests.support.servers import ADMIN_TOKEN, server_thread
+from tests.support.uploads import needs_sandbox, rows
 
 # A player's payoff depends on its own move alone: 1111, 2222 or 7777.
 GAME = "3 3  1111 1111 1111 2222 2222 2222 7777 7777 7777  1111 2222 7777 1111 2222 7777 1111 2222 7777"

@@ -21,7 +21,9 @@ def curve(impressions, reach):
 
 def play(agents, seed="a", **chosen):
     game = builtin_game("adx-n-day", {"players": len(agents)} | chosen)
-    record = play_local(game, Fixture(0, seed, tuple(range(len(agents))), seed), agents, ["x"] * len(agents))
+    record = play_local(
+        game, seed, Fixture(0, seed, tuple(range(len(agents))), seed).agent_seeds(), agents, ["x"] * len(agents)
+    )
     return record, [game.view(record.outcomes, seat) for seat in range(len(agents))]
 
 

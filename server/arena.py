@@ -1,0 +1,134 @@
+"""The long-lived parts of one server, put together."""
+
+import asyncio
+import sys
+from functools import cached_property, partial
+
+from anyio import to_thread
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.errors import UsageError
+from server.config import Config
+from server.course import competitions, submissions
+from server.course.competitions import CompetitionInfo, NewCompetition
+from server.course.errors import Refusal
+from server.course.submissions import SubmissionInfo, Upload
+from server.course.tokens import Caller, authenticate
+from server.play.ledger import Ledger
+from server.play.live.lobby import Lobby
+from server.play.live.run import LiveRun, connected_field, skip_if_deserted
+from server.play.pools.cluster.security import Endpoint
+from server.play.pools.dispatch import Dispatcher
+from server.play.pools.local import LocalPool, Pool
+from server.play.uploads.run import UploadRun, submitted_field
+from server.play.uploads.trials import Trials
+from server.sandbox.errors import PlatformError
+from server.sandbox.support import sandbox_problem
+from server.schedule.leases import Lease, Leases
+from server.schedule.scheduler import Driver, Scheduler
+from server.store.database import Database
+from server.store.memo import Memo
+from server.store.models import Entry, Submission
+
+_VERDICT_SECONDS = 25.0  # less than proxies commonly wait
+
+
+def open_database(config: Config) -> Database:
+    try:
+        config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"can't use {config.data} as the data folder: {error.strerror}") from None
+    database = Database(config.database)
+    database.migrate()
+    return database
+
+
+def _open_pool(config: Config) -> Pool:
+    if config.scheduler is None:
+        return LocalPool(config.workers)
+    endpoint = Endpoint.read(config.scheduler, "server", config.tls)
+    from server.play.pools.cluster.pool import ClusterPool
+
+    return ClusterPool(endpoint)
+
+
+class Arena:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        pool = _open_pool(config)
+        self.database = open_database(config)
+        self.memo = Memo(self.database)
+        self.lobby = Lobby()
+        self.dispatcher = Dispatcher(self.database, pool, config.sandbox)
+        self.trials = Trials(self.database, self.dispatcher)
+        leases = Leases(self.database, config.data / "servers", config.lease_seconds)
+        drivers: dict[Entry, Driver] = {"live": self._play_live, "upload": self._play_uploads}
+        self.scheduler = Scheduler(self.database, leases, self.lobby.connected, drivers, self.trials.sweep)
+
+    def start(self) -> None:
+        self.scheduler.start()
+
+    def stop(self) -> None:
+        self.scheduler.stop()
+        self.trials.stop()
+        self.dispatcher.pool.close()
+        self.scheduler.join()
+        self.database.close()
+
+    async def identify(self, token: str | None) -> Caller:
+        admin = self.config.admin_token and self.config.admin_token.get_secret_value()
+        return await self.memo.read(("caller", token), lambda session: authenticate(session, token, admin or None))
+
+    @cached_property
+    def upload_problem(self) -> str | None:
+        """Why this server can't take uploads."""
+        if self.config.scheduler:
+            return None  # each worker checks its own machine
+        if sys.platform == "win32":
+            return "uploaded agents can't run on Windows; use live entry (--entry live)"
+        problem = None if self.config.unsafe_no_sandbox else sandbox_problem(self.config.data, *self.database.files)
+        return problem and (
+            f"uploaded code can't be confined here: {problem}. Use live entry (--entry live), or, if you trust "
+            "every entrant with this machine, start the server with --unsafe-no-sandbox"
+        )
+
+    def create_competition(self, caller: Caller, new: NewCompetition) -> CompetitionInfo:
+        if new.entry == "upload" and self.upload_problem:
+            raise Refusal(self.upload_problem, code="no-sandbox")
+        game = competitions.read_game(new)
+        with self.database.write() as session:
+            return competitions.competition_info(competitions.create_competition(session, caller, new, game))
+
+    async def submit(self, name: str, entrant_id: int, archive: bytes, main: str) -> SubmissionInfo:
+        """Store a version and wait a while for its trial's verdict. It is safe from the moment that it is stored."""
+        stored = await to_thread.run_sync(self._store_submission, name, entrant_id, archive, main)
+        await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored.id))], timeout=_VERDICT_SECONDS)
+
+        def read(session: Session) -> SubmissionInfo:
+            return submissions.version_info(session, name, entrant_id, stored.version)
+
+        return await self.memo.read(("version", stored.id), read)
+
+    def _store_submission(self, name: str, entrant_id: int, archive: bytes, main: str) -> Submission:
+        with self.database.read() as session:  # before the work of unpacking
+            submissions.check_may_submit(session, competitions.get_competition(session, name), entrant_id)
+        if self.upload_problem:
+            raise Refusal(self.upload_problem, code="no-sandbox")
+        upload = Upload.read(archive, main)
+        with self.database.write() as session:
+            return submissions.add_submission(session, name, entrant_id, upload)
+
+    def _play_live(self, lease: Lease, competition: str) -> None:
+        mailboxes = self.lobby.connected(competition)
+        if not mailboxes and skip_if_deserted(self.database, lease):
+            return
+        ledger = Ledger(self.database, lease, partial(connected_field, mailboxes))
+        LiveRun(ledger, mailboxes).play()
+        ledger.finish()
+
+    def _play_uploads(self, lease: Lease, competition: str) -> None:
+        if self.upload_problem:
+            raise PlatformError("this server has no working sandbox; `arena doctor` says why")
+        ledger = Ledger(self.database, lease, submitted_field)
+        UploadRun(ledger, self.dispatcher).play()
+        ledger.finish()

@@ -1,0 +1,1 @@
+"""Staff's commands, over HTTP."""

@@ -1,0 +1,137 @@
+"""`arena admin competition`."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from server.cli.terminal import options
+
+app = typer.Typer(help="Create and change competitions.", no_args_is_help=True)
+
+
+class Entry(StrEnum):
+    live = "live"
+    upload = "upload"
+
+
+Schedule = Annotated[str | None, typer.Option(metavar="CRON|none", help="Every hour on the hour, to begin with.")]
+Timezone = Annotated[str | None, typer.Option(metavar="ZONE", help="Of the schedule and deadline; UTC to begin with.")]
+Deadline = Annotated[str | None, typer.Option(metavar="TIME|none", help="For submissions, such as '2027-03-01 23:59'.")]
+Dealing = Annotated[options.Dealing | None, typer.Option(help="Duplicate for uploads, unless you say otherwise.")]
+Limit = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=VALUE",
+        help="turn_seconds, waiting_seconds, cpu_seconds, wall_seconds, memory_mb, submissions_per_hour or storage_mb.",
+    ),
+]
+
+
+def _changes(settings: list[str] | None, limits: list[str] | None, **given: Any) -> dict[str, Any]:
+    from server.cli.terminal import output
+
+    changes = {key: value for key, value in given.items() if value is not None}
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", day := changes.get("deadline", "")):
+        output.notice(f"A date alone means 00:00, as that day begins. For its end, write '{day} 23:59'.")
+    if str(changes.get("deadline")).lower() == "none" and "deadline" in changes:
+        changes["deadline"] = None
+    return changes | {"settings": options.settings_from(settings), "limits": options.settings_from(limits)}
+
+
+def _show(competitions: list[dict[str, Any]], document: Any, as_json: bool) -> None:
+    from agent_sdk.core.story import Section
+    from server.cli.terminal import output
+
+    rows = [
+        [
+            each["name"],
+            each["game"]["id"],
+            each["entry"],
+            each["games"],
+            f"{each['schedule']} ({each['timezone']})" if each["schedule"] else "none",
+            "closed" if each["closed"] else output.when(each["next_run"]),
+            output.when(each["deadline"]),
+        ]
+        for each in competitions
+    ]
+    columns = ["Competition", "Game", "Entry", "Games", "Schedule", "Next run", "Deadline"]
+    output.report(as_json, document, Section("", columns, rows, [] if rows else ["There is no competition yet."]))
+
+
+def _patch(name: str, changes: dict[str, Any], as_json: bool) -> None:
+    from agent_sdk.client.http import competition_path
+    from server.cli.terminal import remote
+
+    with remote.connect(staff=True) as client:
+        changed = client.call("PATCH", competition_path(name), json=changes)
+    _show([changed], changed, as_json)
+
+
+@app.command()
+def create(
+    name: options.NameArgument,
+    game: Annotated[str, typer.Option("--game", metavar="GAME", help=options.GAME_HELP)],
+    entry: Annotated[Entry, typer.Option(help="Whether agents connect, or are uploaded.")] = Entry.live,
+    schedule: Schedule = None,
+    timezone: Timezone = None,
+    games: options.Games = None,
+    settings: options.Set = None,
+    limit: Limit = None,
+    deadline: Deadline = None,
+    dealing: Dealing = None,
+    as_json: options.Json = False,
+) -> None:
+    """Create a competition."""
+    from agent_sdk.games.registry import read_game_file
+    from server.cli.terminal import remote
+
+    text = read_game_file(game)
+    body = _changes(
+        settings, limit, schedule=schedule, timezone=timezone, games=games, deadline=deadline, dealing=dealing
+    )
+    body |= {"name": name, "entry": entry, "game": Path(game).name, "game_file": text}
+    with remote.connect(staff=True) as client:
+        created = client.post("/competitions", body)
+    _show([created], created, as_json)
+
+
+@app.command("list")
+def list_competitions(as_json: options.Json = False) -> None:
+    """List the competitions."""
+    from server.cli.terminal import remote
+
+    with remote.connect(staff=True) as client:
+        competitions = client.get("/competitions")
+    _show(competitions, {"competitions": competitions}, as_json)
+
+
+@app.command("set")
+def change(
+    name: options.NameArgument,
+    schedule: Schedule = None,
+    timezone: Timezone = None,
+    games: options.Games = None,
+    settings: options.Set = None,
+    limit: Limit = None,
+    deadline: Deadline = None,
+    dealing: Dealing = None,
+    as_json: options.Json = False,
+) -> None:
+    """Change a competition, from its next run on."""
+    given = {"schedule": schedule, "timezone": timezone, "games": games, "deadline": deadline, "dealing": dealing}
+    _patch(name, _changes(settings, limit, **given), as_json)
+
+
+@app.command()
+def close(name: options.NameArgument, as_json: options.Json = False) -> None:
+    """Stop a competition's schedule and entries. Its results stay, and staff can still start a run."""
+    _patch(name, {"closed": True}, as_json)
+
+
+@app.command()
+def reopen(name: options.NameArgument, as_json: options.Json = False) -> None:
+    """Open a closed competition again."""
+    _patch(name, {"closed": False}, as_json)

@@ -1,0 +1,138 @@
+"""`arena admin`: people and their tokens."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from server.cli.terminal import options
+
+entrant = typer.Typer(help="Students and teams.", no_args_is_help=True)
+roster = typer.Typer(help="The class list.", no_args_is_help=True)
+token = typer.Typer(help="People's tokens.", no_args_is_help=True)
+staff = typer.Typer(help="Teaching staff.", no_args_is_help=True)
+
+Login = Annotated[str, typer.Argument(metavar="LOGIN")]
+
+
+def _issue(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
+    from server.cli.terminal import output, remote
+
+    with remote.connect(staff=True) as client:
+        caller = client.get("/me")["login"]
+        issued = client.post(path, body)
+    output.report(as_json, issued, f"The token of {issued['login']}, shown only this once: {issued['token']}")
+    if issued["login"] == caller:
+        output.notice(f"That is your own login. Run `arena login {client.url}` with the new token.")
+
+
+def _change(method: str, login: str, below: str, body: dict[str, Any] | None, said: str, as_json: bool) -> None:
+    from agent_sdk.client.http import segment
+    from server.cli.terminal import output, remote
+
+    with remote.connect(staff=True) as client:
+        person = client.call(method, f"/people/{segment(login)}{below}", json=body)
+    team = f" (team {person['team']})" if person["team"] else ""
+    output.report(as_json, person, f"{person['login']}{team} {said}.")
+
+
+def _set_withdrawn(login: str, withdrawn: bool, as_json: bool) -> None:
+    from agent_sdk.client.http import segment
+    from server.cli.terminal import output, remote
+
+    with remote.connect(staff=True) as client:
+        person = client.call("PATCH", f"/people/{segment(login)}", json={"withdrawn": withdrawn})
+        members = ", ".join(each["login"] for each in client.get("/people") if each["id"] == person["id"])
+    who = f"The whole team {person['team']} ({members})" if person["team"] else person["login"]
+    output.report(as_json, person, f"{who} is {'withdrawn' if withdrawn else 'reinstated'}.")
+    if withdrawn and members != person["login"]:
+        output.notice("To withdraw one member: reinstate, move them out with `arena admin entrant team`, and withdraw.")
+
+
+@entrant.command("add")
+def add_entrant(
+    login: Login,
+    team: Annotated[str | None, typer.Option(help="People of one team share one entrant.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Add a student and make their token."""
+    _issue("/people", {"login": login, "team": team}, as_json)
+
+
+@entrant.command("list")
+def list_people(as_json: options.Json = False) -> None:
+    """List everyone, with the ids that the standings use."""
+    from agent_sdk.core.story import Section
+    from server.cli.terminal import output, remote
+
+    with remote.connect(staff=True) as client:
+        people = client.get("/people")
+    rows = []
+    for each in people:
+        marks = {"staff": each["staff"], "withdrawn": each["withdrawn"], "no token": not each["has_token"]}
+        state = ", ".join(mark for mark, holds in marks.items() if holds)
+        rows.append([each["login"], each["real_name"], each["team"], each["id"], state])
+    output.report(as_json, {"people": people}, Section("", ["Login", "Name", "Team", "Id", ""], rows))
+
+
+@entrant.command()
+def withdraw(login: Login, as_json: options.Json = False) -> None:
+    """Keep an entrant, which may be a whole team, out of all later runs. Nothing is deleted."""
+    _set_withdrawn(login, True, as_json)
+
+
+@entrant.command()
+def reinstate(login: Login, as_json: options.Json = False) -> None:
+    """Undo a withdrawal."""
+    _set_withdrawn(login, False, as_json)
+
+
+@entrant.command()
+def team(
+    login: Login,
+    name: Annotated[str | None, typer.Argument(metavar="[TEAM]", help="Leave it out for no team.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Move a student to a team. Submissions stay with the entrant that made them."""
+    _change("PATCH", login, "", {"team": name}, "is moved, and keeps the same token", as_json)
+
+
+@staff.command("add")
+def add_staff(login: Login, as_json: options.Json = False) -> None:
+    """Add a member of staff and make their token."""
+    _issue("/people", {"login": login, "staff": True}, as_json)
+
+
+@token.command()
+def reset(login: Login, as_json: options.Json = False) -> None:
+    """Make a new token. The old one stops working."""
+    from agent_sdk.client.http import segment
+
+    _issue(f"/people/{segment(login)}/token", None, as_json)
+
+
+@token.command()
+def revoke(login: Login, as_json: options.Json = False) -> None:
+    """Stop a token from working. An uploaded agent plays on."""
+    _change("DELETE", login, "/token", None, "has no token now", as_json)
+
+
+@roster.command("import")
+def import_roster(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Logins, or a CSV from Canvas, Gradescope or Moodle.")],
+    as_json: options.Json = False,
+) -> None:
+    """Add the students who are new, and print their tokens once, as CSV."""
+    from agent_sdk.core.files import read_text
+    from agent_sdk.core.sheets import to_csv
+    from server.cli.terminal import output, remote
+
+    text = read_text(file, 1_500_000)
+    with remote.connect(staff=True) as client:
+        imported = client.post("/roster", {"text": text, "filename": file.name})
+    added = imported["entrants"]
+    sheet = to_csv(["login", "token", "team"], added)
+    output.report(as_json, imported, *([sheet.rstrip()] if added else []))
+    for note in imported["notes"]:
+        output.notice(note)
+    output.notice(f"Added {len(added)}; {imported['existing']} were there already. Tokens are shown only this once.")

@@ -1,0 +1,1 @@
+"""Commands for the machines that run a course."""

@@ -1,0 +1,73 @@
+"""`arena game` and `arena new`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from server.cli.terminal import options
+
+app = typer.Typer(help="The games and their rules.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_games(as_json: options.Json = False) -> None:
+    """List the built-in games."""
+    from agent_sdk.core.story import Section
+    from agent_sdk.games.registry import catalogue
+    from server.cli.terminal import output
+
+    games = catalogue()
+    document = {"games": [{"id": game_id, "about": about} for game_id, about in games.items()]}
+    output.report(as_json, document, Section("", ["Game", "About"], list(games.items())))
+
+
+@app.command()
+def show(game: options.GameArgument, settings: options.Set = None, as_json: options.Json = False) -> None:
+    """Show a game's rules and settings."""
+    from dataclasses import asdict
+
+    from agent_sdk.core.story import Section
+    from agent_sdk.games.registry import open_game
+    from sample_agents._house import samples_for
+    from server.cli.terminal import output
+
+    rules = open_game(game, options.settings_from(settings))
+    account = rules.describe()
+    fields = type(rules.settings).model_fields
+    rows = [[name, str(value), fields[name].description] for name, value in rules.terms.settings.items()]
+    samples = [agent.name for agent in samples_for(rules.terms)]
+    output.report(
+        as_json,
+        asdict(rules.terms) | {"rules_version": rules.rules_version, "sample_agents": samples} | account.data,
+        f"{rules.id}: {rules.players} players, rules version {rules.rules_version}\n",
+        *account.sections,
+        Section("Settings (--set KEY=VALUE)", ["Key", "Value", "Meaning"], rows),
+        f"Subclass {rules.agent_type.__name__}. Sample agents: {', '.join(samples)}.",
+    )
+
+
+def new(
+    game: options.GameArgument,
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="Where to write it.")] = Path("my_agent.py"),
+) -> None:
+    """Write a starter agent that already plays."""
+    import shlex
+    import subprocess
+    import sys
+
+    from agent_sdk.core.errors import UsageError
+    from agent_sdk.games.registry import open_game
+    from sample_agents._house import starter
+    from server.cli.terminal import output
+
+    rules = open_game(game)
+    if file.suffix != ".py":
+        raise UsageError(f"an agent's file must end in .py, and {file} doesn't")
+    if file.exists():
+        raise UsageError(f"{file} already exists; name another file")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(starter(rules), encoding="utf-8")
+    which = [] if len(rules.catalogue()) == 1 else ["--game", game]
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    output.say(f"Wrote {file}. Try it:\n\n    {join(['arena', 'test', str(file), *which])}")

@@ -1,0 +1,95 @@
+"""The parts of `arena replay`."""
+
+import json
+import pdb
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agent_sdk.agents.faults import BrokenAgent, Fault
+from agent_sdk.agents.watchdog import Watchdog
+from agent_sdk.core.errors import ArenaError
+from agent_sdk.core.seeding import seed_globals
+from agent_sdk.core.story import Cell, Section, Story
+from agent_sdk.core.text import count, one_line
+from agent_sdk.games.registry import kind_named
+from agent_sdk.referee.record import Record, SeatView
+from agent_sdk.referee.replay import load_record, parse_record, retry, verify
+from server.cli.terminal import lineup, output, remote
+
+_FAULTS_SHOWN = 5
+
+
+class Extra(NamedTuple):
+    """What an option adds to a replay."""
+
+    ok: bool
+    section: Section
+    data: dict[str, Any]
+
+
+def open_record(reference: str) -> Record | SeatView:
+    if not reference.isdecimal():
+        return load_record(Path(reference))
+    with remote.connect(staff=True) as client:
+        return parse_record(client.get(f"/games/{reference}"), f"game {reference}")
+
+
+def _fault_lines(faults: list[Fault], turn_word: str) -> list[str]:
+    lines = [
+        f"{turn_word.title()} {each.turn}: {each}\n{each.traceback or ''}".strip() for each in faults[:_FAULTS_SHOWN]
+    ]
+    return lines + ([f"... and {len(faults) - len(lines):,} more."] if len(faults) > len(lines) else [])
+
+
+def story_sections(view: SeatView, story: Story) -> Iterator[Section]:
+    rows: list[list[Cell]] = [
+        [seat, name + (" (this seat)" if seat == view.seat else ""), score]
+        for seat, (name, score) in enumerate(zip(view.agents, view.scores, strict=True))
+    ]
+    yield Section(f"{view.game.id}, from seat {view.seat}", ["Seat", "Agent", "Score"], rows)
+    yield story.overview
+    yield from story.detail
+    if story.warnings:
+        yield Section("Warnings", notes=story.warnings)
+    if view.faults:
+        yield Section("Faults on record", notes=_fault_lines(view.faults, kind_named(view.game.kind).turn_word))
+
+
+def verify_record(record: Record | SeatView) -> Extra:
+    if isinstance(record, SeatView):
+        raise ArenaError("--verify needs a whole record, which only staff get from the server; this is one seat's view")
+    problem = verify(record)
+    note = f"Failed: {problem}." if problem else "The stored actions give the stored scores."
+    return Extra(not problem, Section("Verification", notes=[note]), {"verified": not problem})
+
+
+def retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
+    word = kind_named(view.game.kind).turn_word
+    with output.agents_print_to_stderr():
+        seed_globals(view.agent_seed)  # before the import, as in a hosted game
+        factory = lineup.NamedAgent.load(reference).as_contender(view.game).factory
+        with Watchdog(lineup.TURN_SECONDS):
+            turns = list(retry(view, factory))
+        error = turns[-1].error
+        if debug and error and not isinstance(error, BrokenAgent):  # which has no frame of the student's
+            output.notice(str(turns[-1].fault))
+            pdb.post_mortem(error.__traceback__)
+    faults = [turn.fault for turn in turns if turn.fault]
+    changed = [turn for turn in turns if turn.action != turn.recorded]
+    notes = _fault_lines(faults, word)
+    if changed and not changed[0].error:  # else the traceback says it all
+        first = changed[0]
+        notes += [
+            f"It acted otherwise than on record in {count(len(changed), word)}, first in {word} {first.turn}:",
+            f"  on record: {one_line(json.dumps(first.recorded), 600)}",
+            f"  now:       {one_line(json.dumps(first.action), 600)}",
+        ]
+        if not faults and any(fault.turn == first.turn for fault in view.faults):
+            notes.append(f"The fault on record in {word} {first.turn} did not happen this time.")
+        elif not faults:
+            notes.append("If the code is the same, look for chance that doesn't come from self.rng.")
+    elif not faults:
+        notes.append(f"It acted exactly as on record in every {word}.")
+    data = {"actions": [turn.action for turn in turns], "same": not changed, "faults": faults}
+    return Extra(not faults, Section(f"{reference}, in this seat", notes=notes), {"agent": data})

@@ -1,0 +1,84 @@
+"""A throwaway server on a free port, for `arena test` and `arena demo`."""
+
+import secrets
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import SecretStr
+
+from agent_sdk.client.http import Client, competition_path
+from agent_sdk.client.live import LiveAgent
+from agent_sdk.core.errors import ServerError
+from agent_sdk.core.game import Game
+from agent_sdk.tournament.field import Contender
+from server.app import Server, listen
+from server.arena import Arena
+from server.cli.terminal.remote import await_run
+from server.config import Config
+from server.course.competitions import NewCompetition, create_competition
+from server.course.tokens import ADMIN, Caller
+
+
+class ScratchServer:
+    """Everything but a student's agent runs in threads of this process, so nothing can outlive it."""
+
+    def __init__(self, port: int = 0) -> None:
+        self._port = port
+        self.admin_token = secrets.token_hex(24)
+        self._stack = ExitStack()
+        self._entrants = 0
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-"))
+            # Not from the environment, which may point to a course's real database.
+            config = Config.model_construct(data=Path(folder), admin_token=SecretStr(self.admin_token))
+            self._server = Server(Arena(config), listen("127.0.0.1", self._port))
+            self.url = self._server.url
+            thread = threading.Thread(target=self._server.serve_forever, daemon=True)
+            thread.start()
+            stack.callback(thread.join, 15)
+            stack.callback(setattr, self._server, "should_exit", True)
+            self.admin = stack.enter_context(Client(self.url, self.admin_token))
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def create(self, name: str, game: Game, games: int | None) -> None:
+        new = NewCompetition(name=name, game=game.id, games=games, schedule=None)
+        with self._server.arena.database.write() as session:
+            # With no secret key, a seed gives the same games as it does in `arena simulate`.
+            create_competition(session, Caller(ADMIN, staff=True), new, game).secret_key = ""
+
+    def token(self, *, bot: bool = False) -> str:
+        self._entrants += 1
+        return str(self.admin.post("/people", {"login": f"entrant{self._entrants}", "bot": bot})["token"])
+
+    def client(self, token: str) -> Client:
+        return self._stack.enter_context(Client(self.url, token))
+
+    def connect(self, competition: str, entrant: Contender, token: str | None = None) -> None:
+        client = self.client(token or self.token(bot=entrant.bot))
+        agent = LiveAgent(client, competition, entrant.name, entrant.factory)
+        agent.join()
+
+        def play() -> None:
+            with suppress(ServerError):
+                agent.play()
+
+        thread = threading.Thread(target=play, daemon=True)
+        thread.start()
+        self._stack.callback(thread.join, 2)
+        self._stack.callback(agent.leave)
+
+    def run(self, competition: str, seed: int, meanwhile: Callable[[], None] | None = None) -> dict[str, Any]:
+        """Play a run and read the leaderboard back from its route."""
+        path = competition_path(competition)
+        await_run(self.admin, self.admin.post(f"{path}/runs", {"seed": seed}), every=0.05, meanwhile=meanwhile)
+        return dict(self.admin.get(f"{path}/leaderboard"))

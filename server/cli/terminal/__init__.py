@@ -1,0 +1,1 @@
+"""What commands share: options, printing, and finding agents and the server."""

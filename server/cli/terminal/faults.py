@@ -1,0 +1,48 @@
+"""Telling a student about an agent's faults without repeating one a hundred times."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.core.text import count
+from server.cli.terminal.output import notice
+
+_DISTINCT = 20
+_PARTICULARS = re.compile(r"0x[0-9a-f]+|\d+(?:[.,]\d+)*(?:e[-+]?\d+)?|\b[A-Z_]{3,}\b")
+
+
+def mistake(fault: Fault) -> str:
+    """What repeats of a fault share. One line can hold several mistakes, but numbers and enum names vary by game."""
+    return f"{fault.kind} {fault.where} {_PARTICULARS.sub('_', fault.message)}"
+
+
+@dataclass
+class _Seen:
+    agent: str
+    first: Fault
+    times: int = 0
+
+
+class FaultLog:
+    def __init__(self) -> None:
+        self._seen: dict[tuple[int, str], _Seen] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._seen)
+
+    def add(self, position: int, agent: str, faults: Iterable[Fault]) -> None:
+        for fault in faults:
+            key = (position, mistake(fault))
+            if key in self._seen or sum(seen[0] == position for seen in self._seen) < _DISTINCT:
+                self._seen.setdefault(key, _Seen(agent, fault)).times += 1
+
+    def data(self) -> list[dict[str, Any]]:
+        return [{"agent": seen.agent, "count": seen.times, **asdict(seen.first)} for seen in self._seen.values()]
+
+    def tell(self) -> None:
+        for seen in self._seen.values():
+            notice(f"{seen.agent} faulted {count(seen.times, 'time')}: {seen.first}")
+            if seen.first.traceback:
+                notice(seen.first.traceback)

@@ -1,0 +1,67 @@
+"""The `--save` option."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from agent_sdk.client.http import Client
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.game import adapter
+from agent_sdk.core.text import count
+from agent_sdk.referee.record import Record, SeatView, save_record
+from agent_sdk.tournament.dealing import Fixture
+from server.cli.terminal.output import notice
+
+
+class Saver:
+    """Writes records into a folder, if one was asked for, and never over an earlier record."""
+
+    def __init__(self, folder: Path | None) -> None:
+        if folder and folder.is_file():
+            raise UsageError(f"--save takes a folder, and {folder} is a file")
+        if folder:
+            folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self._base = Path.cwd()  # an agent in another thread may be in its own folder when a record is saved
+        self._number = 0
+        self._first: Path | None = None
+        self._saved = 0
+
+    def save(self, record: Record | SeatView) -> None:
+        while self.folder:
+            self._number += 1
+            path = self.folder / f"game-{self._number:04}.json"
+            if not (self._base / path).exists():
+                save_record(record, self._base / path)
+                self._first, self._saved = self._first or path, self._saved + 1
+                return
+
+    def save_played(self, fixture: Fixture, record: Record) -> None:
+        """Its own seat is that of the agent that came first on the command line."""
+        if self.folder:
+            self.save(replace(record, own_seat=fixture.positions.index(min(fixture.positions))))
+
+    def tell(self) -> None:
+        if self._first:
+            notice(f"Saved {count(self._saved, 'record')}. Try: arena replay {self._first}")
+            self._first, self._saved = None, 0
+
+
+def games_of(client: Client, run: int) -> list[dict[str, Any]]:
+    """Those that the client's token may see."""
+    games: list[dict[str, Any]] = []
+    while page := client.get(f"/runs/{run}/games", after=games[-1]["number"] if games else None):
+        games += page
+    return games
+
+
+def views_of(client: Client, run: int) -> Iterator[SeatView]:
+    for game in games_of(client, run):
+        yield adapter(SeatView).validate_python(client.get(f"/games/{game['id']}"))
+
+
+def save_run(saver: Saver, admin: Client, run: int, own: Client | None = None) -> None:
+    """Whole records from a server of one's own: those of one entrant, or all."""
+    for game in games_of(own or admin, run) if saver.folder else ():
+        saver.save(adapter(Record).validate_python(admin.get(f"/games/{game['id']}") | {"own_seat": game["seat"]}))

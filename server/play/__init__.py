@@ -1,0 +1,1 @@
+"""Playing a run, and writing it down."""

@@ -1,0 +1,1 @@
+"""Runs of agents that connect over HTTP."""

@@ -1,0 +1,175 @@
+"""Where live agents wait. Requests reach a mailbox on the event loop, and a run reaches it from its own thread."""
+
+import asyncio
+import math
+import secrets
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.client.wire import Answer
+from agent_sdk.core.game import Plain
+from server.course.errors import Refusal
+from server.play.live.clock import ServingClock
+
+_CONNECTED_SECONDS = 5.0  # between two polls
+
+_NOT_OPEN = "this is not an open turn of yours: it was answered already, or its deadline has passed"
+
+
+Deliver = Callable[[Answer | Fault], None]
+
+
+@dataclass(slots=True)
+class OpenTurn:
+    message: dict[str, Any]
+    deadline: float
+    deliver: Deliver
+
+
+class Mailbox:
+    """One entrant's turns in one competition. It outlasts a connection, so a dropped one loses nothing."""
+
+    def __init__(self, clock: ServingClock) -> None:
+        self._now = clock.now
+        self.name = ""
+        self.connection = ""
+        self.left = False
+        self._lock = threading.Lock()
+        self._turns: dict[str, OpenTurn] = {}
+        self._ended: list[Plain] = []
+        self._pollers: set[asyncio.Future[None]] = set()
+        self._heard = self._now()
+        self._dropped = False
+        self._waited = 0.0
+        self._waiting_since = 0.0
+
+    @property
+    def connected(self) -> bool:
+        return not self.left and (bool(self._pollers) or (not self._dropped and self.silence() < _CONNECTED_SECONDS))
+
+    def silence(self) -> float:
+        return 0.0 if self._pollers else self._now() - self._heard
+
+    def waited(self) -> float:
+        """For how long in this run it has owed an action."""
+        with self._lock:
+            return self._waited + (self._now() - self._waiting_since if self._turns else 0.0)
+
+    def connect(self, name: str) -> None:
+        self.name, self.connection, self.left = name, secrets.token_hex(8), False
+        self.hear()
+        self.wake()
+
+    def hear(self, *, dropped: bool = False) -> None:
+        self._heard, self._dropped = self._now(), dropped
+
+    def reset(self) -> None:
+        with self._lock:
+            self._turns.clear()
+            self._waited = 0.0
+
+    def offer(self, message: dict[str, Any], seconds: float, grace: float, deliver: Deliver) -> None:
+        with self._lock:
+            moment = self._now()
+            if not self._turns:
+                self._waiting_since = moment
+            deadline = moment + seconds * (len(self._turns) + 1) + grace
+            self._turns[message["id"]] = OpenTurn(message, deadline, deliver)
+
+    def end(self, ending: Plain) -> None:
+        with self._lock:
+            self._ended = [*self._ended[-999:], ending]
+
+    def _close(self, turn_id: str) -> OpenTurn | None:
+        turn = self._turns.pop(turn_id, None)
+        if turn and not self._turns:
+            self._waited += self._now() - self._waiting_since
+        return turn
+
+    def take_back(self, *, everything: bool) -> list[OpenTurn]:
+        """Close the turns whose deadlines have passed, or all."""
+        before = math.inf if everything else self._now()
+        with self._lock:
+            late = {turn_id: turn for turn_id, turn in self._turns.items() if turn.deadline < before}
+            for turn_id in late:
+                self._close(turn_id)
+        return list(late.values())
+
+    def hand_in(self, answers: Sequence[Answer]) -> list[Plain]:
+        """Pass answers on to their tables. Returns those that were ignored."""
+        self.hear()
+        ignored = []
+        with self._lock:
+            for answer in answers:
+                if turn := self._close(answer.turn):
+                    turn.deliver(answer)
+                else:
+                    ignored.append({"turn": answer.turn, "message": _NOT_OPEN})
+        return ignored
+
+    def has_news(self) -> bool:
+        return bool(self._turns or self._ended)
+
+    def news(self) -> dict[str, Plain]:
+        with self._lock:
+            moment = self._now()
+            turns = [turn.message | {"seconds": round(turn.deadline - moment, 3)} for turn in self._turns.values()]
+            ended, self._ended = self._ended, []
+        return {"turns": turns, "ended": ended}
+
+    async def wait(self, seconds: float, hang_up: asyncio.Future[Any]) -> None:
+        """Until there is news, the time is up, or the client hangs up."""
+        poller: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        with self._lock:
+            if self.has_news():
+                return
+            self._pollers.add(poller)
+        try:
+            await asyncio.wait([poller, hang_up], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            self.hear(dropped=hang_up.done())
+            with self._lock:
+                self._pollers.discard(poller)
+
+    def wake(self) -> None:
+        with self._lock:
+            for poller in self._pollers:
+                poller.get_loop().call_soon_threadsafe(_release, poller)
+
+
+def _release(poller: asyncio.Future[None]) -> None:
+    if not poller.done():
+        poller.set_result(None)
+
+
+class Lobby:
+    def __init__(self) -> None:
+        self.closing = False
+        self.clock = ServingClock()
+        self._mailboxes: dict[tuple[str, int], Mailbox] = {}
+
+    def join(self, competition: str, entrant_id: int, name: str) -> Mailbox:
+        mailbox = self._mailboxes.setdefault((competition, entrant_id), Mailbox(self.clock))
+        mailbox.connect(name)
+        return mailbox
+
+    def mailbox(self, competition: str, entrant_id: int, connection: str) -> Mailbox:
+        mailbox = self._mailboxes.get((competition, entrant_id))
+        if mailbox is None or mailbox.left:
+            raise Refusal(f"the agent is not connected to {competition}; connect first", code="not-connected")
+        if mailbox.connection != connection:
+            raise Refusal("another program has connected for this entrant and taken this one's place", code="replaced")
+        return mailbox
+
+    def connected(self, competition: str) -> dict[int, Mailbox]:
+        everyone = list(self._mailboxes.items())
+        return {entrant: mailbox for (name, entrant), mailbox in everyone if name == competition and mailbox.connected}
+
+    def close(self) -> None:
+        """Let every long poll go, so that the server can stop."""
+        self.closing = True
+        for mailbox in list(self._mailboxes.values()):
+            mailbox.wake()

@@ -1,0 +1,202 @@
+"""The driver of live seats: it plays a run's tables at once, in one thread."""
+
+import queue
+import secrets
+import time
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.player import Player
+from agent_sdk.client.wire import Answer
+from agent_sdk.referee.table import Table
+from agent_sdk.referee.turns import play_turn
+from agent_sdk.tournament.dealing import Fixture
+from server.play.ledger import Ledger
+from server.play.live.lobby import Mailbox
+from server.results.leaderboard import leading_run
+from server.schedule.leases import Lease
+from server.store.database import Database
+from server.store.models import Entrant, Place, Run
+from server.store.played import Played
+
+TABLES_AT_ONCE = 50
+"""For each entrant. More would save round trips, but stretch the deadline of an agent that hangs."""
+
+_SILENT_TURNS = 3
+_TICK = 0.1
+_FAULTS_SENT = 5
+
+
+def connected_field(mailboxes: Mapping[int, Mailbox], session: Session, run: Run) -> list[Place]:
+    entrants = session.scalars(
+        select(Entrant).where(Entrant.id.in_(mailboxes), ~Entrant.withdrawn).order_by(Entrant.id)
+    )
+    return [
+        Place(entrant_id=entrant.id, key=entrant.key, name=mailboxes[entrant.id].name, bot=entrant.bot)
+        for entrant in entrants
+        if entrant.id not in run.left_out
+    ]
+
+
+def skip_if_deserted(database: Database, lease: Lease) -> bool:
+    """With nobody connected, a scheduled run of bots alone would only wipe the entrants off the leaderboard."""
+    with database.write() as session:
+        run = session.get_one(Run, lease.run_id)
+        shown = leading_run(session, run.competition_id)
+        if run.slot is None or shown is None:
+            return False
+        if not session.scalar(select(exists().where(Place.run_id == shown.id, Place.entrant_id.is_not(None)))):
+            return False
+        lease.write(session, status="skipped", note="no agent was connected", started_at=None)
+        return True
+
+
+class _OpenTable:
+    def __init__(self, table: Table, fixture: Fixture) -> None:
+        self.table = table
+        self.fixture = fixture
+        self.agent_seeds = fixture.agent_seeds()
+        self.bots: dict[int, Player] = {}
+        self.asked = 0
+        # Random for each seat, so that two entrants can't tell that they share a table.
+        self.keys = [secrets.token_hex(6) for _ in fixture.positions]
+
+
+class LiveRun:
+    def __init__(self, ledger: Ledger, mailboxes: Mapping[int, Mailbox]) -> None:
+        self._ledger = ledger
+        self._game = ledger.game
+        self._limits = ledger.limits
+        self._grace = min(2.0, self._limits.turn_seconds)  # for the network
+        self._mailboxes = {p.position: mailboxes[p.entrant_id] for p in ledger.field if p.entrant_id is not None}
+        self._answers: queue.SimpleQueue[tuple[_OpenTable, int, Answer | Fault]] = queue.SimpleQueue()
+        self._sitting: Counter[int] = Counter()
+        self._open = 0
+        self._absent: dict[int, Fault] = {}
+        self._with_news: set[Mailbox] = set()
+
+    def play(self) -> None:
+        for mailbox in self._mailboxes.values():
+            mailbox.reset()
+        try:
+            self._loop()
+        finally:
+            for mailbox in self._mailboxes.values():
+                mailbox.reset()
+
+    def _loop(self) -> None:
+        fixtures = iter(self._ledger.plan)
+        upcoming = next(fixtures, None)
+        checked = time.monotonic()
+        while upcoming or self._open:
+            self._ledger.lease.check()
+            while upcoming and all(self._sitting[position] < TABLES_AT_ONCE for position in upcoming.positions):
+                self._ledger.lease.check()
+                self._start(upcoming)
+                upcoming = next(fixtures, None)
+                self._publish()
+            self._publish()
+            if self._open:
+                self._take_answers()
+            if time.monotonic() - checked > _TICK:
+                self._enforce_limits()
+                checked = time.monotonic()
+        self._publish()
+
+    def _publish(self) -> None:
+        """Agents first: their clocks are running, and a write may have to wait."""
+        while self._with_news:
+            self._with_news.pop().wake()
+        self._ledger.store_if_due()
+
+    def _start(self, fixture: Fixture) -> None:
+        opened = _OpenTable(Table(self._game, fixture.seed), fixture)
+        for seat, position in enumerate(fixture.positions):
+            self._sitting[position] += 1
+            if bot := self._ledger.house_bot(position):
+                opened.bots[seat] = Player(bot, opened.agent_seeds[seat])
+        self._open += 1
+        self._proceed(opened)
+
+    def _proceed(self, opened: _OpenTable) -> None:
+        """Ask every seat for the new turn, if there is one."""
+        table = opened.table
+        while not table.finished and opened.asked < table.turn:
+            opened.asked = table.turn
+            for seat in table.seated:
+                position = opened.fixture.positions[seat]
+                if seat in opened.bots:
+                    play_turn(table, seat, opened.bots[seat])
+                elif position in self._absent:
+                    table.fault(seat, self._absent[position])
+                else:
+                    self._ask(opened, seat, self._mailboxes[position])
+        if table.finished:
+            self._close(opened)
+
+    def _ask(self, opened: _OpenTable, seat: int, mailbox: Mailbox) -> None:
+        table, key = opened.table, opened.keys[seat]
+        message = {
+            "id": f"{key}.{table.turn}",
+            "run": self._ledger.lease.run_id,
+            "table": key,
+            "number": table.turn,
+            "turn_seconds": self._limits.turn_seconds,
+            "agent_seed": opened.agent_seeds[seat] if table.turn == 1 else None,
+            "observation": self._game.dump_observation(table.observations[seat]),
+        }
+        mailbox.offer(message, self._limits.turn_seconds, self._grace, partial(self._deliver, opened, seat))
+        self._with_news.add(mailbox)
+
+    def _deliver(self, opened: _OpenTable, seat: int, answer: Answer | Fault) -> None:
+        self._answers.put((opened, seat, answer))
+
+    def _take_answers(self) -> None:
+        waiting = []
+        with suppress(queue.Empty):
+            waiting.append(self._answers.get(timeout=_TICK))
+        waiting += [self._answers.get() for _ in range(self._answers.qsize())]
+        for opened, seat, answer in waiting:
+            if isinstance(answer, Fault):
+                opened.table.fault(seat, answer)
+            else:
+                opened.table.answer(seat, answer.action, answer.fault.to_fault() if answer.fault else None)
+            self._proceed(opened)
+
+    def _absence(self, mailbox: Mailbox) -> Fault | None:
+        limits = self._limits
+        if mailbox.waited() > limits.waiting_seconds:
+            return Fault("forfeit", f"the run had waited {limits.waiting_seconds:g} seconds in all for this agent")
+        if mailbox.left or mailbox.silence() > _SILENT_TURNS * limits.turn_seconds + self._grace:
+            return Fault("disconnect", "the agent disconnected during the run")
+        return None
+
+    def _enforce_limits(self) -> None:
+        late = Fault("timeout", f"no answer came in time; the limit is {self._limits.turn_seconds:g} seconds a turn")
+        self._absent = {at: fault for at, mailbox in self._mailboxes.items() if (fault := self._absence(mailbox))}
+        for position, mailbox in self._mailboxes.items():
+            for turn in mailbox.take_back(everything=position in self._absent):
+                turn.deliver(self._absent.get(position, late))
+
+    def _close(self, opened: _OpenTable) -> None:
+        table, fixture = opened.table, opened.fixture
+        record = table.record(self._ledger.names(fixture), opened.agent_seeds)
+        last = table.last_observations()
+        for seat, position in enumerate(fixture.positions):
+            self._sitting[position] -= 1
+            if mailbox := self._mailboxes.get(position):
+                faults = [asdict(fault) for fault in record.faults if fault.seat == seat][:_FAULTS_SENT]
+                seen = self._game.dump_observation(last[seat]) if seat in table.seated else None
+                mailbox.end(
+                    {"table": opened.keys[seat], "score": record.scores[seat], "observation": seen, "faults": faults}
+                )
+                self._with_news.add(mailbox)
+        self._open -= 1
+        self._ledger.add(Played.of(fixture, record))

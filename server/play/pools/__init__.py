@@ -1,0 +1,1 @@
+"""Where jobs are played: local processes, or a cluster."""

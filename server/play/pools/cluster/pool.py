@@ -1,0 +1,102 @@
+"""A Dask cluster as a pool.
+
+Dask's queue lives in memory. That costs nothing here: the database knows which games are missing, and a job that a
+dead scheduler took with it is sent again.
+"""
+
+import asyncio
+import logging
+import pickle
+import threading
+from concurrent.futures import CancelledError, wait
+from contextlib import suppress
+from typing import Any
+
+from distributed import Client, KilledWorker
+
+from server.play.pools.cluster.nodes import configure_dask
+from server.play.pools.cluster.security import Endpoint
+from server.sandbox.errors import PlatformError, RunStopped
+from server.sandbox.worker.jobs import Job, Lacking, Outcome
+from server.sandbox.worker.process import play_pickled
+
+logger = logging.getLogger(__name__)
+
+_CONNECT_SECONDS = 3
+
+
+async def _fetch(client: Any, future: Any) -> Outcome | Lacking:
+    result: Outcome | Lacking = await client.gather(future, asynchronous=True)
+    return result
+
+
+class ClusterPool:
+    def __init__(self, endpoint: Endpoint) -> None:
+        configure_dask()
+        self._endpoint = endpoint
+        self._lock = threading.Lock()
+        self._client: Any = None
+        self._closed = False
+        self._away = False
+
+    @property
+    def slots(self) -> int:
+        client = self._connected()
+        with suppress(OSError, RuntimeError):
+            if client is not None:
+                return max(2, len(client.nthreads()))
+        return 2
+
+    def _discard(self) -> None:
+        client, self._client = self._client, None
+        if client is not None:
+            with suppress(Exception):  # it is broken already
+                client.close(timeout=_CONNECT_SECONDS)
+
+    def _connected(self) -> Any:
+        """A working client, or None while the scheduler is away."""
+        with self._lock:
+            if self._client is not None and self._client.status != "running":
+                self._discard()
+            if self._client is None and not self._closed:
+                security = self._endpoint.security()
+                try:
+                    self._client = Client(
+                        self._endpoint.address, security=security, timeout=_CONNECT_SECONDS, set_as_default=False
+                    )
+                except OSError as error:
+                    if not self._away:
+                        logger.error("waiting for the cluster's scheduler: %s", error)
+                self._away = self._client is None
+            return self._client
+
+    def play(self, job: Job, stop: threading.Event) -> Outcome | Lacking:
+        client = None
+        while client is None:  # an absent scheduler is waited for, and uses up none of the job's tries
+            if stop.is_set() or self._closed:
+                raise RunStopped
+            if (client := self._connected()) is None:
+                stop.wait(0.2)
+        future = None
+        try:
+            # As bytes, because Dask looks into tuples and dicts for tasks of its own.
+            future = client.submit(play_pickled, pickle.dumps(job), pure=False)
+            # Not Dask's `result(timeout)`: each time-out abandons the transfer, and can end in an error of its own.
+            fetching = asyncio.run_coroutine_threadsafe(_fetch(client, future), client.loop.asyncio_loop)
+            while client.status == "running" and not stop.is_set():
+                if wait([fetching], timeout=0.5).done or fetching.cancelled():
+                    return fetching.result()
+        except KilledWorker:
+            raise PlatformError("several workers died while playing one game") from None
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError | OSError):
+                raise
+        finally:
+            if future is not None:
+                future.release()  # or Dask keeps the result until the next garbage collection
+        raise PlatformError("the cluster's scheduler was lost")
+
+    def close(self) -> None:
+        self._closed = True
+        with self._lock:
+            self._discard()

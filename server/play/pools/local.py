@@ -1,0 +1,65 @@
+"""The local pool of worker processes."""
+
+import multiprocessing
+import threading
+from concurrent.futures import CancelledError, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Protocol
+
+from server.sandbox.errors import PlatformError, RunStopped
+from server.sandbox.worker.jobs import Job, Lacking, Outcome
+from server.sandbox.worker.process import play_job, prepare_worker, usable_cores
+
+
+class Pool(Protocol):
+    """Where jobs are played."""
+
+    @property
+    def slots(self) -> int:
+        """How many jobs it can play at once."""
+
+    def play(self, job: Job, stop: threading.Event) -> Outcome | Lacking:
+        """Blocks. Raises `PlatformError` if the job is worth another try, and `RunStopped` if it isn't wanted."""
+
+    def close(self) -> None: ...
+
+
+class LocalPool:
+    """Its processes start with the first job, and again after one of them dies."""
+
+    def __init__(self, workers: int | None) -> None:
+        self.slots = workers or usable_cores()
+        self._lock = threading.Lock()
+        self._executor: ProcessPoolExecutor | None = None
+        self._closed = False
+
+    def play(self, job: Job, stop: threading.Event) -> Outcome | Lacking:
+        executor = None
+        try:
+            with self._lock:
+                if self._closed or stop.is_set():
+                    raise RunStopped
+                # Spawned, not forked: a worker gets no copy of the server's memory or connections.
+                executor = self._executor = self._executor or ProcessPoolExecutor(
+                    self.slots, multiprocessing.get_context("spawn"), prepare_worker
+                )
+                future = executor.submit(play_job, job)
+            return future.result()
+        except (BrokenProcessPool, CancelledError, OSError):
+            with self._lock:
+                if executor is not None and self._executor is executor:
+                    self._discard()
+            raise PlatformError("a worker process died") from None
+
+    def _discard(self) -> None:
+        executor, self._executor = self._executor, None
+        if executor is not None:
+            # Python has `kill_workers` only from 3.14, and a game may have most of a minute left.
+            for process in list((executor._processes or {}).values()):
+                process.kill()
+            executor.shutdown(cancel_futures=True)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._discard()

@@ -1,0 +1,1 @@
+"""Runs and trials of uploaded agents."""

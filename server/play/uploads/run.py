@@ -1,0 +1,80 @@
+"""Playing a run of uploaded agents, a deal at a time, from wherever it was left."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import islice
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.tournament.dealing import Fixture
+from server.course.submissions import playing_versions
+from server.play.ledger import Ledger
+from server.sandbox.worker.jobs import Code, Job, pack_game
+from server.store.models import Entrant, Place, Run, Submission
+
+_FORFEIT = Fault("forfeit", "not played, because the agent ran out of time in every game of an earlier deal")
+
+
+def submitted_field(session: Session, run: Run) -> list[Place]:
+    versions = playing_versions(session, run.competition_id)
+    entrants = session.scalars(select(Entrant).where(~Entrant.withdrawn, Entrant.people.any()).order_by(Entrant.id))
+    return [
+        Place(entrant_id=entrant.id, submission_id=version.id, key=entrant.key, name=version.name, bot=entrant.bot)
+        for entrant in entrants
+        if (version := versions.get(entrant.id)) and entrant.id not in run.left_out
+    ]
+
+
+class UploadRun:
+    def __init__(self, ledger: Ledger, dispatcher: Dispatcher) -> None:
+        self._ledger = ledger
+        self._dispatcher = dispatcher
+        self._game = pack_game(ledger.game)
+        self._forfeiting: set[int] = set()
+        query = select(Place.position, Submission.digest, Submission.main).join(Submission)
+        with ledger.database.read() as session:
+            rows = session.execute(query.where(Place.run_id == ledger.lease.run_id))
+            self._code = {position: Code(digest, main) for position, digest, main in rows}
+
+    def play(self) -> None:
+        # A deal is as many games as the field has entrants. Waiting for each to end before the next begins is what
+        # makes forfeits the same with any number of workers.
+        fixtures = iter(self._ledger.plan)
+        while deal := list(islice(fixtures, len(self._ledger.field))):
+            start, stop = deal[0].number, deal[-1].number + 1
+            stored = self._ledger.stored(start, stop)
+            self._play_games([fixture for fixture in deal if fixture.number not in stored])
+            if stop < len(self._ledger.plan):
+                self._decide_forfeits(start, stop)
+
+    def _job(self, fixture: Fixture) -> Job:
+        names = self._ledger.names(fixture)
+        seats = [
+            _FORFEIT if position in self._forfeiting else self._code.get(position, name)
+            for position, name in zip(fixture.positions, names, strict=True)
+        ]
+        return Job(self._game, fixture, seats, names, self._ledger.limits.for_a_seat())
+
+    def _play_games(self, fixtures: Sequence[Fixture]) -> None:
+        # Two in flight for each worker: none idles, and a student's trial never queues behind a whole deal.
+        waiters = ThreadPoolExecutor(2 * self._dispatcher.pool.slots)
+        try:
+            stop = self._ledger.lease.stop
+            for done in as_completed(waiters.submit(self._dispatcher.play, self._job(each), stop) for each in fixtures):
+                self._ledger.add(done.result().played)
+                self._ledger.store_if_due()
+        finally:
+            waiters.shutdown(wait=False, cancel_futures=True)
+        self._ledger.store()
+
+    def _decide_forfeits(self, start: int, stop: int) -> None:
+        seats = [seat for game in self._ledger.stored(start, stop).values() for seat in game]
+        in_time = {seat.position for seat in seats if not seat.timed_out}
+        if hanging := {seat.position for seat in seats} - in_time:
+            self._forfeiting |= hanging
+            with self._ledger.database.write() as session:
+                self._ledger.lease.write(session, status="running")
+                for position in hanging:
+                    session.get_one(Place, (self._ledger.lease.run_id, position)).forfeits_from = stop

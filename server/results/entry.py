@@ -1,0 +1,59 @@
+"""Where one entrant stands in a competition."""
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.tournament.standings import Standing
+from server.course.competitions import CompetitionInfo, competition_info, get_competition
+from server.course.submissions import SubmissionInfo, list_versions
+from server.results.leaderboard import RunInfo, leading_run, place_of, run_info, standings_of
+from server.store.models import Entrant, Feedback, Place, Submission
+
+
+class GameFeedback(BaseModel):
+    game: int = Field(description="The game's id, for `arena replay`.")
+    seat: int
+    fault: Fault | None
+    output: str
+
+
+class Status(BaseModel):
+    competition: CompetitionInfo
+    id: str = Field(description="The entrant's id in the standings.")
+    versions: list[SubmissionInfo] = Field(description="Newest first.")
+    run: RunInfo | None = Field(description="The run that the leaderboard shows.")
+    entrants: int = Field(description="How many that run ranked, bots included.")
+    standing: Standing | None = Field(description="Null if the entrant wasn't in that run.")
+    version_played: int | None
+    feedback: list[GameFeedback] = Field(description="From its first few games with a fault, then with output.")
+
+
+def feedback_of(session: Session, place: Place | None) -> list[GameFeedback]:
+    if place is None:
+        return []
+    query = select(Feedback).where(Feedback.run_id == place.run_id, Feedback.position == place.position)
+    rows = session.scalars(query.order_by(Feedback.fault.is_(None), Feedback.game_id))
+    return [GameFeedback(game=row.game_id, seat=row.seat, fault=row.fault, output=row.output) for row in rows]
+
+
+def version_at(session: Session, place: Place | None) -> int | None:
+    return session.get_one(Submission, place.submission_id).version if place and place.submission_id else None
+
+
+def entrant_status(session: Session, name: str, entrant_id: int) -> Status:
+    competition, key = get_competition(session, name), session.get_one(Entrant, entrant_id).key
+    run = leading_run(session, competition.id)
+    standings = standings_of(session, run)
+    place = place_of(session, run.id, entrant_id) if run else None
+    return Status(
+        competition=competition_info(competition),
+        id=key,
+        versions=list_versions(session, competition.id, entrant_id),
+        run=run_info(run) if run else None,
+        entrants=len(standings),
+        standing=next((row for row in standings if row.id == key), None),
+        version_played=version_at(session, place),
+        feedback=feedback_of(session, place),
+    )

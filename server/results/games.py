@@ -1,0 +1,91 @@
+"""Reading stored games, each caller seeing only what it may."""
+
+import json
+import zlib
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.game import Plain, adapter
+from agent_sdk.referee.record import Record, SeatView, seat_view
+from server.course.competitions import game_of
+from server.course.errors import Forbidden, NotFound
+from server.course.tokens import Caller
+from server.results.leaderboard import RunInfo, get_run, place_of, run_info
+from server.store.models import Feedback, Place, Run, StoredGame
+from server.store.played import Seat
+
+
+class GameInfo(BaseModel):
+    id: int
+    number: int
+    seat: int | None = Field(description="The caller's; null for staff.")
+    scores: list[float]
+    faults: list[int]
+
+    @property
+    def score(self) -> float:
+        return self.scores[self.seat or 0]
+
+
+def _seat_at(game: StoredGame, place: Place | None) -> int | None:
+    seats = (Seat(*seat) for seat in game.seats)
+    return next((index for index, seat in enumerate(seats) if place and seat.position == place.position), None)
+
+
+def list_games(session: Session, caller: Caller, run_id: int, *, after: int = -1, limit: int = 1000) -> list[GameInfo]:
+    """The caller's games of a run by number, or all of them for staff."""
+    place = place_of(session, get_run(session, run_id).id, caller.entrant_id)
+    return _games(session, run_id, place, after, limit, everyone=caller.staff)
+
+
+def games_of(session: Session, run_id: int, key: str, *, limit: int) -> list[GameInfo]:
+    place = session.scalar(select(Place).where(Place.run_id == run_id, Place.key == key))
+    return _games(session, run_id, place, -1, limit)
+
+
+def _games(
+    session: Session, run_id: int, place: Place | None, after: int, limit: int, *, everyone: bool = False
+) -> list[GameInfo]:
+    query = select(StoredGame).where(StoredGame.run_id == run_id, StoredGame.number > after)
+    games = []
+    with session.scalars(query.order_by(StoredGame.number).execution_options(yield_per=500)) as stored:
+        for game in stored:
+            if (seat := _seat_at(game, place)) is not None or everyone:
+                _, scores, faults, _ = zip(*game.seats, strict=True)
+                games.append(GameInfo(id=game.id, number=game.number, seat=seat, scores=scores, faults=faults))
+            if len(games) == limit:
+                break
+    return games
+
+
+def unpack_record(run: Run, packed: bytes) -> Plain:
+    terms = run.terms
+    spec = {"kind": terms["kind"], "id": terms["id"], "rules_version": run.rules_version, "settings": terms["settings"]}
+    return {"game": spec | {"definition": run.competition.definition}, **json.loads(zlib.decompress(packed))}
+
+
+def read_game(session: Session, caller: Caller, game_id: int, seat: int | None = None) -> Record | SeatView:
+    """An entrant gets its own seat's view. Staff get the whole record, or the view of the seat that they name."""
+    game = session.get(StoredGame, game_id)
+    if game is None:
+        raise NotFound(f"there is no game {game_id}; it may have been pruned")
+    if not caller.staff:
+        own = _seat_at(game, place_of(session, game.run_id, caller.entrant_id))
+        if own is None or seat not in (None, own):
+            raise Forbidden(f"you can see only your own seat, in games that you played; game {game_id} is not one")
+        seat = own
+    run = get_run(session, game.run_id)
+    record: Record = adapter(Record).validate_python(unpack_record(run, game.record))
+    if seat is None:
+        return record
+    if not 0 <= seat < len(record.scores):
+        raise NotFound(f"game {game_id} has the seats 0 to {len(record.scores) - 1}")
+    return seat_view(game_of(run.terms, record.game.definition), record, seat)
+
+
+def game_context(session: Session, game_id: int, seat: int) -> tuple[RunInfo, str]:
+    """A game's run, and what was kept of a seat's output. For callers whom `read_game` has let in."""
+    feedback = session.get(Feedback, (game_id, seat))
+    return run_info(get_run(session, session.get_one(StoredGame, game_id).run_id)), feedback.output if feedback else ""

@@ -1,0 +1,104 @@
+"""Standings over time, and one agent's record in a competition."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.text import printable, show
+from agent_sdk.games.registry import kind_named
+from agent_sdk.tournament.standings import Standing
+from server.course.competitions import get_competition
+from server.course.errors import NotFound
+from server.results.leaderboard import get_run, standings_of
+from server.store.models import Place, Run, StoredGame, Submission
+from server.store.played import Seat
+from server.store.queries import finished_in
+
+
+class Point(BaseModel):
+    run: int
+    ended_at: datetime
+    rank: int
+    mean: float
+    version: int | None
+
+
+class Opposition(BaseModel):
+    id: str
+    name: str
+    games: int
+    mean: float = Field(description="The agent's own, in the games that they shared.")
+    their_mean: float
+
+
+class AgentRecord(BaseModel):
+    run: int = Field(description="Its latest finished run, which `standing`, `scores` and `against` are from.")
+    standing: Standing
+    history: list[Point] = Field(description="Oldest first.")
+    scores: list[float] = Field(description="Of its games, in rising order; empty once the run is pruned.")
+    against: list[Opposition]
+
+
+def _finished(competition_id: int) -> Select[int]:
+    return select(Run.id).where(finished_in(competition_id)).order_by(Run.id.desc())
+
+
+def earlier_ranks(session: Session, run: Run) -> dict[str, int | None] | None:
+    """The ranks in the finished run before this one, if there was one."""
+    earlier = session.scalar(_finished(run.competition_id).where(Run.id < run.id).limit(1))
+    if earlier is None:
+        return None
+    return {row.key: row.rank for row in session.execute(select(Place.key, Place.rank).where(Place.run_id == earlier))}
+
+
+def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int) -> dict[str, list[tuple[Any, Any]]]:
+    """When each of the last runs ended, and these agents' leads in it."""
+    recent = session.scalars(_finished(run.competition_id).where(Run.id <= run.id).limit(runs)).all()
+    query = select(Place.key, Run.ended_at, Place.lead).join(Run).where(Place.run_id.in_(recent), Place.key.in_(keys))
+    leads: dict[str, list[tuple[Any, Any]]] = {key: [] for key in keys}
+    for key, ended_at, lead in session.execute(query.order_by(Run.id)):
+        leads[key].append((ended_at, lead))
+    return leads
+
+
+def _games(session: Session, run: Run, key: str) -> tuple[list[float], list[Opposition]]:
+    places = {place.position: place for place in session.scalars(select(Place).where(Place.run_id == run.id))}
+    own = next(place.position for place in places.values() if place.key == key)
+    scores = []
+    shared: defaultdict[int, list[tuple[float, float]]] = defaultdict(list)
+    for stored in session.scalars(select(StoredGame.seats).where(StoredGame.run_id == run.id)):
+        by_position = {seat.position: seat.score for seat in map(Seat._make, stored)}
+        if (score := by_position.pop(own, None)) is not None:
+            scores.append(score)
+            for position in by_position.keys() & places.keys() if kind_named(run.terms["kind"]).head_to_head else ():
+                shared[position].append((score, by_position[position]))
+    against = []
+    for position, pairs in shared.items():
+        mean, theirs = map(statistics.fmean, zip(*pairs, strict=True))
+        place = places[position]
+        against.append(Opposition(id=place.key, name=place.name, games=len(pairs), mean=mean, their_mean=theirs))
+    return sorted(scores), sorted(against, key=lambda each: -each.mean)
+
+
+def agent_record(session: Session, name: str, key: str) -> AgentRecord:
+    competition = get_competition(session, name)
+    query = (
+        select(Run.id.label("run"), Run.ended_at, Place.rank, Place.mean, Submission.version)
+        .select_from(Place)
+        .join(Run)
+        .outerjoin(Submission)
+        .where(Place.key == printable(key), finished_in(competition.id))
+    )
+    history = [Point(**row) for row in session.execute(query.order_by(Run.id)).mappings()]
+    if not history:
+        raise NotFound(f"no agent with the id {show(key)} has played in {name}")
+    run = get_run(session, history[-1].run)
+    scores, against = _games(session, run, key)
+    standing = next(row for row in standings_of(session, run) if row.id == key)
+    return AgentRecord(run=run.id, standing=standing, history=history, scores=scores, against=against)

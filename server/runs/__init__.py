@@ -1,1 +1,0 @@
-"""The schedule, playing a run, and what runs leave behind."""

@@ -1,0 +1,1 @@
+"""The confined side: the helper, and the child that it forks for each seat."""

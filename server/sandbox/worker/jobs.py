@@ -1,0 +1,109 @@
+"""The driver of hosted seats, as it runs on a worker."""
+
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.player import Player
+from agent_sdk.core.game import Game, GameSpec
+from agent_sdk.games.registry import restore_game
+from agent_sdk.referee.table import Table
+from agent_sdk.referee.turns import play_turn
+from agent_sdk.tournament.dealing import Fixture
+from agent_sdk.tournament.field import Faulting
+from sample_agents._house import sample_for
+from server.sandbox.errors import PlatformError
+from server.sandbox.support import SandboxOptions
+from server.sandbox.worker.launcher import Launcher
+from server.sandbox.worker.seat import HostedSeat, SeatLimits
+from server.store.played import Played
+
+
+class Code(NamedTuple):
+    """An uploaded agent: its archive's digest, and FILE or FILE:Class within it."""
+
+    digest: str
+    main: str
+
+
+@dataclass(frozen=True)
+class Job:
+    """One game, with all that a worker needs to play it. Workers have no database and share no disk."""
+
+    game: bytes
+    fixture: Fixture
+    seats: Sequence[Code | str | Fault]
+    """Uploaded code, a house bot's name, or the fault of a seat that forfeits."""
+    names: Sequence[str]
+    limits: SeatLimits
+    options: SandboxOptions = field(default_factory=SandboxOptions)
+    archives: Mapping[str, bytes] = field(default_factory=dict)
+
+
+class Lacking(NamedTuple):
+    """The worker's answer when it needs these archives sent along with the job."""
+
+    digests: list[str]
+
+
+class Outcome(NamedTuple):
+    played: Played
+    agent_names: dict[int, str]
+    """What the uploaded agents call themselves, by seat."""
+
+
+def pack_game(game: Game) -> bytes:
+    return zlib.compress(json.dumps(vars(game.spec)).encode())
+
+
+@lru_cache(maxsize=8)
+def _unpack_game(packed: bytes) -> Game:
+    spec = GameSpec(**json.loads(zlib.decompress(packed)))
+    game = restore_game(spec)
+    if game.rules_version != spec.rules_version:
+        raise PlatformError("the worker has another version of the rules than the server")
+    return game
+
+
+def _play(launcher: Launcher, job: Job, folders: Mapping[str, Path]) -> Outcome:
+    game, seeds = _unpack_game(job.game), job.fixture.agent_seeds()
+    table = Table(game, job.fixture.seed)
+    hosted: dict[int, HostedSeat] = {}
+    local: dict[int, Player] = {}
+    openings = {}
+    with ExitStack() as stack:
+        for seat, sitter in enumerate(job.seats):
+            if isinstance(sitter, Code):
+                hosted[seat] = HostedSeat(launcher, folders[sitter.digest], job.limits)
+                stack.callback(hosted[seat].close)
+                openings[seat] = {"terms": vars(game.terms), "main": sitter.main, "seed": seeds[seat]}
+            else:
+                factory = Faulting(sitter) if isinstance(sitter, Fault) else sample_for(sitter, game.terms)
+                local[seat] = Player(factory, seeds[seat])
+        while not table.finished:
+            for seat in table.seated:
+                if seat in local:
+                    play_turn(table, seat, local[seat])
+                    continue
+                question = openings.pop(seat, {}) | {"observation": game.dump_observation(table.observations[seat])}
+                table.answer(seat, *hosted[seat].ask(question))
+                if seat not in table.seated:
+                    hosted[seat].close()
+    played = Played.of(job.fixture, table.record(job.names, seeds), {seat: own.output for seat, own in hosted.items()})
+    return Outcome(played, {seat: own.name for seat, own in hosted.items() if own.name})
+
+
+def play_on(launcher: Launcher, job: Job) -> Outcome | Lacking:
+    digests = [sitter.digest for sitter in job.seats if isinstance(sitter, Code)]
+    try:
+        folders = launcher.shelve(digests, job.archives)
+        lacking = [digest for digest in digests if digest not in folders]
+        return Lacking(lacking) if lacking else _play(launcher, job, folders)
+    except OSError as error:
+        raise PlatformError(f"a worker failed: {error.strerror}") from None

@@ -1,0 +1,51 @@
+"""A worker process, of the local pool or of a cluster."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from dataclasses import replace
+
+from server.sandbox.support import SandboxOptions
+from server.sandbox.worker.jobs import Job, Lacking, Outcome, play_on
+from server.sandbox.worker.launcher import Launcher
+
+unconfined = threading.Event()
+
+_launchers: dict[tuple[int, SandboxOptions], Launcher] = {}
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def prepare_worker() -> None:
+    """It ends with the process that started it, even one that is killed."""
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(5)  # pages and routes come before games
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def play_job(job: Job) -> Outcome | Lacking:
+    """It keeps its helper from one job to the next, and replaces one that failed."""
+    key = threading.get_ident(), job.options
+    if key not in _launchers:
+        _launchers[key] = Launcher(job.options)
+    try:
+        return play_on(_launchers[key], job)
+    except BaseException:
+        _launchers.pop(key).close()
+        raise
+
+
+def play_pickled(pickled: bytes) -> Outcome | Lacking:
+    """On a cluster, where the bytes come from the server, and each machine decides for itself whether to confine."""
+    job = pickle.loads(pickled)
+    return play_job(replace(job, options=replace(job.options, unsafe=unconfined.is_set())))

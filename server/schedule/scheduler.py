@@ -1,0 +1,152 @@
+"""The thread that keeps a server's runs going: it fills slots, claims runs and renews their leases."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping, Sized
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import exists, or_, select
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import Session
+
+from server.sandbox.errors import PlatformError, RunStopped
+from server.schedule.leases import Lease, Leases
+from server.schedule.queue import fill_due_slots
+from server.store.database import OUTAGES, Database, cause_of
+from server.store.models import Competition, Entry, Run, Submission, now
+
+logger = logging.getLogger(__name__)
+
+_TICK = 0.5
+_GATHERING = timedelta(seconds=4)
+_TRIALS = timedelta(minutes=5)
+
+Driver = Callable[[Lease, str], None]
+"""Plays a run of the named competition to its end."""
+
+
+class Scheduler:
+    def __init__(
+        self,
+        database: Database,
+        leases: Leases,
+        connected: Callable[[str], Sized],
+        drivers: Mapping[Entry, Driver],
+        chores: Callable[[], None],
+    ) -> None:
+        self.ticked_at = time.monotonic()
+        self.trouble: str | None = None
+        self._database = database
+        self._leases = leases
+        self._connected = connected
+        self._drivers = drivers
+        self._chores = chores
+        self._renewed_at = 0.0
+        self._started_at = now()
+        self._playing: dict[int, tuple[Lease, threading.Thread]] = {}
+        self._wake = threading.Event()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._loop, name="scheduler", daemon=True)
+
+    def start(self) -> None:
+        self._leases.open()
+        self._try_tick()  # before the first request, which must not find a dead server's run still going
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._renewed_at = 0.0  # a renewal is also how a run learns that it was cancelled
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._wake.set()
+        if self._thread.is_alive():
+            self._thread.join()
+        for lease, _ in self._playing.values():
+            lease.stop.set()
+
+    def join(self) -> None:
+        """After `stop`, wait for the runs to give up their leases."""
+        for _, thread in self._playing.values():
+            thread.join(timeout=10)
+        self._leases.close()
+
+    def _loop(self) -> None:
+        while True:
+            self._wake.wait(_TICK)
+            self._wake.clear()
+            if self._stopping:
+                return
+            self._try_tick()
+
+    def _try_tick(self) -> None:
+        try:
+            self._tick()
+        except Exception as error:
+            if self.trouble != cause_of(error):
+                logger.error("the schedule can't go on: %s", cause_of(error), exc_info=not isinstance(error, OUTAGES))
+            self.trouble = cause_of(error)
+        else:
+            self.ticked_at, self.trouble = time.monotonic(), None
+
+    def _tick(self) -> None:
+        self._playing = {run: playing for run, playing in self._playing.items() if playing[1].is_alive()}
+        if time.monotonic() - self._renewed_at > self._leases.renew_every:
+            self._renewed_at = time.monotonic()
+            for lease, _ in self._playing.values():
+                with suppress(RunStopped):
+                    self._leases.renew(lease)
+        self._claim_runs()  # first, so that a dead server's live run doesn't make a slot count as skipped
+        if fill_due_slots(self._database):
+            self._claim_runs()
+        self._chores()
+        self._database.recover()
+
+    def _must_wait(self, session: Session, run: Any) -> bool:
+        """Whether a queued run would leave out someone who is about to be ready."""
+        if run.status != "queued":
+            return False
+        age = now() - run.created_at
+        if run.entry == "upload":
+            sent = (Submission.competition_id == run.competition_id) & (Submission.submitted_at <= run.created_at)
+            return age < _TRIALS and bool(session.scalar(select(exists().where(sent, Submission.verdict == "pending"))))
+        # Agents need a moment to find a restarted server, and they may be waiting at another one.
+        reconnecting = run.slot is not None and now() - self._started_at < _GATHERING
+        return reconnecting or (not self._connected(run.name) and age < _GATHERING / 4)
+
+    def _claim_runs(self) -> None:
+        claimable = or_(Run.status == "queued", (Run.status == "running") & (Run.lease_until <= now()))
+        query = select(
+            Run.id, Run.status, Run.slot, Run.created_at, Run.competition_id, Competition.name, Competition.entry
+        )
+        with self._database.read() as session:
+            runs = session.execute(query.join(Competition).where(claimable).order_by(Run.id)).all()
+            ready = [run for run in runs if run.id not in self._playing and not self._must_wait(session, run)]
+        for run in ready:
+            if lease := self._leases.claim(run.name, run.id):
+                thread = threading.Thread(target=self._play, args=(lease, run.name, run.entry), daemon=True)
+                self._playing[run.id] = lease, thread
+                thread.start()
+
+    def _play(self, lease: Lease, name: str, entry: Entry) -> None:
+        about = {"run": lease.run_id, "competition": name}
+        logger.info("run started", extra=about)
+        try:
+            self._drivers[entry](lease, name)
+            logger.info("run finished", extra=about)
+        except RunStopped:
+            logger.info("run stopped", extra=about)
+            self._leases.release(lease, entry)
+        except OUTAGES as error:
+            # The lease runs out, and the run is dealt with like one whose server died.
+            logger.error("run interrupted by the database: %s", cause_of(error), extra=about)
+        except Exception as error:
+            known = isinstance(error, PlatformError)
+            logger.error("run failed: %s", error, exc_info=not known, extra=about)
+            note = str(error) if known else "the platform failed; the server's log has the cause"
+            with suppress(RunStopped, SQLAlchemyError), self._database.write() as session:
+                lease.write(session, status="failed", note=note, ended_at=now())
+        self._wake.set()

@@ -1,0 +1,1 @@
+"""Looking after a server: health, doctor, metrics, prune and backup."""

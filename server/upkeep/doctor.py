@@ -1,0 +1,52 @@
+"""The checks behind `arena doctor`. They change nothing."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+from sqlalchemy import text
+from sqlalchemy.exc import SQLAlchemyError
+
+from server.config import Config
+from server.sandbox.errors import PlatformError
+from server.sandbox.probe import probe_guards
+from server.sandbox.support import sandbox_problem
+from server.store.database import Database, cause_of, latest_revision
+from server.upkeep.health import schedule_problem
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str = ""
+
+
+def _check_store(database: Database) -> Iterator[Check]:
+    try:
+        if not all(path.exists() for path in database.files) or database.revision() is None:
+            yield Check("database", True, "there is none yet; `arena serve` makes it")
+            yield Check("schedule", True, "there is no competition yet")
+        elif database.revision() != latest_revision():
+            yield Check("database", False, "it is from another version; `arena serve` migrates an older one")
+        else:
+            with database.read() as session:
+                damage = session.scalar(text("PRAGMA quick_check(1)")) if database.is_sqlite else "ok"
+                problem = schedule_problem(session)
+            yield Check("database", damage == "ok", database.engine.dialect.name if damage == "ok" else damage)
+            yield Check("schedule", problem is None, problem or "")
+    except SQLAlchemyError as error:
+        yield Check("database", False, cause_of(error))
+
+
+def check_up(config: Config) -> Iterator[Check]:
+    with closing(Database(config.database)) as database:
+        yield from _check_store(database)
+    if problem := sandbox_problem(config.data, *database.files):
+        yield Check("sandbox", False, f"{problem}; live competitions work without it")
+        return
+    try:
+        for guard, held in probe_guards(config.sandbox, config.data):
+            yield Check(f"an agent {guard}", held)
+    except PlatformError as error:
+        yield Check("sandbox", False, str(error))

@@ -1,0 +1,51 @@
+"""Whether the database and the schedule work."""
+
+import time
+from datetime import timedelta
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import Session
+
+from server.schedule.scheduler import Scheduler
+from server.store.database import Database, cause_of
+from server.store.models import Competition, Run, now
+
+_LATE = timedelta(seconds=60)
+_STALLED = timedelta(minutes=15)
+
+
+class Health(BaseModel):
+    ok: bool
+    database: str = Field(description="`ok`, or what is wrong.")
+    schedule: str = Field(description="`ok`, or what is wrong.")
+
+
+def schedule_problem(session: Session) -> str | None:
+    """Judged from the database alone, so it holds whichever server is asked."""
+    for competition in session.scalars(select(Competition).where(~Competition.closed)):
+        if competition.next_slot and now() - competition.next_slot > _LATE:
+            return f"{competition.name} was due at {competition.next_slot:%Y-%m-%d %H:%M} UTC and hasn't started"
+        tried = select(Run).where(Run.competition_id == competition.id, Run.started_at.is_not(None))
+        latest = session.scalars(tried.order_by(Run.id.desc()).limit(2)).all()
+        for run in latest:
+            if run.status == "running" and run.progressed_at and now() - run.progressed_at > _STALLED:
+                return f"run {run.id} of {competition.name} has stored no game for 15 minutes"
+        ended = next((run for run in latest if run.status != "running"), None)
+        if ended and ended.status == "failed":
+            return f"the last run of {competition.name} failed: {ended.note}"
+    return None
+
+
+def check_health(database: Database, scheduler: Scheduler) -> Health:
+    try:
+        with database.read() as session:
+            problem = schedule_problem(session)
+    except SQLAlchemyError as error:
+        return Health(ok=False, database=cause_of(error), schedule="stopped, for lack of the database")
+    if time.monotonic() - scheduler.ticked_at > _LATE.total_seconds():
+        problem = problem or "the scheduler has stopped"
+    problem = scheduler.trouble or problem
+    failure = database.write_failure
+    return Health(ok=not (problem or failure), database=failure or "ok", schedule=problem or "ok")

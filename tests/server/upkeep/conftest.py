@@ -1,0 +1,3 @@
+from tests.support.databases import course
+
+__all__ = ["course"]

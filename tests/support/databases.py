@@ -1,0 +1,11 @@
+"""For folders whose tests run on SQLite and on PostgreSQL: their conftest takes this `course`."""
+
+import pytest
+
+from tests.support.servers import server_thread
+
+
+@pytest.fixture
+def course(tmp_path, database_url):
+    with server_thread(tmp_path / "data", database_url) as course:
+        yield course
