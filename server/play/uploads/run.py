@@ -11,6 +11,7 @@ from agent_sdk.agents.faults import Fault
 from agent_sdk.tournament.dealing import Fixture
 from server.course.submissions import playing_versions
 from server.play.ledger import Ledger
+from server.play.pools.dispatch import Dispatcher
 from server.sandbox.worker.jobs import Code, Job, pack_game
 from server.store.models import Entrant, Place, Run, Submission
 

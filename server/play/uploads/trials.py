@@ -16,6 +16,7 @@ from agent_sdk.core.text import one_line
 from agent_sdk.tournament.dealing import Fixture
 from sample_agents._house import house_bots
 from server.course.competitions import Limits, game_of
+from server.play.pools.dispatch import Dispatcher
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.worker.jobs import Code, Job, pack_game
 from server.store.database import Database, cause_of
