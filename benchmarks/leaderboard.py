@@ -18,9 +18,10 @@ from sqlalchemy import insert
 
 from server.arena import open_database
 from server.config import Config
-from server.course.competitions import NewCompetition, create_competition, read_game
+from server.course.competitions import create_competition, read_game
 from server.course.tokens import Caller
 from server.store.models import Place, Run, now
+from server.wire.competitions import NewCompetition
 from tests.support.servers import server_process
 
 RUNS, ENTRANTS = 2500, 60

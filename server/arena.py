@@ -10,9 +10,8 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.errors import UsageError
 from server.config import Config
 from server.course import competitions, submissions
-from server.course.competitions import CompetitionInfo, NewCompetition
 from server.course.errors import Refusal
-from server.course.submissions import SubmissionInfo, Upload
+from server.course.submissions import Upload
 from server.course.tokens import Caller, authenticate
 from server.play.ledger import Ledger
 from server.play.live.lobby import Lobby
@@ -28,7 +27,9 @@ from server.schedule.leases import Lease, Leases
 from server.schedule.scheduler import Driver, Scheduler
 from server.store.database import Database
 from server.store.memo import Memo
-from server.store.models import Entry, Submission
+from server.store.models import Submission
+from server.wire.competitions import CompetitionInfo, Entry, NewCompetition
+from server.wire.submissions import SubmissionInfo
 
 _VERDICT_SECONDS = 25.0  # less than proxies commonly wait
 

@@ -3,21 +3,15 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field
 
 from agent_sdk.referee.record import Record, SeatView
 from server.api.access import Anyone, TheArena
 from server.ids import MAX_ID, Id
 from server.results import games
-from server.results.games import GameInfo
+from server.wire.people import Me
+from server.wire.runs import GameInfo
 
 router = APIRouter(tags=["entrants"])
-
-
-class Me(BaseModel):
-    login: str
-    staff: bool
-    id: str | None = Field(description="The entrant's id in the standings.")
 
 
 @router.get("/me")

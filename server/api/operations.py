@@ -10,7 +10,8 @@ from fastapi.responses import FileResponse
 
 from server.api.access import Staff, TheArena
 from server.upkeep.backup import write_backup
-from server.upkeep.prune import Pruned, PruneRequest, prune
+from server.upkeep.prune import prune
+from server.wire.upkeep import Pruned, PruneRequest
 
 router = APIRouter(tags=["staff"])
 

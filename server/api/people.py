@@ -2,18 +2,12 @@
 
 from fastapi import APIRouter
 
-from agent_sdk.client.wire import Request
 from server.api.access import Staff, TheArena
 from server.course import people
-from server.course.people import Issued, NewPerson, PersonChange, PersonInfo
-from server.course.roster import Imported, import_roster, read_roster
+from server.course.roster import import_roster, read_roster
+from server.wire.people import Imported, Issued, NewPerson, PersonChange, PersonInfo, RosterFile
 
 router = APIRouter(tags=["staff"])
-
-
-class RosterFile(Request):
-    text: str
-    filename: str = "roster"
 
 
 @router.get("/people")

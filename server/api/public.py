@@ -7,13 +7,15 @@ from fastapi.responses import PlainTextResponse
 
 from server.api.access import TheArena, arena_of
 from server.course import competitions
-from server.course.competitions import CompetitionInfo, competition_info
+from server.course.competitions import competition_info
 from server.ids import MAX_ID, Id
-from server.results import leaderboard as results
-from server.results.history import AgentRecord, agent_record
-from server.results.leaderboard import Leaderboard, RunDetail, RunInfo
-from server.upkeep.health import Health, check_health
+from server.results import leaderboard
+from server.results.history import agent_record
+from server.upkeep.health import check_health
 from server.upkeep.metrics import Metrics
+from server.wire.competitions import CompetitionInfo
+from server.wire.runs import AgentRecord, Leaderboard, RunDetail, RunInfo
+from server.wire.upkeep import Health
 
 router = APIRouter(tags=["public"])
 root = APIRouter(tags=["public"])
@@ -38,7 +40,7 @@ def metrics(arena: TheArena) -> Response:
 async def get_leaderboard(name: str, request: Request) -> Response:
     """The standings of the latest finished run."""
     body = await arena_of(request).memo.read(
-        ("leaderboard", name), lambda session: results.leaderboard(session, name).model_dump_json().encode()
+        ("leaderboard", name), lambda session: leaderboard.leaderboard(session, name).model_dump_json().encode()
     )
     return Response(body, media_type="application/json")
 
@@ -64,13 +66,13 @@ def list_runs(
 ) -> list[RunInfo]:
     """Newest first, with the slots that were missed or skipped."""
     with arena.database.read() as session:
-        return results.list_runs(session, name, before=before, limit=limit)
+        return leaderboard.list_runs(session, name, before=before, limit=limit)
 
 
 @router.get("/runs/{run_id}")
 def get_run(run_id: Id, arena: TheArena) -> RunDetail:
     with arena.database.read() as session:
-        return results.run_detail(session, run_id)
+        return leaderboard.run_detail(session, run_id)
 
 
 @router.get("/competitions/{name}/agents/{agent_id}")

@@ -6,14 +6,18 @@ from fastapi import APIRouter, Query
 
 from server.api.access import Staff, TheArena
 from server.course import competitions
-from server.course.audit import LoggedAction, staff_log
-from server.course.competitions import CompetitionChange, CompetitionInfo, NewCompetition, competition_info
+from server.course.audit import staff_log
+from server.course.competitions import competition_info
 from server.ids import MAX_ID
-from server.results import gradebook as oversight
-from server.results.gradebook import Gradebook, Troubles
-from server.results.leaderboard import RunInfo, run_info
+from server.results.failing import troubles
+from server.results.gradebook import gradebook
+from server.results.leaderboard import run_info
 from server.schedule import control
-from server.schedule.queue import RunRequest, request_run
+from server.schedule.queue import request_run
+from server.wire.competitions import CompetitionChange, CompetitionInfo, NewCompetition
+from server.wire.grades import Gradebook, Troubles
+from server.wire.runs import RunInfo, RunRequest
+from server.wire.upkeep import LoggedAction
 
 router = APIRouter(tags=["staff"])
 
@@ -66,13 +70,13 @@ def unfreeze(name: str, caller: Staff, arena: TheArena) -> None:
 def get_failing(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> Troubles:
     """Failing agents with their causes, those with outlying losses, and who hasn't entered."""
     with arena.database.read() as session:
-        return oversight.troubles(session, name, run)
+        return troubles(session, name, run)
 
 
 @router.get("/competitions/{name}/gradebook")
 def get_gradebook(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> Gradebook:
     with arena.database.read() as session:
-        return oversight.gradebook(session, name, run)
+        return gradebook(session, name, run)
 
 
 @router.get("/log")

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from server.api.access import ActingFor, EntrantId, TheArena
 from server.course import submissions
-from server.course.submissions import SubmissionInfo
 from server.ids import Id
-from server.results.entry import Status, entrant_status
+from server.results.entry import entrant_status
+from server.wire.submissions import Status, SubmissionInfo
 
 router = APIRouter(prefix="/competitions/{name}", tags=["entrants"])
 

@@ -1,18 +1,10 @@
 """Reading the log of staff actions."""
 
-from datetime import datetime
-
-from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from server.store.models import StaffAction
-
-
-class LoggedAction(BaseModel):
-    at: datetime
-    login: str
-    action: str
+from server.wire.upkeep import LoggedAction
 
 
 def staff_log(session: Session, limit: int) -> list[LoggedAction]:

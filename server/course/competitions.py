@@ -3,95 +3,30 @@
 import re
 import secrets
 from dataclasses import asdict
-from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator, model_validator
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.client.wire import Request
 from agent_sdk.core.errors import UsageError, suggestion
-from agent_sdk.core.game import Game, Plain, Terms
+from agent_sdk.core.game import Game, Plain
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import builtin_game, game_from_text, kind_named
-from agent_sdk.tournament.dealing import Dealing, default_games
+from agent_sdk.tournament.dealing import default_games
 from server.course.errors import NotFound, Refusal
-from server.course.slots import HOURLY, slots_after, zone_named
+from server.course.slots import slots_after, zone_named
 from server.course.tokens import Caller
 from server.sandbox.worker.seat import SeatLimits
-from server.store.models import Competition, Entry, now
-
-MAX_GAMES_EACH = 100_000
-MAX_WAITING_SECONDS = 86_400
+from server.store.models import Competition, now
+from server.wire.competitions import (
+    CompetitionChange,
+    CompetitionInfo,
+    Entry,
+    Limits,
+    NewCompetition,
+)
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
-_MOMENT = TypeAdapter(datetime)
-
-
-class Limits(Request):
-    turn_seconds: float = Field(10, gt=0, le=600, description="Live: how long one turn may take.")
-    waiting_seconds: float = Field(
-        300, gt=0, le=MAX_WAITING_SECONDS, description="Live: how long a run waits for one entrant, in all."
-    )
-    cpu_seconds: float = Field(1, gt=0, le=600, description="Upload: an agent's CPU time a game, imports included.")
-    wall_seconds: float = Field(5, gt=0, le=600, description="Upload: an agent's own time a game.")
-    memory_mb: int = Field(1024, ge=16, le=65_536, description="Upload: an agent's memory.")
-    submissions_per_hour: int = Field(20, ge=1, le=10_000, description="Upload: for each entrant.")
-    storage_mb: int = Field(500, ge=1, le=1_000_000, description="Upload: for all of an entrant's versions.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"there is no limit {show(key)}; the limits are {', '.join(cls.model_fields)}")
-        return given
-
-    def for_a_seat(self) -> SeatLimits:
-        return SeatLimits(self.cpu_seconds, self.wall_seconds, self.memory_mb)
-
-
-class CompetitionChange(Request):
-    """Only the fields that are sent change. So do only the settings and limits that are named."""
-
-    settings: dict[str, Any] = Field({}, description="The game's; `arena game show` lists them.")
-    schedule: str | None = Field(HOURLY, max_length=200, description="A cron line, or null or `none` for no schedule.")
-    timezone: str = Field("UTC", max_length=100)
-    games: int | None = Field(None, ge=1, le=MAX_GAMES_EACH, description="Each; passes, in a two-player game.")
-    dealing: Dealing | None = None
-    limits: Limits = Limits()
-    deadline: datetime | None = Field(None, description="For submissions; in `timezone` if it has no offset.")
-    closed: bool = False
-
-    @field_validator("deadline", mode="before")
-    @classmethod
-    def _readable(cls, given: Any) -> Any:
-        try:
-            return _MOMENT.validate_python(given) if isinstance(given, str) else given
-        except ValidationError:
-            raise ValueError(f"{show(given)} is not a time; write it as '2027-03-01 23:59'") from None
-
-
-class NewCompetition(CompetitionChange):
-    name: str
-    game: str = Field(max_length=255, description="A game's id, or the name of the file in `game_file`.")
-    game_file: str | None = Field(None, description="The text of a game file.")
-    entry: Entry = "live"
-
-
-class CompetitionInfo(BaseModel):
-    name: str
-    game: Terms
-    entry: Entry
-    dealing: str
-    games: int
-    limits: Limits
-    schedule: str | None
-    timezone: str
-    next_run: datetime | None
-    deadline: datetime | None
-    closed: bool
 
 
 def competition_info(competition: Competition) -> CompetitionInfo:
@@ -118,6 +53,10 @@ def get_competition(session: Session, name: str, *, lock: bool = False) -> Compe
 
 def game_of(terms: dict[str, Any], definition: Plain, settings: dict[str, Any] | None = None) -> Game:
     return kind_named(terms["kind"]).create(terms["id"], terms["settings"] | (settings or {}), definition)
+
+
+def seat_limits(limits: Limits) -> SeatLimits:
+    return SeatLimits(limits.cpu_seconds, limits.wall_seconds, limits.memory_mb)
 
 
 def require_open(competition: Competition, entry: Entry) -> None:

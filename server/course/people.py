@@ -3,47 +3,17 @@
 import re
 import secrets
 
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
-from agent_sdk.client.wire import Request
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.text import one_line, printable, show
 from server.course.errors import NotFound, Refusal
 from server.course.tokens import ADMIN, Caller, issue_token
 from server.store.models import Entrant, Person
+from server.wire.people import Issued, NewPerson, PersonChange, PersonInfo
 
 _LOGIN = re.compile(r"\w[\w.+'@-]{0,127}")
-
-
-class NewPerson(Request):
-    login: str
-    real_name: str = ""
-    team: str | None = Field(None, description="People of one team share one entrant.")
-    staff: bool = False
-    bot: bool = Field(False, description="Mark the entrant as a house bot in the standings.")
-
-
-class PersonChange(Request):
-    team: str | None = Field(None, description="Join a team, or leave one with null. Submissions don't move along.")
-    withdrawn: bool | None = Field(None, description="For the whole entrant: it can't enter, and plays in no new run.")
-
-
-class Issued(BaseModel):
-    login: str
-    token: str = Field(description="Shown only this once.")
-    team: str | None = None
-
-
-class PersonInfo(BaseModel):
-    login: str
-    real_name: str
-    staff: bool
-    id: str | None = Field(description="The entrant's id in the standings.")
-    team: str | None
-    withdrawn: bool
-    has_token: bool
 
 
 def check_login(login: str) -> str:

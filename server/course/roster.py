@@ -5,13 +5,13 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import one_line, show
-from server.course.people import Issued, NewPerson, add_person, check_login, find_person, person_info
+from server.course.people import add_person, check_login, find_person, person_info
 from server.course.tokens import Caller
+from server.wire.people import Imported, NewPerson
 
 MAX_PEOPLE = 5000
 
@@ -42,12 +42,6 @@ Row = tuple[int, list[str]]
 class Roster:
     people: list[NewPerson] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-
-class Imported(BaseModel):
-    entrants: list[Issued] = Field(description="Those who are new.")
-    existing: int
-    notes: list[str] = Field(description="Rows that were passed over, and why.")
 
 
 def _heading(cell: str) -> str:

@@ -8,8 +8,7 @@ from cronsim import CronSim, CronSimError
 
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.text import show
-
-HOURLY = "0 * * * *"
+from server.wire.competitions import HOURLY
 
 
 def zone_named(name: str) -> ZoneInfo:

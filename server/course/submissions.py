@@ -3,18 +3,18 @@
 import hashlib
 import math
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from agent_sdk.agents.faults import Fault
 from agent_sdk.core.text import count, show
-from server.course.competitions import Limits, get_competition, require_open
+from server.course.competitions import get_competition, require_open
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften
 from server.sandbox.archive import BadArchive, pack, unpack
-from server.store.models import Archive, Competition, Submission, Verdict, now
+from server.store.models import Archive, Competition, Submission, now
+from server.wire.competitions import Limits
+from server.wire.submissions import SubmissionInfo
 
 _HOUR = timedelta(hours=1)
 
@@ -37,16 +37,6 @@ class Upload:
         if class_name and not class_name.isidentifier():
             raise BadArchive(f"{show(class_name)} is not a class's name")
         return cls(pack(files), main)
-
-
-class SubmissionInfo(BaseModel):
-    version: int
-    name: str | None = Field(description="The agent's, once a trial has loaded it.")
-    verdict: Verdict
-    playing: bool = Field(description="Whether the next run takes this version.")
-    submitted_at: datetime
-    fault: Fault | None = Field(description="Why it was rejected.")
-    output: str = Field(description="What it printed in a trial game.")
 
 
 def _own(competition_id: int, entrant_id: int) -> ColumnElement[bool]:

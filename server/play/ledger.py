@@ -15,12 +15,13 @@ from agent_sdk.core.seeding import derive
 from agent_sdk.tournament.dealing import Dealing, Fixture, Plan
 from agent_sdk.tournament.standings import Identity, Tally
 from sample_agents._house import house_bots, sample_for
-from server.course.competitions import Limits, game_of
+from server.course.competitions import game_of
 from server.sandbox.errors import RETRIES, PlatformError
 from server.schedule.leases import Lease
 from server.store.database import Database
 from server.store.models import Feedback, Person, Place, Run, StoredGame, now
 from server.store.played import Played, Seat
+from server.wire.competitions import Limits
 
 FEEDBACK_GAMES = 5
 """For each entrant and run, this many games with a fault are kept as feedback, and as many with output alone."""

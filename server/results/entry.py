@@ -1,33 +1,13 @@
 """Where one entrant stands in a competition."""
 
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.agents.faults import Fault
-from agent_sdk.tournament.standings import Standing
-from server.course.competitions import CompetitionInfo, competition_info, get_competition
-from server.course.submissions import SubmissionInfo, list_versions
-from server.results.leaderboard import RunInfo, leading_run, place_of, run_info, standings_of
+from server.course.competitions import competition_info, get_competition
+from server.course.submissions import list_versions
+from server.results.leaderboard import leading_run, place_of, run_info, standings_of
 from server.store.models import Entrant, Feedback, Place, Submission
-
-
-class GameFeedback(BaseModel):
-    game: int = Field(description="The game's id, for `arena replay`.")
-    seat: int
-    fault: Fault | None
-    output: str
-
-
-class Status(BaseModel):
-    competition: CompetitionInfo
-    id: str = Field(description="The entrant's id in the standings.")
-    versions: list[SubmissionInfo] = Field(description="Newest first.")
-    run: RunInfo | None = Field(description="The run that the leaderboard shows.")
-    entrants: int = Field(description="How many that run ranked, bots included.")
-    standing: Standing | None = Field(description="Null if the entrant wasn't in that run.")
-    version_played: int | None
-    feedback: list[GameFeedback] = Field(description="From its first few games with a fault, then with output.")
+from server.wire.submissions import GameFeedback, Status
 
 
 def feedback_of(session: Session, place: Place | None) -> list[GameFeedback]:

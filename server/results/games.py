@@ -3,7 +3,6 @@
 import json
 import zlib
 
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -12,21 +11,10 @@ from agent_sdk.referee.record import Record, SeatView, seat_view
 from server.course.competitions import game_of
 from server.course.errors import Forbidden, NotFound
 from server.course.tokens import Caller
-from server.results.leaderboard import RunInfo, get_run, place_of, run_info
+from server.results.leaderboard import get_run, place_of, run_info
 from server.store.models import Feedback, Place, Run, StoredGame
 from server.store.played import Seat
-
-
-class GameInfo(BaseModel):
-    id: int
-    number: int
-    seat: int | None = Field(description="The caller's; null for staff.")
-    scores: list[float]
-    faults: list[int]
-
-    @property
-    def score(self) -> float:
-        return self.scores[self.seat or 0]
+from server.wire.runs import GameInfo, RunInfo
 
 
 def _seat_at(game: StoredGame, place: Place | None) -> int | None:

@@ -3,46 +3,20 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import printable, show
 from agent_sdk.games.registry import kind_named
-from agent_sdk.tournament.standings import Standing
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
 from server.results.leaderboard import get_run, standings_of
 from server.store.models import Place, Run, StoredGame, Submission
 from server.store.played import Seat
 from server.store.queries import finished_in
-
-
-class Point(BaseModel):
-    run: int
-    ended_at: datetime
-    rank: int
-    mean: float
-    version: int | None
-
-
-class Opposition(BaseModel):
-    id: str
-    name: str
-    games: int
-    mean: float = Field(description="The agent's own, in the games that they shared.")
-    their_mean: float
-
-
-class AgentRecord(BaseModel):
-    run: int = Field(description="Its latest finished run, which `standing`, `scores` and `against` are from.")
-    standing: Standing
-    history: list[Point] = Field(description="Oldest first.")
-    scores: list[float] = Field(description="Of its games, in rising order; empty once the run is pruned.")
-    against: list[Opposition]
+from server.wire.runs import AgentRecord, Opposition, Point
 
 
 def _finished(competition_id: int) -> Select[int]:

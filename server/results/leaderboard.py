@@ -1,43 +1,17 @@
 """Reading runs and standings."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.tournament.standings import Standing
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
-from server.store.models import Place, Run, RunStatus
+from server.store.models import Place, Run
 from server.store.queries import finished_in
-
-
-class RunInfo(BaseModel):
-    id: int
-    competition: str
-    status: RunStatus
-    note: str | None
-    slot: datetime | None = Field(description="When the schedule called for it; null if staff did.")
-    final: bool
-    frozen: bool
-    dealing: str
-    played: int
-    total: int = Field(description="Games in the whole run; 0 until it starts.")
-    started_at: datetime | None
-    ended_at: datetime | None
-
-
-class RunDetail(RunInfo):
-    standings: list[Standing] = Field(description="Empty unless the run has finished.")
-
-
-class Leaderboard(BaseModel):
-    competition: str
-    run: RunInfo | None = Field(description="The latest finished run, or the frozen one; null before the first.")
-    standings: list[Standing]
+from server.wire.runs import Leaderboard, RunDetail, RunInfo, RunStatus
 
 
 def _fields(run: Run) -> dict[str, Any]:

@@ -6,9 +6,10 @@ from sqlalchemy.orm import Session
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.tokens import Caller
-from server.results.leaderboard import RunInfo, get_run, run_info
+from server.results.leaderboard import get_run, run_info
 from server.store.models import ACTIVE, Run, now
 from server.store.queries import finished_in
+from server.wire.runs import RunInfo
 
 
 def cancel_runs(session: Session, caller: Caller, name: str) -> list[RunInfo]:

@@ -17,7 +17,8 @@ from server.course.competitions import get_competition
 from server.sandbox.errors import RunStopped
 from server.schedule.queue import run_with_status
 from server.store.database import Database
-from server.store.models import Entry, Run, now
+from server.store.models import Run, now
+from server.wire.competitions import Entry
 
 ABANDONED = "the server stopped during the run"
 

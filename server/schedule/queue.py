@@ -4,28 +4,21 @@ import secrets
 from datetime import datetime
 from typing import Any
 
-from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.client.wire import Request
 from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import kind_named
-from server.course.competitions import MAX_GAMES_EACH, MAX_WAITING_SECONDS, get_competition
+from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.people import entrant_of
 from server.course.slots import slots_after
 from server.course.tokens import Caller
 from server.store.database import Database
-from server.store.models import ACTIVE, Competition, Run, RunStatus, now
+from server.store.models import ACTIVE, Competition, Run, now
 from server.store.queries import finished_in
-
-
-class RunRequest(Request):
-    seed: int | None = Field(None, description="Mixed with the competition's secret key. Random by default.")
-    games: int | None = Field(None, ge=1, le=MAX_GAMES_EACH, description="In place of the competition's count.")
-    final: bool = Field(False, description="Freeze the leaderboard at this run when it finishes.")
-    without: list[str] = Field([], max_length=1000, description="Logins whose entrants are left out.")
+from server.wire.competitions import MAX_WAITING_SECONDS
+from server.wire.runs import RunRequest, RunStatus
 
 
 def _add_run(session: Session, competition: Competition, status: RunStatus, **fields: Any) -> Run:

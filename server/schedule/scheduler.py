@@ -16,7 +16,8 @@ from server.sandbox.errors import PlatformError, RunStopped
 from server.schedule.leases import Lease, Leases
 from server.schedule.queue import fill_due_slots
 from server.store.database import OUTAGES, Database, cause_of
-from server.store.models import Competition, Entry, Run, Submission, now
+from server.store.models import Competition, Run, Submission, now
+from server.wire.competitions import Entry
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """The tables. A change here needs a migration."""
 
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from sqlalchemy import (
     JSON,
@@ -18,9 +18,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-Entry = Literal["live", "upload"]
-RunStatus = Literal["queued", "running", "finished", "failed", "cancelled", "abandoned", "missed", "skipped"]
-Verdict = Literal["pending", "accepted", "rejected"]
+from server.wire.competitions import Entry
+from server.wire.runs import RunStatus
+from server.wire.submissions import Verdict
 
 ACTIVE: tuple[RunStatus, ...] = ("queued", "running")
 

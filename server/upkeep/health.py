@@ -3,7 +3,6 @@
 import time
 from datetime import timedelta
 
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
@@ -11,15 +10,10 @@ from sqlalchemy.orm import Session
 from server.schedule.scheduler import Scheduler
 from server.store.database import Database, cause_of
 from server.store.models import Competition, Run, now
+from server.wire.upkeep import Health
 
 _LATE = timedelta(seconds=60)
 _STALLED = timedelta(minutes=15)
-
-
-class Health(BaseModel):
-    ok: bool
-    database: str = Field(description="`ok`, or what is wrong.")
-    schedule: str = Field(description="`ok`, or what is wrong.")
 
 
 def schedule_problem(session: Session) -> str | None:

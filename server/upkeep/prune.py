@@ -2,25 +2,13 @@
 
 from datetime import timedelta
 
-from pydantic import BaseModel, Field
 from sqlalchemy import delete, exists, func, select
 
-from agent_sdk.client.wire import Request
 from server.course.competitions import get_competition
 from server.course.tokens import Caller
 from server.store.database import Database
 from server.store.models import ACTIVE, Feedback, Run, StoredGame, now
-
-
-class PruneRequest(Request):
-    older_than_days: float = Field(ge=0, le=36_500)
-    competition: str | None = None
-    dry_run: bool = False
-
-
-class Pruned(BaseModel):
-    runs: int
-    games: int
+from server.wire.upkeep import Pruned, PruneRequest
 
 
 def prune(database: Database, caller: Caller, request: PruneRequest) -> Pruned:

@@ -9,13 +9,15 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.charts import Drawing
 from agent_sdk.games.registry import kind_named
 from agent_sdk.referee.record import SeatView
-from server.course.competitions import CompetitionInfo, competition_info, get_competition
+from server.course.competitions import competition_info, get_competition
 from server.ids import Id
 from server.results.games import game_context, games_of, read_game
-from server.results.history import AgentRecord, agent_record
+from server.results.history import agent_record
 from server.web.charts import Gallery, TheLook, draw_means, draw_spread
 from server.web.rendering import page
 from server.web.visitor import TheVisitor, Visitor
+from server.wire.competitions import CompetitionInfo
+from server.wire.runs import AgentRecord
 
 router = APIRouter()
 

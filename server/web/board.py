@@ -6,12 +6,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.tournament.standings import Standing
-from server.course.competitions import CompetitionInfo, competition_info
+from server.course.competitions import competition_info
 from server.results.history import earlier_ranks
-from server.results.leaderboard import RunInfo, run_info, standings_of
+from server.results.leaderboard import run_info, standings_of
 from server.schedule.queue import run_with_status
 from server.store.models import ACTIVE, Competition, Run
 from server.store.queries import finished_in
+from server.wire.competitions import CompetitionInfo
+from server.wire.runs import RunInfo
 
 _EARLIER = 5
 

@@ -11,7 +11,7 @@ from fastapi import Depends, Response
 
 from agent_sdk.core.charts import Drawing, render_chart
 from agent_sdk.core.text import one_line
-from server.results.history import AgentRecord
+from server.wire.runs import AgentRecord
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

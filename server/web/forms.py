@@ -8,10 +8,10 @@ from starlette.datastructures import FormData
 from agent_sdk.core.errors import UsageError, describe_invalid
 from agent_sdk.core.files import decode
 from agent_sdk.core.game import split_settings
-from server.course.competitions import CompetitionChange, CompetitionInfo, Limits, NewCompetition
-from server.course.slots import HOURLY, zone_named
-from server.schedule.queue import RunRequest
+from server.course.slots import zone_named
 from server.web.visitor import field, files
+from server.wire.competitions import HOURLY, CompetitionChange, CompetitionInfo, Limits, NewCompetition
+from server.wire.runs import RunRequest
 
 M = TypeVar("M", bound=BaseModel)
 

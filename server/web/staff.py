@@ -9,19 +9,21 @@ from agent_sdk.core.sheets import to_csv
 from agent_sdk.games.registry import catalogue
 from server.course import competitions, people
 from server.course.audit import staff_log
-from server.course.competitions import Limits, competition_info
+from server.course.competitions import competition_info
 from server.course.errors import status_of
-from server.course.people import PersonChange
 from server.course.roster import import_roster, read_roster
 from server.course.tokens import Caller
-from server.results import gradebook as oversight
-from server.results import leaderboard as results
+from server.results import leaderboard
+from server.results.failing import troubles
+from server.results.gradebook import gradebook
 from server.schedule import control
 from server.schedule.queue import is_frozen, request_run
 from server.upkeep.health import check_health
 from server.web import forms
 from server.web.rendering import download, page, redirect
 from server.web.visitor import Posted, TheVisitor, Visitor, field
+from server.wire.competitions import Limits
+from server.wire.people import PersonChange
 
 
 async def _staff(visitor: TheVisitor) -> Caller:
@@ -70,9 +72,9 @@ def _competition(visitor: Visitor, name: str, error: ArenaError | None = None, v
             values=values or forms.form_values(info),
             limits=Limits.model_fields,
             frozen=is_frozen(session, competition.id),
-            runs=results.list_runs(session, name, limit=10),
-            missed=results.list_runs(session, name, limit=10, statuses=("missed", "skipped")),
-            troubles=oversight.troubles(session, name),
+            runs=leaderboard.list_runs(session, name, limit=10),
+            missed=leaderboard.list_runs(session, name, limit=10, statuses=("missed", "skipped")),
+            troubles=troubles(session, name),
             connected=len(visitor.arena.lobby.connected(name)),
         )
 
@@ -110,9 +112,9 @@ def act_on_competition(
 
 
 @router.get("/competitions/{name}/gradebook.csv")
-def gradebook(name: str, visitor: TheVisitor) -> Response:
+def download_gradebook(name: str, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
-        book = oversight.gradebook(session, name)
+        book = gradebook(session, name)
     return download(to_csv(book.columns, map(dict, book.entrants)), f"{name}-gradebook.csv")
 
 

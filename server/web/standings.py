@@ -14,7 +14,7 @@ from agent_sdk.tournament.standings import Standing
 from server.course.competitions import competition_info, get_competition, list_competitions
 from server.course.errors import NotFound
 from server.ids import MAX_ID, Id
-from server.results import leaderboard as results
+from server.results import leaderboard
 from server.results.history import recent_leads
 from server.web.board import ShownLeaderboard, read_board
 from server.web.charts import Gallery, TheLook, draw_leads
@@ -31,7 +31,7 @@ _RUNS_LISTED = 50
 
 def _latest(name: str, session: Session) -> ShownLeaderboard:
     competition = get_competition(session, name)
-    return read_board(session, competition, results.leading_run(session, competition.id))
+    return read_board(session, competition, leaderboard.leading_run(session, competition.id))
 
 
 async def _shared_page(visitor: Visitor, name: str, template: str) -> bytes:
@@ -67,21 +67,21 @@ async def home(visitor: TheVisitor) -> Response:
 def runs_page(name: str, visitor: TheVisitor, before: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None) -> Response:
     with visitor.arena.database.read() as session:
         competition = competition_info(get_competition(session, name))
-        runs = results.list_runs(session, name, before=before, limit=_RUNS_LISTED + 1)
+        runs = leaderboard.list_runs(session, name, before=before, limit=_RUNS_LISTED + 1)
     return page(visitor, "runs", competition=competition, runs=runs[:_RUNS_LISTED], more=len(runs) > _RUNS_LISTED)
 
 
 @router.get("/runs/{run_id}")
 def run_page(run_id: Id, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
-        run = results.get_run(session, run_id)
+        run = leaderboard.get_run(session, run_id)
         return page(visitor, "leaderboard", board=read_board(session, run.competition, run), latest=False)
 
 
 @router.get("/runs/{run_id}/standings.csv")
 def standings_csv(run_id: Id, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
-        run = results.run_detail(session, run_id)
+        run = leaderboard.run_detail(session, run_id)
     sheet = to_csv([field.name for field in fields(Standing)], map(asdict, run.standings))
     return download(sheet, f"{run.competition}-run-{run.id}.csv")
 
@@ -90,8 +90,8 @@ def standings_csv(run_id: Id, visitor: TheVisitor) -> Response:
 async def history_chart(run_id: Id, look: TheLook, visitor: TheVisitor) -> Response:
     def prepare() -> Drawing:
         with visitor.arena.database.read() as session:
-            run = results.get_run(session, run_id)
-            leaders = results.standings_of(session, run)[:_LINES]
+            run = leaderboard.get_run(session, run_id)
+            leaders = leaderboard.standings_of(session, run)[:_LINES]
             if not leaders:
                 raise NotFound(f"run {run_id} has no standings")
             leads = recent_leads(session, run, [row.id for row in leaders], _RUNS_DRAWN)

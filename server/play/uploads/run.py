@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.tournament.dealing import Fixture
+from server.course.competitions import seat_limits
 from server.course.submissions import playing_versions
 from server.play.ledger import Ledger
 from server.play.pools.dispatch import Dispatcher
@@ -56,7 +57,7 @@ class UploadRun:
             _FORFEIT if position in self._forfeiting else self._code.get(position, name)
             for position, name in zip(fixture.positions, names, strict=True)
         ]
-        return Job(self._game, fixture, seats, names, self._ledger.limits.for_a_seat())
+        return Job(self._game, fixture, seats, names, seat_limits(self._ledger.limits))
 
     def _play_games(self, fixtures: Sequence[Fixture]) -> None:
         # Two in flight for each worker: none idles, and a student's trial never queues behind a whole deal.

@@ -15,12 +15,13 @@ from sqlalchemy.exc import SQLAlchemyError
 from agent_sdk.core.text import one_line
 from agent_sdk.tournament.dealing import Fixture
 from sample_agents._house import house_bots
-from server.course.competitions import Limits, game_of
+from server.course.competitions import game_of, seat_limits
 from server.play.pools.dispatch import Dispatcher
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.worker.jobs import Code, Job, pack_game
 from server.store.database import Database, cause_of
 from server.store.models import Competition, Submission, now
+from server.wire.competitions import Limits
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +81,7 @@ class Trials:
             submission = session.get_one(Submission, submission_id)
             competition = session.get_one(Competition, submission.competition_id)
             game = game_of(competition.terms, competition.definition)
-        limits, packed = Limits.model_validate(competition.limits).for_a_seat(), pack_game(game)
+        limits, packed = seat_limits(Limits.model_validate(competition.limits)), pack_game(game)
         bots = [bot.name for bot in house_bots(game, game.players - 1)]
         verdict: dict[str, Any] = {"verdict": "accepted"}
         for number in range(TRIAL_GAMES):

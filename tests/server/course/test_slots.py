@@ -5,7 +5,8 @@ from itertools import islice
 
 import pytest
 
-from server.course.slots import HOURLY, slots_after
+from server.course.slots import slots_after
+from server.wire.competitions import HOURLY
 
 NEW_YORK = "America/New_York"
 

@@ -8,8 +8,9 @@ from sqlalchemy import update
 
 from server.course.tokens import Caller
 from server.sandbox.archive import pack
-from server.schedule.queue import RunRequest, request_run
+from server.schedule.queue import request_run
 from server.store.models import Competition, Run, now
+from server.wire.runs import RunRequest
 from tests.support.live_agents import Steered
 from tests.support.servers import until
 from tests.support.uploads import create, enter, mark, needs_sandbox, rows, send, source

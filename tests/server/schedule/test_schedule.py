@@ -6,12 +6,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import select
 
-from server.course.competitions import NewCompetition, create_competition, read_game
+from server.course.competitions import create_competition, read_game
 from server.course.tokens import Caller
 from server.schedule.leases import Leases, RunStopped
 from server.schedule.queue import fill_due_slots
 from server.store.database import Database
 from server.store.models import Competition, Run, now
+from server.wire.competitions import NewCompetition
 from tests.support.live_agents import Steered
 from tests.support.servers import server_thread, until
 

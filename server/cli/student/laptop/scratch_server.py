@@ -19,8 +19,9 @@ from server.app import Server, listen
 from server.arena import Arena
 from server.cli.terminal.remote import await_run
 from server.config import Config
-from server.course.competitions import NewCompetition, create_competition
+from server.course.competitions import create_competition
 from server.course.tokens import ADMIN, Caller
+from server.wire.competitions import NewCompetition
 
 
 class ScratchServer:

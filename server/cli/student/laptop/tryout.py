@@ -17,7 +17,7 @@ from server.cli.terminal import lineup, output
 from server.cli.terminal.faults import FaultLog
 from server.cli.terminal.remote import standings_in
 from server.cli.terminal.saving import Saver, save_run, views_of
-from server.course.competitions import Limits
+from server.wire.competitions import Limits
 
 _COMPETITION = "test"
 _WARNINGS_SHOWN = 12

@@ -1,0 +1,49 @@
+"""Who is failing in a run, and who hasn't entered. For staff, since it shows logins."""
+
+import statistics
+from collections.abc import Sequence
+
+from sqlalchemy.orm import Session
+
+from server.course.competitions import get_competition
+from server.course.submissions import playing_versions
+from server.results.entry import feedback_of, version_at
+from server.results.gradebook import all_entrants, chosen_run, ranked_places
+from server.wire.grades import Trouble, Troubles
+
+_SPREADS = 5
+
+
+def _outlier_line(means: Sequence[float]) -> float:
+    """A mean below this is a loss, and several spreads under the median. Medians, so that outliers can't hide."""
+    middle = statistics.median(means)
+    return min(0.0, middle - _SPREADS * statistics.median(abs(mean - middle) for mean in means))
+
+
+def troubles(session: Session, name: str, run_id: int | None = None) -> Troubles:
+    competition = get_competition(session, name)
+    run, entrants = chosen_run(session, competition, run_id), all_entrants(session)
+    places = ranked_places(session, run)
+    line = _outlier_line([place.mean or 0.0 for place in places] or [0.0])
+    found = [
+        Trouble(
+            logins=place.logins,
+            agent=place.name,
+            version=version_at(session, place),
+            mean=place.mean,
+            faults=place.faults,
+            forfeited=place.forfeits_from is not None,
+            example=next(iter(feedback_of(session, place)), None),
+        )
+        for place in places
+        if place.entrant_id is not None and (place.faults or (place.mean or 0.0) < line)
+    ]
+    live = competition.entry == "live"
+    entered = {place.entrant_id for place in places} if live else playing_versions(session, competition.id).keys()
+    absent = [entrant for entrant in entrants.values() if entrant.id not in entered and not entrant.withdrawn]
+    return Troubles(
+        run=run.id if run else None,
+        failing=sorted((each for each in found if each.faults), key=lambda each: -each.faults),
+        outliers=[each for each in found if each.mean < line],
+        missing=[person.login for entrant in absent for person in entrant.people],
+    )

@@ -1,0 +1,46 @@
+"""An entrant's versions, and how they fared."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.tournament.standings import Standing
+from server.wire.competitions import (
+    CompetitionInfo,
+)
+from server.wire.reply import Reply
+from server.wire.runs import (
+    RunInfo,
+)
+
+Verdict = Literal["pending", "accepted", "rejected"]
+
+
+class SubmissionInfo(Reply):
+    version: int
+    name: str | None = Field(description="The agent's, once a trial has loaded it.")
+    verdict: Verdict
+    playing: bool = Field(description="Whether the next run takes this version.")
+    submitted_at: datetime
+    fault: Fault | None = Field(description="Why it was rejected.")
+    output: str = Field(description="What it printed in a trial game.")
+
+
+class GameFeedback(Reply):
+    game: int = Field(description="The game's id, for `arena replay`.")
+    seat: int
+    fault: Fault | None
+    output: str
+
+
+class Status(Reply):
+    competition: CompetitionInfo
+    id: str = Field(description="The entrant's id in the standings.")
+    versions: list[SubmissionInfo] = Field(description="Newest first.")
+    run: RunInfo | None = Field(description="The run that the leaderboard shows.")
+    entrants: int = Field(description="How many that run ranked, bots included.")
+    standing: Standing | None = Field(description="Null if the entrant wasn't in that run.")
+    version_played: int | None
+    feedback: list[GameFeedback] = Field(description="From its first few games with a fault, then with output.")
