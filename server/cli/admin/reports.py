@@ -12,7 +12,7 @@ from server.cli.terminal import options
 def failing(name: options.NameArgument, run: WhichRun = None, as_json: options.Json = False) -> None:
     """List failing agents with their causes, those with outlying losses, and who hasn't entered."""
     from agent_sdk.core.story import Section
-    from server.cli.student.course.uploads import fault_text
+    from server.cli.student.course.status import fault_text
     from server.cli.terminal import output, remote
 
     found = remote.staff_call("GET", name, "/failing", run=run)

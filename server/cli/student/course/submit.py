@@ -11,7 +11,7 @@ def submit(
     agent: options.AgentArgument, competition: options.Competition = None, as_json: options.Json = False
 ) -> None:
     """Upload an agent: one file, or a folder with its helper modules and data."""
-    from server.cli.student.course import uploads
+    from server.cli.student.course import status as uploads
     from server.cli.terminal import output, remote
 
     with remote.connect() as client:
@@ -43,7 +43,7 @@ def status(
 ) -> None:
     """Show your versions, your rank, and your latest faults and output."""
     from agent_sdk.client.http import competition_path
-    from server.cli.student.course import uploads
+    from server.cli.student.course import status as uploads
     from server.cli.terminal import output, remote
 
     with remote.connect(staff=login is not None) as client:

@@ -23,7 +23,7 @@ def test(
     # The child starts first, so that it loads the agent while this process loads the server.
     with AgentProcess(agent) as guest:
         gc.disable()  # imports make no garbage, and searching them for some takes a tenth of this command's time
-        from server.cli.student.laptop.tryout import play_tryout, tell_tryout
+        from server.cli.student.laptop.against_bots import play_tryout, tell_tryout
         from server.cli.terminal.saving import Saver
 
         gc.freeze()
