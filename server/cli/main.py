@@ -6,17 +6,41 @@ from typing import Annotated
 
 import typer
 
-from server.cli.admin import competitions as admin_competition
-from server.cli.admin import people as admin_people
-from server.cli.admin import reports as admin_reports
-from server.cli.admin import runs as admin
-from server.cli.admin import upkeep as admin_upkeep
-from server.cli.operate import cluster, doctor, serve
-from server.cli.student.course import login as student
-from server.cli.student.course import submit as submitting
-from server.cli.student.laptop import compare, demo, game, monopoly, replay, simulate, test
+from server.cli.table import LazyGroup, Row
+
+COMMANDS = {
+    "demo": Row("student.laptop.demo", "Start a server, play ten sample agents over HTTP, and show the leaderboard."),
+    "new": Row("student.laptop.game", "Write a starter agent that already plays."),
+    "test": Row("student.laptop.test", "Try an agent against a table of bots, on a real server over HTTP."),
+    "simulate": Row("student.laptop.simulate", "Play a tournament in this process, with bots in the empty seats."),
+    "compare": Row(
+        "student.laptop.compare", "Play two agents in the same hands of the same deals, and say which is better."
+    ),
+    "replay": Row("student.laptop.replay", "Tell a game turn by turn, draw it, or run your agent through it again."),
+    "login": Row("student.course.login", "Check a token and remember it, with the server's address."),
+    "submit": Row("student.course.submit", "Upload an agent: one file, or a folder with its helper modules and data."),
+    "revert": Row("student.course.submit", "Go back to an earlier version. It plays until you submit a newer one."),
+    "status": Row("student.course.status", "Show your versions, your rank, and your latest faults and output."),
+    "play": Row("student.course.play", "Connect an agent to a live competition, and play every run until Ctrl-C."),
+    "leaderboard": Row("student.course.leaderboard", "Show a competition's latest standings."),
+    "serve": Row("operate.serve", "Run the server, its schedule and its local workers."),
+    "doctor": Row("operate.doctor", "Check the database, the schedule and each guard of the sandbox."),
+    "worker": Row("operate.cluster", "Join this machine to a cluster, and play its games until Ctrl-C."),
+    "monopoly": Row(
+        "student.laptop.monopoly", "Simulate how often a Monopoly token rests on each field, beside the exact answer."
+    ),
+    "game": Row("student.laptop.game", "The games and their rules."),
+    "cluster": Row("operate.cluster", "Set up several machines to play a server's games."),
+    "admin": Row("admin.group", "Staff work, over HTTP."),
+}
+
+
+class _Arena(LazyGroup):
+    table = COMMANDS
+
 
 app = typer.Typer(
+    cls=_Arena,
     help="Write an agent, test it against bots, and enter it in a course's competition.",
     no_args_is_help=True,
     add_completion=False,
@@ -38,45 +62,6 @@ def _options(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     pass
-
-
-for command in (
-    demo.demo,
-    game.new,
-    test.test,
-    simulate.simulate,
-    compare.compare,
-    replay.replay,
-    student.login,
-    submitting.submit,
-    submitting.revert,
-    submitting.status,
-    student.play,
-    student.leaderboard,
-    serve.serve,
-    doctor.doctor,
-    cluster.worker,
-    monopoly.monopoly,
-):
-    # Left to itself, the list of commands cuts each summary off at the terminal's edge.
-    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
-app.add_typer(game.app, name="game")
-app.add_typer(cluster.app, name="cluster")
-app.add_typer(admin.app, name="admin")
-for report in (
-    admin_reports.failing,
-    admin_reports.export,
-    admin_reports.log,
-    admin_upkeep.backup,
-    admin_upkeep.restore,
-    admin_upkeep.prune,
-):
-    admin.app.command()(report)
-admin.app.add_typer(admin_competition.app, name="competition")
-admin.app.add_typer(admin_people.entrant, name="entrant")
-admin.app.add_typer(admin_people.roster, name="roster")
-admin.app.add_typer(admin_people.token, name="token")
-admin.app.add_typer(admin_people.staff, name="staff")
 
 
 def main() -> None:

@@ -3,13 +3,21 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError, computed_field, field_validator, model_validator
+from pydantic import (
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    computed_field,
+    field_validator,
+    model_validator,
+)
 
 from agent_sdk.client.wire import Request
 from agent_sdk.core.game import Terms
 from agent_sdk.core.text import show
 from agent_sdk.tournament.dealing import Dealing
-from server.wire.reply import Reply
+from server.wire.reply import RECEIVED, Reply
 
 Entry = Literal["live", "upload"]
 HOURLY = "0 * * * *"
@@ -31,7 +39,9 @@ class Limits(Request):
 
     @model_validator(mode="before")
     @classmethod
-    def _known(cls, given: Any) -> Any:
+    def _known(cls, given: Any, info: ValidationInfo) -> Any:
+        if info.context == RECEIVED and isinstance(given, dict):  # a newer server may have more limits
+            return {key: value for key, value in given.items() if key in cls.model_fields}
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
                 raise ValueError(f"there is no limit {show(key)}; the limits are {', '.join(cls.model_fields)}")

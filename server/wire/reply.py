@@ -4,13 +4,15 @@ from typing import Any, Self
 
 from pydantic import BaseModel, PrivateAttr
 
+RECEIVED = "received"
+
 
 class Reply(BaseModel):
     _received: dict[str, Any] | None = PrivateAttr(None)
 
     @classmethod
     def read(cls, document: Any) -> Self:
-        reply = cls.model_validate(document)
+        reply = cls.model_validate(document, context=RECEIVED)
         reply._received = document
         return reply
 

@@ -7,7 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from server.cli.terminal import options
+from agent_sdk.client.http import competition_path
+from agent_sdk.core.story import Cell, Section
+from agent_sdk.games.registry import read_game_file
+from server.cli.terminal import options, output, remote
+from server.wire.competitions import CompetitionInfo
 
 app = typer.Typer(help="Create and change competitions.", no_args_is_help=True)
 
@@ -31,8 +35,6 @@ Limit = Annotated[
 
 
 def _changes(settings: list[str] | None, limits: list[str] | None, **given: Any) -> dict[str, Any]:
-    from server.cli.terminal import output
-
     changes = {key: value for key, value in given.items() if value is not None}
     if re.fullmatch(r"\d{4}-\d\d-\d\d", day := changes.get("deadline", "")):
         output.notice(f"A date alone means 00:00, as that day begins. For its end, write '{day} 23:59'.")
@@ -41,19 +43,16 @@ def _changes(settings: list[str] | None, limits: list[str] | None, **given: Any)
     return changes | {"settings": options.settings_from(settings), "limits": options.settings_from(limits)}
 
 
-def _show(competitions: list[dict[str, Any]], document: Any, as_json: bool) -> None:
-    from agent_sdk.core.story import Section
-    from server.cli.terminal import output
-
-    rows = [
+def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool) -> None:
+    rows: list[list[Cell]] = [
         [
-            each["name"],
-            each["game"]["id"],
-            each["entry"],
-            each["games"],
-            f"{each['schedule']} ({each['timezone']})" if each["schedule"] else "none",
-            "closed" if each["closed"] else output.when(each["next_run"]),
-            output.when(each["deadline"]),
+            each.name,
+            each.game.id,
+            each.entry,
+            each.games,
+            f"{each.schedule} ({each.timezone})" if each.schedule else "none",
+            "closed" if each.closed else output.when(each.next_run),
+            output.when(each.deadline),
         ]
         for each in competitions
     ]
@@ -62,11 +61,8 @@ def _show(competitions: list[dict[str, Any]], document: Any, as_json: bool) -> N
 
 
 def _patch(name: str, changes: dict[str, Any], as_json: bool) -> None:
-    from agent_sdk.client.http import competition_path
-    from server.cli.terminal import remote
-
-    with remote.connect(staff=True) as client:
-        changed = client.call("PATCH", competition_path(name), json=changes)
+    with remote.connect(staff=True) as course:
+        changed = course.call(CompetitionInfo, "PATCH", competition_path(name), json=changes)
     _show([changed], changed, as_json)
 
 
@@ -85,27 +81,22 @@ def create(
     as_json: options.Json = False,
 ) -> None:
     """Create a competition."""
-    from agent_sdk.games.registry import read_game_file
-    from server.cli.terminal import remote
-
     text = read_game_file(game)
     body = _changes(
         settings, limit, schedule=schedule, timezone=timezone, games=games, deadline=deadline, dealing=dealing
     )
     body |= {"name": name, "entry": entry, "game": Path(game).name, "game_file": text}
-    with remote.connect(staff=True) as client:
-        created = client.post("/competitions", body)
+    with remote.connect(staff=True) as course:
+        created = course.call(CompetitionInfo, "POST", "/competitions", json=body)
     _show([created], created, as_json)
 
 
 @app.command("list")
 def list_competitions(as_json: options.Json = False) -> None:
     """List the competitions."""
-    from server.cli.terminal import remote
-
-    with remote.connect(staff=True) as client:
-        competitions = client.get("/competitions")
-    _show(competitions, {"competitions": competitions}, as_json)
+    with remote.connect(staff=True) as course:
+        competitions = course.get_list(CompetitionInfo, "/competitions")
+    _show(competitions, {"competitions": [each.document() for each in competitions]}, as_json)
 
 
 @app.command("set")

@@ -5,7 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from server.cli.terminal import options
+from agent_sdk.client.http import segment
+from agent_sdk.core.files import read_text
+from agent_sdk.core.sheets import to_csv
+from agent_sdk.core.story import Section
+from server.cli.terminal import options, output, remote
+from server.wire.people import Imported, Issued, Me, PersonInfo
 
 entrant = typer.Typer(help="Students and teams.", no_args_is_help=True)
 roster = typer.Typer(help="The class list.", no_args_is_help=True)
@@ -16,36 +21,28 @@ Login = Annotated[str, typer.Argument(metavar="LOGIN")]
 
 
 def _issue(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
-    from server.cli.terminal import output, remote
-
-    with remote.connect(staff=True) as client:
-        caller = client.get("/me")["login"]
-        issued = client.post(path, body)
-    output.report(as_json, issued, f"The token of {issued['login']}, shown only this once: {issued['token']}")
-    if issued["login"] == caller:
-        output.notice(f"That is your own login. Run `arena login {client.url}` with the new token.")
+    with remote.connect(staff=True) as course:
+        caller = course.get(Me, "/me").login
+        issued = course.call(Issued, "POST", path, json=body)
+    output.report(as_json, issued, f"The token of {issued.login}, shown only this once: {issued.token}")
+    if issued.login == caller:
+        output.notice(f"That is your own login. Run `arena login {course.url}` with the new token.")
 
 
 def _change(method: str, login: str, below: str, body: dict[str, Any] | None, said: str, as_json: bool) -> None:
-    from agent_sdk.client.http import segment
-    from server.cli.terminal import output, remote
-
-    with remote.connect(staff=True) as client:
-        person = client.call(method, f"/people/{segment(login)}{below}", json=body)
-    team = f" (team {person['team']})" if person["team"] else ""
-    output.report(as_json, person, f"{person['login']}{team} {said}.")
+    with remote.connect(staff=True) as course:
+        person = course.call(PersonInfo, method, f"/people/{segment(login)}{below}", json=body)
+    team = f" (team {person.team})" if person.team else ""
+    output.report(as_json, person, f"{person.login}{team} {said}.")
 
 
 def _set_withdrawn(login: str, withdrawn: bool, as_json: bool) -> None:
-    from agent_sdk.client.http import segment
-    from server.cli.terminal import output, remote
-
-    with remote.connect(staff=True) as client:
-        person = client.call("PATCH", f"/people/{segment(login)}", json={"withdrawn": withdrawn})
-        members = ", ".join(each["login"] for each in client.get("/people") if each["id"] == person["id"])
-    who = f"The whole team {person['team']} ({members})" if person["team"] else person["login"]
+    with remote.connect(staff=True) as course:
+        person = course.call(PersonInfo, "PATCH", f"/people/{segment(login)}", json={"withdrawn": withdrawn})
+        members = ", ".join(each.login for each in course.get_list(PersonInfo, "/people") if each.id == person.id)
+    who = f"The whole team {person.team} ({members})" if person.team else person.login
     output.report(as_json, person, f"{who} is {'withdrawn' if withdrawn else 'reinstated'}.")
-    if withdrawn and members != person["login"]:
+    if withdrawn and members != person.login:
         output.notice("To withdraw one member: reinstate, move them out with `arena admin entrant team`, and withdraw.")
 
 
@@ -62,17 +59,18 @@ def add_entrant(
 @entrant.command("list")
 def list_people(as_json: options.Json = False) -> None:
     """List everyone, with the ids that the standings use."""
-    from agent_sdk.core.story import Section
-    from server.cli.terminal import output, remote
-
-    with remote.connect(staff=True) as client:
-        people = client.get("/people")
+    with remote.connect(staff=True) as course:
+        people = course.get_list(PersonInfo, "/people")
     rows = []
     for each in people:
-        marks = {"staff": each["staff"], "withdrawn": each["withdrawn"], "no token": not each["has_token"]}
+        marks = {"staff": each.staff, "withdrawn": each.withdrawn, "no token": not each.has_token}
         state = ", ".join(mark for mark, holds in marks.items() if holds)
-        rows.append([each["login"], each["real_name"], each["team"], each["id"], state])
-    output.report(as_json, {"people": people}, Section("", ["Login", "Name", "Team", "Id", ""], rows))
+        rows.append([each.login, each.real_name, each.team, each.id, state])
+    output.report(
+        as_json,
+        {"people": [each.document() for each in people]},
+        Section("", ["Login", "Name", "Team", "Id", ""], rows),
+    )
 
 
 @entrant.command()
@@ -106,8 +104,6 @@ def add_staff(login: Login, as_json: options.Json = False) -> None:
 @token.command()
 def reset(login: Login, as_json: options.Json = False) -> None:
     """Make a new token. The old one stops working."""
-    from agent_sdk.client.http import segment
-
     _issue(f"/people/{segment(login)}/token", None, as_json)
 
 
@@ -123,16 +119,12 @@ def import_roster(
     as_json: options.Json = False,
 ) -> None:
     """Add the students who are new, and print their tokens once, as CSV."""
-    from agent_sdk.core.files import read_text
-    from agent_sdk.core.sheets import to_csv
-    from server.cli.terminal import output, remote
-
     text = read_text(file, 1_500_000)
-    with remote.connect(staff=True) as client:
-        imported = client.post("/roster", {"text": text, "filename": file.name})
-    added = imported["entrants"]
-    sheet = to_csv(["login", "token", "team"], added)
+    with remote.connect(staff=True) as course:
+        imported = course.call(Imported, "POST", "/roster", json={"text": text, "filename": file.name})
+    added = imported.entrants
+    sheet = to_csv(["login", "token", "team"], [each.document() for each in added])
     output.report(as_json, imported, *([sheet.rstrip()] if added else []))
-    for note in imported["notes"]:
+    for note in imported.notes:
         output.notice(note)
-    output.notice(f"Added {len(added)}; {imported['existing']} were there already. Tokens are shown only this once.")
+    output.notice(f"Added {len(added)}; {imported.existing} were there already. Tokens are shown only this once.")

@@ -5,33 +5,39 @@ from typing import Annotated
 
 import typer
 
+from agent_sdk.client.http import competition_path
+from agent_sdk.core.sheets import to_csv
+from agent_sdk.core.story import Cell, Section
 from server.cli.admin.runs import WhichRun
-from server.cli.terminal import options
+from server.cli.terminal import options, output, remote
+from server.cli.terminal.faults import fault_text
+from server.wire.grades import Gradebook, Trouble, Troubles
+from server.wire.upkeep import LoggedAction
 
 
 def failing(name: options.NameArgument, run: WhichRun = None, as_json: options.Json = False) -> None:
     """List failing agents with their causes, those with outlying losses, and who hasn't entered."""
-    from agent_sdk.core.story import Section
-    from server.cli.student.course.status import fault_text
-    from server.cli.terminal import output, remote
+    with remote.connect(staff=True) as course:
+        found = course.get(Troubles, f"{competition_path(name)}/failing", run=run)
 
-    found = remote.staff_call("GET", name, "/failing", run=run)
-
-    def section(title: str, key: str) -> Section:
-        rows = [
+    def section(title: str, troubles: list[Trouble]) -> Section:
+        rows: list[list[Cell]] = [
             [
-                ", ".join(each["logins"]),
-                *(each[column] for column in ("agent", "version", "mean", "faults")),
-                fault_text(each["example"] and each["example"]["fault"]) + ("; forfeited" if each["forfeited"] else ""),
+                ", ".join(each.logins),
+                each.agent,
+                each.version,
+                each.mean,
+                each.faults,
+                fault_text(each.example.fault if each.example else None) + ("; forfeited" if each.forfeited else ""),
             ]
-            for each in found[key]
+            for each in troubles
         ]
         return Section(title, ["Login", "Agent", "Version", "Mean", "Faults", "Cause"], rows, [] if rows else ["None."])
 
-    where = f" in run {found['run']}" if found["run"] else ""
-    missing = Section("Not entered", notes=[", ".join(found["missing"]) or "None."])
+    where = f" in run {found.run}" if found.run else ""
+    missing = Section("Not entered", notes=[", ".join(found.missing) or "None."])
     output.report(
-        as_json, found, section(f"Failing{where}", "failing"), section("Outlying losses", "outliers"), missing
+        as_json, found, section(f"Failing{where}", found.failing), section("Outlying losses", found.outliers), missing
     )
 
 
@@ -42,14 +48,12 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write a gradebook CSV of the run that the leaderboard shows."""
-    from agent_sdk.core.sheets import to_csv
-    from server.cli.terminal import output, remote
-
-    book = remote.staff_call("GET", name, "/gradebook", run=run)
-    sheet = to_csv(book["columns"], book["entrants"])
+    with remote.connect(staff=True) as course:
+        book = course.get(Gradebook, f"{competition_path(name)}/gradebook", run=run)
+    sheet = to_csv(book.columns, book.document()["entrants"])
     if file:
         file.write_text(sheet, encoding="utf-8-sig")  # the mark by which Excel knows UTF-8
-    output.report(as_json, book, f"Wrote run {book['run']} to {file}." if file else sheet.rstrip())
+    output.report(as_json, book, f"Wrote run {book.run} to {file}." if file else sheet.rstrip())
 
 
 def log(
@@ -57,10 +61,9 @@ def log(
     as_json: options.Json = False,
 ) -> None:
     """Show what staff have done."""
-    from agent_sdk.core.story import Section
-    from server.cli.terminal import output, remote
-
-    with remote.connect(staff=True) as client:
-        actions = client.get("/log", limit=limit)
-    rows = [[output.when(each["at"]), each["login"], each["action"]] for each in actions]
-    output.report(as_json, {"actions": actions}, Section("", ["When", "Who", "What"], rows))
+    with remote.connect(staff=True) as course:
+        actions = course.get_list(LoggedAction, "/log", limit=limit)
+    rows = [[output.when(each.at), each.login, each.action] for each in actions]
+    output.report(
+        as_json, {"actions": [each.document() for each in actions]}, Section("", ["When", "Who", "What"], rows)
+    )

@@ -4,42 +4,35 @@ from typing import Annotated, Any
 
 import typer
 
-from server.cli.terminal import options
-
-app = typer.Typer(help="Staff work, over HTTP.", no_args_is_help=True)
-
+from agent_sdk.client.http import competition_path
+from agent_sdk.core.story import Section
+from server.cli.terminal import options, output, remote
+from server.wire.competitions import CompetitionInfo
+from server.wire.runs import Leaderboard, RunInfo
 
 Seed = Annotated[int | None, typer.Option(help="It is mixed with the competition's secret key.")]
 Without = Annotated[list[str] | None, typer.Option(metavar="LOGIN", help="Leave an entrant out. Repeat for more.")]
 WhichRun = Annotated[int | None, typer.Option("--run", metavar="ID", help="A finished run, in place of the latest.")]
 
-_FINAL_FACTOR = 10
-
 
 def _start(name: str, request: dict[str, Any], wait: bool, as_json: bool) -> None:
-    from agent_sdk.client.http import competition_path
-    from server.cli.terminal import output, remote
-
-    with remote.connect(staff=True) as client:
+    with remote.connect(staff=True) as course:
         if request.get("final") and request["games"] is None:
-            request["games"] = _FINAL_FACTOR * client.get(competition_path(name))["games"]
-        started = client.post(f"{competition_path(name)}/runs", request)
+            request["games"] = course.get(CompetitionInfo, competition_path(name)).final_games
+        started = course.call(RunInfo, "POST", f"{competition_path(name)}/runs", json=request)
         if not wait:
-            output.report(as_json, started, f"Run {started['id']} of {name} is queued.")
+            output.report(as_json, started, f"Run {started.id} of {name} is queued.")
             return
-        ended = remote.await_run(client, started)
-        leading = client.get(f"{competition_path(name)}/leaderboard")["run"]
-    title = f"{name}: run {ended['id']}" + (", frozen" if ended["frozen"] else "")
-    output.report(as_json, ended, output.standings_section(title, remote.standings_in(ended)))
-    if all(row["bot"] for row in ended["standings"]):
+        ended = remote.await_run(course, started.id)
+        leading = course.get(Leaderboard, f"{competition_path(name)}/leaderboard").run
+    title = f"{name}: run {ended.id}" + (", frozen" if ended.frozen else "")
+    output.report(as_json, ended, output.standings_section(title, ended.standings))
+    if all(row.bot for row in ended.standings):
         output.notice(f"Only house bots played. `arena admin failing {name}` lists who hasn't entered.")
-    if leading["frozen"]:
-        output.notice(
-            f"The leaderboard and the export stay at run {leading['id']} until `arena admin unfreeze {name}`."
-        )
+    if leading and leading.frozen:
+        output.notice(f"The leaderboard and the export stay at run {leading.id} until `arena admin unfreeze {name}`.")
 
 
-@app.command()
 def run(
     name: options.NameArgument,
     seed: Seed = None,
@@ -52,7 +45,6 @@ def run(
     _start(name, {"seed": seed, "games": games, "without": without or []}, wait, as_json)
 
 
-@app.command()
 def final(
     name: options.NameArgument,
     seed: Seed = None,
@@ -65,53 +57,46 @@ def final(
     _start(name, {"seed": seed, "games": games, "without": without or [], "final": True}, wait, as_json)
 
 
-@app.command()
 def cancel(name: options.NameArgument, as_json: options.Json = False) -> None:
     """Stop the run that is going on. The leaderboard stays as it is."""
-    from server.cli.terminal import output, remote
+    with remote.connect(staff=True) as course:
+        cancelled = course.call_list(RunInfo, "POST", f"{competition_path(name)}/cancel")
+    document = {"runs": [each.document() for each in cancelled]}
+    output.report(as_json, document, *(f"Run {each.id} is cancelled." for each in cancelled))
 
-    cancelled = remote.staff_call("POST", name, "/cancel")
-    output.report(as_json, {"runs": cancelled}, *(f"Run {each['id']} is cancelled." for each in cancelled))
 
-
-@app.command()
 def freeze(name: options.NameArgument, run: WhichRun = None, as_json: options.Json = False) -> None:
     """Hold the leaderboard and the export at a run. Slots are skipped meanwhile."""
-    from server.cli.terminal import output, remote
+    with remote.connect(staff=True) as course:
+        which = {} if run is None else {"run": run}
+        frozen = course.call(RunInfo, "POST", f"{competition_path(name)}/freeze", params=which)
+    output.report(as_json, frozen, f"{name} is frozen at run {frozen.id}.")
 
-    frozen = remote.staff_call("POST", name, "/freeze", run=run)
-    output.report(as_json, frozen, f"{name} is frozen at run {frozen['id']}.")
 
-
-@app.command()
 def unfreeze(name: options.NameArgument, as_json: options.Json = False) -> None:
     """Let the leaderboard follow the latest run again."""
-    from server.cli.terminal import output, remote
-
-    remote.staff_call("DELETE", name, "/freeze")
+    with remote.connect(staff=True) as course:
+        course.client.call("DELETE", f"{competition_path(name)}/freeze")
     output.report(as_json, {"competition": name, "frozen": False}, f"{name} follows its latest run again.")
 
 
-@app.command()
 def runs(
     name: options.NameArgument,
     limit: Annotated[int, typer.Option(min=1, max=500, help="How many, newest first.")] = 24,
     as_json: options.Json = False,
 ) -> None:
     """List a competition's runs, with the slots that were missed or skipped."""
-    from agent_sdk.core.story import Section
-    from server.cli.terminal import output, remote
-
-    found = remote.staff_call("GET", name, "/runs", limit=limit)
+    with remote.connect(staff=True) as course:
+        found = course.get_list(RunInfo, f"{competition_path(name)}/runs", limit=limit)
     rows = [
         [
-            str(each["id"]),
-            output.when(each["slot"] or each["started_at"]),
-            each["status"] + (", final" if each["final"] else "") + (", frozen" if each["frozen"] else ""),
-            f"{each['played']} / {each['total']}",
-            each["note"] or "",
+            str(each.id),
+            output.when(each.slot or each.started_at),
+            each.status + (", final" if each.final else "") + (", frozen" if each.frozen else ""),
+            f"{each.played} / {each.total}",
+            each.note or "",
         ]
         for each in found
     ]
     section = Section("", ["Run", "When", "Status", "Games", "Note"], rows, [] if rows else [f"{name} has no run yet."])
-    output.report(as_json, {"runs": found}, section)
+    output.report(as_json, {"runs": [each.document() for each in found]}, section)

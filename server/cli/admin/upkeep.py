@@ -1,20 +1,22 @@
 """`arena admin`: backup, restore and prune."""
 
+import tempfile
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from server.cli.operate.serve import Data
-from server.cli.terminal import options
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.text import count
+from server.cli.terminal import options, output, remote
+from server.wire.upkeep import Pruned
 
 File = Annotated[Path, typer.Argument(metavar="FILE")]
 
 
 def _copy_directly(data: Path, path: Path) -> None:
-    from contextlib import closing
-
-    from agent_sdk.core.errors import UsageError
+    # Here and in `restore`, the database is imported late, since the other staff commands start quicker without it.
     from server.config import Config
     from server.store.database import Database, latest_revision, plain_errors
     from server.upkeep.backup import write_backup
@@ -31,11 +33,6 @@ def backup(
     as_json: options.Json = False,
 ) -> None:
     """Copy the whole course, submissions included, while the server runs."""
-    import tempfile
-
-    from agent_sdk.core.errors import UsageError
-    from server.cli.terminal import output, remote
-
     if file.exists() or not file.parent.is_dir():
         raise UsageError(f"{file} already exists" if file.exists() else f"there is no folder {file.parent}")
     # Moved into place when it is whole, so that half a backup never looks like one.
@@ -44,20 +41,17 @@ def backup(
         if data:
             _copy_directly(data, partial)
         else:
-            with remote.connect(staff=True) as client:
-                client.download("POST", "/backup", partial)
+            with remote.connect(staff=True) as course:
+                course.client.download("POST", "/backup", partial)
         partial.chmod(0o600)
         partial.rename(file)
     size = file.stat().st_size
     output.report(as_json, {"file": file, "bytes": size}, f"Wrote {file} ({size / 1e6:,.1f} MB). Keep it private.")
 
 
-def restore(file: File, data: Data = None, as_json: options.Json = False) -> None:
+def restore(file: File, data: options.Data = None, as_json: options.Json = False) -> None:
     """Load a backup into a new data folder, or an empty ARENA_DATABASE_URL. Run it before the server."""
-    from contextlib import closing
-
     from server.arena import open_database
-    from server.cli.terminal import output
     from server.config import Config
     from server.store.database import plain_errors
     from server.upkeep.backup import restore_backup
@@ -79,13 +73,10 @@ def prune(
     as_json: options.Json = False,
 ) -> None:
     """Drop the records and output of old games. Standings, submissions, finals and frozen runs stay."""
-    from agent_sdk.core.text import count
-    from server.cli.terminal import output, remote
-
     if not older_than <= 36_500:
         raise typer.BadParameter("it must be at most 36,500", param_hint="--older-than")
-    with remote.connect(staff=True) as client:
+    with remote.connect(staff=True) as course:
         request = {"older_than_days": older_than, "competition": competition, "dry_run": dry_run}
-        pruned = client.call("POST", "/prune", json=request, timeout=None)
+        pruned = course.call(Pruned, "POST", "/prune", json=request, timeout=None)
     verb = "Would drop" if dry_run else "Dropped"
-    output.report(as_json, pruned, f"{verb} {count(pruned['games'], 'game')} of {count(pruned['runs'], 'run')}.")
+    output.report(as_json, pruned, f"{verb} {count(pruned.games, 'game')} of {count(pruned.runs, 'run')}.")

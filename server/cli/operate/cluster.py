@@ -5,8 +5,12 @@ from typing import Annotated
 
 import typer
 
-from server.cli.operate.serve import Tls, Unsafe
-from server.cli.terminal import options
+from agent_sdk.core.errors import ArenaError
+from server.cli.terminal import options, output
+from server.logs import start_logging
+from server.play.pools.cluster.security import Endpoint, require_extra
+from server.sandbox.support import sandbox_problem
+from server.sandbox.worker.process import usable_cores
 
 app = typer.Typer(help="Set up several machines to play a server's games.", no_args_is_help=True)
 
@@ -18,20 +22,14 @@ def worker(
     workers: Annotated[
         int | None, typer.Option(min=1, max=256, envvar="ARENA_WORKERS", help="One a core by default.")
     ] = None,
-    tls: Tls = None,
-    unsafe_no_sandbox: Unsafe = False,
+    tls: options.Tls = None,
+    unsafe_no_sandbox: options.Unsafe = False,
 ) -> None:
     """Join this machine to a cluster, and play its games until Ctrl-C."""
-    from agent_sdk.core.errors import ArenaError
-    from server.logs import start_logging
-    from server.play.pools.cluster.security import Endpoint
-    from server.sandbox.support import sandbox_problem
-    from server.sandbox.worker.process import usable_cores
-
     endpoint = Endpoint.read(scheduler, "worker", tls)
     if not unsafe_no_sandbox and (problem := sandbox_problem(*filter(None, [tls]))):
         raise ArenaError(f"uploaded code can't be confined here: {problem}")
-    from server.play.pools.cluster.nodes import run_workers
+    from server.play.pools.cluster.nodes import run_workers  # Dask is an extra, which Endpoint has checked for
 
     start_logging()
     run_workers(endpoint, workers or usable_cores(), unsafe=unsafe_no_sandbox)
@@ -41,13 +39,9 @@ def worker(
 def scheduler(
     host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs --tls.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8786,
-    tls: Tls = None,
+    tls: options.Tls = None,
 ) -> None:
     """Run the scheduler, which hands the server's games to workers."""
-    from server.cli.terminal import output
-    from server.logs import start_logging
-    from server.play.pools.cluster.security import Endpoint
-
     endpoint = Endpoint.read(f"[{host}]:{port}" if ":" in host else f"{host}:{port}", "scheduler", tls)
     from server.play.pools.cluster.nodes import run_scheduler
 
@@ -58,9 +52,6 @@ def scheduler(
 @app.command()
 def certificates(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: options.Json = False) -> None:
     """Make the certificates for a cluster's mutual TLS."""
-    from server.cli.terminal import output
-    from server.play.pools.cluster.security import require_extra
-
     require_extra()
     from server.play.pools.cluster.certificates import make_certificates
 

@@ -2,17 +2,14 @@
 
 import typer
 
-from server.cli.operate.serve import Data
-from server.cli.terminal import options
+from agent_sdk.core.story import Section
+from server.cli.terminal import options, output
+from server.config import Config
+from server.upkeep.doctor import check_up
 
 
-def doctor(data: Data = None, as_json: options.Json = False) -> None:
+def doctor(data: options.Data = None, as_json: options.Json = False) -> None:
     """Check the database, the schedule and each guard of the sandbox. Run it where the server runs, as its user."""
-    from agent_sdk.core.story import Section
-    from server.cli.terminal import output
-    from server.config import Config
-    from server.upkeep.doctor import check_up
-
     checks = list(check_up(Config.read(data=data)))
     rows = [["ok" if check.ok else "FAILED", check.name, check.detail] for check in checks]
     healthy = all(check.ok for check in checks)

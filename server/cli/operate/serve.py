@@ -1,36 +1,29 @@
 """`arena serve`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder; ARENA_DATA, or arena-data.")]
-Tls = Annotated[Path | None, typer.Option(metavar="DIR", envvar="ARENA_TLS", help="The cluster's certificates.")]
-Unsafe = Annotated[
-    bool, typer.Option("--unsafe-no-sandbox", help="Run uploaded code unconfined, with this user's rights.")
-]
+from server.app import Server, listen
+from server.arena import Arena
+from server.cli.terminal import options, output
+from server.config import Config
+from server.course.tokens import first_admin_token
+from server.logs import start_logging
 
 
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    data: Data = None,
+    data: options.Data = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Local worker processes; one a core by default.")] = None,
-    unsafe_no_sandbox: Unsafe = False,
+    unsafe_no_sandbox: options.Unsafe = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A cluster to use, not local workers.")
     ] = None,
-    tls: Tls = None,
+    tls: options.Tls = None,
 ) -> None:
     """Run the server, its schedule and its local workers."""
-    from server.app import Server, listen
-    from server.arena import Arena
-    from server.cli.terminal import output
-    from server.config import Config
-    from server.course.tokens import first_admin_token
-    from server.logs import start_logging
-
     config = Config.read(
         data=data, workers=workers, unsafe_no_sandbox=unsafe_no_sandbox or None, scheduler=scheduler, tls=tls
     )

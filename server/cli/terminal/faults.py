@@ -1,7 +1,7 @@
 """Telling a student about an agent's faults without repeating one a hundred times."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -16,6 +16,19 @@ _PARTICULARS = re.compile(r"0x[0-9a-f]+|\d+(?:[.,]\d+)*(?:e[-+]?\d+)?|\b[A-Z_]{3
 def mistake(fault: Fault) -> str:
     """What repeats of a fault share. One line can hold several mistakes, but numbers and enum names vary by game."""
     return f"{fault.kind} {fault.where} {_PARTICULARS.sub('_', fault.message)}"
+
+
+def fault_text(fault: Fault | None) -> str:
+    return str(fault) if fault else ""
+
+
+def explanation(fault: Fault | None, printed: str) -> Iterator[str]:
+    if fault:
+        yield str(fault)
+        if fault.traceback:
+            yield fault.traceback.rstrip()
+    if printed:
+        yield f"It printed:\n{printed.rstrip()}"
 
 
 @dataclass

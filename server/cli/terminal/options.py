@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from agent_sdk.core.game import split_settings
+
 AGENT_HELP = "A file, FILE:Class, a folder holding agent.py, or a sample agent's name."
 GAME_HELP = "A game's id (see `arena game list`), or a game file."
 
@@ -27,6 +29,11 @@ Competition = Annotated[str | None, typer.Option("--competition", metavar="NAME"
 Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw a chart, as PNG, SVG or PDF.")]
 Save = Annotated[Path | None, typer.Option("--save", metavar="DIR", help="Write each game's record into a folder.")]
 Workers = Annotated[int, typer.Option("--workers", help="Processes to play on; -1 for one a core.")]
+Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder; ARENA_DATA, or arena-data.")]
+Tls = Annotated[Path | None, typer.Option(metavar="DIR", envvar="ARENA_TLS", help="The cluster's certificates.")]
+Unsafe = Annotated[
+    bool, typer.Option("--unsafe-no-sandbox", help="Run uploaded code unconfined, with this user's rights.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
@@ -36,6 +43,4 @@ class Dealing(StrEnum):
 
 
 def settings_from(pairs: list[str] | None) -> dict[str, str]:
-    from agent_sdk.core.game import split_settings
-
     return split_settings(pairs or ())

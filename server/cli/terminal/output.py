@@ -19,6 +19,7 @@ from agent_sdk.core.errors import ArenaError, ServerError, UsageError
 from agent_sdk.core.story import Cell, Section, format_cell
 from agent_sdk.core.text import printable
 from agent_sdk.tournament.standings import Standing
+from server.wire.reply import Reply
 
 _UNBOUNDED = 10_000
 
@@ -37,6 +38,8 @@ def notice(text: str) -> None:
 
 
 def print_json(document: Any) -> None:
+    if isinstance(document, Reply):
+        document = document.document()
     print(json.dumps(to_jsonable_python(document), indent=2))
 
 
@@ -111,9 +114,9 @@ def standings_section(title: str, standings: Sequence[Standing], mine: str | Non
     return Section(title, ["Rank", "Agent", "Mean", "Lead", "Margin", "Games", "Faults", ""], rows, notes)
 
 
-def when(moment: str | None) -> str | None:
+def when(moment: datetime | None) -> str | None:
     """A time from the server, in this computer's zone."""
-    return moment and datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M %Z")
+    return moment.astimezone().strftime("%Y-%m-%d %H:%M %Z") if moment else None
 
 
 @contextmanager

@@ -5,19 +5,67 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
 from platformdirs import user_config_path
+from pydantic import ValidationError
 
 from agent_sdk.client.http import Client, competition_path
 from agent_sdk.core.errors import ArenaError, ServerError, UsageError
-from agent_sdk.core.game import adapter
-from agent_sdk.tournament.standings import Standing
 from server.cli.terminal import output
+from server.wire.competitions import CompetitionInfo
+from server.wire.reply import Reply
+from server.wire.runs import RunDetail
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
 _PATIENCE = 60.0
+
+
+R = TypeVar("R", bound=Reply)
+
+
+class Course:
+    """A course's server, whose replies come as the models of `server.wire`."""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        self.client = Client(url, token)
+        self.url = self.client.url
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.client.__exit__(*error)
+
+    def get(self, model: type[R], path: str, **query: Any) -> R:
+        return self._read(model, self.client.get(path, **query))
+
+    def get_list(self, model: type[R], path: str, **query: Any) -> list[R]:
+        return self._read_list(model, self.client.get(path, **query))
+
+    def call(self, model: type[R], method: str, path: str, **options: Any) -> R:
+        """The options are httpx's."""
+        return self._read(model, self.client.call(method, path, **options))
+
+    def call_list(self, model: type[R], method: str, path: str, **options: Any) -> list[R]:
+        return self._read_list(model, self.client.call(method, path, **options))
+
+    def _read(self, model: type[R], document: Any) -> R:
+        try:
+            return model.read(document)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise self._unreadable(f"{'.'.join(map(str, first['loc'])) or 'the reply'}: {first['msg']}") from None
+
+    def _read_list(self, model: type[R], document: Any) -> list[R]:
+        if not isinstance(document, list):
+            raise self._unreadable("it is not a list")
+        return [self._read(model, each) for each in document]
+
+    def _unreadable(self, cause: str) -> ServerError:
+        advice = "check the address, and that your adx-arena is as new as the server's"
+        return ServerError(f"can't read the reply from {self.url} ({cause}); {advice}", code="not-arena")
 
 
 def _login_file() -> Path:
@@ -42,55 +90,46 @@ def _saved_login() -> tuple[str | None, str | None]:
         raise UsageError(f"{_login_file()} is damaged; run `arena login URL` again") from None
 
 
-def connect(*, staff: bool = False) -> Client:
+def connect(*, staff: bool = False) -> Course:
     """The environment comes before the saved login, whose token goes only to the server that it is for."""
     saved_url, saved_token = _saved_login()
     url = (os.environ.get("ARENA_URL") or saved_url or DEFAULT_URL).rstrip("/")
     token = os.environ.get("ARENA_TOKEN") or (os.environ.get("ARENA_ADMIN_TOKEN") if staff else None)
-    return Client(url, token or (saved_token if url == saved_url else None))
+    return Course(url, token or (saved_token if url == saved_url else None))
 
 
-def staff_call(method: str, competition: str, below: str, **query: Any) -> Any:
-    """One request about a competition."""
-    with connect(staff=True) as client:
-        given = {key: value for key, value in query.items() if value is not None}
-        return client.call(method, competition_path(competition) + below, params=given)
-
-
-def choose_competition(client: Client, name: str | None, entry: str | None = None) -> dict[str, Any]:
+def choose_competition(course: Course, name: str | None, entry: str | None = None) -> CompetitionInfo:
     """The one that was named, or the only open one."""
     if name is not None:
-        return dict(client.get(competition_path(name)))
-    everything = client.get("/competitions")
-    still_open = [each for each in everything if not each["closed"]]
-    choices = [each for each in still_open if each["entry"] == entry] or still_open or everything
+        return course.get(CompetitionInfo, competition_path(name))
+    everything = course.get_list(CompetitionInfo, "/competitions")
+    still_open = [each for each in everything if not each.closed]
+    choices = [each for each in still_open if each.entry == entry] or still_open or everything
     if not choices:
-        raise ArenaError(f"{client.url} has no competition yet")
+        raise ArenaError(f"{course.url} has no competition yet")
     if len(choices) > 1:
-        raise UsageError(f"say which competition with --competition: {', '.join(each['name'] for each in choices)}")
-    return dict(choices[0])
-
-
-def standings_in(document: dict[str, Any]) -> list[Standing]:
-    return [adapter(Standing).validate_python(row) for row in document["standings"]]
+        raise UsageError(f"say which competition with --competition: {', '.join(each.name for each in choices)}")
+    return choices[0]
 
 
 def await_run(
-    client: Client, run: dict[str, Any], *, every: float = 0.25, meanwhile: Callable[[], None] | None = None
-) -> dict[str, Any]:
+    course: Course, run_id: int, *, every: float = 0.25, meanwhile: Callable[[], None] | None = None
+) -> RunDetail:
     """Follow a run to its end, through a restart of the server if need be."""
     heard = time.monotonic()
     with output.progress("Playing") as advance:
-        while run["status"] in ("queued", "running"):
+        while True:
             time.sleep(every)
             if meanwhile:
                 meanwhile()
             try:
-                run, heard = client.get(f"/runs/{run['id']}"), time.monotonic()
+                run, heard = course.get(RunDetail, f"/runs/{run_id}"), time.monotonic()
             except ServerError:
                 if time.monotonic() - heard > _PATIENCE:
                     raise
-            advance(run["played"], run["total"])
-    if run["status"] != "finished":
-        raise ArenaError(f"run {run['id']} ended as {run['status']}: {run['note']}")
-    return run
+                continue
+            advance(run.played, run.total)
+            if run.status == "finished":
+                return run
+            if run.status not in ("queued", "running"):
+                raise ArenaError(f"run {run.id} ended as {run.status}: {run.note}")

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from agent_sdk.client.http import Client
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import adapter
 from agent_sdk.core.text import count
 from agent_sdk.referee.record import Record, SeatView, save_record
 from agent_sdk.tournament.dealing import Fixture
 from server.cli.terminal.output import notice
+from server.cli.terminal.remote import Course
+from server.wire.runs import GameInfo
 
 
 class Saver:
@@ -48,20 +48,20 @@ class Saver:
             self._first, self._saved = None, 0
 
 
-def games_of(client: Client, run: int) -> list[dict[str, Any]]:
-    """Those that the client's token may see."""
-    games: list[dict[str, Any]] = []
-    while page := client.get(f"/runs/{run}/games", after=games[-1]["number"] if games else None):
+def games_of(course: Course, run: int) -> list[GameInfo]:
+    """Those that the caller's token may see."""
+    games: list[GameInfo] = []
+    while page := course.get_list(GameInfo, f"/runs/{run}/games", after=games[-1].number if games else None):
         games += page
     return games
 
 
-def views_of(client: Client, run: int) -> Iterator[SeatView]:
-    for game in games_of(client, run):
-        yield adapter(SeatView).validate_python(client.get(f"/games/{game['id']}"))
+def views_of(course: Course, run: int) -> Iterator[SeatView]:
+    for game in games_of(course, run):
+        yield adapter(SeatView).validate_python(course.client.get(f"/games/{game.id}"))
 
 
-def save_run(saver: Saver, admin: Client, run: int, own: Client | None = None) -> None:
+def save_run(saver: Saver, admin: Course, run: int, own: Course | None = None) -> None:
     """Whole records from a server of one's own: those of one entrant, or all."""
     for game in games_of(own or admin, run) if saver.folder else ():
-        saver.save(adapter(Record).validate_python(admin.get(f"/games/{game['id']}") | {"own_seat": game["seat"]}))
+        saver.save(adapter(Record).validate_python(admin.client.get(f"/games/{game.id}") | {"own_seat": game.seat}))

@@ -1,22 +1,25 @@
-"""What `arena play` does and says while it is connected."""
+"""`arena play`."""
 
 import threading
 from contextlib import suppress
-from pathlib import Path
+
+import typer
 
 from agent_sdk.client.live import LiveAgent
 from agent_sdk.client.wire import Ending
 from agent_sdk.core.errors import ServerError
-from agent_sdk.core.game import Terms
-from server.cli.terminal import output, remote
+from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import FaultLog, mistake
 from server.cli.terminal.lineup import NamedAgent
+from server.cli.terminal.remote import Course
 from server.cli.terminal.saving import Saver, views_of
+from server.wire.runs import RunInfo
 
 _REPORT_EVERY = 10
 
 
 class _Chatty(LiveAgent):
+    course: Course
     saver = Saver(None)
     games = 0
     total = 0.0
@@ -33,10 +36,10 @@ class _Chatty(LiveAgent):
 
     def _save_when_over(self, run: int) -> None:
         try:
-            while self.client.get(f"/runs/{run}")["status"] == "running":
+            while self.course.get(RunInfo, f"/runs/{run}").status == "running":
                 if self.stop.wait(0.5):
                     return
-            for view in views_of(self.client, run):
+            for view in views_of(self.course, run):
                 self.saver.save(view)
             self.saver.tell()
         except (ServerError, OSError) as error:
@@ -53,22 +56,22 @@ class _Chatty(LiveAgent):
             output.notice(f"Games played: {self.games}. Mean score: {self.total / self.games:,.2f}.")
 
 
-def play_live(reference: str, name: str | None, save: Path | None) -> int:
-    named = NamedAgent.load(reference)
+def play(agent: options.AgentArgument, competition: options.Competition = None, save: options.Save = None) -> None:
+    """Connect an agent to a live competition, and play every run until Ctrl-C."""
+    named = NamedAgent.load(agent)
     if named.fault:
         faults = FaultLog()
-        faults.add(0, reference, [named.fault])
+        faults.add(0, agent, [named.fault])
         faults.tell()
-        return 1
-    with remote.connect() as client:
-        competition = remote.choose_competition(client, name, "live")
-        entrant = named.as_contender(Terms(**competition["game"]))
-        agent = _Chatty(client, competition["name"], entrant.name, entrant.factory)
-        agent.saver = Saver(save)
-        agent.join()
-        due = output.when(competition["next_run"])
+        raise typer.Exit(1)
+    with remote.connect() as course:
+        chosen = remote.choose_competition(course, competition, "live")
+        entrant = named.as_contender(chosen.game)
+        live = _Chatty(course.client, chosen.name, entrant.name, entrant.factory)
+        live.course, live.saver = course, Saver(save)
+        live.join()
+        due = output.when(chosen.next_run)
         upcoming = f"The next run is at {due}." if due else "Staff start its runs."
-        output.notice(f"{entrant.name} is connected to {competition['name']}. {upcoming} Ctrl-C leaves.")
+        output.notice(f"{entrant.name} is connected to {chosen.name}. {upcoming} Ctrl-C leaves.")
         with suppress(KeyboardInterrupt):
-            agent.play()
-    return 0
+            live.play()

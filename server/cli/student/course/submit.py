@@ -1,24 +1,77 @@
-"""`arena submit`, `arena revert` and `arena status`."""
+"""`arena submit` and `arena revert`."""
 
+import time
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from server.cli.terminal import options
+from agent_sdk.client.http import competition_path
+from agent_sdk.core.game import Terms
+from agent_sdk.core.text import count
+from sample_agents._house import sample_for
+from server.cli.terminal import options, output, remote
+from server.cli.terminal.faults import explanation
+from server.cli.terminal.lineup import find_file
+from server.cli.terminal.remote import Course
+from server.sandbox.archive import MAX_BYTES, gather, pack
+from server.wire.competitions import CompetitionInfo
+from server.wire.submissions import SubmissionInfo
+
+_TRIAL_SECONDS = 300
+
+
+def _files(reference: str, terms: Terms) -> tuple[dict[str, bytes], str]:
+    """What to send, and the agent within it. The student's code isn't run here."""
+    file = find_file(reference)
+    if file is None:
+        sample = sample_for(reference, terms).__name__
+        return {"agent.py": f"from sample_agents import {sample}\n".encode()}, f"agent.py:{sample}"
+    suffix = f":{file.class_name}" if file.class_name else ""
+    if Path(reference.removesuffix(suffix)).is_dir():
+        return gather(file.path.parent), file.path.name + suffix
+    with file.path.open("rb") as source:
+        return {file.path.name: source.read(MAX_BYTES + 1)}, file.path.name + suffix
+
+
+def _upload(course: Course, competition: CompetitionInfo, reference: str) -> SubmissionInfo:
+    files, main = _files(reference, competition.game)
+    archive, path = pack(files), f"{competition_path(competition.name)}/submissions"
+    output.notice(f"Sending {count(len(files), 'file')} to {competition.name} for its trial games.")
+    headers = {"Content-Type": "application/zip"}
+    submission = course.call(SubmissionInfo, "POST", path, params={"main": main}, content=archive, headers=headers)
+    deadline = time.monotonic() + _TRIAL_SECONDS
+    while submission.verdict == "pending" and time.monotonic() < deadline:
+        time.sleep(1)
+        submission = course.get(SubmissionInfo, f"{path}/{submission.version}")
+    return submission
+
+
+def _verdict_lines(submission: SubmissionInfo, competition: CompetitionInfo) -> Iterator[str]:
+    version = f"Version {submission.version}"
+    if submission.verdict == "accepted":
+        due = output.when(competition.next_run)
+        at = f", at {due}" if due else ""
+        yield f"{version} ({submission.name}) is accepted. It plays from the next run on{at}."
+    elif submission.verdict == "pending":
+        yield f"{version} is stored, and still waits for its trial. `arena status` will show the verdict."
+    else:
+        yield f"{version} is rejected. Any version that was playing still does."
+        yield from explanation(submission.fault, submission.output)
+        if submission.fault and submission.fault.message.startswith(("ModuleNotFoundError", "FileNotFoundError")):
+            yield "To send your own modules or data along, submit a folder that holds them and agent.py."
 
 
 def submit(
     agent: options.AgentArgument, competition: options.Competition = None, as_json: options.Json = False
 ) -> None:
     """Upload an agent: one file, or a folder with its helper modules and data."""
-    from server.cli.student.course import status as uploads
-    from server.cli.terminal import output, remote
-
-    with remote.connect() as client:
-        chosen = remote.choose_competition(client, competition, "upload")
-        submission = uploads.upload(client, chosen, agent)
-    output.report(as_json, submission, *uploads.verdict_lines(submission, chosen))
-    raise typer.Exit(0 if submission["verdict"] == "accepted" else 1)
+    with remote.connect() as course:
+        chosen = remote.choose_competition(course, competition, "upload")
+        submission = _upload(course, chosen, agent)
+    output.report(as_json, submission, *_verdict_lines(submission, chosen))
+    raise typer.Exit(0 if submission.verdict == "accepted" else 1)
 
 
 def revert(
@@ -27,26 +80,7 @@ def revert(
     as_json: options.Json = False,
 ) -> None:
     """Go back to an earlier version. It plays until you submit a newer one."""
-    from agent_sdk.client.http import competition_path
-    from server.cli.terminal import output, remote
-
-    with remote.connect() as client:
-        name = remote.choose_competition(client, competition, "upload")["name"]
-        chosen = client.post(f"{competition_path(name)}/submissions/{version}/revert")
-    output.report(as_json, chosen, f"Version {version} ({chosen['name']}) plays in {name} from the next run on.")
-
-
-def status(
-    competition: options.Competition = None,
-    login: Annotated[str | None, typer.Option("--login", help="For staff: whose status to show.")] = None,
-    as_json: options.Json = False,
-) -> None:
-    """Show your versions, your rank, and your latest faults and output."""
-    from agent_sdk.client.http import competition_path
-    from server.cli.student.course import status as uploads
-    from server.cli.terminal import output, remote
-
-    with remote.connect(staff=login is not None) as client:
-        name = remote.choose_competition(client, competition)["name"]
-        found = client.get(f"{competition_path(name)}/status", login=login)
-    output.report(as_json, found, *uploads.status_parts(found))
+    with remote.connect() as course:
+        name = remote.choose_competition(course, competition, "upload").name
+        chosen = course.call(SubmissionInfo, "POST", f"{competition_path(name)}/submissions/{version}/revert")
+    output.report(as_json, chosen, f"Version {version} ({chosen.name}) plays in {name} from the next run on.")

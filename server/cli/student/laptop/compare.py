@@ -1,10 +1,18 @@
 """`arena compare`."""
 
+from dataclasses import asdict
+from itertools import count
 from typing import Annotated
 
 import typer
 
-from server.cli.terminal import options
+from agent_sdk.core.story import Cell, Section
+from agent_sdk.referee.record import Record
+from agent_sdk.tournament.compare import play_comparison
+from agent_sdk.tournament.dealing import Fixture
+from server.cli.terminal import lineup, options, output
+from server.cli.terminal.faults import FaultLog
+from server.cli.terminal.saving import Saver
 
 
 def compare(
@@ -20,17 +28,6 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Play two agents in the same hands of the same deals, and say which is better."""
-    from dataclasses import asdict
-    from itertools import count
-
-    from agent_sdk.core.story import Cell, Section
-    from agent_sdk.referee.record import Record
-    from agent_sdk.tournament.compare import play_comparison
-    from agent_sdk.tournament.dealing import Fixture
-    from server.cli.terminal import lineup, output
-    from server.cli.terminal.faults import FaultLog
-    from server.cli.terminal.saving import Saver
-
     faults, saver, played = FaultLog(), Saver(save), count(1)
     with output.agents_print_to_stderr(), output.progress("Playing") as advance:
         rules, (one, other, *rivals) = lineup.line_up([first, second, *(against or [])], game, settings)

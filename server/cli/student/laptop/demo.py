@@ -1,10 +1,39 @@
 """`arena demo`."""
 
+import sys
+import time
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from server.cli.terminal import options
+from agent_sdk.core.text import count
+from agent_sdk.games.registry import builtin_game
+from agent_sdk.tournament.local_run import choose_seed
+from server.cli.student.laptop.scratch_server import ScratchServer
+from server.cli.terminal import lineup, options, output
+from server.cli.terminal.saving import Saver, save_run
+from server.wire.runs import Leaderboard
+
+_RUNS = 3
+
+
+def _fill_pages(scratch: ScratchServer, student_token: str, seed: int) -> Leaderboard:
+    """Give every page something to show: a second competition, and a history for both. Returns the last run."""
+    game = builtin_game("prisoners-dilemma", {"rounds": 60})
+    scratch.create("dilemma", game, None)
+    for place, bot in enumerate(lineup.bots(game, 6)):
+        scratch.connect("dilemma", bot, student_token if place == 1 else None)
+    for number in range(_RUNS):
+        scratch.run("dilemma", seed + number)
+    return [scratch.run("demo", seed + number) for number in range(1, _RUNS)][-1]
+
+
+def _wait_for_interrupt() -> None:
+    sys.stdout.flush()
+    with suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(3600)
 
 
 def demo(
@@ -18,33 +47,28 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Start a server, play ten sample agents over HTTP, and show the leaderboard."""
-    from agent_sdk.core.text import count
-    from agent_sdk.tournament.local_run import choose_seed
-    from server.cli.student.laptop.scratch_server import ScratchServer
-    from server.cli.student.laptop.showcase import stage_showcase, wait_for_interrupt
-    from server.cli.terminal import lineup, output
-    from server.cli.terminal.remote import standings_in
-    from server.cli.terminal.saving import Saver, save_run
-
     rules, seed = lineup.choose_game(game, [], options.settings_from(settings)), choose_seed(seed)
     saver = Saver(save)
-    with ScratchServer(port) as rehearsal:
-        rehearsal.create("demo", rules, games)
+    with ScratchServer(port) as scratch:
+        scratch.create("demo", rules, games)
         field = lineup.bots(rules, max(10, rules.players))
-        student = rehearsal.token() if serve else None
+        student = scratch.token() if serve else None
         for place, bot in enumerate(field):
-            rehearsal.connect("demo", bot, None if place else student)
+            scratch.connect("demo", bot, None if place else student)
         output.notice(f"{len(field)} sample agents are connected over HTTP.")
-        board = rehearsal.run("demo", seed)
+        board = scratch.run("demo", seed)
         if student:
-            board = stage_showcase(rehearsal, student, seed)
-        save_run(saver, rehearsal.admin, board["run"]["id"])
-        title = f"{rules.id}: {count(board['run']['total'], 'game')}, {rules.score_word}, seed {seed}"
-        access = {"url": rehearsal.url, "student_token": student, "staff_token": rehearsal.admin_token} if serve else {}
-        output.report(as_json, board | {"seed": seed} | access, output.standings_section(title, standings_in(board)))
+            board = _fill_pages(scratch, student, seed)
+        assert board.run is not None
+        save_run(saver, scratch.admin, board.run.id)
+        title = f"{rules.id}: {count(board.run.total, 'game')}, {rules.score_word}, seed {seed}"
+        access = {"url": scratch.url, "student_token": student, "staff_token": scratch.admin_token} if serve else {}
+        output.report(
+            as_json, board.document() | {"seed": seed} | access, output.standings_section(title, board.standings)
+        )
         saver.tell()
         if serve:
             if not as_json:
-                output.say(f"Sign in as a student with {student}\nor as staff with {rehearsal.admin_token}")
-                output.say(f"Open {rehearsal.url}/ in a browser. Ctrl-C stops the server and deletes its data.")
-            wait_for_interrupt()
+                output.say(f"Sign in as a student with {student}\nor as staff with {scratch.admin_token}")
+                output.say(f"Open {scratch.url}/ in a browser. Ctrl-C stops the server and deletes its data.")
+            _wait_for_interrupt()

@@ -1,11 +1,19 @@
 """`arena game` and `arena new`."""
 
+import shlex
+import subprocess
+import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from server.cli.terminal import options
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.story import Section
+from agent_sdk.games.registry import catalogue, open_game
+from sample_agents._house import samples_for, starter
+from server.cli.terminal import options, output
 
 app = typer.Typer(help="The games and their rules.", no_args_is_help=True)
 
@@ -13,10 +21,6 @@ app = typer.Typer(help="The games and their rules.", no_args_is_help=True)
 @app.command("list")
 def list_games(as_json: options.Json = False) -> None:
     """List the built-in games."""
-    from agent_sdk.core.story import Section
-    from agent_sdk.games.registry import catalogue
-    from server.cli.terminal import output
-
     games = catalogue()
     document = {"games": [{"id": game_id, "about": about} for game_id, about in games.items()]}
     output.report(as_json, document, Section("", ["Game", "About"], list(games.items())))
@@ -25,13 +29,6 @@ def list_games(as_json: options.Json = False) -> None:
 @app.command()
 def show(game: options.GameArgument, settings: options.Set = None, as_json: options.Json = False) -> None:
     """Show a game's rules and settings."""
-    from dataclasses import asdict
-
-    from agent_sdk.core.story import Section
-    from agent_sdk.games.registry import open_game
-    from sample_agents._house import samples_for
-    from server.cli.terminal import output
-
     rules = open_game(game, options.settings_from(settings))
     account = rules.describe()
     fields = type(rules.settings).model_fields
@@ -52,15 +49,6 @@ def new(
     file: Annotated[Path, typer.Argument(metavar="[FILE]", help="Where to write it.")] = Path("my_agent.py"),
 ) -> None:
     """Write a starter agent that already plays."""
-    import shlex
-    import subprocess
-    import sys
-
-    from agent_sdk.core.errors import UsageError
-    from agent_sdk.games.registry import open_game
-    from sample_agents._house import starter
-    from server.cli.terminal import output
-
     rules = open_game(game)
     if file.suffix != ".py":
         raise UsageError(f"an agent's file must end in .py, and {file} doesn't")

@@ -1,16 +1,18 @@
 """`arena monopoly`."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from server.cli.terminal import options
-
-if TYPE_CHECKING:
-    from agent_sdk.core.story import Cell, Section
-    from agent_sdk.monopoly.study import MonopolyStudy
+from agent_sdk.core.sheets import csv_file
+from agent_sdk.core.story import Cell, Section
+from agent_sdk.monopoly.charts import draw_studies
+from agent_sdk.monopoly.study import MonopolyStudy, simulate_monopoly
+from server.cli.terminal import options, output
+from server.cli.terminal.plots import check_chart_file, save_chart
 
 
 class Scenario(StrEnum):
@@ -25,9 +27,7 @@ class Shuffle(StrEnum):
     full = "full"
 
 
-def _table(title: str, studies: "list[MonopolyStudy]") -> "Section":
-    from agent_sdk.core.story import Section
-
+def _table(title: str, studies: list[MonopolyStudy]) -> Section:
     columns = ["Field", "Name"]
     rows: list[list[Cell]] = [[field.field, field.name] for field in studies[0].fields]
     for study in studies:
@@ -57,14 +57,6 @@ def monopoly(
 
     A switch overrides the scenario. With no scenario, switches that are turned on are the only ones on.
     """
-    from functools import partial
-
-    from agent_sdk.core.sheets import csv_file
-    from agent_sdk.monopoly.charts import draw_studies
-    from agent_sdk.monopoly.study import simulate_monopoly
-    from server.cli.terminal import output
-    from server.cli.terminal.plots import check_chart_file, save_chart
-
     check_chart_file(plot)
     play = partial(simulate_monopoly, jail=jail, doubles=doubles, cards=cards, shuffle=shuffle.value, seed=seed)
     studies = []

@@ -6,22 +6,24 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pydantic import SecretStr
 
-from agent_sdk.client.http import Client, competition_path
+from agent_sdk.client.http import competition_path
 from agent_sdk.client.live import LiveAgent
 from agent_sdk.core.errors import ServerError
 from agent_sdk.core.game import Game
 from agent_sdk.tournament.field import Contender
 from server.app import Server, listen
 from server.arena import Arena
-from server.cli.terminal.remote import await_run
+from server.cli.terminal.remote import Course, await_run
 from server.config import Config
 from server.course.competitions import create_competition
 from server.course.tokens import ADMIN, Caller
 from server.wire.competitions import NewCompetition
+from server.wire.people import Issued
+from server.wire.runs import Leaderboard, RunInfo
 
 
 class ScratchServer:
@@ -44,7 +46,7 @@ class ScratchServer:
             thread.start()
             stack.callback(thread.join, 15)
             stack.callback(setattr, self._server, "should_exit", True)
-            self.admin = stack.enter_context(Client(self.url, self.admin_token))
+            self.admin = stack.enter_context(Course(self.url, self.admin_token))
             self._stack = stack.pop_all()
         return self
 
@@ -59,14 +61,14 @@ class ScratchServer:
 
     def token(self, *, bot: bool = False) -> str:
         self._entrants += 1
-        return str(self.admin.post("/people", {"login": f"entrant{self._entrants}", "bot": bot})["token"])
+        return self.admin.call(Issued, "POST", "/people", json={"login": f"entrant{self._entrants}", "bot": bot}).token
 
-    def client(self, token: str) -> Client:
-        return self._stack.enter_context(Client(self.url, token))
+    def signed_in(self, token: str) -> Course:
+        return self._stack.enter_context(Course(self.url, token))
 
     def connect(self, competition: str, entrant: Contender, token: str | None = None) -> None:
-        client = self.client(token or self.token(bot=entrant.bot))
-        agent = LiveAgent(client, competition, entrant.name, entrant.factory)
+        course = self.signed_in(token or self.token(bot=entrant.bot))
+        agent = LiveAgent(course.client, competition, entrant.name, entrant.factory)
         agent.join()
 
         def play() -> None:
@@ -78,8 +80,9 @@ class ScratchServer:
         self._stack.callback(thread.join, 2)
         self._stack.callback(agent.leave)
 
-    def run(self, competition: str, seed: int, meanwhile: Callable[[], None] | None = None) -> dict[str, Any]:
+    def run(self, competition: str, seed: int, meanwhile: Callable[[], None] | None = None) -> Leaderboard:
         """Play a run and read the leaderboard back from its route."""
         path = competition_path(competition)
-        await_run(self.admin, self.admin.post(f"{path}/runs", {"seed": seed}), every=0.05, meanwhile=meanwhile)
-        return dict(self.admin.get(f"{path}/leaderboard"))
+        started = self.admin.call(RunInfo, "POST", f"{path}/runs", json={"seed": seed})
+        await_run(self.admin, started.id, every=0.05, meanwhile=meanwhile)
+        return self.admin.get(Leaderboard, f"{path}/leaderboard")

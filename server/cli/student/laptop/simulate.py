@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from server.cli.terminal import options
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.seeding import run_seed
+from agent_sdk.core.sheets import csv_file
+from agent_sdk.core.story import Account
+from agent_sdk.core.text import count
+from agent_sdk.tournament.dealing import Plan, default_games
+from agent_sdk.tournament.local_run import LocalRun, choose_seed
+from agent_sdk.tournament.results import game_rows
+from agent_sdk.tournament.standings import Tally, fault_counts
+from server.cli.terminal import lineup, options, output
+from server.cli.terminal.faults import FaultLog
+from server.cli.terminal.plots import check_chart_file, save_chart
+from server.cli.terminal.saving import Saver
 
 
 def simulate(
@@ -22,20 +34,6 @@ def simulate(
     as_json: options.Json = False,
 ) -> None:
     """Play a tournament in this process, with bots in the empty seats."""
-    from agent_sdk.core.errors import UsageError
-    from agent_sdk.core.seeding import run_seed
-    from agent_sdk.core.sheets import csv_file
-    from agent_sdk.core.story import Account
-    from agent_sdk.core.text import count
-    from agent_sdk.tournament.dealing import Plan, default_games
-    from agent_sdk.tournament.local_run import LocalRun, choose_seed
-    from agent_sdk.tournament.results import game_rows
-    from agent_sdk.tournament.standings import Tally, fault_counts
-    from server.cli.terminal import lineup, output
-    from server.cli.terminal.faults import FaultLog
-    from server.cli.terminal.plots import check_chart_file, save_chart
-    from server.cli.terminal.saving import Saver
-
     faults, saver, seed = FaultLog(), Saver(save), choose_seed(seed)
     with output.agents_print_to_stderr():
         rules, named = lineup.line_up(agents, game, settings)

@@ -1,7 +1,10 @@
 """`arena test`."""
 
+import gc
+
 import typer
 
+from server.cli.student.laptop.agent_process import AgentProcess
 from server.cli.terminal import options
 
 
@@ -16,20 +19,16 @@ def test(
     as_json: options.Json = False,
 ) -> None:
     """Try an agent against a table of bots, on a real server over HTTP."""
-    import gc
-
-    from server.cli.student.laptop.agent_process import AgentProcess
-
     # The child starts first, so that it loads the agent while this process loads the server.
-    with AgentProcess(agent) as guest:
+    with AgentProcess(agent) as child:
         gc.disable()  # imports make no garbage, and searching them for some takes a tenth of this command's time
-        from server.cli.student.laptop.against_bots import play_tryout, tell_tryout
+        from server.cli.student.laptop.against_bots import play_against_bots, tell_games
         from server.cli.terminal.saving import Saver
 
         gc.freeze()
         gc.enable()
         saver = Saver(save)
-        tryout = play_tryout(guest, game, games, seed, options.settings_from(settings), against or [], saver)
-    tell_tryout(tryout, as_json)
+        played = play_against_bots(child, game, games, seed, options.settings_from(settings), against or [], saver)
+    tell_games(played, as_json)
     saver.tell()
-    raise typer.Exit(1 if any(view.faults for view in tryout.views) else 0)
+    raise typer.Exit(1 if any(view.faults for view in played.views) else 0)

@@ -1,0 +1,28 @@
+"""`arena admin`: the list of its commands."""
+
+import typer
+
+from server.cli.admin import competitions, people, reports, runs, upkeep
+
+app = typer.Typer(help="Staff work, over HTTP.", no_args_is_help=True)
+
+for command in (
+    runs.run,
+    runs.final,
+    runs.cancel,
+    runs.freeze,
+    runs.unfreeze,
+    runs.runs,
+    reports.failing,
+    reports.export,
+    reports.log,
+    upkeep.backup,
+    upkeep.restore,
+    upkeep.prune,
+):
+    app.command()(command)
+app.add_typer(competitions.app, name="competition")
+app.add_typer(people.entrant, name="entrant")
+app.add_typer(people.roster, name="roster")
+app.add_typer(people.token, name="token")
+app.add_typer(people.staff, name="staff")

@@ -1,0 +1,36 @@
+"""`arena leaderboard`."""
+
+from typing import Annotated
+
+import typer
+
+from agent_sdk.client.http import competition_path
+from agent_sdk.core.errors import ArenaError
+from server.cli.terminal import options, output, remote
+from server.wire.runs import Leaderboard, RunDetail
+
+
+def leaderboard(
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The competition, if there are several.")] = None,
+    competition: Annotated[str | None, typer.Option("--competition", metavar="NAME", help="The same as NAME.")] = None,
+    run: Annotated[int | None, typer.Option(help="An earlier run's id, in place of the latest.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show a competition's latest standings."""
+    if name and competition and name != competition:
+        raise typer.BadParameter("name one competition, not two", param_hint="--competition")
+    with remote.connect() as course:
+        name = name or competition or remote.choose_competition(course, None).name
+        if run is None:
+            board = course.get(Leaderboard, f"{competition_path(name)}/leaderboard")
+        else:
+            found = course.get(RunDetail, f"/runs/{run}")
+            if found.competition != name or found.status != "finished":
+                raise ArenaError(f"run {run} is not a finished run of {name}")
+            about = dict(found.document())
+            board = Leaderboard.read({"competition": name, "standings": about.pop("standings"), "run": about})
+    if (shown := board.run) is None:
+        output.report(as_json, board, f"{name} has no finished run yet.")
+        return
+    title = f"{name}: run {shown.id}, {output.when(shown.ended_at)}" + (", frozen" if shown.frozen else "")
+    output.report(as_json, board, output.standings_section(title, board.standings))

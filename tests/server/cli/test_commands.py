@@ -1,0 +1,63 @@
+"""The table of commands, and how commands read a server's replies."""
+
+import subprocess
+import sys
+
+import pytest
+import typer.main
+
+from agent_sdk.core.errors import ServerError
+from server.cli.main import COMMANDS, app
+from server.cli.terminal.remote import Course
+from server.wire.competitions import CompetitionInfo
+from server.wire.people import Me
+from server.wire.runs import RunInfo
+from tests.support.servers import ADMIN_TOKEN
+
+IMPORTED = """
+import sys
+from server.cli.main import app
+for line in sys.argv[1:]:
+    app([*line.split(), "--help"], standalone_mode=False)
+print(*sys.modules, file=sys.stderr)
+"""
+
+
+@pytest.mark.parametrize(
+    ("lines", "unwanted"),
+    [
+        ([""], {"agent_sdk", "pydantic", "httpx", "numpy"}),
+        (["login", "submit", "status", "play", "leaderboard", "replay", "admin", "test"], {"sqlalchemy", "fastapi"}),
+    ],
+)
+def test_a_command_loads_without_what_it_has_no_use_for(lines, unwanted):
+    result = subprocess.run([sys.executable, "-c", IMPORTED, *lines], capture_output=True, text=True, check=True)
+    assert not unwanted & set(result.stderr.split())
+
+
+def test_each_summary_is_how_the_commands_own_help_begins():
+    for name, command in typer.main.get_command(app).commands.items():
+        assert command.help.startswith(COMMANDS[name].summary)
+
+
+def test_a_reply_of_another_shape_is_a_server_error(course):
+    with Course(course.url, ADMIN_TOKEN) as server:
+        with pytest.raises(ServerError, match=r"can't read the reply from .*\(id: "):
+            server.get(RunInfo, "/me")
+        with pytest.raises(ServerError, match="not a list"):
+            server.get_list(Me, "/me")
+
+
+@pytest.mark.parametrize(("games", "in_a_final"), [(7, 70), (20_000, 100_000)])
+def test_a_final_is_ten_times_the_games_up_to_the_limit(course, games, in_a_final):
+    new = {"name": f"final{games}", "game": "adx-two-day", "games": games, "schedule": None}
+    with Course(course.url, ADMIN_TOKEN) as server:
+        assert server.client.post("/competitions", new)["final_games"] == in_a_final
+
+
+def test_a_newer_servers_keys_are_passed_on(course):
+    with Course(course.url, ADMIN_TOKEN) as server:
+        sent = server.client.post("/competitions", {"name": "newer", "game": "adx-two-day", "schedule": None})
+    sent["prize"] = sent["limits"]["threads"] = 3
+    document = CompetitionInfo.read(sent).document()
+    assert (document["prize"], document["limits"]["threads"]) == (3, 3)
