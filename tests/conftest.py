@@ -1,5 +1,8 @@
+import os
+
 import pytest
 
+from server.sandbox.support import sandbox_problem
 from tests.support.postgres import postgres_server
 from tests.support.servers import server_thread
 
@@ -24,3 +27,9 @@ def course(tmp_path):
     """A real server on loopback."""
     with server_thread(tmp_path / "data") as course:
         yield course
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    if problem := sandbox_problem():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(problem)
