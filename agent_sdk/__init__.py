@@ -1,5 +1,6 @@
 """Write an agent, and play it against others. Only the names in `__all__` are public."""
 
+from agent_sdk import games  # first: its check_game needs the referee, which needs its registry
 from agent_sdk._released import claim_public_names, keep_released_modules
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.agent import Agent
@@ -53,4 +54,5 @@ __all__ = [
 ]
 
 claim_public_names(__name__)
+claim_public_names(games.__name__)
 keep_released_modules()

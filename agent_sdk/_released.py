@@ -33,5 +33,4 @@ def claim_public_names(package: str) -> None:
     """New pickles then name the package, so files can move again without growing the table above."""
     module = sys.modules[package]
     for name in module.__all__:
-        if (value := getattr(module, name)).__module__ != "agent_sdk":
-            value.__module__ = package
+        getattr(module, name).__module__ = package

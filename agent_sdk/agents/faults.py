@@ -10,6 +10,7 @@ from typing import Literal
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.text import one_line, printable, show
+from agent_sdk.games.origins import is_game_code
 
 FaultKind = Literal["invalid", "exception", "exit", "timeout", "limit", "disconnect", "forfeit"]
 
@@ -69,8 +70,9 @@ def _hide_platform(report: traceback.TracebackException, earlier_kept: int = 3) 
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OURS)]
     for frame in report.stack:
         if not frame.filename.startswith((*_LIBRARIES, "<")):
+            own = not is_game_code(frame.filename)
             frame.filename = PurePath(frame.filename).name
-            where = f"{frame.filename}:{frame.lineno}"
+            where = f"{frame.filename}:{frame.lineno}" if own else where
     if not earlier_kept:  # retrying in an `except` block makes a chain as deep as the stack
         report.__cause__ = report.__context__ = None
     for earlier in (report.__cause__, report.__context__):
@@ -79,13 +81,14 @@ def _hide_platform(report: traceback.TracebackException, earlier_kept: int = 3) 
     return where
 
 
-def fault_from(error: BaseException) -> Fault:
+def fault_from(error: BaseException, otherwise: str | None = None) -> Fault:
+    """`otherwise` is the place to name if no line of the student's is in the traceback."""
     if isinstance(error, BrokenAgent):
         return error.fault
     if isinstance(error, SyntaxError) and error.filename:
         error.filename = PurePath(error.filename).name
     report = traceback.TracebackException.from_exception(error)
-    where = _hide_platform(report)
+    where = _hide_platform(report) or otherwise
     kind: FaultKind = "exception"
     message = f"{type(error).__name__}: {report}".removesuffix(": ")
     if isinstance(error, SyntaxError) and error.filename and not error.filename.startswith("<"):

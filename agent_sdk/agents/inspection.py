@@ -18,15 +18,26 @@ def _line_of(function: Any) -> str | None:
     return f"{PurePath(code.co_filename).name}:{code.co_firstlineno}" if code else None
 
 
+def _required(agent: type[Agent]) -> dict[str, Any]:
+    """The methods that the game's agent class leaves for a student to write."""
+    members = (member for base in reversed(agent.__mro__) for member in vars(base).items())
+    return {name: value for name, value in members if inspect.isfunction(value) and _is_abstract(value)}
+
+
+def _is_abstract(method: Any) -> bool:
+    return getattr(method, "__isabstractmethod__", None) is True
+
+
 def method_line(agent: type[Agent]) -> str | None:
     """Where the method that returns the agent's actions begins."""
-    return next((_line_of(getattr(agent, name)) for name in agent._arena_methods), None)
+    return next((_line_of(getattr(agent, name)) for name in _required(agent)), None)
 
 
-def _method_problem(agent: type[Agent], base: type[Agent], name: str, parameters: tuple[str, ...]) -> Fault | None:
-    method = getattr(agent, name)
+def _method_problem(agent: type[Agent], name: str, declared: Any) -> Fault | None:
+    method, parameters = getattr(agent, name), list(inspect.signature(declared).parameters)[1:]
     wanted = f"def {name}({', '.join(('self', *parameters))})"
-    if method is getattr(base, name):
+    if method is declared:
+        base = agent.__base__
         own = {key: value for key, value in vars(agent).items() if inspect.isfunction(value) and not hasattr(base, key)}
         close = get_close_matches(name, own, n=1)
         found = f", but it has {close[0]}" if close else ""
@@ -44,11 +55,10 @@ def _method_problem(agent: type[Agent], base: type[Agent], name: str, parameters
 
 def _class_problem(agent: type[Agent]) -> Fault | None:
     """A method that is missing, misspelt or has the wrong parameters."""
-    kind = kind_played_by(agent)
-    if kind is None:
+    required = _required(agent)
+    if not required and kind_played_by(agent) is None:
         return Fault("exception", f"{agent.__name__} must subclass the agent class of a game, not Agent itself")
-    base = kind.agent_type
-    problems = (_method_problem(agent, base, name, parameters) for name, parameters in base._arena_methods.items())
+    problems = (_method_problem(agent, name, declared) for name, declared in required.items())
     return next(filter(None, problems), None)
 
 
@@ -62,5 +72,5 @@ def mismatch(agent: type[Agent], terms: Terms) -> str | None:
     if issubclass(agent, kind.agent_type):
         return kind.refusal(agent, terms)
     own = kind_played_by(agent)
-    plays = f"plays {own.kind} games" if own else "plays no game"
+    plays = f"plays {own.kind} games" if own else "plays another game" if _required(agent) else "plays no game"
     return f"{agent.name} {plays}, but {terms.id} needs a subclass of {kind.agent_type.__name__}"

@@ -16,6 +16,7 @@ from agent_sdk.agents.inspection import class_problem
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.seeding import derive
+from agent_sdk.games.origins import is_game_code
 
 _modules: dict[Path, ModuleType] = {}
 _folders: set[str] = set()
@@ -99,7 +100,11 @@ def _forget_helpers() -> None:
         top = name.partition(".")[0]
         file = getattr(module, "__dict__", {}).get("__file__") or ""
         own = (str(Path(folder, top)) for folder in _folders)
-        if top not in ("agent_sdk", "sample_agents", "server") and file.startswith(tuple(own)):
+        if (
+            top not in ("agent_sdk", "sample_agents", "server")
+            and file.startswith(tuple(own))
+            and not is_game_code(file)
+        ):
             del sys.modules[name]
 
 

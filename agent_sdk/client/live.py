@@ -12,7 +12,7 @@ from agent_sdk.client.http import Client, competition_path
 from agent_sdk.client.wire import Answer, Connection, Ending, News, ReportedFault, Turn
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.errors import ServerError
-from agent_sdk.core.game import Plain
+from agent_sdk.core.plain import Plain
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.games.registry import kind_named
 from agent_sdk.tournament.local_run import FORFEIT
@@ -155,11 +155,11 @@ class LiveAgent:
             return None, FORFEIT
         if turn.agent_seed is not None:
             seed_globals(turn.agent_seed)
-            self._players[turn.table] = Player(self._factory, turn.agent_seed)
+            self._players[turn.table] = Player(kind_named(self._connection.game.kind), self._factory, turn.agent_seed)
         if turn.table not in self._players:
             return None, _RESTARTED
         started = time.process_time()
-        action, fault = self._players[turn.table].answer(kind_named(self._connection.game.kind), turn.observation)
+        action, fault, _ = self._players[turn.table].answer(turn.observation)
         self.cpu_seconds[turn.table] += time.process_time() - started
         self._timed_out |= fault is not None and fault.kind == "timeout"
         return action, fault

@@ -60,10 +60,12 @@ class Turn(BaseModel):
     id: str
     run: int
     table: str = Field(description="The same for all the turns of one game. Use a new agent for each table.")
-    number: int = Field(description="The day or round, from 1.")
+    number: int = Field(description="The game's turn, from 1. A seat needn't move in each.")
     seconds: float = Field(description="Until the deadline, which allows for the turns ahead in the list.")
     turn_seconds: float = Field(description="What this run allows for each turn.")
-    agent_seed: str | None = Field(None, description="128 bits in hex for the agent's own randomness; first turn only.")
+    agent_seed: str | None = Field(
+        None, description="128 bits in hex for the agent's own randomness; in its first turn."
+    )
     observation: Any
 
 

@@ -1,15 +1,16 @@
 """The base of every agent."""
 
 import random
+from abc import abstractmethod
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from agent_sdk.core.seeding import Seed
 
-# How the seed and the first observation reach an agent before its __init__, whoever calls the constructor.
-_sitting_down: ContextVar[tuple[Seed, Any] | None] = ContextVar("sitting_down", default=None)
+# How the seat reaches an agent before its __init__, whoever calls the constructor.
+_sitting_down: ContextVar[tuple[Any, Seed, Any] | None] = ContextVar("sitting_down", default=None)
 
 
 class Agent:
@@ -21,9 +22,7 @@ class Agent:
     name: str = "Agent"
     """What standings call the agent. It defaults to the class's name."""
 
-    _arena_methods: ClassVar[dict[str, tuple[str, ...]]] = {}
-    """The methods that a student must write, with their parameters."""
-
+    _arena_kind: Any = None
     _arena_seed: Seed | None = None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -34,8 +33,8 @@ class Agent:
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         agent = super().__new__(cls)
         if (seat := _sitting_down.get()) is not None:
-            agent._arena_seed = seat[0]
-            agent._arena_begin(seat[1])
+            agent._arena_kind, agent._arena_seed, observation = seat
+            agent._arena_kind.inform(agent, observation)
         return agent
 
     def __init__(self) -> None:
@@ -46,22 +45,24 @@ class Agent:
         """The agent's own random numbers, the same whenever the game is played again."""
         return random.Random(None if self._arena_seed is None else int(self._arena_seed, 16))
 
-    def _arena_begin(self, observation: Any) -> None:
-        """Take the first observation, before `__init__` runs."""
 
-    def _arena_act(self, observation: Any) -> Any:
-        """Take an observation and return the student's action, unchecked."""
+class GameAgent(Agent):
+    """Plays a game that brings no agent class of its own. Write `get_action`."""
+
+    @abstractmethod
+    def get_action(self, observation: Any) -> Any:
+        """Return the action for this turn."""
         raise NotImplementedError
 
-    def _arena_end(self, observation: Any) -> None:
-        """Take the observation that follows the last turn."""
+    def game_over(self, observation: Any) -> None:
+        """Called with what the seat knows after the last turn."""
 
 
 AgentFactory = Callable[[], Agent]
 
 
-def make_agent(factory: AgentFactory, seed: Seed, observation: Any) -> Agent:
-    token = _sitting_down.set((seed, observation))
+def make_agent(factory: AgentFactory, kind: Any, seed: Seed, observation: Any) -> Agent:
+    token = _sitting_down.set((kind, seed, observation))
     try:
         return factory()
     finally:

@@ -13,6 +13,14 @@ class UsageError(ArenaError, ValueError):
     """An argument, a setting or a file can't be used."""
 
 
+class GameError(ArenaError):
+    """A game's own code failed. It is never an agent's fault."""
+
+
+class UnknownGame(UsageError):
+    """A record or a competition names a game whose code isn't here."""
+
+
 class ServerError(ArenaError):
     """The server refused a request, or could not be reached (`status` is None)."""
 

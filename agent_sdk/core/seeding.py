@@ -2,6 +2,8 @@
 
 import hashlib
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -30,3 +32,13 @@ def seed_globals(seed: Seed) -> None:
     value = int(derive(seed, "globals"), 16)
     random.seed(value)
     np.random.seed(value & 0xFFFFFFFF)
+
+
+@contextmanager
+def global_random_state_kept() -> Iterator[None]:
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)

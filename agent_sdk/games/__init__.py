@@ -1,1 +1,26 @@
-"""The rules, one folder a game family."""
+"""Write a game. Only the names in `__all__` are public; `docs/games.md` is their manual."""
+
+from agent_sdk.core.agent import GameAgent
+from agent_sdk.core.chance import Chance
+from agent_sdk.core.encoding import Encoding
+from agent_sdk.core.errors import GameError, InvalidAction
+from agent_sdk.core.game import Game, State
+from agent_sdk.core.settings import Settings
+from agent_sdk.core.story import Account, Digest, Section, Story
+from agent_sdk.games.conformance.suite import check_game
+
+__all__ = [
+    "Account",
+    "Chance",
+    "Digest",
+    "Encoding",
+    "Game",
+    "GameAgent",
+    "GameError",
+    "InvalidAction",
+    "Section",
+    "Settings",
+    "State",
+    "Story",
+    "check_game",
+]

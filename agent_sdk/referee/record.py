@@ -3,11 +3,18 @@
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agent_sdk.agents.faults import Fault
-from agent_sdk.core.game import Game, GameSpec, Plain, Terms, adapter
+from agent_sdk.core.blame import game_code
+from agent_sdk.core.game import Game, GameSpec, Terms
+from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import Seed
+from agent_sdk.core.story import Story
+from agent_sdk.games.registry import kind_named
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 RECORD_FORMAT = 1
 
@@ -23,10 +30,26 @@ class SeatView:
     scores: list[float]
     agent_seed: Seed
     actions: list[Plain]
-    """The seat's action in each turn; null where it faulted."""
+    """The seat's action in each turn; null where it faulted or wasn't to move."""
     outcomes: Plain
     faults: list[Fault]
     format: int = RECORD_FORMAT
+
+    def tell(self) -> Story:
+        kind = kind_named(self.game.kind)
+        with game_code(kind):
+            return kind.tell(self.outcomes)
+
+    def draw(self, figure: "Figure") -> None:
+        kind = kind_named(self.game.kind)
+        with game_code(kind):
+            kind.draw(self.outcomes, figure)
+
+    def recall(self) -> list[Any]:
+        """For each turn, the observation that the seat acted on, or None if it wasn't to move."""
+        kind = kind_named(self.game.kind)
+        with game_code(kind):
+            return list(kind.recall(self.outcomes))
 
 
 @dataclass(frozen=True)
@@ -38,7 +61,7 @@ class Record:
     agents: list[str]
     agent_seeds: list[Seed]
     actions: list[list[Plain]]
-    """By turn, then by seat; null where the seat faulted."""
+    """By turn, then by seat; null where the seat faulted or wasn't to move."""
     outcomes: Plain
     scores: list[float]
     faults: list[Fault]
@@ -60,6 +83,8 @@ def to_plain(value: Any) -> Plain:
 
 
 def seat_view(game: Game, record: Record, seat: int) -> SeatView:
+    with game_code(type(game)):
+        outcomes = game.view(record.outcomes, seat)
     return SeatView(
         game=game.terms,
         rules_version=record.game.rules_version,
@@ -68,6 +93,6 @@ def seat_view(game: Game, record: Record, seat: int) -> SeatView:
         scores=record.scores,
         agent_seed=record.agent_seeds[seat],
         actions=[turn[seat] for turn in record.actions],
-        outcomes=game.view(record.outcomes, seat),
+        outcomes=outcomes,
         faults=[fault for fault in record.faults if fault.seat == seat],
     )

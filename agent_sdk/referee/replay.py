@@ -3,7 +3,7 @@
 import json
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,17 +11,21 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from agent_sdk.agents.faults import Fault, placed
-from agent_sdk.agents.player import Player, Raised
+from agent_sdk.agents.player import Player, Reply
 from agent_sdk.core.agent import AgentFactory
-from agent_sdk.core.errors import UsageError, describe_invalid
+from agent_sdk.core.errors import GameError, UnknownGame, UsageError, describe_invalid
 from agent_sdk.core.files import read_text
-from agent_sdk.core.game import Plain, adapter
+from agent_sdk.core.game import Game
+from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.seeding import Seed
+from agent_sdk.core.shown import Shown
 from agent_sdk.core.story import Cell
-from agent_sdk.games.registry import kind_named, restore_game
+from agent_sdk.games.registry import BUILT_IN, kind_named, restore_game
 from agent_sdk.referee.record import RECORD_FORMAT, Record, SeatView, seat_view
 from agent_sdk.referee.table import Table
 
 _RECORD_BYTES = 200_000_000
+_RECORDED = Fault("invalid", "as recorded")
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, UserWarning)
 
 
@@ -37,14 +41,32 @@ def view_of(record: Record | SeatView, seat: int | None = None) -> SeatView:
 
 
 @contextmanager
-def reading(source: str) -> Iterator[None]:
-    """Outcomes have no schema but their game's, so damage shows only when the game reads them."""
+def reading(source: str, kind: type[Game]) -> Iterator[None]:
+    """Where an outside game's code fails on a record of the right shape, that is the game's error and no damage."""
+    damaged = UsageError(f"{source} is damaged: its parts don't fit together as a game")
     try:
         yield
     except UsageError as error:
         raise UsageError(f"{source} is damaged, or is from a newer version of AdX Arena: {error}") from None
+    except GameError:
+        if kind not in BUILT_IN:
+            raise
+        raise damaged from None
     except _DAMAGE:
-        raise UsageError(f"{source} is damaged: its parts don't fit together as a game") from None
+        raise damaged from None
+
+
+def _check_shape(record: Record | SeatView, kind: type[Game]) -> None:
+    """Of what the Table kept. Other outcomes have no schema but their game's."""
+    if kind.writes("view"):
+        return
+    views = [record.outcomes] if isinstance(record, SeatView) else record.outcomes["shown"]
+    if isinstance(record, Record) and len(views) != len(record.scores):
+        raise ValueError
+    for view in adapter(list[Shown]).validate_python(views, strict=True):
+        for seen, _ in zip([*view["observations"], view["last"]], [*view["actions"], None], strict=True):
+            if seen is not None:
+                kind.load_observation(seen)
 
 
 def _views(record: Record | SeatView) -> list[SeatView]:
@@ -59,14 +81,13 @@ def _views(record: Record | SeatView) -> list[SeatView]:
 
 def _check_view(view: SeatView) -> None:
     """Read it once, as a replay will."""
-    kind = kind_named(view.game.kind)
-    story = kind.tell(view.outcomes)
+    story = view.tell()
     cells = (cell for section in (story.overview, *story.detail) for row in section.rows for cell in row)
     if not (
         0 <= view.seat < view.game.players == len(view.agents) == len(view.scores)
         and all(map(math.isfinite, view.scores))
         and all(isinstance(cell, Cell) for cell in cells)
-        and 0 < len(view.actions) == sum(1 for _ in kind.recall(view.outcomes))
+        and 0 < len(view.actions) == len(view.recall())
     ):
         raise ValueError
 
@@ -82,11 +103,14 @@ def parse_record(data: Plain, source: str) -> Record | SeatView:
     except ValidationError as error:
         raise UsageError(f"{source} is damaged: {describe_invalid(error.errors())}") from None
     version = record.game.rules_version if isinstance(record, Record) else record.rules_version
-    with reading(source):
-        known = kind_named(record.game.kind).rules_version
-    if version > known:
+    try:
+        kind = kind_named(record.game.kind)
+    except UnknownGame as error:
+        raise UnknownGame(f"{source} can't be read: {error}") from None
+    if version > kind.rules_version:
         raise UsageError(newer)
-    with reading(source), warnings.catch_warnings():
+    with reading(source, kind), warnings.catch_warnings():
+        _check_shape(record, kind)
         warnings.filterwarnings("error", "Pydantic serializer")  # its only sign of a value of the wrong type
         for view in _views(record):
             _check_view(view)
@@ -113,19 +137,26 @@ def _same(stored: Plain, again: Plain) -> bool:
     return bool(stored == again)
 
 
+def recorded_turn(table: Table, actions: Sequence[Sequence[Plain]]) -> dict[int, Reply]:
+    """The replies that stored actions give for the table's turn. Every kind of fault is scored as no action."""
+    row = actions[table.turn - 1]
+    return {seat: Reply(row[seat], _RECORDED if row[seat] is None else None) for seat in table.to_move}
+
+
+def play_again(game: Game, seed: Seed, actions: Sequence[Sequence[Plain]]) -> Table:
+    table = Table(game, seed)
+    while table.to_move and table.turn <= len(actions):
+        table.play(recorded_turn(table, actions))
+    return table
+
+
 def verify(record: Record) -> str | None:
     """Play the stored actions again. Returns how the result differs, if it does."""
     game = restore_game(record.game)
     if game.rules_version != record.game.rules_version:
         raise UsageError(f"the game was played under rules version {record.game.rules_version}, which this one lacks")
-    table = Table(game, record.seed)
-    for actions in record.actions:
-        for seat in table.seated if not table.finished else ():
-            if actions[seat] is None:
-                table.fault(seat, Fault("invalid", "as recorded"))  # every kind of fault is scored as no action
-            else:
-                table.answer(seat, actions[seat], None)
-    if not table.finished or table.turn != len(record.actions):
+    table = play_again(game, record.seed, record.actions)
+    if table.to_move or table.turn != len(record.actions):
         return "the stored actions don't make a whole game"
     replayed = table.record([], [])
     cause = "either the record was changed, or this version of numpy draws other random numbers"
@@ -149,11 +180,10 @@ class RetriedTurn:
 def retry(view: SeatView, factory: AgentFactory) -> Iterator[RetriedTurn]:
     """Hand an agent the seat's seed and observations. These stay as recorded, whatever it does now."""
     kind = kind_named(view.game.kind)
-    player = Player(factory, view.agent_seed)
-    for turn, (observation, recorded) in enumerate(zip(kind.recall(view.outcomes), view.actions, strict=True), 1):
-        result = player.act(observation)
-        if isinstance(result, Raised):
-            yield RetriedTurn(turn, None, recorded, placed(result.fault, view.seat, turn), result.error)
-            return
-        action, fault = player.checked(kind, observation, result)
-        yield RetriedTurn(turn, action, recorded, fault and placed(fault, view.seat, turn))
+    player = Player(kind, factory, view.agent_seed)
+    for turn, (observation, recorded) in enumerate(zip(view.recall(), view.actions, strict=True), 1):
+        if observation is not None:
+            action, fault, error = player.answer(kind.dump_observation(observation))
+            yield RetriedTurn(turn, action, recorded, fault and placed(fault, view.seat, turn), error)
+            if error:
+                return

@@ -1,91 +1,78 @@
 """The referee: the one place where actions are checked and faults are scored."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from agent_sdk.agents.faults import Fault, placed
-from agent_sdk.agents.player import Player, Raised
-from agent_sdk.core.errors import InvalidAction
-from agent_sdk.core.game import Game, Plain
+from agent_sdk.agents.player import Reply, refused
+from agent_sdk.core.actions import checker
+from agent_sdk.core.blame import FAILURES, game_code, game_error
+from agent_sdk.core.chance import Chance
+from agent_sdk.core.errors import GameError
+from agent_sdk.core.game import Game
+from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import Seed
+from agent_sdk.core.shown import Shown
+from agent_sdk.core.text import show
 from agent_sdk.referee.record import Record
 
 _CAUSES_KEPT = 20
 _ANOTHER = Fault("invalid", f"another invalid action; only a seat's first {_CAUSES_KEPT} causes are kept")
 
+Locate = Callable[[int], str | None]
+"""Where a seat's actions come from, for an invalid one that doesn't know its own line."""
+
 
 class Table:
-    """Wraps one game and does no I/O. The game moves on as soon as no seat owes an action."""
+    """Wraps one game and does no I/O. Whatever the game's code raises leaves it as a `GameError`."""
 
-    def __init__(self, game: Game, seed: Seed) -> None:
+    def __init__(self, game: Game, luck: Seed | Chance) -> None:
         self.game = game
-        self.turn = 1
-        self.finished = False
+        self.turn = 0
         self.faults: list[Fault] = []
-        self.seated = tuple(range(game.players))
-        """The seats that no fault has ended. Each owes one action a turn."""
+        self.seated = set(range(game.players))
+        """The seats that no fault has ended."""
+        self.to_move: dict[int, Any] = {}
+        """The seats that owe an action now, each with its observation. It is empty when the game is over."""
+        self._chance = luck if isinstance(luck, Chance) else Chance(luck, game.players)
+        self._check = checker(type(game))
         self._causes: dict[int, set[str]] = {}
-        self._seed = seed
-        self._state = game.start(seed)
-        self._check = game.check
+        self._blank: list[Plain] = [None] * game.players
         self._history: list[list[Plain]] = []
-        self._actions: list[Plain] = [None] * game.players
-        self._owing = set(self.seated)
-        self.observations = self._state.observations()
-        """What each seat knew at the start of the current, or last, turn."""
-
-    def submit(self, seat: int, action: Any, locate: Callable[[], str | None] | None = None) -> None:
-        """Take a seat's action. `locate` says where it came from, if an invalid one doesn't know."""
-        self._owing.remove(seat)
+        self._movers: Collection[int] = ()
+        self._observed = self.to_move
+        self._shown: list[dict[int, Plain]] | None = None if game.writes("view") else []
         try:
-            self._actions[seat] = self._check(self.observations[seat], action)
-        except InvalidAction as error:
-            self._actions[seat] = self._refuse(seat, error, locate)
-        if not self._owing:
-            self._advance()
+            self.state = game.start(self._chance)
+        except FAILURES as error:
+            raise game_error(type(game), error) from error
+        self._advance(None)
 
-    def fault(self, seat: int, fault: Fault) -> None:
-        """Take a fault in place of a seat's action."""
-        self._owing.remove(seat)
-        self._charge(seat, fault)
-        if not self._owing:
-            self._advance()
+    def play(self, replies: Mapping[int, Any], locate: Locate = lambda seat: None) -> None:
+        """Play a turn. Each seat of `to_move` has a `Reply`, or whatever its agent returned."""
+        row, actions = self._blank.copy(), dict.fromkeys(self._movers)
+        for seat, observation in self._observed.items():
+            reply = replies[seat]
+            try:
+                action = self._take(seat, reply) if type(reply) is Reply else self._check(observation, reply)
+            except FAILURES as error:
+                action, fault, _ = refused(error, locate(seat))
+                self._charge(seat, fault)
+            row[seat] = actions[seat] = action
+        self._history.append(row)
+        self._advance(actions)
 
-    def answer(self, seat: int, action: Plain, fault: Fault | None) -> None:
-        """Take what came over a wire: an action, a fault, or an invalid action's fault with the part that counts."""
-        if fault is not None and (action is None or fault.kind != "invalid"):
-            self.fault(seat, fault)
+    def _take(self, seat: int, reply: Reply) -> Plain:
+        self._charge(seat, reply.fault)
+        if reply.fault and (reply.action is None or reply.fault.kind != "invalid"):
+            return None
+        return self._check(self._observed[seat], self.game.parse_action(reply.action))
+
+    def _charge(self, seat: int, fault: Fault | None) -> None:
+        if fault is None:
             return
-        if fault is not None:
-            self._charge(seat, fault)
-        self.submit(seat, self.game.parse_action(action))
-
-    def play_out(self, players: Sequence[Player]) -> None:
-        """Play a whole game among local seats. They answer at once, so it spares the cost of tracking who owes."""
-        state, check, history = self._state, self._check, self._history
-        self._owing.clear()
-        while True:
-            actions = self._actions.copy()
-            for seat in self.seated:
-                observation = self.observations[seat]
-                action = players[seat].act(observation)
-                if type(action) is Raised:
-                    self._charge(seat, action.fault)
-                    continue
-                try:
-                    actions[seat] = check(observation, action)
-                except InvalidAction as error:
-                    actions[seat] = self._refuse(seat, error, players[seat].locate)
-            state.advance(actions)
-            history.append(actions)
-            if state.finished:
-                self.finished = True
-                return
-            self.turn += 1
-            self.observations = state.observations()
-
-    def _charge(self, seat: int, fault: Fault) -> None:
         fault = placed(fault, seat, self.turn)
         if fault.kind == "invalid":
             # These can come every round, so what they may add to a record is bounded.
@@ -94,40 +81,89 @@ class Table:
                 causes.add(str(fault))
             fault = replace(fault, traceback=None) if str(fault) in causes else placed(_ANOTHER, seat, self.turn)
         else:
-            self.seated = tuple(other for other in self.seated if other != seat)
+            self.seated.discard(seat)
         self.faults.append(fault)
 
-    def _refuse(self, seat: int, error: InvalidAction, locate: Callable[[], str | None] | None) -> Plain:
-        """Charge an invalid action, and return the part of it that still counts."""
-        self._charge(seat, Fault("invalid", str(error), error.where or (locate() if locate else None)))
-        return error.rest
+    def _advance(self, actions: dict[int, Any] | None) -> None:
+        """On to the next turn in which a seat has something to decide, or to the end."""
+        state, game, seated = self.state, self.game, self.seated
+        try:
+            while True:
+                if actions is not None:
+                    state.play(actions if game.plain_actions else self._typed(actions))
+                movers = self._movers = state.to_move()
+                observed = self.to_move = self._observed = {}
+                if not movers:
+                    return
+                self.turn += 1
+                if self.turn > game.max_turns:
+                    raise GameError(f"it was still going after {game.max_turns:,} turns, which is its max_turns")
+                for seat in movers:
+                    if seat in seated:
+                        observed[seat] = state.observe(seat)
+                    elif seat not in range(game.players):
+                        raise GameError(f"to_move gave {show(seat)}; the seats are 0 to {game.players - 1}")
+                if self._shown is not None:
+                    self._keep(self._shown)
+                if observed:
+                    return
+                self._history.append(self._blank.copy())
+                actions = dict.fromkeys(movers)
+        except FAILURES as error:
+            raise game_error(type(game), error) from error
 
-    def _advance(self) -> None:
-        state = self._state
-        while True:
-            state.advance(self._actions)
-            self._history.append(self._actions)
-            self._actions = [None] * len(self._actions)
-            if state.finished:
-                self.finished = True
-                return
-            self.turn += 1
-            self.observations = state.observations()
-            if self.seated:
-                self._owing.update(self.seated)
-                return
+    def _typed(self, actions: dict[int, Plain]) -> dict[int, Any]:
+        load = adapter(self.game.action_type).validate_python
+        return {seat: None if action is None else load(action) for seat, action in actions.items()}
 
-    def last_observations(self) -> Sequence[Any]:
-        """What each seat knows once the game is over."""
-        return self._state.observations()
+    def _keep(self, shown: list[dict[int, Plain]]) -> None:
+        """An ended seat's too, so that a mended agent can replay the whole game. Agents get copies, as over a wire."""
+        game, observed = self.game, self._observed
+        turn = {
+            int(seat): game.dump_observation(observed[seat] if seat in observed else self.state.observe(seat))
+            for seat in self._movers
+        }
+        if None in turn.values():
+            raise GameError("observe returned None; is a `return` missing?")
+        shown.append(turn)
+        self.to_move = {seat: game.load_observation(turn[seat]) for seat in observed}
 
-    def outcomes(self) -> Plain:
-        return self._state.outcomes()
+    def last_observation(self, seat: int) -> Any:
+        """What a seat knows once the game is over."""
+        with game_code(type(self.game)):
+            observation = self.state.observe(seat)
+            return observation if self._shown is None else self.game.load_observation(self.plain(observation))
+
+    def plain(self, observation: Any) -> Plain:
+        """An observation, ready for a wire."""
+        try:
+            return self.game.dump_observation(observation)
+        except FAILURES as error:
+            raise game_error(type(self.game), error) from error
+
+    def _outcomes(self, scores: Sequence[float]) -> Plain:
+        if self._shown is None:
+            return self.state.outcomes()
+        shown = [
+            Shown(
+                observations=[turn.get(seat) for turn in self._shown],
+                actions=[row[seat] for row in self._history],
+                last=self.game.dump_observation(self.state.observe(seat)),
+                score=score,
+            )
+            for seat, score in enumerate(scores)
+        ]
+        return {"shown": shown}
 
     def record(self, agents: Sequence[str], agent_seeds: Sequence[Seed]) -> Record:
-        # Remote seats answer in any order, and the record must not depend on it.
+        game = self.game
+        try:
+            scores = list(map(float, self.state.scores()))
+            if len(scores) != game.players or not all(map(math.isfinite, scores)):
+                raise GameError(f"scores gave {show(scores)}; it must give {game.players} finite numbers")
+            outcomes = self._outcomes(scores)
+        except FAILURES as error:
+            raise game_error(type(game), error) from error
         faults = sorted(self.faults, key=lambda fault: (fault.turn, fault.seat))
-        outcomes, scores = self.outcomes(), self._state.scores()
-        return Record(
-            self.game.spec, self._seed, list(agents), list(agent_seeds), self._history, outcomes, scores, faults
-        )
+        seeds = list(agent_seeds)
+        return Record(game.spec, self._chance.seed, list(agents), seeds, self._history, outcomes, scores, faults)

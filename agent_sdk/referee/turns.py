@@ -1,31 +1,44 @@
-"""The driver of local seats: direct calls, nothing serialised."""
+"""The turn loop of local and hosted seats."""
 
 from collections.abc import Sequence
+from typing import Any, Protocol
 
-from agent_sdk.agents.player import Player, Raised
-from agent_sdk.core.agent import Agent, AgentFactory
+from agent_sdk.agents.player import Player
+from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import Seed
 from agent_sdk.referee.record import Record
 from agent_sdk.referee.table import Table
 
 
-def play_turn(table: Table, seat: int, player: Player) -> None:
-    action = player.act(table.observations[seat])
-    if type(action) is Raised:
-        table.fault(seat, action.fault)
-    else:
-        table.submit(seat, action, player.locate)
+class Seat(Protocol):
+    """A seat that answers when it is called: a `Player` in this process, or a pipe to one in another."""
+
+    def act(self, observation: Any, /) -> Any:
+        """An action to check, or a `Reply`."""
+
+    def finish(self, observation: Any, /) -> None: ...
+
+    def locate(self) -> str | None: ...
+
+
+def play_out(table: Table, seats: Sequence[Seat]) -> None:
+    def locate(seat: int) -> str | None:
+        return seats[seat].locate()
+
+    replies: dict[int, Any] = {}
+    while table.to_move:
+        for seat, observation in table.to_move.items():
+            replies[seat] = seats[seat].act(observation)
+        table.play(replies, locate)
+    for seat in sorted(table.seated) if table.game.shows_ending else ():
+        seats[seat].finish(table.last_observation(seat))
 
 
 def play_local(
-    game: Game, seed: Seed, seeds: Sequence[Seed], factories: Sequence[AgentFactory], names: Sequence[str]
+    game: Game, seed: Seed, agent_seeds: Sequence[Seed], factories: Sequence[AgentFactory], names: Sequence[str]
 ) -> Record:
-    """Play one game. `factories` and `names` are by seat."""
+    """Play one game in this process. The lists are by seat."""
     table = Table(game, seed)
-    players = [Player(factory, own) for factory, own in zip(factories, seeds, strict=True)]
-    table.play_out(players)
-    if game.agent_type._arena_end is not Agent._arena_end:  # most games' agents never look
-        for seat in table.seated:
-            players[seat].finish(table.last_observations()[seat])
-    return table.record(names, seeds)
+    play_out(table, [Player(type(game), *seat) for seat in zip(factories, agent_seeds, strict=True)])
+    return table.record(names, agent_seeds)

@@ -5,14 +5,14 @@ The two environments need the extra `rl`. `observe` and `act` don't, so a submit
 
 from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from agent_sdk.core.agent import Agent, AgentFactory
+from agent_sdk.core.encoding import Encoding, Vector
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.game import Game
 from agent_sdk.core.text import show
-from agent_sdk.games.registry import open_game
-from agent_sdk.rl.encodings import Encoding, Vector, encoding_for
+from agent_sdk.games.registry import GameName, open_game
 
 if TYPE_CHECKING:
     from agent_sdk.rl.environments import GymEnv, ParallelEnv
@@ -25,16 +25,23 @@ def _require_extra() -> None:
         raise UsageError("the environments need the extra `rl`: pip install '.[rl]' in a clone")
 
 
-def parallel_env(game: str | PathLike[str], *, settings: Mapping[str, Any] | None = None) -> "ParallelEnv":
+def _encoding(kind: type[Game]) -> Encoding:
+    if kind.encoding is None:
+        raise UsageError(f"{kind.kind} has no learning environment, since its class gives no `encoding`")
+    return kind.encoding
+
+
+def parallel_env(game: GameName, *, settings: Mapping[str, Any] | None = None) -> "ParallelEnv":
     """A PettingZoo parallel environment in which every seat learns."""
     _require_extra()
     from agent_sdk.rl.environments import ParallelEnv
 
-    return ParallelEnv(open_game(game, settings))
+    rules = open_game(game, settings)
+    return ParallelEnv(rules, _encoding(type(rules)))
 
 
 def gym_env(
-    game: str | PathLike[str],
+    game: GameName,
     opponents: Iterable[AgentFactory],
     *,
     seat: int = 0,
@@ -44,7 +51,8 @@ def gym_env(
     _require_extra()
     from agent_sdk.rl.environments import GymEnv
 
-    return GymEnv(open_game(game, settings), opponents, seat)
+    rules = open_game(game, settings)
+    return GymEnv(rules, _encoding(type(rules)), opponents, seat)
 
 
 def _encoding_of(agent: Agent) -> Encoding:
@@ -52,7 +60,7 @@ def _encoding_of(agent: Agent) -> Encoding:
         raise UsageError(f"{show(agent)} is not an agent object; pass self, from one of the agent's own methods")
     if agent._arena_seed is None:
         raise UsageError(f"{agent.name} isn't in a game; call observe() and act() from its methods while it plays")
-    return encoding_for(type(agent))
+    return _encoding(agent._arena_kind)
 
 
 def observe(agent: Agent) -> Vector:

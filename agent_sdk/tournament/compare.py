@@ -4,14 +4,13 @@ import statistics
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.game import Game
 from agent_sdk.core.intervals import margin_of
 from agent_sdk.core.seeding import run_seed
-from agent_sdk.games.registry import open_game
+from agent_sdk.games.registry import GameName, open_game
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Fixture, Plan
 from agent_sdk.tournament.field import Agents, Contender, as_contender, as_contenders
@@ -53,8 +52,8 @@ def play_comparison(
     watch: Watcher | None = None,
 ) -> Comparison:
     seed = choose_seed(seed)
-    games = (10 if game.players == 2 else 200) if games is None else games
-    plan = Plan(1 + len(against), game.players, games, "duplicate", run_seed(seed))
+    games = game.default_games * (10 if game.format == "round-robin" else 2) if games is None else games
+    plan = Plan.of(game, 1 + len(against), games, "duplicate", run_seed(seed))
     fixtures = [fixture for fixture in plan if 0 in fixture.positions]
     by_deal: list[list[float]] = []
     faults = [0, 0]
@@ -74,7 +73,7 @@ def play_comparison(
 
 
 def compare(
-    game: str | PathLike[str],
+    game: GameName,
     first: AgentFactory,
     second: AgentFactory,
     against: Agents,

@@ -3,21 +3,18 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.game import Format, Game
 from agent_sdk.core.seeding import Seed, derive, stream
 from agent_sdk.core.text import show
 
 Dealing = Literal["duplicate", "independent"]
 
 MAX_GAMES = 1_000_000
-
-
-def default_games(players: int) -> int:
-    return 1 if players == 2 else 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +40,15 @@ class Plan:
     games: int
     dealing: Dealing
     seed: Seed
+    format: Format = "tables"
+
+    @classmethod
+    def of(cls, game: Game, field: int, games: int | None, dealing: Dealing, seed: Seed) -> "Plan":
+        return cls(field, game.players, game.default_games if games is None else games, dealing, seed, game.format)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Results pickled by 1.0.0 name no format; all its games of two were round robins."""
+        vars(self).update({"format": "round-robin" if state["players"] == 2 else "tables"} | state)
 
     def __post_init__(self) -> None:
         if self.dealing not in get_args(Dealing):
@@ -62,7 +68,7 @@ class Plan:
     @property
     def block(self) -> int | None:
         """How many games in a row make one deal or pass, in which all entrants meet the same luck."""
-        if self.players == 2:
+        if self.format == "round-robin":
             return self.field * (self.field - 1)
         return self.field if self.dealing == "duplicate" else None
 
@@ -71,7 +77,7 @@ class Plan:
         return fixture.number // (self.block or 1)
 
     def __len__(self) -> int:
-        if self.players == 2:
+        if self.format == "round-robin":
             return self.games * self.field * (self.field - 1)
         if self.dealing == "duplicate":
             return math.ceil(self.games / self.players) * self.field
@@ -79,7 +85,7 @@ class Plan:
 
     def __iter__(self) -> Iterator[Fixture]:
         shared = self.block if self.dealing == "duplicate" else None
-        deal = self._round_robin if self.players == 2 else self._duplicate if shared else self._independent
+        deal = self._round_robin if self.format == "round-robin" else self._duplicate if shared else self._independent
         for number, positions in enumerate(deal()):
             yield Fixture(number, derive(self.seed, "deal", number // (shared or 1)), positions, self.seed)
 

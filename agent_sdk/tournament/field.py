@@ -12,6 +12,7 @@ from agent_sdk.core.agent import Agent, AgentFactory
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.text import one_line, show
+from agent_sdk.referee.table import Table
 
 Agents = Iterable[AgentFactory] | Mapping[str, AgentFactory]
 
@@ -45,9 +46,9 @@ def _specimen(factory: AgentFactory, game: Game) -> type[Agent] | Agent | None:
         if not issubclass(target, Agent):
             raise UsageError(f"{target.__name__} is not an agent; it must subclass {game.agent_type.__name__}")
         return target
-    player = Player(factory, "0")
+    observation = next(iter(Table(game, "0").to_move.values()), None)
     try:
-        return player.sit(game.start("0").observations()[0])
+        return Player(type(game), factory, "0").sit(observation)
     except (Exception, SystemExit):
         return None  # it will fail in the same way in its games, where the fault is recorded
 

@@ -2,21 +2,18 @@
 
 import operator
 import pickle
-import random
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-
-import numpy as np
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.game import Game
-from agent_sdk.core.seeding import derive, seed_globals
+from agent_sdk.core.seeding import derive, global_random_state_kept, seed_globals
 from agent_sdk.core.text import show
+from agent_sdk.games.registry import open_origin, outside_origin
 from agent_sdk.referee.record import Record
 from agent_sdk.referee.turns import play_local
 from agent_sdk.tournament.dealing import Fixture
@@ -39,16 +36,6 @@ def choose_seed(seed: int | None) -> int:
         return secrets.randbelow(10**9) if seed is None else operator.index(seed)
     except TypeError:
         raise UsageError(f"the seed is {show(seed)}; it must be a whole number") from None
-
-
-@contextmanager
-def _callers_random_state_kept() -> Iterator[None]:
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    try:
-        yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
 
 
 @dataclass
@@ -89,7 +76,7 @@ class LocalRun:
                 self._timed_out.add(fixture.positions[fault.seat])
 
     def _play_here(self, fixtures: Iterable[Fixture]) -> Iterator[tuple[Fixture, Record]]:
-        with _callers_random_state_kept(), Watchdog(self.turn_seconds):
+        with global_random_state_kept(), Watchdog(self.turn_seconds):
             for fixture in fixtures:
                 record = self._play(fixture)
                 self._note_timeouts(fixture, record)
@@ -105,7 +92,10 @@ class LocalRun:
 
         batches = iter(lambda: list(islice(fixtures, _BATCH)), [])
         try:
-            for batch in Parallel(workers, return_as="generator")(map(delayed(self._play_batch), batches)):
+            # Each worker loads a game file before it meets that file's classes in a pickle.
+            origin = outside_origin(type(self.game))
+            parallel = Parallel(workers, return_as="generator", initializer=open_origin, initargs=(origin,))
+            for batch in parallel(map(delayed(self._play_batch), batches)):
                 for fixture, record in batch:
                     self._note_timeouts(fixture, record)
                     yield fixture, record

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from agent_sdk.core.blame import game_code
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.sheets import to_csv
@@ -30,7 +31,9 @@ def game_rows(game: Game, plan: Plan, fixture: Fixture, record: Record) -> Itera
                 "id": entrant_id(position, record.agents[seat]),
             }
             result = {"agent": record.agents[seat], "score": record.scores[seat], "faults": faults}
-            yield where | result | game.columns(record.outcomes, seat)
+            with game_code(type(game)):
+                columns = game.columns(record.outcomes, seat)
+            yield where | result | columns
 
 
 @dataclass(frozen=True)

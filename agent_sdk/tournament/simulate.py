@@ -1,20 +1,35 @@
 """`simulate`: a tournament in this process."""
 
-from collections.abc import Mapping
-from os import PathLike
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from agent_sdk.core.seeding import run_seed
-from agent_sdk.games.registry import open_game
-from agent_sdk.tournament.dealing import Dealing, Plan, default_games
+from agent_sdk.games.registry import GameName, open_game
+from agent_sdk.referee.record import Record
+from agent_sdk.tournament.dealing import Dealing, Fixture, Plan
 from agent_sdk.tournament.field import Agents, as_contenders
 from agent_sdk.tournament.local_run import LocalRun, choose_seed
 from agent_sdk.tournament.results import Results
 from agent_sdk.tournament.standings import Tally, fault_counts
 
 
+class Simulation:
+    """A tournament that is tallied as its games stream past."""
+
+    def __init__(self, run: LocalRun, games: int | None, dealing: Dealing, seed: int | None) -> None:
+        self.seed = choose_seed(seed)
+        self.plan = Plan.of(run.game, len(run.entrants), games, dealing, run_seed(self.seed))
+        self.tally = Tally(self.plan, run.identities())
+        self._run = run
+
+    def play(self, workers: int) -> Iterator[tuple[Fixture, Record]]:
+        for fixture, record in self._run.play(self.plan, workers):
+            self.tally.add(fixture.positions, record.scores, fault_counts(record))
+            yield fixture, record
+
+
 def simulate(
-    game: str | PathLike[str],
+    game: GameName,
     agents: Agents,
     *,
     games: int | None = None,
@@ -32,14 +47,6 @@ def simulate(
     passes of a round robin (1 by default). An agent's failure is a fault in the records, never an exception here.
     """
     rules = open_game(game, settings)
-    run = LocalRun(rules, as_contenders(agents, rules))
-    seed = choose_seed(seed)
-    games = default_games(rules.players) if games is None else games
-    plan = Plan(len(run.entrants), rules.players, games, dealing, run_seed(seed))
-    tally = Tally(plan, run.identities())
-    records = []
-    for fixture, record in run.play(plan, workers):
-        tally.add(fixture.positions, record.scores, fault_counts(record))
-        if keep_records:
-            records.append(record)
-    return Results(tally.standings(), records, seed, rules, plan)
+    simulation = Simulation(LocalRun(rules, as_contenders(agents, rules)), games, dealing, seed)
+    records = [record for _, record in simulation.play(workers) if keep_records]
+    return Results(simulation.tally.standings(), records, simulation.seed, rules, simulation.plan)

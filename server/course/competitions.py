@@ -9,9 +9,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError, suggestion
-from agent_sdk.core.game import Game, Plain
+from agent_sdk.core.game import Game
+from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import one_line, show
-from agent_sdk.games.registry import builtin_game, game_from_text, kind_named
+from agent_sdk.games.registry import game_from_text, kind_named, named_game
 from agent_sdk.tournament.dealing import default_games
 from server.course.errors import NotFound, Refusal
 from server.course.slots import slots_after, zone_named
@@ -99,7 +100,7 @@ def _apply(competition: Competition, change: CompetitionChange, fields: set[str]
 def read_game(new: NewCompetition) -> Game:
     """Apart from `create_competition`, since a large file must not be read inside a transaction."""
     if new.game_file is None:
-        return builtin_game(new.game, new.settings)
+        return named_game(new.game, new.settings)
     return game_from_text(one_line(new.game), new.game_file, new.settings)
 
 

@@ -10,11 +10,11 @@ from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
+from agent_sdk.agents.samples import house_bots, sample_for
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.seeding import derive
 from agent_sdk.tournament.dealing import Dealing, Fixture, Plan
 from agent_sdk.tournament.standings import Identity, Tally
-from sample_agents._house import house_bots, sample_for
 from server.course.competitions import game_of
 from server.sandbox.errors import RETRIES, PlatformError
 from server.schedule.leases import Lease

@@ -6,7 +6,7 @@ import zlib
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.game import Plain, adapter
+from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.referee.record import Record, SeatView, seat_view
 from server.course.competitions import game_of
 from server.course.errors import Forbidden, NotFound

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from agent_sdk.agents.faults import Fault
-from agent_sdk.core.game import adapter
+from agent_sdk.core.plain import adapter
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.standings import fault_counts

@@ -7,7 +7,7 @@ from starlette.datastructures import FormData
 
 from agent_sdk.core.errors import UsageError, describe_invalid
 from agent_sdk.core.files import decode
-from agent_sdk.core.game import split_settings
+from agent_sdk.core.settings import split_settings
 from server.course.slots import zone_named
 from server.web.visitor import field, files
 from server.wire.competitions import HOURLY, CompetitionChange, CompetitionInfo, Limits, NewCompetition

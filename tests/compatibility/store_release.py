@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 from agent_sdk import simulate
-from agent_sdk.games.registry import KINDS, builtin_game, catalogue
-from sample_agents._house import house_bots, starter
+from agent_sdk.agents.samples import house_bots, starter
+from agent_sdk.games.registry import BUILT_IN, catalogue, named_game
 from server.sandbox.archive import pack
 from tests.compatibility import pickled
 from tests.support.servers import server_thread
@@ -21,7 +21,7 @@ SMALL = {"players": 3, "days": 4, "rounds": 5}
 
 
 def small(name):
-    return {key: value for key, value in SMALL.items() if key in builtin_game(name).terms.settings}
+    return {key: value for key, value in SMALL.items() if key in named_game(name).terms.settings}
 
 
 def submit(course, name, token, archive):
@@ -33,11 +33,11 @@ def fill(course, folder):
     token, paths = course.entrant("ann", team="Ants"), ["/people", "/log"]
     course.create("own-game", "own.txt", game_file="2 2  3 0 5 1  3 5 0 1", settings={"rounds": 5})
     runs = [course.run("own-game")]
-    for kind in KINDS:
+    for kind in BUILT_IN:
         name = next(iter(kind.catalogue()))
         course.create(name, name, entry="upload", games=1, settings=small(name))
         archive = pack(
-            {"agent.py": f"import helper\n{starter(builtin_game(name))}".encode(), "helper.py": b"print('hi')"}
+            {"agent.py": f"import helper\n{starter(named_game(name))}".encode(), "helper.py": b"print('hi')"}
         )
         assert submit(course, name, token, pack({"agent.py": b"1 / 0"}))["verdict"] == "rejected"
         assert submit(course, name, token, archive)["verdict"] == "accepted"
@@ -56,7 +56,7 @@ def main(release):
     pickled.store(folder)
     with tempfile.TemporaryDirectory() as scratch:
         for name in catalogue():
-            game = builtin_game(name, small(name))
+            game = named_game(name, small(name))
             results = simulate(name, house_bots(game, game.players), games=1, seed=1, settings=small(name))
             results.records[0].save(record := Path(scratch, "record.json"))
             (folder / f"record-{name}.json.gz").write_bytes(gzip.compress(record.read_bytes()))

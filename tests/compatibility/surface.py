@@ -11,10 +11,10 @@ import typer.main
 import agent_sdk
 import agent_sdk.rl
 import sample_agents
-from agent_sdk.core.game import adapter
-from agent_sdk.games.registry import builtin_game, catalogue
+from agent_sdk.agents.samples import house_bots, samples_for
+from agent_sdk.core.plain import adapter
+from agent_sdk.games.registry import catalogue, named_game
 from agent_sdk.referee.record import SeatView, seat_view, to_plain
-from sample_agents._house import house_bots, samples_for
 from server.cli.main import app
 from tests.support.servers import ADMIN_TOKEN, arena
 
@@ -110,7 +110,7 @@ def games_and_records():
         schema = adapter(shape).json_schema()
         yield from _schema(shape.__name__, schema, schema["$defs"])
     for name in catalogue():
-        game = builtin_game(name)
+        game = named_game(name)
         yield from (f"{name} setting {key}={json.dumps(value)}" for key, value in game.terms.settings.items())
         yield from (f"{name} sample agent {agent.name}" for agent in samples_for(game.terms))
         results = agent_sdk.simulate(name, house_bots(game, game.players), games=1, seed=1)

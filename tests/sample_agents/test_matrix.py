@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from agent_sdk import UsageError, simulate
+from agent_sdk.agents.samples import house_bots
 from agent_sdk.games.registry import open_game
 from sample_agents import (
     Constant,
@@ -19,7 +20,6 @@ from sample_agents import (
     Satisficing,
     TitForTat,
 )
-from sample_agents._house import house_bots
 from tests.agent_sdk.games.matrix.matches import LOPSIDED, THREE, saved
 
 BLIND = [RandomPlayer, Constant, Proportional, Satisficing, Exp3, QLearner]

@@ -2,14 +2,14 @@ import pytest
 
 from agent_sdk import UsageError, simulate
 from agent_sdk.agents.loader import AgentFile
-from agent_sdk.games.registry import builtin_game, catalogue
+from agent_sdk.agents.samples import house_bots, sample_for, starter
+from agent_sdk.games.registry import catalogue, named_game
 from sample_agents import OneDayTruthful, QualitySeeker, Shading, Truthful
-from sample_agents._house import house_bots, sample_for, starter
 
 
 @pytest.mark.parametrize("game_id", catalogue())
 def test_the_starter_and_the_house_bots_play_without_a_fault(game_id, tmp_path):
-    game = builtin_game(game_id)
+    game = named_game(game_id)
     (tmp_path / "agent.py").write_text(starter(game), encoding="utf-8")
     agents = [AgentFile.find(str(tmp_path)).load(), *house_bots(game, game.players)]
     records = simulate(game_id, agents, games=1, seed=1).records
@@ -18,7 +18,7 @@ def test_the_starter_and_the_house_bots_play_without_a_fault(game_id, tmp_path):
 
 
 def test_a_name_stands_for_the_agent_that_plays_the_game():
-    one_day, two_day = builtin_game("adx-one-day"), builtin_game("adx-two-day")
+    one_day, two_day = named_game("adx-one-day"), named_game("adx-two-day")
     assert (sample_for("truthful", one_day), sample_for("truthful", two_day)) == (OneDayTruthful, Truthful)
     with pytest.raises(UsageError, match="quality-seeker can't play adx-one-day; those that can are random"):
         sample_for("quality-seeker", one_day)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent_sdk.core.game import Plain
+from agent_sdk.core.plain import Plain
 from agent_sdk.core.story import Cell, Section, Story
 from agent_sdk.games.adx.market.campaigns import load_campaign
 from agent_sdk.games.adx.market.reports import DayReport, UserTypeReport, load_report

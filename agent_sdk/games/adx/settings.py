@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from agent_sdk.core.game import Settings
+from agent_sdk.core.settings import Settings
 from agent_sdk.games.adx.market.segments import USERS_A_DAY
 
 MAX_BID = 1_000_000

@@ -1,5 +1,6 @@
 """The class that students subclass for matrix games, and what it sees."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, SupportsIndex
 
@@ -96,29 +97,12 @@ class MatrixAgent(Agent):
     history: list[Round]
     """The rounds so far, oldest first."""
 
-    _arena_methods: ClassVar[dict[str, tuple[str, ...]]] = {"get_action": ()}
+    _arena_history: list[Round]  # still ours if a student reuses the name `history`
 
+    @abstractmethod
     def get_action(self) -> SupportsIndex | str:
         """Return an option's number, from 0, or its name."""
         raise NotImplementedError
 
     def update(self, round: Round) -> None:
         """Called after each round, which is then already in `history`."""
-
-    def _arena_begin(self, observation: MatrixObservation) -> None:
-        assert observation.game is not None
-        self.game = observation.game
-        self.history = []
-        self._arena_history = self.history  # still ours if a student reuses the name
-
-    def _arena_act(self, observation: MatrixObservation) -> SupportsIndex | str:
-        last = observation.last
-        if last is not None:  # `_arena_end` inlined: this runs every round
-            self._arena_history.append(last)
-            self.update(last)
-        return self.get_action()
-
-    def _arena_end(self, observation: MatrixObservation) -> None:
-        assert observation.last is not None
-        self._arena_history.append(observation.last)
-        self.update(observation.last)

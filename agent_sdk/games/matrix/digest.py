@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from agent_sdk.core.game import Plain
+from agent_sdk.core.meetings import Meetings
+from agent_sdk.core.plain import Plain
 from agent_sdk.core.story import Account, Cell, Digest, Section
 from agent_sdk.games.matrix.explain import describe_choices
 from agent_sdk.games.matrix.payoffs import Numbers, PayoffTable
@@ -39,7 +40,7 @@ class MatchDigest(Digest):
         # Two agents are reported role by role; a larger field, agent by agent.
         self._by_role = len(names) == 2
         self._totals: defaultdict[tuple[int, int], _Totals] = defaultdict(_Totals)
-        self._against: defaultdict[tuple[int, int], list[float]] = defaultdict(lambda: [0.0, 0])
+        self._against = Meetings()
         self._reached: Counter[tuple[tuple[str, ...], tuple[int, ...]]] = Counter()
         self._points = min(rounds, _POINTS)
         self._point_of = np.arange(rounds) * self._points // rounds
@@ -63,10 +64,8 @@ class MatchDigest(Digest):
                 if times:
                     chosen = self._point_of[moves[:, seat] == option]
                     self._curves[position][name] += np.bincount(chosen, minlength=self._points)
-            if len(positions) == 2:
-                against = self._against[position, positions[1 - seat]]
-                against[0] += report["mean_net_gain"]
-                against[1] += 1
+        if len(positions) == 2:
+            self._against.add(positions, [report["mean_net_gain"] for report in reports])
         lineup = tuple(self._names[position] for position in positions) if self._by_role else ()
         self._reached[lineup, tuple(int(np.argmax(report["choices"])) for report in reports)] += 1
 
@@ -88,7 +87,7 @@ class MatchDigest(Digest):
     def _who_against_whom(self) -> list[list[float | None]]:
         field = range(len(self._names))
         pairs = [[self._against.get((own, other)) for other in field] for own in field]
-        return [[pair[0] / pair[1] if pair else None for pair in row] for row in pairs]
+        return [[pair.mean if pair else None for pair in row] for row in pairs]
 
     def _outcomes(self) -> tuple[Section, list[Plain]]:
         played: Counter[tuple[str, ...]] = Counter()

@@ -6,23 +6,27 @@ from functools import cached_property
 from numbers import Integral
 from typing import Any, Self
 
+from agent_sdk.core.chance import Chance
 from agent_sdk.core.errors import InvalidAction
-from agent_sdk.core.game import Game, Plain, State, Terms, adapter, read_settings
-from agent_sdk.core.seeding import Seed
+from agent_sdk.core.game import Game, State, Terms
+from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.story import Account, Cell, Digest
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.matrix import explain
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixObservation, MatrixView, Opponent, Round
 from agent_sdk.games.matrix.analysis import analyse
 from agent_sdk.games.matrix.digest import MatchDigest
+from agent_sdk.games.matrix.encoding import MatrixEncoding
 from agent_sdk.games.matrix.library import BUILT_IN, builtin_table, read_table
-from agent_sdk.games.matrix.match import Match, MatrixSettings, round_seen, seats_from
+from agent_sdk.games.matrix.match import MAX_ROUNDS, Match, MatrixSettings, round_seen, seats_from
 from agent_sdk.games.matrix.payoffs import PayoffTable
+
+_BOTS = "RandomPlayer TitForTat Proportional Satisficing FictitiousPlay Grim Exp3 QLearner Constant"
 
 
 class MatrixGame(Game):
     kind = "matrix"
-    rules_version = 1
+    Settings = MatrixSettings
     agent_type = MatrixAgent
     observation_type = MatrixObservation
     action_type = int | str
@@ -30,16 +34,22 @@ class MatrixGame(Game):
     score_word = "net gain a round"
     head_to_head = True
 
-    settings: MatrixSettings
+    plain_actions = True
+    max_turns = MAX_ROUNDS
+    reveals = ("opponent_net_gains",)  # which show where an opponent faulted
+    encoding = MatrixEncoding()
+    bots = tuple(f"sample_agents:{name}" for name in _BOTS.split())
+    starter = "sample_agents.matrix.starter"
 
     tell = staticmethod(explain.tell_match)
     draw = staticmethod(explain.draw_match)
 
     def __init__(self, game_id: str, table: PayoffTable, settings: Mapping[str, Any] | None) -> None:
+        super().__init__(settings)
         self.id = game_id
         self.table = table
         self.players = table.players
-        self.settings = read_settings(MatrixSettings, settings)
+        self.format = "round-robin" if table.players == 2 else "tables"
 
     @classmethod
     def catalogue(cls) -> dict[str, str]:
@@ -82,12 +92,25 @@ class MatrixGame(Game):
     def _sides(self) -> list[MatrixView]:
         return [self._side(seat) for seat in range(self.players)]
 
-    def start(self, seed: Seed) -> State:
+    def start(self, chance: Chance) -> State:
         # Each match gets its own objects around the shared tuples, so nothing done to one reaches a later match.
         views = [
             replace(side, opponents=side.opponents and tuple(map(replace, side.opponents))) for side in self._sides
         ]
-        return Match(self.table, self.settings, views, seed)
+        return Match(self.table, self.settings, views, chance)
+
+    @staticmethod
+    def inform(agent: MatrixAgent, observation: MatrixObservation) -> None:
+        if observation.last is not None:
+            agent._arena_history.append(observation.last)
+            agent.update(observation.last)
+        elif observation.game is not None:
+            agent.game = observation.game
+            agent.history = agent._arena_history = []
+
+    @staticmethod
+    def ask(agent: MatrixAgent, observation: MatrixObservation) -> Any:
+        return agent.get_action()
 
     @staticmethod
     def check(observation: MatrixObservation, action: Any) -> int:

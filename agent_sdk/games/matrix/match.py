@@ -1,22 +1,25 @@
 """One match in progress."""
 
-import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from pydantic import Field
 
-from agent_sdk.core.game import Plain, Settings, State
-from agent_sdk.core.seeding import Seed, stream
+from agent_sdk.core.chance import Chance
+from agent_sdk.core.game import State
+from agent_sdk.core.plain import Plain
+from agent_sdk.core.settings import Settings
 from agent_sdk.games.matrix.agent import Information, MatrixObservation, MatrixView, Round
 from agent_sdk.games.matrix.payoffs import PayoffTable
+
+MAX_ROUNDS = 1_000_000
 
 Moves = tuple[int, ...]
 
 
 class MatrixSettings(Settings):
-    rounds: int = Field(300, ge=1, le=1_000_000, description="rounds in a match")
+    rounds: int = Field(300, ge=1, le=MAX_ROUNDS, description="rounds in a match")
     information: Information = Field(
         "actions", description="actions: players know the table and see all moves; payoff: only their own payoff"
     )
@@ -36,10 +39,13 @@ def round_seen(table: PayoffTable, settings: MatrixSettings, seat: int, moves: M
 
 
 class Match(State):
-    def __init__(self, table: PayoffTable, settings: MatrixSettings, views: Sequence[MatrixView], seed: Seed) -> None:
+    def __init__(
+        self, table: PayoffTable, settings: MatrixSettings, views: Sequence[MatrixView], chance: Chance
+    ) -> None:
         self._table = table
         self._settings = settings
-        self._seed = seed
+        self._chance = chance
+        self._seats = tuple(range(table.players))
         self._rounds_left = settings.rounds
         self._noise = settings.noise
         self._moves: list[Moves] = []
@@ -48,13 +54,11 @@ class Match(State):
         # Rounds are immutable and few, so each is made once.
         self._seen: dict[Moves, Sequence[MatrixObservation]] = {}
 
-    @cached_property
-    def _chance(self) -> list[tuple[random.Random, random.Random]]:
-        seats = range(self._table.players)
-        return [(stream(self._seed, "noise", seat), stream(self._seed, "replacement", seat)) for seat in seats]
+    def to_move(self) -> tuple[int, ...]:
+        return self._seats if self._rounds_left else ()
 
-    def observations(self) -> Sequence[MatrixObservation]:
-        return self._observations
+    def observe(self, seat: int) -> MatrixObservation:
+        return self._observations[seat]
 
     def _observe(self, moves: Moves, actions: Sequence[Plain]) -> list[MatrixObservation]:
         return [
@@ -65,25 +69,24 @@ class Match(State):
         ]
 
     def _as_played(self, seat: int, action: int | None) -> int:
-        noise, replacement = self._chance[seat]
+        noise = self._chance.stream("noise", seat)
         count = len(self._table.options[seat])
         if self._noise and noise.random() < self._noise:
             slip = noise.randrange(count)
             action = action if action is None else slip
         if action is None:
             self._faulted[seat].append(len(self._moves))
-            return replacement.randrange(count)
+            return self._chance.stream("replacement", seat).randrange(count)
         return action
 
-    def advance(self, actions: Sequence[Plain]) -> None:
-        moves = tuple(actions)
+    def play(self, actions: Mapping[int, Plain]) -> None:
+        moves = tuple(actions.values())
         observations = self._seen.get(moves)
         if observations is None or self._noise:
-            moves, observations = self._unusual_round(actions)
+            moves, observations = self._unusual_round(moves)
         self._moves.append(moves)
         self._observations = observations
         self._rounds_left -= 1
-        self.finished = not self._rounds_left
 
     def _unusual_round(self, actions: Sequence[Plain]) -> tuple[Moves, Sequence[MatrixObservation]]:
         """One with a fault, with noise, or with moves that haven't met before."""

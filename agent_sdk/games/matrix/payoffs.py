@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_sdk.core.game import Plain
+from agent_sdk.core.plain import Plain
 
 Numbers = NDArray[np.float64]
 

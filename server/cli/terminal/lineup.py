@@ -7,14 +7,14 @@ from pathlib import Path
 from agent_sdk.agents.faults import BrokenAgent, Fault
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.loader import AgentFile
+from agent_sdk.agents.samples import SAMPLES, house_bots, sample_for, samples_for, samples_named
 from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.game import Game, Terms
 from agent_sdk.core.text import one_line, show
-from agent_sdk.games.registry import KINDS, kind_named, kind_played_by, open_game
+from agent_sdk.games.registry import BUILT_IN, kind_named, kind_played_by, open_game
 from agent_sdk.tournament.field import Contender, Faulting, agent_name
-from sample_agents._house import SAMPLES, house_bots, sample_for, samples_for, samples_named
 from server.cli.terminal.options import settings_from
 
 TURN_SECONDS = 10.0
@@ -71,7 +71,7 @@ class NamedAgent:
 def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapping[str, str]) -> Game:
     """The game that was named, or else the one that the agents' classes imply."""
     if name is None:
-        known = [each for each in kinds if each] or [[KINDS[0].kind]]
+        known = [each for each in kinds if each] or [[BUILT_IN[0].kind]]
         shared = [kind for kind in known[0] if all(kind in each for each in known)]
         games = list(kind_named((shared or known[0])[0]).catalogue())
         if len(games) > 1:

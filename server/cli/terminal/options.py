@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from agent_sdk.core.game import split_settings
+from agent_sdk.core.settings import split_settings
 
 AGENT_HELP = "A file, FILE:Class, a folder holding agent.py, or a sample agent's name."
 GAME_HELP = "A game's id (see `arena game list`), or a game file."

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.game import adapter
+from agent_sdk.core.plain import adapter
 from agent_sdk.core.text import count
 from agent_sdk.referee.record import Record, SeatView, save_record
 from agent_sdk.tournament.dealing import Fixture

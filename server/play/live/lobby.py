@@ -10,7 +10,7 @@ from typing import Any
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.client.wire import Answer
-from agent_sdk.core.game import Plain
+from agent_sdk.core.plain import Plain
 from server.course.errors import Refusal
 from server.play.live.clock import ServingClock
 

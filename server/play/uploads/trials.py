@@ -12,9 +12,9 @@ from typing import Any
 from sqlalchemy import select, update
 from sqlalchemy.exc import SQLAlchemyError
 
+from agent_sdk.agents.samples import house_bots
 from agent_sdk.core.text import one_line
 from agent_sdk.tournament.dealing import Fixture
-from sample_agents._house import house_bots
 from server.course.competitions import game_of, seat_limits
 from server.play.pools.dispatch import Dispatcher
 from server.sandbox.errors import PlatformError, RunStopped

@@ -17,9 +17,9 @@ import traceback
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from agent_sdk.core.game import adapter
+from agent_sdk.core.plain import adapter
 from agent_sdk.core.seeding import seed_globals
-from agent_sdk.games.registry import KINDS
+from agent_sdk.games.registry import BUILT_IN
 from server.sandbox.child.answering import serve_seat
 from server.sandbox.child.confinement import Confinement
 from server.sandbox.protocol import ANSWERS, ONE_THREAD, QUESTIONS
@@ -76,7 +76,7 @@ def main() -> None:
     try:
         for module in ("numpy.random", "sample_agents", *preload):
             importlib.import_module(module)
-        for kind in KINDS:
+        for kind in BUILT_IN:
             adapter(kind.observation_type)
         seed_globals("warm-up")
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]

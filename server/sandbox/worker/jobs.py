@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.player import Player
+from agent_sdk.agents.samples import sample_for
 from agent_sdk.core.game import Game, GameSpec
 from agent_sdk.games.registry import restore_game
 from agent_sdk.referee.table import Table
 from agent_sdk.referee.turns import play_turn
 from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.field import Faulting
-from sample_agents._house import sample_for
 from server.sandbox.errors import PlatformError
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.launcher import Launcher

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from agent_sdk.agents.faults import Fault
-from agent_sdk.core.game import Plain
+from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import one_line, printable
 from server.sandbox.errors import PlatformError
 from server.sandbox.linux import meter

@@ -6,7 +6,7 @@ import pytest
 
 from agent_sdk import Fault, UsageError, simulate
 from agent_sdk.agents.loader import AgentFile
-from agent_sdk.games.registry import builtin_game
+from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
 from sample_agents import OneDayTruthful, Shading, Truthful
 
@@ -162,7 +162,7 @@ def test_returning_a_fault_is_only_an_invalid_action(write):
 
 
 def test_faults_in_every_round_are_all_counted_but_add_little_text():
-    table = Table(builtin_game("kota", {"rounds": 50}), "0")
+    table = Table(named_game("kota", {"rounds": 50}), "0")
     for number in range(50):
         table.answer(0, 0, Fault("invalid", f"cause {number}", traceback="long " * 1000))
         table.answer(1, 0, None)

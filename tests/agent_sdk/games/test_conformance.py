@@ -14,12 +14,12 @@ from matplotlib.figure import Figure
 
 from agent_sdk import Fault, Record
 from agent_sdk.agents.player import Player
-from agent_sdk.core.game import adapter
+from agent_sdk.agents.samples import house_bots
+from agent_sdk.core.plain import adapter
 from agent_sdk.core.seeding import derive, seed_globals
-from agent_sdk.games.registry import builtin_game, catalogue, restore_game
+from agent_sdk.games.registry import catalogue, named_game, restore_game
 from agent_sdk.referee.record import seat_view, to_plain
 from agent_sdk.referee.table import Table
-from sample_agents._house import house_bots
 
 GOLDEN = Path(__file__).with_name("golden")
 SEED = derive("conformance")
@@ -27,7 +27,7 @@ SEED = derive("conformance")
 
 @pytest.fixture(params=list(catalogue()))
 def game(request):
-    return builtin_game(request.param)
+    return named_game(request.param)
 
 
 def through_json(data):
@@ -147,7 +147,7 @@ def test_the_check_for_leaks_finds_the_seed(game):
 
 
 def test_the_check_for_leaks_finds_secrets_in_views_and_observations():
-    games = [game for game in map(builtin_game, catalogue()) if facts(play(game)[1])]
+    games = [game for game in map(named_game, catalogue()) if facts(play(game)[1])]
     assert games
     for game in games:
         open_view, open_hand = copy.copy(game), copy.copy(game)
@@ -209,7 +209,7 @@ def test_the_golden_actions_give_the_golden_record(game):
 
 
 def write_missing_golden_records():
-    for game in map(builtin_game, catalogue()):
+    for game in map(named_game, catalogue()):
         if not (path := golden_path(game)).exists():
             path.write_bytes(gzip.compress(json.dumps(to_plain(play(game)[0])).encode(), mtime=0))
             print(f"wrote {path}")

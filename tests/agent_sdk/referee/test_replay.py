@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from agent_sdk import UsageError, simulate
+from agent_sdk.agents.samples import house_bots
 from agent_sdk.games.registry import open_game
 from agent_sdk.referee.record import to_plain
 from agent_sdk.referee.replay import load_record, parse_record, verify, view_of
-from sample_agents._house import house_bots
 
 SETTINGS = {"adx-two-day": {"players": 2}, "rps": {"rounds": 3}}
 GONE = object()

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from agent_sdk.games.registry import builtin_game
+from agent_sdk.games.registry import named_game
 from agent_sdk.tournament.dealing import Fixture
 from server.sandbox.archive import pack
 from server.sandbox.worker.jobs import Code, Job, pack_game, play_on
@@ -24,7 +24,7 @@ def agent(body="pass"):
 
 
 def job_for(sources, game=None, files=None, **limits):
-    game = game or builtin_game("prisoners-dilemma", {"rounds": 1})
+    game = game or named_game("prisoners-dilemma", {"rounds": 1})
     packed = [pack({"agent.py": source.encode()} | (files or {})) for source in sources]
     seats = [Code(hashlib.sha256(archive).hexdigest(), "agent.py") for archive in packed]
     archives = {seat.digest: archive for seat, archive in zip(seats, packed, strict=True)}
@@ -34,7 +34,7 @@ def job_for(sources, game=None, files=None, **limits):
 
 def play(launcher, body, files=None, rounds=1, **limits):
     """The agent's first fault and its output. Whatever it does, its opponent must come to no harm."""
-    game = builtin_game("prisoners-dilemma", {"rounds": rounds})
+    game = named_game("prisoners-dilemma", {"rounds": rounds})
     played = play_on(launcher, job_for([agent(body), agent()], game, files, **limits)).played
     assert played.seats[1].faults == 0
     return played.feedback.get(0, (None, ""))

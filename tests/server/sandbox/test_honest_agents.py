@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pytest
 
-from agent_sdk.games.registry import builtin_game
+from agent_sdk.games.registry import named_game
 from agent_sdk.referee.turns import play_local
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.jobs import play_on
@@ -70,7 +70,7 @@ def test_the_global_generators_are_seeded_for_each_seat(launcher):
 
 @pytest.mark.parametrize(("name", "source"), [("adx-two-day", BIDDER), ("rps", MIXER)], ids=["adx", "matrix"])
 def test_scores_are_the_same_as_in_process(launcher, name, source):
-    game, module = builtin_game(name), {}
+    game, module = named_game(name), {}
     exec(source, module)
     job = job_for([source] * game.players, game)
     record = play_local(game, job.fixture.seed, job.fixture.agent_seeds(), [module["Mine"]] * game.players, job.names)

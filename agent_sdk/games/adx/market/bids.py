@@ -17,7 +17,7 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from agent_sdk.core.errors import InvalidAction
-from agent_sdk.core.game import Plain
+from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import show
 from agent_sdk.games.adx.market.segments import SEGMENTS, MarketSegment
 from agent_sdk.games.adx.settings import MAX_BID

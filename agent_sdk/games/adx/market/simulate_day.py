@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.game import read_settings
 from agent_sdk.core.seeding import derive
+from agent_sdk.core.settings import read_settings
 from agent_sdk.core.text import show
 from agent_sdk.games.adx.market.auction import Order, play_day
 from agent_sdk.games.adx.market.bids import BidBundle, TwoDaysBidBundle, check_bundle

@@ -7,7 +7,7 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from agent_sdk.core.errors import InvalidAction
-from agent_sdk.core.game import Plain
+from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import show
 from agent_sdk.games.adx.market.bids import PlainBundle, as_float, check_bundle, parse_bundle
 from agent_sdk.games.adx.market.campaigns import Campaign

@@ -1,8 +1,9 @@
 """The class that students subclass for the N-day game, and the actions that it hands in."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, SupportsFloat
+from typing import Any, SupportsFloat
 
 from agent_sdk.core.agent import Agent
 from agent_sdk.games.adx.market.bids import BidBundle
@@ -41,12 +42,15 @@ def bid_range(reach: int) -> tuple[float, float]:
 class NDaysNCampaignsAgent(Agent):
     """Plays `adx-n-day`. Write `get_ad_bids` and `get_campaign_bids`; each is called once a day."""
 
-    _arena_methods: ClassVar[dict[str, tuple[str, ...]]] = {"get_ad_bids": (), "get_campaign_bids": ("campaigns",)}
+    _arena_observation: NDayObservation
+    _arena_reports: tuple[DayReport, ...] = ()
 
+    @abstractmethod
     def get_ad_bids(self) -> Iterable[BidBundle]:
         """Return today's bundles, at most one for each active campaign."""
         raise NotImplementedError
 
+    @abstractmethod
     def get_campaign_bids(self, campaigns: tuple[Campaign, ...]) -> Mapping[Campaign, SupportsFloat]:
         """Return the least budget that you would take for each offered campaign that you want."""
         raise NotImplementedError
@@ -83,16 +87,3 @@ class NDaysNCampaignsAgent(Agent):
         """The nearest bid that is allowed: from a tenth of the reach to the reach."""
         low, high = bid_range(campaign.reach)
         return min(max(float(bid), low), high)
-
-    def _arena_begin(self, observation: NDayObservation) -> None:
-        self._arena_observation = observation
-        self._arena_reports: list[DayReport] = []
-
-    def _arena_act(self, observation: NDayObservation) -> NDayAction:
-        self._arena_observation = observation
-        self._arena_reports += observation.reports
-        bundles: Any = self.get_ad_bids()
-        if isinstance(bundles, Iterable) and not isinstance(bundles, Mapping | str):
-            bundles = list(bundles)  # here, so that an exception in a generator is the agent's
-        bids: Any = self.get_campaign_bids(observation.offers)
-        return NDayAction(bundles, dict(bids) if isinstance(bids, Mapping) else bids)

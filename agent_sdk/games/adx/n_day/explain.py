@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from agent_sdk.core.game import Plain
+from agent_sdk.core.plain import Plain
 from agent_sdk.core.story import Cell, Section, Story
 from agent_sdk.games.adx.explain import day_section, day_warnings
 from agent_sdk.games.adx.n_day.agent import bid_range

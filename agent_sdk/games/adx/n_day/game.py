@@ -1,41 +1,55 @@
 """`adx-n-day`: campaign auctions and reputation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
-from agent_sdk.core.game import Plain, State
-from agent_sdk.core.seeding import Seed
+from agent_sdk.core.chance import Chance
+from agent_sdk.core.game import State
+from agent_sdk.core.plain import Plain
 from agent_sdk.core.story import Cell
 from agent_sdk.games.adx.game import AdxGame
-from agent_sdk.games.adx.n_day import actions as n_day_actions
-from agent_sdk.games.adx.n_day import explain as n_day_explain
-from agent_sdk.games.adx.n_day.agent import NDayObservation, NDaysNCampaignsAgent
+from agent_sdk.games.adx.n_day import actions, explain
+from agent_sdk.games.adx.n_day.agent import NDayAction, NDayObservation, NDaysNCampaignsAgent
 from agent_sdk.games.adx.n_day.state import NDayState, observe, seat_side
 from agent_sdk.games.adx.settings import NDaySettings
 
 
 class NDayGame(AdxGame):
-    kind = "adx-n-day"
-    about = "Ten days of bidding for campaigns as well as impressions, with a reputation to keep"
+    """Ten days of bidding for campaigns as well as impressions, with a reputation to keep."""
+
+    id = "adx-n-day"
+    bots = ("sample_agents:Plain", "sample_agents:NDayRandomBidder", "sample_agents:Careful")
+    starter = "sample_agents.adx.starters.n_day"
     rules = (
         "Each day, five campaigns go to a reverse auction: the lowest bid divided by the bidder's quality wins.",
         "A campaign pays its quality score times its budget when it ends, and moves the agent's quality halfway there.",
         "Each day an agent gets a free one-day campaign, with its quality as the chance.",
     )
-    rules_version = 1
     agent_type = NDaysNCampaignsAgent
     observation_type = NDayObservation
-    action_type = n_day_actions.PlainNDayAction
-    settings_type = NDaySettings
+    action_type = actions.PlainNDayAction
+    Settings = NDaySettings
 
-    settings: NDaySettings
+    check = staticmethod(actions.check_action)
+    parse_action = staticmethod(actions.parse_action)
+    tell = staticmethod(explain.tell_n_days)
+    draw = staticmethod(explain.draw_n_days)
 
-    check = staticmethod(n_day_actions.check_action)
-    parse_action = staticmethod(n_day_actions.parse_action)
-    tell = staticmethod(n_day_explain.tell_n_days)
-    draw = staticmethod(n_day_explain.draw_n_days)
+    def start(self, chance: Chance) -> State:
+        return NDayState(self.settings, chance)
 
-    def start(self, seed: Seed) -> State:
-        return NDayState(self.settings, seed)
+    @staticmethod
+    def inform(agent: NDaysNCampaignsAgent, observation: NDayObservation) -> None:
+        agent._arena_observation = observation
+        agent._arena_reports = (*agent._arena_reports, *observation.reports) if observation.day > 1 else ()
+
+    @staticmethod
+    def ask(agent: NDaysNCampaignsAgent, observation: NDayObservation) -> NDayAction:
+        bundles: Any = agent.get_ad_bids()
+        if isinstance(bundles, Iterable) and not isinstance(bundles, Mapping | str):
+            bundles = list(bundles)  # here, so that an exception in a generator is the agent's
+        bids: Any = agent.get_campaign_bids(observation.offers)
+        return NDayAction(bundles, dict(bids) if isinstance(bids, Mapping) else bids)
 
     def view(self, outcomes: Plain, seat: int) -> Plain:
         return {"days": [seat_side(day, seat) for day in outcomes["days"]]}

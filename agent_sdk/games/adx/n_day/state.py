@@ -1,10 +1,12 @@
 """One game of `adx-n-day` in progress."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from random import Random
 
-from agent_sdk.core.game import Plain, State
-from agent_sdk.core.seeding import Seed, stream
+from agent_sdk.core.chance import Chance
+from agent_sdk.core.game import State
+from agent_sdk.core.plain import Plain
 from agent_sdk.games.adx.market.auction import Order, play_day
 from agent_sdk.games.adx.market.campaigns import PlainCampaign, draw_campaign, load_campaign, quality_score
 from agent_sdk.games.adx.market.reports import DayReport, load_report
@@ -40,51 +42,49 @@ def seat_side(day: Plain, seat: int) -> Plain:
 
 
 class NDayState(State):
-    def __init__(self, settings: NDaySettings, seed: Seed) -> None:
+    def __init__(self, settings: NDaySettings, chance: Chance) -> None:
         self._settings = settings
-        self._seed = seed
+        self._chance = chance
         self._seats = range(settings.players)
         self._days: list[Plain] = []
         self._qualities = [1.0] * settings.players
         self._profits = [0.0] * settings.players
         self._impressions: dict[int, int] = {}
-        chance = stream(seed, "campaigns", 1)
-        self._active = [
-            [draw_campaign(chance, settings, self._id(1, seat), 1, min(chance.choice(LENGTHS), settings.days))]
-            for seat in self._seats
-        ]
+        self._active = chance.private(self._first_campaigns, "campaigns", 1)
         self._offers = self._draw_offers(1)
 
     def _id(self, start_day: int, place: int) -> int:
         """By day and place, so that an id says nothing about how many campaigns others hold."""
         return start_day * 1000 + place + 1
 
+    def _first_campaigns(self, rng: Random, seat: int) -> list[PlainCampaign]:
+        return [draw_campaign(rng, self._settings, self._id(1, seat), 1, min(rng.choice(LENGTHS), self._settings.days))]
+
     def _draw_offers(self, day: int) -> list[PlainCampaign]:
-        chance, players = stream(self._seed, "offers", day), self._settings.players
+        chance, players = self._chance.stream("offers", day), self._settings.players
         drawn = [
             draw_campaign(chance, self._settings, self._id(day + 1, players + place), day + 1, chance.choice(LENGTHS))
             for place in range(OFFERS_A_DAY)
         ]
         return [campaign for campaign in drawn if campaign["end_day"] <= self._settings.days]
 
-    def observations(self) -> Sequence[NDayObservation]:
-        yesterday = self._days[-1] if self._days else None
-        return [
-            observe(self._settings.days, yesterday and seat_side(yesterday, seat), self._active[seat], self._offers)
-            for seat in self._seats
-        ]
+    def to_move(self) -> range:
+        return self._seats if len(self._days) < self._settings.days else range(0)
 
-    def advance(self, actions: Sequence[Plain]) -> None:
+    def observe(self, seat: int) -> NDayObservation:
+        yesterday = seat_side(self._days[-1], seat) if self._days else None
+        return observe(self._settings.days, yesterday, self._active[seat], self._offers)
+
+    def play(self, given: Mapping[int, Plain]) -> None:
         day = len(self._days) + 1
-        actions = [action or {"ad_bids": [], "campaign_bids": []} for action in actions]
+        actions = [given[seat] or {"ad_bids": [], "campaign_bids": []} for seat in self._seats]
         users, sides = self._buy_impressions(day, actions)
         # Before settling, which changes the qualities that the agents knew when they bid.
         won = self._award_campaigns(day, actions, sides)
         for seat, side in enumerate(sides):
             self._settle(day, seat, side)
         self._days.append({"day": day, "users": users, "offers": self._offers, "seats": sides})
-        self.finished = day == self._settings.days
-        free = [[] for _ in self._seats] if self.finished else self._free_campaigns(day + 1)
+        free = self._free_campaigns(day + 1) if self.to_move() else [[] for _ in self._seats]
         for seat in self._seats:
             self._active[seat] = [c for c in self._active[seat] if c["end_day"] > day] + free[seat] + won[seat]
         self._offers = self._draw_offers(day + 1)
@@ -93,7 +93,7 @@ class NDayState(State):
         bundles = [{bundle["campaign_id"]: bundle for bundle in action["ad_bids"]} for action in actions]
         held = [(seat, campaign) for seat in self._seats for campaign in self._active[seat]]
         orders = [Order(seat, c["market_segment"], bundles[seat].get(c["id"])) for seat, c in held]
-        users, results = play_day(orders, self._settings, self._seed, day)
+        users, results = play_day(orders, self._settings, self._chance.seed, day)
         sides: list[Plain] = [{"campaigns": [], "campaign_bids": []} for _ in self._seats]
         for (seat, campaign), result in zip(held, results, strict=True):
             result["campaign"] = campaign
@@ -101,7 +101,7 @@ class NDayState(State):
         return users, sides
 
     def _award_campaigns(self, day: int, actions: Sequence[Plain], sides: Sequence[Plain]) -> list[list[PlainCampaign]]:
-        chance = stream(self._seed, "campaign ties", day)
+        chance = self._chance.stream("campaign ties", day)
         given = [{bid["campaign_id"]: bid["bid"] for bid in action["campaign_bids"]} for action in actions]
         won: list[list[PlainCampaign]] = [[] for _ in self._seats]
         for offer in self._offers:
@@ -131,14 +131,12 @@ class NDayState(State):
 
     def _free_campaigns(self, day: int) -> list[list[PlainCampaign]]:
         """One is drawn for every seat, so that whether one seat gets its own never shifts another's."""
-        chance = stream(self._seed, "campaigns", day)
-        drawn = [
-            (draw_campaign(chance, self._settings, self._id(day, seat), day), chance.random()) for seat in self._seats
-        ]
-        return [
-            [campaign] if luck < quality else []
-            for (campaign, luck), quality in zip(drawn, self._qualities, strict=True)
-        ]
+
+        def draw(rng: Random, seat: int) -> list[PlainCampaign]:
+            campaign = draw_campaign(rng, self._settings, self._id(day, seat), day)
+            return [campaign] if rng.random() < self._qualities[seat] else []
+
+        return self._chance.private(draw, "campaigns", day)
 
     def scores(self) -> list[float]:
         return list(self._profits)

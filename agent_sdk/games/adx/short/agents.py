@@ -1,7 +1,7 @@
 """The classes that students subclass for the one-day and two-day games."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
 
 from agent_sdk.core.agent import Agent
 from agent_sdk.games.adx.market.bids import OneDayBidBundle, TwoDaysBidBundle
@@ -19,18 +19,12 @@ class AdxObservation:
     reports: tuple[DayReport, ...]
 
 
-class _ShortAgent(Agent):
-    _arena_observation: AdxObservation
-
-    def _arena_begin(self, observation: AdxObservation) -> None:
-        self._arena_observation = observation
-
-
-class OneDayAgent(_ShortAgent):
+class OneDayAgent(Agent):
     """Plays `adx-one-day`. Write `get_bid_bundle`."""
 
-    _arena_methods: ClassVar[dict[str, tuple[str, ...]]] = {"get_bid_bundle": ()}
+    _arena_observation: AdxObservation
 
+    @abstractmethod
     def get_bid_bundle(self) -> OneDayBidBundle:
         """Return the bids for the campaign."""
         raise NotImplementedError
@@ -38,15 +32,13 @@ class OneDayAgent(_ShortAgent):
     def get_campaign(self) -> Campaign:
         return self._arena_observation.campaigns[0]
 
-    def _arena_act(self, observation: AdxObservation) -> OneDayBidBundle:
-        return self.get_bid_bundle()
 
-
-class TwoDaysTwoCampaignsAgent(_ShortAgent):
+class TwoDaysTwoCampaignsAgent(Agent):
     """Plays `adx-two-day`. Write `get_bid_bundle`."""
 
-    _arena_methods: ClassVar[dict[str, tuple[str, ...]]] = {"get_bid_bundle": ("day",)}
+    _arena_observation: AdxObservation
 
+    @abstractmethod
     def get_bid_bundle(self, day: int) -> TwoDaysBidBundle:
         """Return the bids for the first campaign on day 1, and for the second on day 2."""
         raise NotImplementedError
@@ -66,7 +58,3 @@ class TwoDaysTwoCampaignsAgent(_ShortAgent):
     def get_day_report(self, day: int) -> DayReport | None:
         """The report of a day, or None if that day isn't over."""
         return next((report for report in self._arena_observation.reports if report.day == day), None)
-
-    def _arena_act(self, observation: AdxObservation) -> TwoDaysBidBundle:
-        self._arena_observation = observation
-        return self.get_bid_bundle(observation.day)

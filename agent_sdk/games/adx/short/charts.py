@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from agent_sdk.core.game import Plain
+from agent_sdk.core.plain import Plain
 from agent_sdk.games.adx.explain import short_reports
 from agent_sdk.games.adx.market.campaigns import quality_score
 from agent_sdk.games.adx.market.reports import DayReport

@@ -1,11 +1,12 @@
 """`adx-one-day` and `adx-two-day`: each seat holds one one-day campaign a day."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, ClassVar
 
-from agent_sdk.core.game import Plain, State
-from agent_sdk.core.seeding import Seed, stream
+from agent_sdk.core.chance import Chance
+from agent_sdk.core.game import State
+from agent_sdk.core.plain import Plain
 from agent_sdk.core.story import Cell
 from agent_sdk.games.adx import explain
 from agent_sdk.games.adx.game import AdxGame
@@ -16,6 +17,7 @@ from agent_sdk.games.adx.market.reports import load_report
 from agent_sdk.games.adx.settings import ShortSettings
 from agent_sdk.games.adx.short import charts
 from agent_sdk.games.adx.short.agents import AdxObservation, OneDayAgent, TwoDaysTwoCampaignsAgent
+from agent_sdk.games.adx.short.encoding import ShortEncoding
 
 _PROFIT = "A campaign's profit is the share of its budget that it earns, less its cost."
 
@@ -33,33 +35,32 @@ def _next_observation(
 
 
 class ShortState(State):
-    def __init__(self, settings: ShortSettings, days: int, seed: Seed) -> None:
+    def __init__(self, settings: ShortSettings, days: int, chance: Chance) -> None:
         self._settings = settings
         self._last_day = days
-        self._seed = seed
+        self._chance = chance
         self._days: list[Plain] = []
         self._campaigns = self._draw(1)
-        self._observations = [_first_observation(campaign) for campaign in self._campaigns]
-        self._observed = 0
+        self._firsts = [_first_observation(campaign) for campaign in self._campaigns]
 
     def _draw(self, day: int) -> list[PlainCampaign]:
-        chance, players = stream(self._seed, "campaigns", day), self._settings.players
-        return [draw_campaign(chance, self._settings, (day - 1) * players + seat + 1, day) for seat in range(players)]
+        settings, first = self._settings, (day - 1) * self._settings.players + 1
+        return self._chance.private(lambda rng, seat: draw_campaign(rng, settings, first + seat, day), "campaigns", day)
 
-    def observations(self) -> Sequence[AdxObservation]:
-        if self._observed < len(self._days):
-            self._observed += 1
-            day = self._days[-1]
-            self._observations = [
-                _next_observation(last, day["users"], result, None if self.finished else campaign)
-                for last, result, campaign in zip(self._observations, day["seats"], self._campaigns, strict=True)
-            ]
-        return self._observations
+    def to_move(self) -> range:
+        return range(self._settings.players if len(self._days) < self._last_day else 0)
 
-    def advance(self, actions: Sequence[Plain]) -> None:
+    def observe(self, seat: int) -> AdxObservation:
+        seen = self._firsts[seat]
+        for day in self._days:
+            campaign = self._campaigns[seat] if day["day"] < self._last_day else None
+            seen = _next_observation(seen, day["users"], day["seats"][seat], campaign)
+        return seen
+
+    def play(self, actions: Mapping[int, PlainBundle | None]) -> None:
         day = len(self._days) + 1
         orders = [Order(seat, c["market_segment"], actions[seat]) for seat, c in enumerate(self._campaigns)]
-        users, results = play_day(orders, self._settings, self._seed, day)
+        users, results = play_day(orders, self._settings, self._chance.seed, day)
         sigmoid = self._settings.revenue == "sigmoid"
         for campaign, result in zip(self._campaigns, results, strict=True):
             quality = quality_score(result["impressions"], campaign["reach"])
@@ -69,8 +70,7 @@ class ShortState(State):
             result["revenue"] = share * campaign["budget"]
             result["profit"] = result["revenue"] - result["cost"]
         self._days.append({"day": day, "users": users, "seats": results})
-        self.finished = day == self._last_day
-        if not self.finished:
+        if day < self._last_day:
             self._campaigns = self._draw(day + 1)
             for campaign, result in zip(self._campaigns, results, strict=True):
                 campaign["budget"] *= result["quality"]
@@ -83,20 +83,22 @@ class ShortState(State):
 
 
 class _ShortGame(AdxGame):
-    rules_version = 1
+    Settings = ShortSettings
     observation_type = AdxObservation
     action_type = PlainBundle
-    settings_type = ShortSettings
-
+    encoding = ShortEncoding()
     days: ClassVar[int]
-    settings: ShortSettings
 
     parse_action = staticmethod(parse_bundle)
     tell = staticmethod(explain.tell_short_game)
     draw = staticmethod(charts.draw_short_game)
 
-    def start(self, seed: Seed) -> State:
-        return ShortState(self.settings, self.days, seed)
+    def start(self, chance: Chance) -> State:
+        return ShortState(self.settings, self.days, chance)
+
+    @staticmethod
+    def inform(agent: OneDayAgent, observation: AdxObservation) -> None:
+        agent._arena_observation = observation
 
     def view(self, outcomes: Plain, seat: int) -> Plain:
         days = [{"day": day["day"], "users": day["users"], **day["seats"][seat]} for day in outcomes["days"]]
@@ -121,11 +123,18 @@ class _ShortGame(AdxGame):
 
 
 class OneDayGame(_ShortGame):
-    kind = "adx-one-day"
-    about = "Buy impressions at auction for one campaign, for one day"
+    """Buy impressions at auction for one campaign, for one day."""
+
+    id = "adx-one-day"
+    bots = tuple(f"sample_agents:OneDay{name}" for name in ("RandomBidder", "Truthful", "Shading"))
+    starter = "sample_agents.adx.starters.one_day"
     rules = (_PROFIT,)
     agent_type = OneDayAgent
     days = 1
+
+    @staticmethod
+    def ask(agent: OneDayAgent, observation: AdxObservation) -> Any:
+        return agent.get_bid_bundle()
 
     @staticmethod
     def check(observation: AdxObservation, action: Any) -> PlainBundle:
@@ -133,11 +142,19 @@ class OneDayGame(_ShortGame):
 
 
 class TwoDayGame(_ShortGame):
-    kind = "adx-two-day"
-    about = "Two days and two campaigns; the quality of day 1 sets the budget of day 2"
+    """Two days and two campaigns; the quality of day 1 sets the budget of day 2."""
+
+    id = "adx-two-day"
+    bots = tuple(f"sample_agents:{name}" for name in ("RandomBidder", "Truthful", "Shading", "QualitySeeker"))
+    other_samples = ("sample_agents:Planner",)  # it thinks too long to fill seats
+    starter = "sample_agents.adx.starters.two_day"
     rules = (_PROFIT, "Day 2 brings a new campaign, whose budget is multiplied by the quality score of day 1.")
     agent_type = TwoDaysTwoCampaignsAgent
     days = 2
+
+    @staticmethod
+    def ask(agent: TwoDaysTwoCampaignsAgent, observation: AdxObservation) -> Any:
+        return agent.get_bid_bundle(observation.day)
 
     @staticmethod
     def check(observation: AdxObservation, action: Any) -> PlainBundle:

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from agent_sdk.agents.samples import sample_for
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.game import Terms
 from agent_sdk.core.text import count
-from sample_agents._house import sample_for
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import explanation
 from server.cli.terminal.lineup import find_file

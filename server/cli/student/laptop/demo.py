@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from agent_sdk.core.text import count
-from agent_sdk.games.registry import builtin_game
+from agent_sdk.games.registry import named_game
 from agent_sdk.tournament.local_run import choose_seed
 from server.cli.student.laptop.scratch_server import ScratchServer
 from server.cli.terminal import lineup, options, output
@@ -20,7 +20,7 @@ _RUNS = 3
 
 def _fill_pages(scratch: ScratchServer, student_token: str, seed: int) -> Leaderboard:
     """Give every page something to show: a second competition, and a history for both. Returns the last run."""
-    game = builtin_game("prisoners-dilemma", {"rounds": 60})
+    game = named_game("prisoners-dilemma", {"rounds": 60})
     scratch.create("dilemma", game, None)
     for place, bot in enumerate(lineup.bots(game, 6)):
         scratch.connect("dilemma", bot, student_token if place == 1 else None)

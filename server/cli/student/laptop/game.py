@@ -9,10 +9,10 @@ from typing import Annotated
 
 import typer
 
+from agent_sdk.agents.samples import samples_for, starter
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.story import Section
 from agent_sdk.games.registry import catalogue, open_game
-from sample_agents._house import samples_for, starter
 from server.cli.terminal import options, output
 
 app = typer.Typer(help="The games and their rules.", no_args_is_help=True)

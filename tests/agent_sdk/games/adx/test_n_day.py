@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from agent_sdk import NDaysNCampaignsAgent, OneDayBidBundle, SimpleBidEntry, simulate
 from agent_sdk.games.adx.n_day.campaign_auction import award
-from agent_sdk.games.registry import builtin_game
+from agent_sdk.games.registry import named_game
 from agent_sdk.referee.turns import play_local
 from agent_sdk.tournament.dealing import Fixture
 from sample_agents import Careful, NDayRandomBidder, Plain
@@ -20,7 +20,7 @@ def curve(impressions, reach):
 
 
 def play(agents, seed="a", **chosen):
-    game = builtin_game("adx-n-day", {"players": len(agents)} | chosen)
+    game = named_game("adx-n-day", {"players": len(agents)} | chosen)
     record = play_local(
         game, seed, Fixture(0, seed, tuple(range(len(agents))), seed).agent_seeds(), agents, ["x"] * len(agents)
     )
@@ -157,7 +157,7 @@ def test_a_campaign_bid_out_of_range_is_a_warning_and_no_fault():
     record, (view,) = play([TooLow])
     assert not record.faults
     assert {bid["result"] for day in view["days"] for bid in day["campaign_bids"]} == {"dropped"}
-    assert "was dropped" in builtin_game("adx-n-day").tell(view).warnings[0]
+    assert "was dropped" in named_game("adx-n-day").tell(view).warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,35 @@
+"""A game's luck."""
+
+import random
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from agent_sdk.core.seeding import Seed, stream
+
+T = TypeVar("T")
+
+
+class Chance:
+    """All the luck of one deal. What is drawn with `private` or `deal` is marked as one seat's own secret."""
+
+    def __init__(self, seed: Seed, players: int) -> None:
+        self.seed = seed
+        """128 bits in hex, for a library that wants a seed. No seat may see it."""
+        self._players = players
+        self._streams: dict[tuple[object, ...], random.Random] = {}
+
+    def stream(self, *purpose: object) -> random.Random:
+        """Random numbers for one purpose, such as "ties". Drawing from one stream never shifts another."""
+        if purpose not in self._streams:
+            self._streams[purpose] = stream(self.seed, *purpose)
+        return self._streams[purpose]
+
+    def private(self, draw: Callable[[random.Random, int], T], *purpose: object) -> list[T]:
+        """A secret for each seat: what `draw(rng, seat)` returns."""
+        rng = self.stream(*purpose or ["private"])
+        return [draw(rng, seat) for seat in range(self._players)]
+
+    def deal(self, deck: Iterable[T], each: int = 1) -> list[list[T]]:
+        """Shuffle the deck, and give each seat `each` secret cards."""
+        cards = self.stream("deal").sample(list(deck), each * self._players)
+        return [cards[seat * each : (seat + 1) * each] for seat in range(self._players)]

@@ -1,0 +1,45 @@
+"""A game's settings, and reading them as people type them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from agent_sdk.core.errors import UsageError, describe_invalid, suggestion
+from agent_sdk.core.text import show
+
+
+class Settings(BaseModel):
+    """The base of each game's settings: a pydantic model in which every field has a default."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def read_settings(model: type[S], values: Mapping[str, Any] | None) -> S:
+    if not isinstance(values, Mapping | None):
+        raise UsageError(f"the settings are {show(values)}; they must be a dict")
+    known = list(model.model_fields)
+    for key, value in (values or {}).items():
+        if key not in known:
+            choices = f"the settings are {', '.join(known)}" if known else "this game has none"
+            raise UsageError(f"there is no setting {show(key)}{suggestion(str(key), known)}; {choices}")
+        if isinstance(value, bool) and model.model_fields[key].annotation is not bool:
+            raise UsageError(f"bad setting {show(key)}: it can't be {value}")
+    try:
+        return model.model_validate(dict(values or {}))
+    except ValidationError as error:
+        raise UsageError(f"bad setting {describe_invalid(error.errors())}") from None
+
+
+def split_settings(pairs: Iterable[str]) -> dict[str, str]:
+    """From KEY=VALUE, as people type it."""
+    settings = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise UsageError(f"{show(pair)} must have the form KEY=VALUE")
+        settings[key.strip().replace("-", "_")] = value.strip()
+    return settings

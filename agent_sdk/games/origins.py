@@ -1,0 +1,100 @@
+"""Where a game's code comes from, so that another process can load the same code."""
+
+import hashlib
+import importlib
+import inspect
+import re
+import sys
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+
+from agent_sdk.core.blame import FAILURES, module_error
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.game import Game
+
+_digests: dict[str, str] = {}
+"""Of each game file that was loaded, by its module, as the file was then."""
+_code: set[Path] = set()
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A game file, or the folder on `sys.path` that holds an installed game's module."""
+
+    module: str
+    path: str
+    fingerprint: str
+
+    def load(self) -> ModuleType:
+        if self.path.lower().endswith(".py"):
+            return load_file(Path(self.path), self.module)
+        sys.path.append(self.path)
+        try:
+            return importlib.import_module(self.module)
+        finally:
+            sys.path.pop()
+
+
+def _digest(*sources: bytes) -> str:
+    return hashlib.sha256(b"\0".join(sources).replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _module_name(path: Path, source: bytes) -> str:
+    """The file's own, so that agents can import from it, unless that would hide another module."""
+    name = re.sub(r"\W", "_", path.stem)
+    if name in _digests:
+        return name
+    spec = None if name in sys.modules else find_spec(name)
+    other = Path(getattr(sys.modules.get(name), "__file__", None) or (spec and spec.origin) or "")
+    free = spec is None and name not in sys.modules
+    return name if free or (other.is_file() and other.read_bytes() == source) else f"_arena_game_{name}"
+
+
+def load_file(path: Path, name: str | None = None) -> ModuleType:
+    """A file whose code is already loaded isn't run again, so its classes stay the ones that agents subclassed."""
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise UsageError(f"can't read {path}: {error.strerror}") from None
+    name, digest = name or _module_name(path, source), _digest(source)
+    if name not in sys.modules or _digests.get(name, digest) != digest:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path.absolute())
+        try:
+            exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
+        except FAILURES as error:
+            failure = module_error(name, f"in {path.name}", error)
+            del sys.modules[name]
+            raise failure from error
+    _digests[name] = digest
+    _code.add(Path(str(sys.modules[name].__file__)))
+    return sys.modules[name]
+
+
+def games_in(module: ModuleType) -> list[type[Game]]:
+    classes = (value for value in vars(module).values() if inspect.isclass(value) and issubclass(value, Game))
+    own = (kind for kind in classes if f"{kind.__module__}.".startswith(f"{module.__name__}."))
+    return list(dict.fromkeys(kind for kind in own if "kind" in vars(kind)))
+
+
+@cache
+def _package_origin(module: str) -> Origin:
+    top = Path(inspect.getfile(sys.modules[module.partition(".")[0]]))
+    code = top.parent if top.stem == "__init__" else top
+    files = sorted(code.rglob("*.py"), key=Path.as_posix) if code.is_dir() else [code]
+    _code.add(code)
+    return Origin(module, str(code.parent), _digest(*map(Path.read_bytes, files)))
+
+
+def origin_of(module: str) -> Origin:
+    """An installed game's fingerprint covers its whole package, so a built-in game's covers the SDK."""
+    if module in _digests:
+        return Origin(module, str(sys.modules[module].__file__), _digests[module])
+    return _package_origin(module)
+
+
+def is_game_code(file: str) -> bool:
+    return any(map(Path(file).is_relative_to, _code))
