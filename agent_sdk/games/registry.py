@@ -15,7 +15,7 @@ from agent_sdk.core.agent import Agent, GameAgent
 from agent_sdk.core.blame import FAILURES, game_code, game_error, module_error
 from agent_sdk.core.errors import ArenaError, GameError, UnknownGame, UsageError, suggestion
 from agent_sdk.core.files import read_text
-from agent_sdk.core.game import Format, Game, GameSpec
+from agent_sdk.core.game import Format, Game, GameSpec, Terms
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.text import show
 from agent_sdk.games.adx.n_day.game import NDayGame
@@ -148,10 +148,16 @@ def fingerprint(kind: type[Game]) -> str:
     return (outside_origin(kind) or origin_of(kind.__module__)).fingerprint
 
 
-def open_origin(origin: Origin | None) -> None:
-    """Make another process's game known in this one."""
-    if origin is not None:
-        _opened.update({kind.kind: kind for kind in _kinds_of(origin.load())})
+def open_origin(origin: Origin | None) -> list[type[Game]]:
+    """Make another process's games known in this one."""
+    if origin is None:
+        return []
+    module = origin.load()
+    if origin_of(origin.module).fingerprint != origin.fingerprint:
+        raise UsageError(f"the code of {origin.module} has changed since it was first loaded; start again")
+    found = _kinds_of(module)
+    _opened.update({kind.kind: kind for kind in found})
+    return found
 
 
 def open_code(path: Path) -> type[Game]:
@@ -179,7 +185,10 @@ def named_game(game_id: str, settings: Mapping[str, Any] | None = None) -> Game:
         if game_id in kind.catalogue():
             return create(kind, game_id, settings)
     known = catalogue()
-    raise _unknown(f"there is no game {show(game_id)}{suggestion(game_id, known)}; the games are {', '.join(known)}")
+    raise _unknown(
+        f"there is no game {show(game_id)}{suggestion(game_id, known)}; the games are {', '.join(known)}. "
+        "Any other must be installed, or its file listed in ARENA_GAMES"
+    )
 
 
 def is_code(name: str) -> bool:
@@ -221,3 +230,12 @@ def open_game(name: GameName, settings: Mapping[str, Any] | None = None) -> Game
 
 def restore_game(spec: GameSpec) -> Game:
     return create(kind_named(spec.kind), spec.id, spec.settings, spec.definition)
+
+
+def game_argument(terms: Terms) -> str | None:
+    """What a student writes for GAME: the name of its file, or its id. None if it is defined by a secret file."""
+    kind = kind_named(terms.kind)
+    origin = outside_origin(kind)
+    if origin and is_code(origin.path):
+        return Path(origin.path).name
+    return terms.id if terms.id in kind.catalogue() else None

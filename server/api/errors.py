@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 from starlette.exceptions import HTTPException
 
-from agent_sdk.core.errors import ArenaError, describe_invalid
+from agent_sdk.core.errors import ArenaError, GameError, describe_invalid
 from agent_sdk.core.text import printable
 from server.course.errors import Refusal
 from server.store.database import cause_of
@@ -49,6 +49,9 @@ def failure_of(error: Exception) -> Failure:
         case Refusal():
             challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
             return Failure(error.status, error.code, str(error), challenge)
+        case GameError():
+            logger.error("%s", error)
+            return Failure(500, "game-failed", str(error))
         case ArenaError():
             return Failure(422, "invalid", str(error))
         case RequestValidationError():

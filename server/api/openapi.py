@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from agent_sdk.games.registry import BUILT_IN
+from agent_sdk.games.registry import kinds
 
 DESCRIPTION = """\
 To play live: `POST /api/v1/competitions/{name}/connections` once, then `POST /api/v1/competitions/{name}/turns` in a
@@ -19,7 +19,7 @@ The connection names the game's kind. `x-games` in this document has the schemas
 def add_games(document: dict[str, Any]) -> dict[str, Any]:
     shapes: list[Any] = [
         ((kind.kind, part), "validation", TypeAdapter(shape))
-        for kind in BUILT_IN
+        for kind in kinds()
         for part, shape in (("observation", kind.observation_type), ("action", kind.action_type))
     ]
     found, definitions = TypeAdapter.json_schemas(shapes, ref_template="#/components/schemas/{model}")

@@ -8,12 +8,12 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agent_sdk.core.blame import game_code
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import one_line, show
-from agent_sdk.games.registry import game_from_text, kind_named, named_game
-from agent_sdk.tournament.dealing import default_games
+from agent_sdk.games.registry import create, game_from_text, kind_named, kinds, named_game
 from server.course.errors import NotFound, Refusal
 from server.course.slots import slots_after, zone_named
 from server.course.tokens import Caller
@@ -30,8 +30,25 @@ from server.wire.competitions import (
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
+def game_problem(terms: dict[str, Any]) -> str | None:
+    if any(kind.kind == terms["kind"] for kind in kinds()):
+        return None
+    return f"the game {terms['id']} is no longer installed on this server, so it can't be played or shown"
+
+
+def require_game(terms: dict[str, Any]) -> type[Game]:
+    if problem := game_problem(terms):
+        raise Refusal(problem, code="no-game")
+    return kind_named(terms["kind"])
+
+
+def kind_or_default(name: str) -> type[Game]:
+    """For a game's words on a page, which must outlast the game's code."""
+    return next((kind for kind in kinds() if kind.kind == name), Game)
+
+
 def competition_info(competition: Competition) -> CompetitionInfo:
-    given = {"game": competition.terms, "next_run": competition.next_slot}
+    given = {"game": competition.terms, "next_run": competition.next_slot, "problem": game_problem(competition.terms)}
     own = {name: getattr(competition, name) for name in CompetitionInfo.model_fields if name not in given}
     return CompetitionInfo.model_validate(given | own)
 
@@ -53,7 +70,7 @@ def get_competition(session: Session, name: str, *, lock: bool = False) -> Compe
 
 
 def game_of(terms: dict[str, Any], definition: Plain, settings: dict[str, Any] | None = None) -> Game:
-    return kind_named(terms["kind"]).create(terms["id"], terms["settings"] | (settings or {}), definition)
+    return create(require_game(terms), terms["id"], terms["settings"] | (settings or {}), definition)
 
 
 def seat_limits(limits: Limits) -> SeatLimits:
@@ -66,6 +83,7 @@ def require_open(competition: Competition, entry: Entry) -> None:
         raise Refusal(f"{competition.name} takes {competition.entry} entries; use `{command}`", code="wrong-entry")
     if competition.closed:
         raise Refusal(f"{competition.name} is closed", code="closed")
+    require_game(competition.terms)
 
 
 def plan_next_slot(competition: Competition) -> None:
@@ -80,7 +98,7 @@ def _apply(competition: Competition, change: CompetitionChange, fields: set[str]
         schedule = one_line(change.schedule or "none", 200)
         competition.schedule = None if schedule.lower() == "none" else schedule
     if "games" in fields:
-        competition.games = change.games or default_games(competition.terms["players"])
+        competition.games = change.games or game_of(competition.terms, competition.definition).default_games
     if "dealing" in fields:
         if competition.entry == "live" and change.dealing == "duplicate":
             raise UsageError("a live competition can't deal in duplicate, since a live agent could remember a deal")
@@ -104,6 +122,11 @@ def read_game(new: NewCompetition) -> Game:
     return game_from_text(one_line(new.game), new.game_file, new.settings)
 
 
+def _default_limits(game: Game) -> Limits:
+    with game_code(type(game)):
+        return Limits.model_validate(dict(game.limits))
+
+
 def create_competition(session: Session, caller: Caller, new: NewCompetition, game: Game) -> Competition:
     if not _NAME.fullmatch(new.name):
         raise UsageError(f"{show(new.name)} can't name a competition: use up to 64 letters, digits and - _ .")
@@ -114,10 +137,11 @@ def create_competition(session: Session, caller: Caller, new: NewCompetition, ga
         terms=asdict(game.terms),
         definition=game.spec.definition,
         entry=new.entry,
-        limits=Limits().model_dump(),
+        limits=_default_limits(game).model_dump(),
         secret_key=secrets.token_hex(16),
     )
-    _apply(competition, new, set(CompetitionChange.model_fields))
+    competition.games = new.games or game.default_games
+    _apply(competition, new, set(CompetitionChange.model_fields) - {"games"})
     session.add(competition)
     caller.log(session, f"created {new.entry} competition {new.name} of {game.id}")
     return competition
@@ -127,8 +151,8 @@ def change_competition(session: Session, caller: Caller, name: str, change: Comp
     competition = get_competition(session, name, lock=True)
     if change.settings:
         game = game_of(competition.terms, competition.definition, change.settings)
-        if (game.players == 2) != (competition.terms["players"] == 2):  # `games` counts passes only with two
-            competition.games = default_games(game.players)
+        if game.format != game_of(competition.terms, competition.definition).format:  # `games` means another thing
+            competition.games = game.default_games
         competition.terms = asdict(game.terms)
     _apply(competition, change, change.model_fields_set)
     given = change.model_dump(mode="json", exclude_unset=True)

@@ -47,7 +47,7 @@ class Ledger:
             if not self.field:
                 self.field = self._fill(session, run, gather(session, run))
                 session.add_all(self.field)
-            self.plan = Plan(len(self.field), self.game.players, run.games, cast(Dealing, run.dealing), run.seed)
+            self.plan = Plan.of(self.game, len(self.field), run.games, cast(Dealing, run.dealing), run.seed)
             lease.write(session, total=len(self.plan))
             kept = session.execute(
                 select(Feedback.position, Feedback.fault.is_not(None)).where(Feedback.run_id == run.id)

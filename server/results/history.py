@@ -1,16 +1,14 @@
 """Standings over time, and one agent's record in a competition."""
 
-import statistics
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from agent_sdk.core.meetings import Meetings
 from agent_sdk.core.text import printable, show
-from agent_sdk.games.registry import kind_named
-from server.course.competitions import get_competition
+from server.course.competitions import get_competition, kind_or_default
 from server.course.errors import NotFound
 from server.results.leaderboard import get_run, standings_of
 from server.store.models import Place, Run, StoredGame, Submission
@@ -44,19 +42,19 @@ def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int) -> 
 def _games(session: Session, run: Run, key: str) -> tuple[list[float], list[Opposition]]:
     places = {place.position: place for place in session.scalars(select(Place).where(Place.run_id == run.id))}
     own = next(place.position for place in places.values() if place.key == key)
-    scores = []
-    shared: defaultdict[int, list[tuple[float, float]]] = defaultdict(list)
+    scores, meetings = [], Meetings()
+    head_to_head = kind_or_default(run.terms["kind"]).head_to_head
     for stored in session.scalars(select(StoredGame.seats).where(StoredGame.run_id == run.id)):
         by_position = {seat.position: seat.score for seat in map(Seat._make, stored)}
-        if (score := by_position.pop(own, None)) is not None:
-            scores.append(score)
-            for position in by_position.keys() & places.keys() if kind_named(run.terms["kind"]).head_to_head else ():
-                shared[position].append((score, by_position[position]))
-    against = []
-    for position, pairs in shared.items():
-        mean, theirs = map(statistics.fmean, zip(*pairs, strict=True))
-        place = places[position]
-        against.append(Opposition(id=place.key, name=place.name, games=len(pairs), mean=mean, their_mean=theirs))
+        if own in by_position:
+            scores.append(by_position[own])
+            if head_to_head:
+                meetings.add(list(by_position), list(by_position.values()))
+    against = [
+        Opposition(id=place.key, name=place.name, games=met.games, mean=met.mean, their_mean=meetings[at, own].mean)
+        for at, place in places.items()
+        if (met := meetings.get((own, at)))
+    ]
     return sorted(scores), sorted(against, key=lambda each: -each.mean)
 
 

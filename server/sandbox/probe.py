@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.samples import house_bots
-from agent_sdk.games.registry import BUILT_IN
+from agent_sdk.games.registry import BUILT_IN, named_game
 from agent_sdk.tournament.dealing import Fixture
 from server.sandbox.archive import pack
 from server.sandbox.support import SandboxOptions
@@ -53,7 +53,7 @@ _SLEEP = "import time\ntime.sleep(2)"
 
 def _try(launcher: Launcher, source: str, limits: SeatLimits) -> tuple[Fault | None, str]:
     """Every probe does its work as it is imported."""
-    game = BUILT_IN[0].create(BUILT_IN[0].kind, None)
+    game = named_game(BUILT_IN[0].kind)
     bots = [bot.name for bot in house_bots(game, game.players - 1)]
     fixture = Fixture(0, "0", tuple(range(game.players)), "0")
     archives = {source: pack({"agent.py": source.encode()})}

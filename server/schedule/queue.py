@@ -8,8 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.seeding import run_seed
-from agent_sdk.games.registry import kind_named
-from server.course.competitions import get_competition
+from server.course.competitions import game_problem, get_competition, kind_or_default, require_game
 from server.course.errors import Refusal
 from server.course.people import entrant_of
 from server.course.slots import slots_after
@@ -25,7 +24,7 @@ def _add_run(session: Session, competition: Competition, status: RunStatus, **fi
     usual = {
         "seed": secrets.token_hex(16),
         "terms": competition.terms,
-        "rules_version": kind_named(competition.terms["kind"]).rules_version,
+        "rules_version": kind_or_default(competition.terms["kind"]).rules_version,
         "dealing": competition.dealing,
         "games": competition.games,
         "limits": competition.limits,
@@ -48,6 +47,7 @@ def is_frozen(session: Session, competition_id: int) -> bool:
 def request_run(session: Session, caller: Caller, name: str, request: RunRequest) -> Run:
     """It starts at once, or after the run that is going on."""
     competition = get_competition(session, name, lock=True)
+    require_game(competition.terms)
     if waiting := run_with_status(session, competition.id, "queued"):
         raise Refusal(f"run {waiting.id} of {name} is already waiting to start")
     left_out = [entrant_of(session, login).id for login in request.without]
@@ -84,6 +84,8 @@ def _fill_slots(session: Session, competition: Competition, moment: datetime) ->
         _add_run(session, competition, "missed", slot=slot, note="the server was down")
     if going:
         _add_run(session, competition, "skipped", slot=due[-1], note=f"run {going.id} was still going")
+    elif problem := game_problem(competition.terms):
+        _add_run(session, competition, "skipped", slot=due[-1], note=problem)
     elif is_frozen(session, competition.id):
         _add_run(session, competition, "skipped", slot=due[-1], note="the leaderboard is frozen")
     else:

@@ -12,7 +12,8 @@ from sqlalchemy import exists, or_, select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
-from server.sandbox.errors import PlatformError, RunStopped
+from agent_sdk.core.errors import ArenaError
+from server.sandbox.errors import RunStopped
 from server.schedule.leases import Lease, Leases
 from server.schedule.queue import fill_due_slots
 from server.store.database import OUTAGES, Database, cause_of
@@ -145,7 +146,7 @@ class Scheduler:
             # The lease runs out, and the run is dealt with like one whose server died.
             logger.error("run interrupted by the database: %s", cause_of(error), extra=about)
         except Exception as error:
-            known = isinstance(error, PlatformError)
+            known = isinstance(error, ArenaError)
             logger.error("run failed: %s", error, exc_info=not known, extra=about)
             note = str(error) if known else "the platform failed; the server's log has the cause"
             with suppress(RunStopped, SQLAlchemyError), self._database.write() as session:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from sqlalchemy import text
 from sqlalchemy.exc import SQLAlchemyError
 
+from agent_sdk.games.registry import loading_problems
 from server.config import Config
+from server.course.competitions import game_problem, list_competitions
 from server.sandbox.errors import PlatformError
 from server.sandbox.probe import probe_guards
 from server.sandbox.support import sandbox_problem
@@ -33,8 +35,11 @@ def _check_store(database: Database) -> Iterator[Check]:
             with database.read() as session:
                 damage = session.scalar(text("PRAGMA quick_check(1)")) if database.is_sqlite else "ok"
                 problem = schedule_problem(session)
+                still_open = (each for each in list_competitions(session) if not each.closed)
+                lost = [f"{each.name}: {why}" for each in still_open if (why := game_problem(each.terms))]
             yield Check("database", damage == "ok", database.engine.dialect.name if damage == "ok" else damage)
             yield Check("schedule", problem is None, problem or "")
+            yield from (Check("games", False, each) for each in lost)
     except SQLAlchemyError as error:
         yield Check("database", False, cause_of(error))
 
@@ -42,6 +47,7 @@ def _check_store(database: Database) -> Iterator[Check]:
 def check_up(config: Config) -> Iterator[Check]:
     with closing(Database(config.database)) as database:
         yield from _check_store(database)
+    yield from (Check("games", False, each) for each in loading_problems())
     if problem := sandbox_problem(config.data, *database.files):
         yield Check("sandbox", False, f"{problem}; live competitions work without it")
         return

@@ -7,9 +7,8 @@ from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.charts import Drawing
-from agent_sdk.games.registry import kind_named
 from agent_sdk.referee.record import SeatView
-from server.course.competitions import competition_info, get_competition
+from server.course.competitions import competition_info, get_competition, kind_or_default
 from server.ids import Id
 from server.results.games import game_context, games_of, read_game
 from server.results.history import agent_record
@@ -47,7 +46,7 @@ async def agent_chart(
     name: str, key: str, chart: Literal["means", "spread"], look: TheLook, visitor: TheVisitor
 ) -> Response:
     competition, record = await _agent(visitor, name, key)
-    word = kind_named(competition.game.kind).score_word
+    word = kind_or_default(competition.game.kind).score_word
     drawings: dict[str, Drawing] = {
         "means": partial(draw_means, record, word, competition.timezone),
         "spread": partial(draw_spread, record, word),
@@ -68,8 +67,7 @@ def game_page(game_id: Id, visitor: TheVisitor, seat: int | None = None) -> Resp
     with visitor.arena.database.read() as session:
         view = _view(visitor, game_id, seat, session)
         run, output = game_context(session, game_id, view.seat)
-    story = kind_named(view.game.kind).tell(view.outcomes)
-    return page(visitor, "game", id=game_id, view=view, story=story, run=run, output=output)
+    return page(visitor, "game", id=game_id, view=view, story=view.tell(), run=run, output=output)
 
 
 @router.get("/games/{game_id}/chart.svg")
@@ -78,5 +76,4 @@ async def game_chart(game_id: Id, look: TheLook, visitor: TheVisitor, seat: int 
         ("view", game_id, seat, visitor.caller), partial(_view, visitor, game_id, seat)
     )
     gallery: Gallery = visitor.request.app.state.gallery
-    draw = partial(kind_named(view.game.kind).draw, view.outcomes)
-    return await gallery.image(("game", game_id, view.seat), look, lambda: draw)
+    return await gallery.image(("game", game_id, view.seat), look, lambda: view.draw)

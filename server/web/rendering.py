@@ -14,7 +14,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from agent_sdk.core.story import format_cell
 from agent_sdk.core.text import count
-from agent_sdk.games.registry import kind_named
+from agent_sdk.games.registry import game_argument
+from server.course.competitions import kind_or_default
 from server.course.tokens import Caller
 from server.web.visitor import Visitor
 
@@ -48,7 +49,7 @@ def _templates() -> Environment:
     )
     templates.filters |= {"cell": format_cell, "time": _time, "counted": count, "signed": "{:+z,.2f}".format}
     stamp = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(STATIC.iterdir()))).hexdigest()[:8]
-    templates.globals |= {"stamp": stamp, "kind_named": kind_named}
+    templates.globals |= {"stamp": stamp, "kind_named": kind_or_default, "game_argument": game_argument}
     return templates
 
 

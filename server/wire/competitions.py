@@ -54,7 +54,7 @@ class CompetitionChange(Request):
     settings: dict[str, Any] = Field({}, description="The game's; `arena game show` lists them.")
     schedule: str | None = Field(HOURLY, max_length=200, description="A cron line, or null or `none` for no schedule.")
     timezone: str = Field("UTC", max_length=100)
-    games: int | None = Field(None, ge=1, le=MAX_GAMES_EACH, description="Each; passes, in a two-player game.")
+    games: int | None = Field(None, ge=1, le=MAX_GAMES_EACH, description="Each; passes, in a round robin.")
     dealing: Dealing | None = None
     limits: Limits = Limits()
     deadline: datetime | None = Field(None, description="For submissions; in `timezone` if it has no offset.")
@@ -88,6 +88,7 @@ class CompetitionInfo(Reply):
     next_run: datetime | None
     deadline: datetime | None
     closed: bool
+    problem: str | None = Field(None, description="Why it can't be played, if its game has been removed.")
 
     @computed_field(description="The `games` that the command and the page ask for in a final.")  # type: ignore[prop-decorator]
     @property

@@ -45,7 +45,7 @@ def _members(name, value):
 
 
 def python_names():
-    for module in (agent_sdk, agent_sdk.rl, sample_agents):
+    for module in (agent_sdk, agent_sdk.games, agent_sdk.rl, sample_agents):
         for key in module.__all__:
             name, value = f"{module.__name__}.{key}", getattr(module, key)
             yield name

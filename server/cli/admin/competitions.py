@@ -9,7 +9,7 @@ import typer
 
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.story import Cell, Section
-from agent_sdk.games.registry import read_game_file
+from agent_sdk.games.registry import is_code, open_code, read_game_file
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo
 
@@ -57,7 +57,8 @@ def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool) -> 
         for each in competitions
     ]
     columns = ["Competition", "Game", "Entry", "Games", "Schedule", "Next run", "Deadline"]
-    output.report(as_json, document, Section("", columns, rows, [] if rows else ["There is no competition yet."]))
+    problems = [f"{each.name}: {each.problem}." for each in competitions if each.problem]
+    output.report(as_json, document, Section("", columns, rows, problems if rows else ["There is no competition yet."]))
 
 
 def _patch(name: str, changes: dict[str, Any], as_json: bool) -> None:
@@ -81,6 +82,8 @@ def create(
     as_json: options.Json = False,
 ) -> None:
     """Create a competition."""
+    if is_code(game):  # only its id is sent: the server must have the code already
+        game = open_code(Path(game)).kind
     text = read_game_file(game)
     body = _changes(
         settings, limit, schedule=schedule, timezone=timezone, games=games, deadline=deadline, dealing=dealing

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from agent_sdk.core.errors import ArenaError
+from agent_sdk.games.registry import loading_problems
 from server.cli.terminal import options, output
 from server.logs import start_logging
 from server.play.pools.cluster.security import Endpoint, require_extra
@@ -31,6 +32,8 @@ def worker(
         raise ArenaError(f"uploaded code can't be confined here: {problem}")
     from server.play.pools.cluster.nodes import run_workers  # Dask is an extra, which Endpoint has checked for
 
+    for problem in loading_problems():
+        output.say(f"Warning: a game is left out. {problem}")
     start_logging()
     run_workers(endpoint, workers or usable_cores(), unsafe=unsafe_no_sandbox)
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from agent_sdk.games.registry import loading_problems
 from server.app import Server, listen
 from server.arena import Arena
 from server.cli.terminal import options, output
@@ -36,6 +37,8 @@ def serve(
             output.say(f"The staff token, shown only this once: {token}")
     elif len(config.admin_token.get_secret_value()) < 20:
         output.say("Warning: ARENA_ADMIN_TOKEN is short enough to guess. Use 20 random characters or more.")
+    for problem in loading_problems():
+        output.say(f"Warning: a game is left out. {problem}")
     if config.unsafe_no_sandbox:
         output.say("Warning: uploaded code runs without the sandbox, and can read and change all that this user can.")
     output.say(f"Serving on {server.url}")

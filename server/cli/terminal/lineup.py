@@ -7,26 +7,33 @@ from pathlib import Path
 from agent_sdk.agents.faults import BrokenAgent, Fault
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.loader import AgentFile
-from agent_sdk.agents.samples import SAMPLES, house_bots, sample_for, samples_for, samples_named
+from agent_sdk.agents.samples import house_bots, sample_for, sample_names, samples_for
 from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.game import Game, Terms
 from agent_sdk.core.text import one_line, show
-from agent_sdk.games.registry import BUILT_IN, kind_named, kind_played_by, open_game
+from agent_sdk.games.registry import BUILT_IN, is_code, kind_named, kind_played_by, open_code, open_game
 from agent_sdk.tournament.field import Contender, Faulting, agent_name
 from server.cli.terminal.options import settings_from
 
 TURN_SECONDS = 10.0
 IMPORT_SECONDS = 20.0
+ANY_KIND = "*"
+
+
+def load_game_code(name: str | None) -> None:
+    """Before any agent, which may import from the game's file or be one of its samples."""
+    if name and is_code(name):
+        open_code(Path(name))
 
 
 def find_file(reference: str) -> AgentFile | None:
     """The agent's file, or None for a sample agent's name."""
-    if samples_named(reference) and not Path(reference, "agent.py").is_file():
+    if Path(reference).suffix != ".py" and reference in sample_names() and not Path(reference, "agent.py").is_file():
         return None
     if reference.replace("-", "_").isidentifier() and len(reference) < 100 and not Path(reference).exists():
-        names = list(dict.fromkeys(agent.name for agent in SAMPLES))
+        names = list(sample_names())
         hint = suggestion(reference, [*names, *map(str, Path().glob("*.py"))])
         raise UsageError(
             f"there is no file or sample agent {show(reference)}{hint}; the samples are {', '.join(names)}"
@@ -55,9 +62,11 @@ class NamedAgent:
             return cls(reference, file, broken.agent, broken.fault)
 
     def kinds(self) -> list[str]:
-        """The kinds of game that it can play; none if that isn't known."""
-        classes = samples_named(self.reference) if self.file is None else [self.agent] if self.agent else []
-        return [kind.kind for agent in classes if (kind := kind_played_by(agent))]
+        """The kinds of game that it can play. ANY_KIND if it could be meant for several; none if it didn't load."""
+        if self.file is None:
+            return [kind.kind for kind in sample_names()[self.reference]]
+        kind = kind_played_by(self.agent) if self.agent else None
+        return [kind.kind] if kind else [ANY_KIND] if self.agent and not self.fault else []
 
     def as_contender(self, terms: Terms, *, bot: bool = False) -> Contender:
         if self.file is None:
@@ -71,7 +80,9 @@ class NamedAgent:
 def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapping[str, str]) -> Game:
     """The game that was named, or else the one that the agents' classes imply."""
     if name is None:
-        known = [each for each in kinds if each] or [[BUILT_IN[0].kind]]
+        if all(ANY_KIND in each for each in kinds if each) and any(kinds):
+            raise UsageError("say which game to play with --game: its id, or its file")
+        known = [each for each in kinds if each and ANY_KIND not in each] or [[BUILT_IN[0].kind]]
         shared = [kind for kind in known[0] if all(kind in each for each in known)]
         games = list(kind_named((shared or known[0])[0]).catalogue())
         if len(games) > 1:
@@ -81,6 +92,7 @@ def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapp
 
 
 def line_up(references: Sequence[str], name: str | None, settings: list[str] | None) -> tuple[Game, list[Contender]]:
+    load_game_code(name)
     loaded = [NamedAgent.load(reference) for reference in references]
     game = choose_game(name, [each.kinds() for each in loaded], settings_from(settings))
     return game, [each.as_contender(game.terms) for each in loaded]
@@ -95,6 +107,6 @@ def filled(game: Game, field: Sequence[Contender]) -> list[Contender]:
 
 
 def opposition(game: Game, rivals: Sequence[Contender]) -> list[Contender]:
-    """A field to measure against. One bot would be too narrow a test, so a two-player game gets them all."""
-    wanted = len(samples_for(game.terms)) if game.players == 2 and not rivals else game.players - 1
+    """A field to measure against. One bot would be too narrow a test, so a round robin gets them all."""
+    wanted = len(samples_for(game.terms)) if game.format == "round-robin" and not rivals else game.players - 1
     return [*rivals, *bots(game, wanted - len(rivals))]

@@ -9,16 +9,17 @@ import typer
 from agent_sdk.core.settings import split_settings
 
 AGENT_HELP = "A file, FILE:Class, a folder holding agent.py, or a sample agent's name."
-GAME_HELP = "A game's id (see `arena game list`), or a game file."
+GAME_HELP = "A game's id (see `arena game list`), a matrix game's file, or a game's FILE.py."
 
 AgentArgument = Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)]
 GameArgument = Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)]
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="The competition.")]
 
 Game = Annotated[str | None, typer.Option("--game", help=f"{GAME_HELP} By default the agent's class decides.")]
-Games = Annotated[
-    int | None, typer.Option("--games", min=1, help="Games for each agent; passes, in a two-player round robin.")
+GameCode = Annotated[
+    str | None, typer.Option("--game", metavar="FILE.py", help="The game's file, if the game isn't installed.")
 ]
+Games = Annotated[int | None, typer.Option("--games", min=1, help="Games for each agent; passes, in a round robin.")]
 Seed = Annotated[int | None, typer.Option("--seed", help="The same seed gives the same games.")]
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A game setting. Repeat for more.")]
 Against = Annotated[

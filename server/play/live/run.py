@@ -8,15 +8,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.agents.faults import Fault
-from agent_sdk.agents.player import Player
+from agent_sdk.agents.player import Player, Reply
 from agent_sdk.client.wire import Answer
 from agent_sdk.referee.table import Table
-from agent_sdk.referee.turns import play_turn
 from agent_sdk.tournament.dealing import Fixture
 from server.play.ledger import Ledger
 from server.play.live.lobby import Mailbox
@@ -64,7 +64,8 @@ class _OpenTable:
         self.fixture = fixture
         self.agent_seeds = fixture.agent_seeds()
         self.bots: dict[int, Player] = {}
-        self.asked = 0
+        self.replies: dict[int, Any] = {}
+        self.greeted: set[int] = set()
         # Random for each seat, so that two entrants can't tell that they share a table.
         self.keys = [secrets.token_hex(6) for _ in fixture.positions]
 
@@ -121,25 +122,27 @@ class LiveRun:
         for seat, position in enumerate(fixture.positions):
             self._sitting[position] += 1
             if bot := self._ledger.house_bot(position):
-                opened.bots[seat] = Player(bot, opened.agent_seeds[seat])
+                opened.bots[seat] = Player(type(self._game), bot, opened.agent_seeds[seat])
         self._open += 1
         self._proceed(opened)
 
     def _proceed(self, opened: _OpenTable) -> None:
-        """Ask every seat for the new turn, if there is one."""
+        """Ask the seats that are to move, and play on for as long as none of them is a remote one."""
         table = opened.table
-        while not table.finished and opened.asked < table.turn:
-            opened.asked = table.turn
-            for seat in table.seated:
+        while table.to_move:
+            replies = opened.replies = {}
+            for seat, observation in table.to_move.items():
                 position = opened.fixture.positions[seat]
                 if seat in opened.bots:
-                    play_turn(table, seat, opened.bots[seat])
+                    replies[seat] = opened.bots[seat].act(observation)
                 elif position in self._absent:
-                    table.fault(seat, self._absent[position])
+                    replies[seat] = Reply(None, self._absent[position])
                 else:
                     self._ask(opened, seat, self._mailboxes[position])
-        if table.finished:
-            self._close(opened)
+            if len(replies) < len(table.to_move):
+                return
+            table.play(replies)
+        self._close(opened)
 
     def _ask(self, opened: _OpenTable, seat: int, mailbox: Mailbox) -> None:
         table, key = opened.table, opened.keys[seat]
@@ -149,9 +152,10 @@ class LiveRun:
             "table": key,
             "number": table.turn,
             "turn_seconds": self._limits.turn_seconds,
-            "agent_seed": opened.agent_seeds[seat] if table.turn == 1 else None,
-            "observation": self._game.dump_observation(table.observations[seat]),
+            "agent_seed": opened.agent_seeds[seat] if seat not in opened.greeted else None,
+            "observation": table.plain(table.to_move[seat]),
         }
+        opened.greeted.add(seat)
         mailbox.offer(message, self._limits.turn_seconds, self._grace, partial(self._deliver, opened, seat))
         self._with_news.add(mailbox)
 
@@ -165,10 +169,12 @@ class LiveRun:
         waiting += [self._answers.get() for _ in range(self._answers.qsize())]
         for opened, seat, answer in waiting:
             if isinstance(answer, Fault):
-                opened.table.fault(seat, answer)
+                opened.replies[seat] = Reply(None, answer)
             else:
-                opened.table.answer(seat, answer.action, answer.fault.to_fault() if answer.fault else None)
-            self._proceed(opened)
+                opened.replies[seat] = Reply(answer.action, answer.fault.to_fault() if answer.fault else None)
+            if len(opened.replies) == len(opened.table.to_move):
+                opened.table.play(opened.replies)
+                self._proceed(opened)
 
     def _absence(self, mailbox: Mailbox) -> Fault | None:
         limits = self._limits
@@ -188,12 +194,11 @@ class LiveRun:
     def _close(self, opened: _OpenTable) -> None:
         table, fixture = opened.table, opened.fixture
         record = table.record(self._ledger.names(fixture), opened.agent_seeds)
-        last = table.last_observations()
         for seat, position in enumerate(fixture.positions):
             self._sitting[position] -= 1
             if mailbox := self._mailboxes.get(position):
                 faults = [asdict(fault) for fault in record.faults if fault.seat == seat][:_FAULTS_SENT]
-                seen = self._game.dump_observation(last[seat]) if seat in table.seated else None
+                seen = table.plain(table.last_observation(seat)) if seat in table.seated else None
                 mailbox.end(
                     {"table": opened.keys[seat], "score": record.scores[seat], "observation": seen, "faults": faults}
                 )

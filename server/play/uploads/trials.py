@@ -13,9 +13,11 @@ from sqlalchemy import select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from agent_sdk.agents.samples import house_bots
+from agent_sdk.core.errors import GameError
 from agent_sdk.core.text import one_line
 from agent_sdk.tournament.dealing import Fixture
 from server.course.competitions import game_of, seat_limits
+from server.course.errors import Refusal
 from server.play.pools.dispatch import Dispatcher
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.worker.jobs import Code, Job, pack_game
@@ -66,7 +68,10 @@ class Trials:
 
     def _hold(self, submission_id: int) -> None:
         try:
-            verdict = self._judge(submission_id)
+            try:
+                verdict = self._judge(submission_id)
+            except (GameError, Refusal) as error:  # it stays pending, and is tried again
+                verdict = {"output": f"The trial is waiting for staff, through no fault of this agent: {error}"}
             with self._database.write() as session:
                 pending = update(Submission).where(Submission.id == submission_id, Submission.verdict == "pending")
                 session.execute(pending.values(**verdict))

@@ -47,9 +47,14 @@ def serve_seat(folder: str) -> None:
         return agent()
 
     seed_globals(question["seed"])
-    player, kind = Player(make, question["seed"]), kind_named(terms.kind)
+    kind = kind_named(terms.kind)
+    player = Player(kind, make, question["seed"])
     while True:
-        action, fault = player.answer(kind, question["observation"])
+        action = fault = None
+        if "last" in question:
+            player.finish(kind.load_observation(question["last"]))
+        else:
+            action, fault, _ = player.answer(question["observation"])
         with suppress(Exception):  # the agent may have closed or replaced them
             sys.stdout.flush()
             sys.stderr.flush()

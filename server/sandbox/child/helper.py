@@ -19,7 +19,8 @@ from typing import Any, NoReturn
 
 from agent_sdk.core.plain import adapter
 from agent_sdk.core.seeding import seed_globals
-from agent_sdk.games.registry import BUILT_IN
+from agent_sdk.games.origins import Origin
+from agent_sdk.games.registry import BUILT_IN, open_origin
 from server.sandbox.child.answering import serve_seat
 from server.sandbox.child.confinement import Confinement
 from server.sandbox.protocol import ANSWERS, ONE_THREAD, QUESTIONS
@@ -71,12 +72,13 @@ def _serve(channel: socket.socket, confinement: Confinement) -> None:
 
 
 def main() -> None:
-    descriptor, shelf, mode, *preload = sys.argv[1:]
+    descriptor, shelf, mode, game, *preload = sys.argv[1:]
     channel = socket.socket(fileno=int(descriptor))
     try:
         for module in ("numpy.random", "sample_agents", *preload):
             importlib.import_module(module)
-        for kind in BUILT_IN:
+        # Before confinement, since a child can't read a game's file. A game's code is public.
+        for kind in open_origin(Origin(*json.loads(game))) if game else BUILT_IN:
             adapter(kind.observation_type)
         seed_globals("warm-up")
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]

@@ -12,10 +12,11 @@ from typing import NamedTuple
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.player import Player
 from agent_sdk.agents.samples import sample_for
+from agent_sdk.core.errors import UnknownGame
 from agent_sdk.core.game import Game, GameSpec
-from agent_sdk.games.registry import restore_game
+from agent_sdk.games.registry import fingerprint, kind_named, restore_game
 from agent_sdk.referee.table import Table
-from agent_sdk.referee.turns import play_turn
+from agent_sdk.referee.turns import Seat, play_out
 from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.field import Faulting
 from server.sandbox.errors import PlatformError
@@ -59,42 +60,43 @@ class Outcome(NamedTuple):
 
 
 def pack_game(game: Game) -> bytes:
-    return zlib.compress(json.dumps(vars(game.spec)).encode())
+    return zlib.compress(json.dumps([vars(game.spec), fingerprint(type(game))]).encode())
 
 
 @lru_cache(maxsize=8)
-def _unpack_game(packed: bytes) -> Game:
-    spec = GameSpec(**json.loads(zlib.decompress(packed)))
-    game = restore_game(spec)
-    if game.rules_version != spec.rules_version:
-        raise PlatformError("the worker has another version of the rules than the server")
-    return game
+def unpack_game(packed: bytes) -> Game:
+    """Only this machine's own code is ever run; the job just says which it must be."""
+    fields, wanted = json.loads(zlib.decompress(packed))
+    spec = GameSpec(**fields)
+    try:
+        kind = kind_named(spec.kind)
+    except UnknownGame:
+        raise PlatformError(
+            f"a worker lacks the game {spec.kind}; install it there, or list it in ARENA_GAMES"
+        ) from None
+    if (fingerprint(kind), kind.rules_version) != (wanted, spec.rules_version):
+        raise PlatformError(
+            f"a worker has other code for the game {spec.kind} than the server; give both the same, and restart them"
+        )
+    return restore_game(spec)
 
 
 def _play(launcher: Launcher, job: Job, folders: Mapping[str, Path]) -> Outcome:
-    game, seeds = _unpack_game(job.game), job.fixture.agent_seeds()
+    game, seeds = unpack_game(job.game), job.fixture.agent_seeds()
     table = Table(game, job.fixture.seed)
+    seats: list[Seat] = []
     hosted: dict[int, HostedSeat] = {}
-    local: dict[int, Player] = {}
-    openings = {}
     with ExitStack() as stack:
         for seat, sitter in enumerate(job.seats):
             if isinstance(sitter, Code):
-                hosted[seat] = HostedSeat(launcher, folders[sitter.digest], job.limits)
+                opening = {"terms": vars(game.terms), "main": sitter.main, "seed": seeds[seat]}
+                hosted[seat] = HostedSeat(launcher, folders[sitter.digest], job.limits, opening, table.plain)
                 stack.callback(hosted[seat].close)
-                openings[seat] = {"terms": vars(game.terms), "main": sitter.main, "seed": seeds[seat]}
+                seats.append(hosted[seat])
             else:
                 factory = Faulting(sitter) if isinstance(sitter, Fault) else sample_for(sitter, game.terms)
-                local[seat] = Player(factory, seeds[seat])
-        while not table.finished:
-            for seat in table.seated:
-                if seat in local:
-                    play_turn(table, seat, local[seat])
-                    continue
-                question = openings.pop(seat, {}) | {"observation": game.dump_observation(table.observations[seat])}
-                table.answer(seat, *hosted[seat].ask(question))
-                if seat not in table.seated:
-                    hosted[seat].close()
+                seats.append(Player(type(game), factory, seeds[seat]))
+        play_out(table, seats)
     played = Played.of(job.fixture, table.record(job.names, seeds), {seat: own.output for seat, own in hosted.items()})
     return Outcome(played, {seat: own.name for seat, own in hosted.items() if own.name})
 

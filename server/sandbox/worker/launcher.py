@@ -9,9 +9,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any, Self
 
+from agent_sdk.games.origins import Origin
 from server.sandbox.archive import unpack
 from server.sandbox.errors import PlatformError
 from server.sandbox.protocol import ONE_THREAD
@@ -29,7 +31,8 @@ _ENVIRONMENT = ONE_THREAD | {
 class Launcher:
     """For one thread at a time."""
 
-    def __init__(self, options: SandboxOptions) -> None:
+    def __init__(self, options: SandboxOptions, game: Origin | None = None) -> None:
+        """It serves the built-in games, or one outside game, whose module then hides no other game's agent's."""
         self._shelf = Path(tempfile.mkdtemp(prefix="arena-agents-"))
         self._folders: dict[str, tuple[Path, int]] = {}
         self._done_with: list[int] = []
@@ -39,6 +42,7 @@ class Launcher:
             str(theirs.fileno()),
             str(self._shelf),
             "unsafe" if options.unsafe else "confined",
+            json.dumps(astuple(game)) if game else "",
             *options.preload,
         ]
         with theirs:

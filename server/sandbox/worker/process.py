@@ -7,13 +7,16 @@ import signal
 import threading
 from dataclasses import replace
 
+from agent_sdk.core.errors import GameError
+from agent_sdk.games.origins import Origin
+from agent_sdk.games.registry import outside_origin
 from server.sandbox.support import SandboxOptions
-from server.sandbox.worker.jobs import Job, Lacking, Outcome, play_on
+from server.sandbox.worker.jobs import Job, Lacking, Outcome, play_on, unpack_game
 from server.sandbox.worker.launcher import Launcher
 
 unconfined = threading.Event()
 
-_launchers: dict[tuple[int, SandboxOptions], Launcher] = {}
+_launchers: dict[tuple[int, SandboxOptions, Origin | None], Launcher] = {}
 
 
 def usable_cores() -> int:
@@ -35,11 +38,14 @@ def prepare_worker() -> None:
 
 def play_job(job: Job) -> Outcome | Lacking:
     """It keeps its helper from one job to the next, and replaces one that failed."""
-    key = threading.get_ident(), job.options
+    origin = outside_origin(type(unpack_game(job.game)))
+    key = threading.get_ident(), job.options, origin
     if key not in _launchers:
-        _launchers[key] = Launcher(job.options)
+        _launchers[key] = Launcher(job.options, origin)
     try:
         return play_on(_launchers[key], job)
+    except GameError:
+        raise
     except BaseException:
         _launchers.pop(key).close()
         raise

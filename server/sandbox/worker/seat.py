@@ -5,6 +5,7 @@ import os
 import select
 import signal
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.player import Reply
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import one_line, printable
 from server.sandbox.errors import PlatformError
@@ -39,7 +41,7 @@ class SeatLimits:
     memory_mb: int = 1024
 
 
-class _Reply(BaseModel):
+class _Answer(BaseModel):
     action: Any
     fault: Fault | None
     name: str | None = None
@@ -50,7 +52,11 @@ class _Ended(Exception):
 
 
 class HostedSeat:
-    def __init__(self, launcher: Launcher, folder: Path, limits: SeatLimits) -> None:
+    def __init__(
+        self, launcher: Launcher, folder: Path, limits: SeatLimits, opening: Plain, plain: Callable[[Any], Plain]
+    ) -> None:
+        """`opening` goes with the first question, and `plain` makes an observation ready for the pipe."""
+        self._opening, self._plain = opening, plain
         self.name: str | None = None
         self._launcher = launcher
         self._limits = limits
@@ -95,10 +101,26 @@ class HostedSeat:
         for pipe in (self._questions, self._answers, self._prints):
             os.close(pipe)
 
-    def ask(self, question: Plain) -> tuple[Plain, Fault | None]:
-        """The agent's action or fault for one turn. It runs only during this call."""
+    def act(self, observation: Any) -> Reply:
+        reply = Reply(*self._ask({"observation": self._plain(observation)}))
+        if reply.fault and reply.fault.kind != "invalid":
+            self.close()
+        return reply
+
+    def finish(self, observation: Any) -> None:
+        """The scores are final by now, so whatever happens costs nothing."""
+        if self._cpu_before is not None:
+            with suppress(PlatformError):
+                self._ask({"last": self._plain(observation)})
+
+    def locate(self) -> None:
+        """The child has checked the action too, and named the line."""
+
+    def _ask(self, question: Plain) -> tuple[Plain, Fault | None]:
+        """The agent runs only during this call."""
         if self._cpu_before is None:
             self._await_confinement()
+            question |= self._opening
         self._unsent = json.dumps(question).encode() + b"\n"
         self._signal(signal.SIGCONT)
         try:
@@ -209,8 +231,8 @@ class HostedSeat:
         return Fault("exit", f"the agent's process {how}")
 
 
-def _parse(line: bytes) -> _Reply:
+def _parse(line: bytes) -> _Answer:
     try:
-        return _Reply.model_validate_json(line)
+        return _Answer.model_validate_json(line)
     except ValidationError:
-        return _Reply(action=None, fault=Fault("exception", "the agent wrote to the pipe that carries its answers"))
+        return _Answer(action=None, fault=Fault("exception", "the agent wrote to the pipe that carries its answers"))

@@ -10,7 +10,7 @@ from agent_sdk.client.wire import Ending
 from agent_sdk.core.errors import ServerError
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import FaultLog, mistake
-from server.cli.terminal.lineup import NamedAgent
+from server.cli.terminal.lineup import NamedAgent, load_game_code
 from server.cli.terminal.remote import Course
 from server.cli.terminal.saving import Saver, views_of
 from server.wire.runs import RunInfo
@@ -56,8 +56,14 @@ class _Chatty(LiveAgent):
             output.notice(f"Games played: {self.games}. Mean score: {self.total / self.games:,.2f}.")
 
 
-def play(agent: options.AgentArgument, competition: options.Competition = None, save: options.Save = None) -> None:
+def play(
+    agent: options.AgentArgument,
+    competition: options.Competition = None,
+    save: options.Save = None,
+    game: options.GameCode = None,
+) -> None:
     """Connect an agent to a live competition, and play every run until Ctrl-C."""
+    load_game_code(game)
     named = NamedAgent.load(agent)
     if named.fault:
         faults = FaultLog()

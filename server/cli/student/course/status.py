@@ -18,6 +18,8 @@ def _parts(status: Status) -> Iterator[Section | str]:
     times = {"Next run": competition.next_run, "Deadline": competition.deadline}
     dates = "".join(f" {label}: {output.when(moment)}." for label, moment in times.items() if moment)
     yield f"{competition.name} ({competition.game.id}, {competition.entry}).{dates}"
+    if competition.problem:
+        yield f"No more runs for now: {competition.problem}."
     if standing and run:
         played = f", version {status.version_played}" if status.version_played else ""
         yield (

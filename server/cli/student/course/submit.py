@@ -13,7 +13,7 @@ from agent_sdk.core.game import Terms
 from agent_sdk.core.text import count
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import explanation
-from server.cli.terminal.lineup import find_file
+from server.cli.terminal.lineup import find_file, load_game_code
 from server.cli.terminal.remote import Course
 from server.sandbox.archive import MAX_BYTES, gather, pack
 from server.wire.competitions import CompetitionInfo
@@ -26,8 +26,9 @@ def _files(reference: str, terms: Terms) -> tuple[dict[str, bytes], str]:
     """What to send, and the agent within it. The student's code isn't run here."""
     file = find_file(reference)
     if file is None:
-        sample = sample_for(reference, terms).__name__
-        return {"agent.py": f"from sample_agents import {sample}\n".encode()}, f"agent.py:{sample}"
+        sample = sample_for(reference, terms)
+        module = "sample_agents" if sample.__module__.startswith("sample_agents.") else sample.__module__
+        return {"agent.py": f"from {module} import {sample.__name__}\n".encode()}, f"agent.py:{sample.__name__}"
     suffix = f":{file.class_name}" if file.class_name else ""
     if Path(reference.removesuffix(suffix)).is_dir():
         return gather(file.path.parent), file.path.name + suffix
@@ -42,7 +43,7 @@ def _upload(course: Course, competition: CompetitionInfo, reference: str) -> Sub
     headers = {"Content-Type": "application/zip"}
     submission = course.call(SubmissionInfo, "POST", path, params={"main": main}, content=archive, headers=headers)
     deadline = time.monotonic() + _TRIAL_SECONDS
-    while submission.verdict == "pending" and time.monotonic() < deadline:
+    while submission.verdict == "pending" and not submission.output and time.monotonic() < deadline:
         time.sleep(1)
         submission = course.get(SubmissionInfo, f"{path}/{submission.version}")
     return submission
@@ -56,6 +57,7 @@ def _verdict_lines(submission: SubmissionInfo, competition: CompetitionInfo) -> 
         yield f"{version} ({submission.name}) is accepted. It plays from the next run on{at}."
     elif submission.verdict == "pending":
         yield f"{version} is stored, and still waits for its trial. `arena status` will show the verdict."
+        yield submission.output
     else:
         yield f"{version} is rejected. Any version that was playing still does."
         yield from explanation(submission.fault, submission.output)
@@ -64,9 +66,13 @@ def _verdict_lines(submission: SubmissionInfo, competition: CompetitionInfo) -> 
 
 
 def submit(
-    agent: options.AgentArgument, competition: options.Competition = None, as_json: options.Json = False
+    agent: options.AgentArgument,
+    competition: options.Competition = None,
+    game: options.GameCode = None,
+    as_json: options.Json = False,
 ) -> None:
     """Upload an agent: one file, or a folder with its helper modules and data."""
+    load_game_code(game)
     with remote.connect() as course:
         chosen = remote.choose_competition(course, competition, "upload")
         submission = _upload(course, chosen, agent)

@@ -50,6 +50,7 @@ def play_against_bots(
 ) -> Played:
     seed = choose_seed(seed)
     with output.agents_print_to_stderr(), ScratchServer() as scratch:
+        lineup.load_game_code(name)
         rivals = [lineup.NamedAgent.load(reference) for reference in against]
         kinds = child.receive(lineup.IMPORT_SECONDS + 5)["kinds"]
         game = lineup.choose_game(name, [kinds, *(rival.kinds() for rival in rivals)], settings)
@@ -83,7 +84,7 @@ def tell_games(played: Played, as_json: bool) -> None:
     columns: Sequence[str] = ()
     warnings: list[str] = []
     for number, view in enumerate(played.views, 1):
-        story = game.tell(view.outcomes)
+        story = view.tell()
         columns = story.overview.columns
         rows += [[number, *row] for row in story.overview.rows]
         faults.add(0, view.agents[view.seat], view.faults)

@@ -17,9 +17,9 @@ from agent_sdk.core.errors import ArenaError, UsageError
 class AgentProcess:
     """The parent's end. Each side writes one JSON object a line."""
 
-    def __init__(self, reference: str) -> None:
+    def __init__(self, reference: str, game: str | None) -> None:
         self._reference = reference
-        command = [sys.executable, "-P", "-m", "server.cli.student.laptop.agent_process", reference]
+        command = [sys.executable, "-P", "-m", "server.cli.student.laptop.agent_process", reference, game or ""]
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, start_new_session=True
         )
@@ -68,12 +68,12 @@ class AgentProcess:
         return max((float(json.loads(line)["cpu"]) for line in lines if line), default=0.0)
 
 
-def _host(reference: str, orders: IO[str], reports: IO[str]) -> None:
+def _host(reference: str, game: str, orders: IO[str], reports: IO[str]) -> None:
     from agent_sdk.client.http import Client
     from agent_sdk.client.live import LiveAgent
     from agent_sdk.client.wire import Ending
     from agent_sdk.core.game import Terms
-    from server.cli.terminal.lineup import NamedAgent
+    from server.cli.terminal.lineup import NamedAgent, load_game_code
 
     def report(**message: Any) -> None:
         print(json.dumps(message), file=reports, flush=True)
@@ -85,6 +85,7 @@ def _host(reference: str, orders: IO[str], reports: IO[str]) -> None:
             report(cpu=importing + self.cpu_seconds[ending.table])
 
     try:
+        load_game_code(game)
         started = time.process_time()
         named = NamedAgent.load(reference)
         importing = time.process_time() - started
@@ -109,5 +110,5 @@ if __name__ == "__main__":
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     with suppress(KeyboardInterrupt, ArenaError, BrokenPipeError):
-        _host(sys.argv[1], *pipes)
+        _host(sys.argv[1], sys.argv[2], *pipes)
     os._exit(0)

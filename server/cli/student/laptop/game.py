@@ -10,9 +10,11 @@ from typing import Annotated
 import typer
 
 from agent_sdk.agents.samples import samples_for, starter
+from agent_sdk.core.blame import game_code
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.story import Section
-from agent_sdk.games.registry import catalogue, open_game
+from agent_sdk.games.conformance.suite import run_checks
+from agent_sdk.games.registry import BUILT_IN, catalogue, loading_problems, open_game
 from server.cli.terminal import options, output
 
 app = typer.Typer(help="The games and their rules.", no_args_is_help=True)
@@ -20,17 +22,20 @@ app = typer.Typer(help="The games and their rules.", no_args_is_help=True)
 
 @app.command("list")
 def list_games(as_json: options.Json = False) -> None:
-    """List the built-in games."""
+    """List the games: those built in, those installed, and those in ARENA_GAMES."""
     games = catalogue()
     document = {"games": [{"id": game_id, "about": about} for game_id, about in games.items()]}
     output.report(as_json, document, Section("", ["Game", "About"], list(games.items())))
+    for problem in loading_problems():
+        output.notice(f"A game is left out. {problem}")
 
 
 @app.command()
 def show(game: options.GameArgument, settings: options.Set = None, as_json: options.Json = False) -> None:
     """Show a game's rules and settings."""
     rules = open_game(game, options.settings_from(settings))
-    account = rules.describe()
+    with game_code(type(rules)):
+        account = rules.describe()
     fields = type(rules.settings).model_fields
     rows = [[name, str(value), fields[name].description] for name, value in rules.terms.settings.items()]
     samples = [agent.name for agent in samples_for(rules.terms)]
@@ -39,9 +44,22 @@ def show(game: options.GameArgument, settings: options.Set = None, as_json: opti
         asdict(rules.terms) | {"rules_version": rules.rules_version, "sample_agents": samples} | account.data,
         f"{rules.id}: {rules.players} players, rules version {rules.rules_version}\n",
         *account.sections,
-        Section("Settings (--set KEY=VALUE)", ["Key", "Value", "Meaning"], rows),
+        Section("Settings (--set KEY=VALUE)", ["Key", "Value", "Meaning"], rows, [] if rows else ["There are none."]),
         f"Subclass {rules.agent_type.__name__}. Sample agents: {', '.join(samples)}.",
     )
+
+
+@app.command()
+def check(game: options.GameArgument, settings: options.Set = None, as_json: options.Json = False) -> None:
+    """Run the conformance suite on a game: your own file, or any other."""
+    with output.agents_print_to_stderr():
+        rules = open_game(game, options.settings_from(settings))
+        checks = run_checks(rules)
+    rows = [["ok" if each.ok else "FAILED", each.name, each.detail] for each in checks]
+    passed = all(each.ok for each in checks)
+    document = {"game": rules.id, "ok": passed, "checks": checks}
+    output.report(as_json, document, Section(rules.id, ["", "Check", ""], rows))
+    raise typer.Exit(0 if passed else 1)
 
 
 def new(
@@ -54,8 +72,9 @@ def new(
         raise UsageError(f"an agent's file must end in .py, and {file} doesn't")
     if file.exists():
         raise UsageError(f"{file} already exists; name another file")
+    source = starter(rules)
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(starter(rules), encoding="utf-8")
-    which = [] if len(rules.catalogue()) == 1 else ["--game", game]
+    file.write_text(source, encoding="utf-8")
+    which = [] if type(rules) in BUILT_IN and len(rules.catalogue()) == 1 else ["--game", game]
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     output.say(f"Wrote {file}. Try it:\n\n    {join(['arena', 'test', str(file), *which])}")

@@ -3,7 +3,6 @@
 import json
 import pdb
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -11,7 +10,7 @@ import typer
 
 from agent_sdk.agents.faults import BrokenAgent, Fault
 from agent_sdk.agents.watchdog import Watchdog
-from agent_sdk.core.errors import ArenaError
+from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.core.story import Cell, Section, Story
 from agent_sdk.core.text import count, one_line
@@ -75,7 +74,7 @@ def _retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
         factory = lineup.NamedAgent.load(reference).as_contender(view.game).factory
         with Watchdog(lineup.TURN_SECONDS):
             turns = list(retry(view, factory))
-        error = turns[-1].error
+        error = turns[-1].error if turns else None
         if debug and error and not isinstance(error, BrokenAgent):  # which has no frame of the student's
             output.notice(str(turns[-1].fault))
             pdb.post_mortem(error.__traceback__)
@@ -110,19 +109,23 @@ def replay(
         bool, typer.Option("--verify", help="Play the stored actions again and check the scores.")
     ] = False,
     plot: options.Plot = None,
+    game: options.GameCode = None,
     as_json: options.Json = False,
 ) -> None:
     """Tell a game turn by turn, draw it, or run your agent through it again."""
     check_chart_file(plot)
     if debug and agent is None:
         raise typer.BadParameter("it needs --agent", param_hint="--pdb")
+    lineup.load_game_code(game)
     opened = _open_record(record)
     view = view_of(opened, seat)
     kind = kind_named(view.game.kind)
-    story = kind.tell(view.outcomes)
+    story = view.tell()
+    if plot and not kind.writes("draw"):
+        raise UsageError(f"{view.game.id} has no chart")
     if plot:
-        with reading(record):
-            save_chart(partial(kind.draw, view.outcomes), plot)
+        with reading(record, kind):
+            save_chart(view.draw, plot)
     extras = [
         *([_verify_record(opened)] if verify else []),
         *([_retry_agent(view, agent, debug=debug)] if agent else []),

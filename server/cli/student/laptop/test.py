@@ -20,7 +20,7 @@ def test(
 ) -> None:
     """Try an agent against a table of bots, on a real server over HTTP."""
     # The child starts first, so that it loads the agent while this process loads the server.
-    with AgentProcess(agent) as child:
+    with AgentProcess(agent, game) as child:
         gc.disable()  # imports make no garbage, and searching them for some takes a tenth of this command's time
         from server.cli.student.laptop.against_bots import play_against_bots, tell_games
         from server.cli.terminal.saving import Saver
