@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from agent_sdk.games import registry
 from server.sandbox.support import sandbox_problem
 from tests.support.postgres import postgres_server
 from tests.support.servers import server_thread
@@ -33,3 +34,10 @@ def course(tmp_path):
 def sandbox():
     if problem := sandbox_problem():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(problem)
+
+
+@pytest.fixture(autouse=True)
+def forget_opened_games():
+    """A game file that one test opens must not be in the next one's catalogue."""
+    yield
+    registry._opened.clear()

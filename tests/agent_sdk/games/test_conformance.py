@@ -1,219 +1,130 @@
-"""What every registered game must do. A new game is found through the registry and played by its house bots.
+"""Each check of the suite rejects a game that has the mistake it is for."""
 
-To write a missing golden record, run `python -m tests.agent_sdk.games.test_conformance`. It never overwrites one: if
-the rules changed on purpose, raise the game's `rules_version`, which is in the file's name, and delete the old file.
-"""
-
-import copy
-import gzip
-import json
-from pathlib import Path
+import re
 
 import pytest
-from matplotlib.figure import Figure
 
-from agent_sdk import Fault, Record
-from agent_sdk.agents.player import Player
-from agent_sdk.agents.samples import house_bots
-from agent_sdk.core.plain import adapter
-from agent_sdk.core.seeding import derive, seed_globals
-from agent_sdk.games.registry import catalogue, named_game, restore_game
-from agent_sdk.referee.record import seat_view, to_plain
-from agent_sdk.referee.table import Table
+from agent_sdk.games import GameError, check_game
+from agent_sdk.games.conformance.suite import run_checks
+from agent_sdk.games.registry import open_game
+from tests.support.games import KUHN
+from tests.support.servers import arena
 
-GOLDEN = Path(__file__).with_name("golden")
-SEED = derive("conformance")
+AUCTION = """\
+import random
+from dataclasses import dataclass
+from agent_sdk.games import *
 
+@dataclass(frozen=True)
+class Seen:
+    value: float
+    won: bool | None
+    extra: tuple[float, ...] = ()
 
-@pytest.fixture(params=list(catalogue()))
-def game(request):
-    return named_game(request.param)
+class Auction(State):
+    def __init__(self, chance):
+        self.values = chance.private(lambda rng, seat: rng.randint(1, 20))
+        self.bids, self.winner, self.chance = None, None, chance
+    def to_move(self):
+        return [] if self.bids else [0, 1, 2]
+    def observe(self, seat):
+        return Seen(self.values[seat], self.bids and seat == self.winner)
+    def play(self, actions):
+        self.bids = [actions[seat] or 0.0 for seat in range(3)]
+        self.winner = self.bids.index(max(self.bids))
+    def scores(self):
+        return [self.values[s] - self.bids[s] if s == self.winner else 0 for s in range(3)]
+    def outcomes(self):
+        return {"values": self.values, "bids": self.bids}
 
+class Half(GameAgent):
+    def get_action(self, seen):
+        return seen.value / 2
 
-def through_json(data):
-    return json.loads(json.dumps(data, allow_nan=False))
-
-
-def act_locally(table, seat, player):
-    action = player.act(table.observations[seat])
-    assert not isinstance(action, Fault), action
-    table.submit(seat, action)
-
-
-def play(game, seed=SEED, act=act_locally):
-    """The record, each seat's observations as they were handed out, and the final ones."""
-    seed_globals(seed)
-    table, bots = Table(game, seed), house_bots(game, game.players)
-    assert len(bots) == game.players, f"{game.id} has no house bot"
-    seeds = [derive(seed, "agent", seat) for seat in range(game.players)]
-    players = [Player(bot, own) for bot, own in zip(bots, seeds, strict=True)]
-    seen = [[] for _ in players]
-    while not table.finished:
-        for seat in table.seated:
-            seen[seat].append(through_json(game.dump_observation(table.observations[seat])))
-            act(table, seat, players[seat])
-    last = [through_json(game.dump_observation(each)) for each in table.last_observations()]
-    return table.record([bot.name for bot in bots], seeds), seen, last
-
-
-def test_the_same_seed_gives_the_same_record(game):
-    record = play(game)[0]
-    assert record.faults == []
-    assert record == play(restore_game(record.game))[0]
-
-
-def test_a_record_survives_json(game, tmp_path):
-    record = play(game)[0]
-    record.save(tmp_path / "record.json")
-    assert adapter(Record).validate_json((tmp_path / "record.json").read_bytes()) == record
-
-
-def test_observations_and_actions_survive_the_wire(game):
-    def act_remotely(table, seat, player):
-        data = through_json(game.dump_observation(table.observations[seat]))
-        assert game.load_observation(data) == table.observations[seat]
-        action, fault = player.answer(type(game), data)
-        table.answer(seat, through_json(action), fault)
-
-    assert play(game, act=act_remotely) == play(game)
+class FirstPrice(Game):
+    id = "first-price"
+    players = 3
+    observation_type = Seen
+    action_type = float
+    bots = (Half,)
+    starter = "from agent_sdk.games import *\\nclass Mine(GameAgent):\\n  def get_action(self, seen): return 1"
+    def start(self, chance):
+        return Auction(chance)
+    def view(self, outcomes, seat):
+        return {"value": outcomes["values"][seat]}
+    @staticmethod
+    def recall(view):
+        yield Seen(view["value"], None)
+    @staticmethod
+    def tell(view):
+        return Story(Section("Auction", ["Value"], [[view["value"]]]))
+"""
+OWN_VALUE = '{"value": outcomes["values"][seat]'
+ALL_VALUES = {OWN_VALUE: f'{OWN_VALUE}, "all": outcomes["values"]'}
+UNMARKED = {"chance.private(lambda rng, seat: rng.randint(1, 20))": "chance.stream().choices(range(1, 21), k=3)"}
+PEEK = {"seat == self.winner)": "seat == self.winner, tuple(self.values))"}
 
 
-def test_a_view_recalls_the_observations_that_were_handed_out(game):
-    record, seen, _ = play(game)
-    for seat in range(game.players):
-        view = through_json(game.view(record.outcomes, seat))
-        assert [through_json(game.dump_observation(each)) for each in game.recall(view)] == seen[seat]
+def changed(folder, source, changes):
+    for old, new in changes.items():
+        assert source.count(old) == 1, old
+        source = source.replace(old, new)
+    (folder / "a_game.py").write_text(source)
+    return folder / "a_game.py"
 
 
-def test_a_view_can_be_told_and_drawn(game):
-    view, figure = through_json(game.view(play(game)[0].outcomes, 0)), Figure()
-    overview = game.tell(view).overview
-    game.draw(view, figure)
-    assert {len(row) for row in overview.rows} == {len(overview.columns)}
-    assert figure.axes
+def failures(file):
+    return "\n".join(f"{check.name}: {check.detail}" for check in run_checks(open_game(file)) if not check.ok)
 
 
-def parts(data):
-    """Every dict and list within plain data."""
-    if isinstance(data, dict | list):
-        yield data
-        for part in data.values() if isinstance(data, dict) else data:
-            yield from parts(part)
+def test_sound_games_pass(tmp_path):
+    check_game(KUHN)
+    check_game(changed(tmp_path, AUCTION, {}))
 
 
-def facts(data):
-    """The dicts that are detailed enough for two seats not to hold equal ones by chance: those with an id."""
-    named = (part for part in parts(data) if isinstance(part, dict))
-    return {json.dumps(part, sort_keys=True) for part in named if any(f"_{key}".endswith("_id") for key in part)}
+@pytest.mark.parametrize(
+    ("changes", "found"),
+    [
+        ({"seen.value / 2": "seen.value / 0"}, "its bots play without a fault: the bot Half faulted.*ZeroDivision"),
+        ({"seen.value / 2": "'high'"}, "its bots play without a fault: .*valid number"),
+        ({"return 1": "return seen.card"}, "its starter plays without a fault: .*starter.py:3: AttributeError"),
+        ({"rng.randint": "random.randint"}, "the same seed and actions give the same game"),
+        ({"actions[seat] or 0.0": "actions[seat]"}, "never stops the game: a_game.py:21: .*TypeError"),
+        ({"    players = 3": "    players = 3; plain_actions = True"}, "never stops the game"),
+        ({"[] if self.bids else [0, 1, 2]": "[] if self.bids else [0, 1, 3]"}, "to_move gave 3"),
+        ({"[] if self.bids else": "", "    players = 3": "    players = 3; max_turns = 9"}, "still going after 9"),
+        ({"else 0 for": "else float('nan') for"}, "must give 3 finite numbers"),
+        ({"seat == self.winner)": "seat == self.winner, [1.0])"}, "a_game.py.*tuple"),
+        ({"Seen(self.values[seat],": "Seen(float('nan'),"}, "a_game.py"),
+        ({'"bids": self.bids}': '"bids": tuple(self.bids)}'}, "its record opens.*plain data"),
+        ({'Seen(view["value"], None)': "Seen(0, None)"}, "`recall` doesn't give"),
+        ({'["Value"]': '["Value", "Bid"]'}, "can be told and drawn: a row"),
+        ({'[[view["value"]]]': '[[view["bid"]]]'}, "can be told and drawn: a_game.py:47: .*KeyError"),
+        ({'"bids": self.bids}': '"s": self.chance.seed}', OWN_VALUE: f'{OWN_VALUE}, "s": outcomes["s"]'}, "a seed"),
+        (PEEK, r"another seat's secret: the observation of seat 0 in turn 1 .*extra\[\d\]"),
+        (ALL_VALUES, "a view holds only what its seat was shown: .*all"),
+        (ALL_VALUES | UNMARKED, "a view holds only what its seat was shown"),
+        ({OWN_VALUE: f'{OWN_VALUE}, "bids": outcomes["bids"]'}, "a view holds only what its seat was shown"),
+    ],
+)
+def test_a_mistake_is_found(tmp_path, changes, found):
+    assert re.search(found, failures(changed(tmp_path, AUCTION, changes)))
 
 
-def leaks(game):
-    """What seats are shown that isn't theirs to know.
-
-    The seeds are secret. So is a fact in a seat's action, or one that reaches a seat before it reaches the whole table.
-    A game whose data has no ids is checked for the seeds only.
-    """
-    record, seen, last = play(game)
-    seats = range(game.players)
-    learnt, known = [set() for _ in seats], set()
-    found = []
-    for turn, observations in enumerate(zip(*seen, strict=True)):
-        news = [facts(observation) - known for observation in observations]
-        private = [each - set.intersection(*news) for each in news]
-        known.update(*news)
-        for seat in seats:
-            learnt[seat] |= private[seat]
-        if turn == 0 and any(news):
-            found += [f"the whole table knows the hand of seat {seat}" for seat in seats if not private[seat]]
-    for seat in seats:
-        others = [other for other in seats if other != seat]
-        shown = [seen[seat], last[seat], to_plain(seat_view(game, record, seat))]
-        seeds, text = [record.seed, *(record.agent_seeds[other] for other in others)], json.dumps(shown)
-        found += [f"seat {seat} sees a seed" for seed in seeds if seed in text or str(int(seed, 16)) in text]
-        # Two seats may well hand in the same action.
-        done = facts([turn[other] for turn in record.actions for other in others])
-        done -= facts([turn[seat] for turn in record.actions])
-        found += [f"seat {seat} sees {fact}" for fact in facts(shown) & done.union(*(learnt[o] for o in others))]
-    return found
+def test_a_game_may_say_that_it_reveals_more(tmp_path):
+    assert not failures(
+        changed(tmp_path, AUCTION, ALL_VALUES | {"    players = 3": "    players = 3; reveals = ['all']"})
+    )
 
 
-def test_no_seat_sees_a_secret_of_another_or_the_seed(game):
-    assert leaks(game) == []
+def test_a_dealt_card_shown_to_the_second_player_is_found(tmp_path):
+    peek = {"if self.moves in SHOWDOWNS else None": "if self.moves else None"}
+    with pytest.raises(GameError, match=r"seat 1 in turn 2 changed.*other_card"):
+        check_game(changed(tmp_path, KUHN.read_text(), peek))
 
 
-def test_the_check_for_leaks_finds_the_seed(game):
-    game.view = lambda outcomes, seat: {"seed": SEED}
-    assert leaks(game)
-
-
-def test_the_check_for_leaks_finds_secrets_in_views_and_observations():
-    games = [game for game in map(named_game, catalogue()) if facts(play(game)[1])]
-    assert games
-    for game in games:
-        open_view, open_hand = copy.copy(game), copy.copy(game)
-        open_view.view = lambda outcomes, seat: outcomes
-        assert leaks(open_view)
-        first_seats = play(game)[1][0][0]
-        open_hand.dump_observation = lambda each, game=game, extra=first_seats: [game.dump_observation(each), extra]
-        assert leaks(open_hand)
-
-
-@pytest.mark.parametrize("everyone", [False, True], ids=["one seat", "every seat"])
-@pytest.mark.parametrize("kind", ["invalid", "exception", "timeout"])
-def test_a_faulting_seat_never_stops_the_game(game, kind, everyone):
-    faulting = set(range(game.players)) if everyone else {0}
-
-    def act(table, seat, player):
-        if seat not in faulting:
-            act_locally(table, seat, player)
-        elif kind == "invalid":
-            table.submit(seat, object())
-        else:
-            table.fault(seat, Fault(kind, "broken"))
-
-    record = play(game, act=act)[0]
-    assert {(fault.seat, fault.kind) for fault in record.faults} == {(seat, kind) for seat in faulting}
-    assert len(record.faults) == len(faulting) * (len(record.actions) if kind == "invalid" else 1)
-    assert len(through_json(record.scores)) == game.players
-    assert game.tell(through_json(game.view(record.outcomes, 0))).overview.title
-
-
-def golden_path(game):
-    return GOLDEN / f"{game.id}.v{game.rules_version}.json.gz"
-
-
-def assert_close(found, expected, path="record"):
-    """Equal, but for the last digits of floats, in which maths libraries differ."""
-    if isinstance(expected, dict) and isinstance(found, dict):
-        assert found.keys() == expected.keys(), path
-        for key in expected:
-            assert_close(found[key], expected[key], f"{path}.{key}")
-    elif isinstance(expected, list) and isinstance(found, list):
-        assert len(found) == len(expected), path
-        for index, pair in enumerate(zip(found, expected, strict=True)):
-            assert_close(*pair, f"{path}[{index}]")
-    else:
-        assert found == (pytest.approx(expected, rel=1e-9, abs=1e-9) if isinstance(expected, float) else expected), path
-
-
-def test_the_golden_actions_give_the_golden_record(game):
-    """The recorded actions are played again, so that changing a bot doesn't look like changing the rules."""
-    assert golden_path(game).exists(), "no golden record; run `python -m tests.agent_sdk.games.test_conformance`"
-    golden = adapter(Record).validate_json(gzip.decompress(golden_path(game).read_bytes()))
-    table = Table(game, golden.seed)
-    for turn in golden.actions:
-        for seat, action in enumerate(turn):
-            table.answer(seat, action, None)
-    assert table.finished
-    assert_close(to_plain(table.record(golden.agents, golden.agent_seeds)), to_plain(golden))
-
-
-def write_missing_golden_records():
-    for game in map(named_game, catalogue()):
-        if not (path := golden_path(game)).exists():
-            path.write_bytes(gzip.compress(json.dumps(to_plain(play(game)[0])).encode(), mtime=0))
-            print(f"wrote {path}")
-
-
-if __name__ == "__main__":
-    write_missing_golden_records()
+def test_the_command(tmp_path):
+    assert arena("game", "check", KUHN, cwd=tmp_path).returncode == 0
+    result = arena("game", "check", changed(tmp_path, AUCTION, ALL_VALUES), cwd=tmp_path)
+    assert result.returncode == 1
+    assert re.search("FAILED +a view holds only", result.stdout)
