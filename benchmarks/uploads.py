@@ -57,6 +57,7 @@ import os
 
 import numpy.random
 
+from agent_sdk.games import Chance
 from agent_sdk.games.registry import open_game
 
 EXCHANGES = 2
@@ -75,7 +76,7 @@ def fork_seat():
 
 def main():
     game = open_game("adx-two-day", None)
-    observation = game.dump_observation(game.start("0").observations()[0])
+    observation = game.dump_observation(game.start(Chance("0", game.players)).observe(0))
     gc.freeze()
     games, before = int(input("ready\n")), sum(os.times()[:4])
     for _ in range(games):

@@ -24,13 +24,15 @@ _ANOTHER = Fault("invalid", f"another invalid action; only a seat's first {_CAUS
 Locate = Callable[[int], str | None]
 """Where a seat's actions come from, for an invalid one that doesn't know its own line."""
 
+Act = Callable[[Any], Any]
+"""From a seat's observation to a `Reply`, or to whatever its agent returned."""
+
 
 class Table:
     """Wraps one game and does no I/O. Whatever the game's code raises leaves it as a `GameError`."""
 
     def __init__(self, game: Game, luck: Seed | Chance) -> None:
         self.game = game
-        self.turn = 0
         self.faults: list[Fault] = []
         self.seated = set(range(game.players))
         """The seats that no fault has ended."""
@@ -41,34 +43,76 @@ class Table:
         self._causes: dict[int, set[str]] = {}
         self._blank: list[Plain] = [None] * game.players
         self._history: list[list[Plain]] = []
-        self._movers: Collection[int] = ()
+        self._movers: tuple[int, ...] = ()
         self._observed = self.to_move
         self._shown: list[dict[int, Plain]] | None = None if game.writes("view") else []
         try:
             self.state = game.start(self._chance)
+            self._movers = self._vetted(self.state.to_move())
+            self._look()
         except FAILURES as error:
             raise game_error(type(game), error) from error
-        self._advance(None)
+
+    @property
+    def turn(self) -> int:
+        """The turn that is being played, from 1, or the last once the game is over."""
+        return len(self._history) + bool(self._movers)
 
     def play(self, replies: Mapping[int, Any], locate: Locate = lambda seat: None) -> None:
         """Play a turn. Each seat of `to_move` has a `Reply`, or whatever its agent returned."""
-        row, actions = self._blank.copy(), dict.fromkeys(self._movers)
-        for seat, observation in self._observed.items():
-            reply = replies[seat]
-            try:
-                action = self._take(seat, reply) if type(reply) is Reply else self._check(observation, reply)
-            except FAILURES as error:
-                action, fault, _ = refused(error, locate(seat))
-                self._charge(seat, fault)
-            row[seat] = actions[seat] = action
-        self._history.append(row)
-        self._advance(actions)
 
-    def _take(self, seat: int, reply: Reply) -> Plain:
+        def given(seat: int) -> Act:
+            return lambda observation: replies[seat]
+
+        self.play_on({seat: given(seat) for seat in self.to_move}, locate, pause=True)
+
+    def play_on(self, acts: Mapping[int, Act], locate: Locate, pause: bool = False) -> None:
+        """The turn loop. It runs to the end, or with `pause`, to the next turn in which a seat has something to decide.
+
+        A round of a matrix game takes about a microsecond, so a call or a dict more in here shows in its speed.
+        """
+        game, state, seated, check, history = self.game, self.state, self.seated, self._check, self._history
+        movers, blank, max_turns, plain_actions = self._movers, self._blank, game.max_turns, game.plain_actions
+        keeps = self._shown is not None
+        observe: Callable[[int], Any] = self._observed.__getitem__
+        while movers:
+            row, actions = blank.copy(), {}
+            for seat in movers:
+                if seat not in seated:
+                    actions[seat] = None
+                    continue
+                try:
+                    observation = observe(seat)
+                except FAILURES as error:
+                    raise game_error(type(game), error) from error
+                reply = acts[seat](self.to_move[seat] if keeps else observation)
+                try:
+                    action = self._take(seat, observation, reply) if type(reply) is Reply else check(observation, reply)
+                except FAILURES as error:
+                    action, fault, _ = refused(error, locate(seat))
+                    self._charge(seat, fault)
+                row[seat] = actions[seat] = action
+            history.append(row)
+            try:
+                state.play(actions if plain_actions else self._typed(actions))
+                if (due := state.to_move()) is not movers:
+                    movers = self._movers = self._vetted(due)
+                if len(history) >= max_turns and movers:
+                    raise GameError(f"it was still going after {max_turns:,} turns, which is its max_turns")
+                if pause or keeps or not movers:
+                    observe = self._look().__getitem__
+                    if pause and self.to_move:
+                        return
+                else:
+                    observe = state.observe  # nobody reads `to_move` meanwhile, so it isn't built
+            except FAILURES as error:
+                raise game_error(type(game), error) from error
+
+    def _take(self, seat: int, observation: Any, reply: Reply) -> Plain:
         self._charge(seat, reply.fault)
         if reply.fault and (reply.action is None or reply.fault.kind != "invalid"):
             return None
-        return self._check(self._observed[seat], self.game.parse_action(reply.action))
+        return self._check(observation, self.game.parse_action(reply.action))
 
     def _charge(self, seat: int, fault: Fault | None) -> None:
         if fault is None:
@@ -84,33 +128,20 @@ class Table:
             self.seated.discard(seat)
         self.faults.append(fault)
 
-    def _advance(self, actions: dict[int, Any] | None) -> None:
-        """On to the next turn in which a seat has something to decide, or to the end."""
-        state, game, seated = self.state, self.game, self.seated
-        try:
-            while True:
-                if actions is not None:
-                    state.play(actions if game.plain_actions else self._typed(actions))
-                movers = self._movers = state.to_move()
-                observed = self.to_move = self._observed = {}
-                if not movers:
-                    return
-                self.turn += 1
-                if self.turn > game.max_turns:
-                    raise GameError(f"it was still going after {game.max_turns:,} turns, which is its max_turns")
-                for seat in movers:
-                    if seat in seated:
-                        observed[seat] = state.observe(seat)
-                    elif seat not in range(game.players):
-                        raise GameError(f"to_move gave {show(seat)}; the seats are 0 to {game.players - 1}")
-                if self._shown is not None:
-                    self._keep(self._shown)
-                if observed:
-                    return
-                self._history.append(self._blank.copy())
-                actions = dict.fromkeys(movers)
-        except FAILURES as error:
-            raise game_error(type(game), error) from error
+    def _vetted(self, due: Collection[int]) -> tuple[int, ...]:
+        """A good tuple comes back as itself, so a game that gives the same one every turn is vetted once."""
+        movers = tuple(dict.fromkeys(due or ()))
+        for seat in movers:
+            if seat not in range(self.game.players):
+                raise GameError(f"to_move gave {show(seat)}; the seats are 0 to {self.game.players - 1}")
+        return due if type(due) is tuple and due == movers else movers
+
+    def _look(self) -> dict[int, Any]:
+        """Fill `to_move`, and return the referee's own observations."""
+        self.to_move = self._observed = {seat: self.state.observe(seat) for seat in self._movers if seat in self.seated}
+        if self._shown is not None and self._movers:
+            self._keep(self._shown)
+        return self._observed
 
     def _typed(self, actions: dict[int, Plain]) -> dict[int, Any]:
         load = adapter(self.game.action_type).validate_python

@@ -1,4 +1,4 @@
-"""The turn loop of local and hosted seats."""
+"""Playing a whole game among local or hosted seats."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -23,14 +23,7 @@ class Seat(Protocol):
 
 
 def play_out(table: Table, seats: Sequence[Seat]) -> None:
-    def locate(seat: int) -> str | None:
-        return seats[seat].locate()
-
-    replies: dict[int, Any] = {}
-    while table.to_move:
-        for seat, observation in table.to_move.items():
-            replies[seat] = seats[seat].act(observation)
-        table.play(replies, locate)
+    table.play_on({number: seat.act for number, seat in enumerate(seats)}, lambda seat: seats[seat].locate())
     for seat in sorted(table.seated) if table.game.shows_ending else ():
         seats[seat].finish(table.last_observation(seat))
 

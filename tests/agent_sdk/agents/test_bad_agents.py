@@ -6,6 +6,7 @@ import pytest
 
 from agent_sdk import Fault, UsageError, simulate
 from agent_sdk.agents.loader import AgentFile
+from agent_sdk.agents.player import Reply
 from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
 from sample_agents import OneDayTruthful, Shading, Truthful
@@ -95,6 +96,35 @@ def test_a_bad_method(write, method, cause):
     assert_alone_faulted(play(runpy.run_path(str(write(method=method)))["Bad"]), "exception", cause, 4)
 
 
+SUBCLASSED = """\
+from agent_sdk import *
+class Entry(SimpleBidEntry):
+    def __init__(self, *values): {init}
+    {member}
+class Bad(TwoDaysTwoCampaignsAgent):
+    def get_bid_bundle(self, day):
+        c = self.get_second_campaign() or self.get_first_campaign()
+        return TwoDaysBidBundle(day, c.id, 9, [Entry(MarketSegment.OLD, 1, 9)])
+"""
+SOUND = "super().__init__(*values)"
+
+
+@pytest.mark.parametrize(
+    ("init", "member", "cause", "line"),
+    [
+        ("pass", "", "AttributeError", 6),
+        (SOUND, "bid = property(lambda self: 1 / 0, lambda self, value: None)", "ZeroDivisionError", 4),
+        (SOUND, "bid = property(lambda self: self.bid, lambda self, value: None)", "RecursionError", 4),
+        (SOUND, "bid = property(lambda self: __import__('sys').exit(3), lambda self, value: None)", "sys.exit(3)", 4),
+        (SOUND, "bid = property(lambda self: 'high', lambda self, value: None)", "the bid for OLD is 'high'", 3),
+        (SOUND, "def __getattribute__(self, name): raise KeyError(name)", "KeyError", 4),
+    ],
+)
+def test_a_badly_subclassed_entry_is_an_invalid_action(tmp_path, init, member, cause, line):
+    (tmp_path / "bad.py").write_text(SUBCLASSED.format(init=init, member=member))
+    assert_alone_faulted(play(AgentFile(tmp_path / "bad.py")), "invalid", cause, line)
+
+
 def test_a_syntax_error(write):
     assert_alone_faulted(play(AgentFile(write("bid = = 1"))), "exception", "SyntaxError", 7)
 
@@ -164,8 +194,7 @@ def test_returning_a_fault_is_only_an_invalid_action(write):
 def test_faults_in_every_round_are_all_counted_but_add_little_text():
     table = Table(named_game("kota", {"rounds": 50}), "0")
     for number in range(50):
-        table.answer(0, 0, Fault("invalid", f"cause {number}", traceback="long " * 1000))
-        table.answer(1, 0, None)
+        table.play({0: Reply(0, Fault("invalid", f"cause {number}", traceback="long " * 1000)), 1: Reply(0)})
     assert len(table.faults) == 50
     assert len({fault.message for fault in table.faults}) == 21
     assert not any(fault.traceback for fault in table.faults)

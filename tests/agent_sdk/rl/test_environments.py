@@ -120,7 +120,7 @@ def test_rewards_add_up_to_the_referees_score(game, settings, opponents):
     while env.agents:
         totals += list(env.step({name: env.action_space(name).sample() for name in env.agents})[1].values())
     assert totals.any()
-    assert totals / settings.get("rounds", 1) == pytest.approx(env._episode.table._state.scores())
+    assert totals / settings.get("rounds", 1) == pytest.approx(env._episode.table.state.scores())
 
 
 def test_observe_and_act_need_no_extra():

@@ -6,14 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agent_sdk.games.registry import open_game
 from agent_sdk.tournament.dealing import Plan
 
-any_run = given(players=st.sampled_from([1, 3, 4, 7, 10]), extra=st.integers(0, 40), games=st.integers(1, 25))
+any_run = given(players=st.sampled_from([1, 2, 3, 4, 7, 10]), extra=st.integers(0, 40), games=st.integers(1, 25))
 quickly = settings(derandomize=True, deadline=None, database=None)
 
 
-def deal(field, players, games, dealing):
-    plan = Plan(field, players, games, dealing, "seed")
+def deal(field, players, games, dealing, format="tables"):
+    plan = Plan(field, players, games, dealing, "seed", format)
     fixtures = list(plan)
     assert fixtures == list(plan)
     assert [fixture.number for fixture in fixtures] == list(range(len(plan)))
@@ -45,7 +46,7 @@ def test_duplicate_dealing_gives_everyone_every_hand_once(players, extra, games)
 @pytest.mark.parametrize("dealing", ["duplicate", "independent"])
 @pytest.mark.parametrize("field", [2, 3, 8])
 def test_a_pass_plays_every_ordered_pair(field, dealing):
-    pairs = Counter(fixture.positions for fixture in deal(field, 2, 3, dealing))
+    pairs = Counter(fixture.positions for fixture in deal(field, 2, 3, dealing, "round-robin"))
     assert pairs == dict.fromkeys(permutations(range(field), 2), 3)
 
 
@@ -57,6 +58,15 @@ def test_opponents_are_drawn_evenly(dealing):
 
 def test_the_order_of_a_round_robin_does_not_name_the_opponents():
     def opponents(seed):
-        return tuple(each.positions[1] for each in Plan(12, 2, 1, "independent", seed) if each.positions[0] == 0)
+        plan = Plan(12, 2, 1, "independent", seed, "round-robin")
+        return tuple(each.positions[1] for each in plan if each.positions[0] == 0)
 
     assert len({opponents(seed) for seed in "abc"}) == 3
+
+
+@pytest.mark.parametrize(("format", "games_each"), [("tables", 4), ("round-robin", 4 * 2 * 5)])
+def test_a_game_of_two_is_a_round_robin_only_if_it_says_so(format, games_each):
+    game = open_game("rps")
+    game.format = format
+    seats = Counter(position for each in Plan.of(game, 6, 4, "duplicate", "seed") for position in each.positions)
+    assert seats == dict.fromkeys(range(6), games_each)
