@@ -73,10 +73,11 @@ class Table:
         """
         game, state, seated, check, history = self.game, self.state, self.seated, self._check, self._history
         movers, blank, max_turns, plain_actions = self._movers, self._blank, game.max_turns, game.plain_actions
-        keeps = self._shown is not None
+        keeps, live = self._shown is not None, state.observe
         observe: Callable[[int], Any] = self._observed.__getitem__
         while movers:
-            row, actions = blank.copy(), {}
+            row = blank.copy()
+            actions: dict[int, Plain] = {}
             for seat in movers:
                 if seat not in seated:
                     actions[seat] = None
@@ -104,7 +105,7 @@ class Table:
                     if pause and self.to_move:
                         return
                 else:
-                    observe = state.observe  # nobody reads `to_move` meanwhile, so it isn't built
+                    observe = live  # nobody reads `to_move` meanwhile, so it isn't built
             except FAILURES as error:
                 raise game_error(type(game), error) from error
 

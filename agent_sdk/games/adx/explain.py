@@ -1,26 +1,11 @@
-"""An AdX game in words."""
+"""A campaign's day in words, for all the AdX games."""
 
 from collections.abc import Iterator
 
-from agent_sdk.core.plain import Plain
-from agent_sdk.core.story import Cell, Section, Story
-from agent_sdk.games.adx.market.campaigns import load_campaign
-from agent_sdk.games.adx.market.reports import DayReport, UserTypeReport, load_report
-from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
-
-AUCTION_RULES = (
-    "Each agent holds a campaign: a market segment, a reach and a budget. It hands in its bids before the day starts.",
-    "Users arrive one by one. The highest bid wins each and pays the highest bid of any other agent, or the reserve.",
-    "A bid that would pass its spending limit or its day limit is withdrawn, and the user is auctioned again.",
-    "Every impression costs, but only those within the campaign's segment count.",
-)
+from agent_sdk.core.story import Cell, Section
+from agent_sdk.games.adx.market.reports import DayReport, UserTypeReport
 
 _LIMITS = {"entry-limit": "entry limit", "day-limit": "day limit"}
-
-
-def user_types_section(users: int) -> Section:
-    rows: list[list[Cell]] = [[kind.name, round(kind.average_size * users / USERS_A_DAY)] for kind in USER_TYPES]
-    return Section("User types", ["User type", "Users a day, on average"], rows)
 
 
 def _fate(bid: UserTypeReport) -> str:
@@ -75,37 +60,3 @@ def day_warnings(report: DayReport, impressions: int) -> Iterator[str]:
             f"{day}: the {_LIMITS[str(first.stopped)]} stopped the bid for {first.user_type} at {first.stopped_at:.0%} "
             f"of the day, and the campaign ended {campaign.reach - impressions:,} short of its reach."
         )
-
-
-def _overbought(report: DayReport) -> Iterator[str]:
-    extra = report.impressions - report.campaign.reach
-    if extra > 0 and report.cost > 0:
-        yield (
-            f"Day {report.day}: bought {extra:,} impressions past the reach on the last day, when they earn nothing. "
-            f"The day cost ${report.cost:,.2f}; a lower limit may stop it sooner."
-        )
-
-
-def short_reports(view: Plain) -> list[DayReport]:
-    return [load_report(day["day"], load_campaign(day["campaign"]), day["users"], day) for day in view["days"]]
-
-
-def tell_short_game(view: Plain) -> Story:
-    reports = short_reports(view)
-    rows: list[list[Cell]] = [
-        [
-            report.day,
-            report.campaign.market_segment.name,
-            report.campaign.budget,
-            f"{report.impressions:,} / {report.campaign.reach:,}",
-            report.cost,
-            day["quality"],
-            day["profit"],
-        ]
-        for report, day in zip(reports, view["days"], strict=True)
-    ]
-    warnings = [warning for report in reports for warning in day_warnings(report, report.impressions)]
-    if view["revenue"] == "linear":
-        warnings += _overbought(reports[-1])
-    columns = ["Day", "Campaign", "Budget", "Impressions / reach", "Cost", "Quality", "Profit"]
-    return Story(Section("Campaigns", columns, rows), [day_section(report) for report in reports], warnings)

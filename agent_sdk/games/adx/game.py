@@ -4,8 +4,15 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from agent_sdk.core.game import Game
-from agent_sdk.core.story import Account, Section
-from agent_sdk.games.adx import explain
+from agent_sdk.core.story import Account, Cell, Section
+from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
+
+_AUCTION_RULES = (
+    "Each agent holds a campaign: a market segment, a reach and a budget. It hands in its bids before the day starts.",
+    "Users arrive one by one. The highest bid wins each and pays the highest bid of any other agent, or the reserve.",
+    "A bid that would pass its spending limit or its day limit is withdrawn, and the user is auctioned again.",
+    "Every impression costs, but only those within the campaign's segment count.",
+)
 
 
 class AdxGame(Game):
@@ -21,5 +28,8 @@ class AdxGame(Game):
         self.format = "round-robin" if self.players == 2 else "tables"
 
     def describe(self) -> Account:
-        rules = Section("Rules", notes=[*explain.AUCTION_RULES, *self.rules])
-        return Account([rules, explain.user_types_section(self.settings.users)])
+        rows: list[list[Cell]] = [
+            [kind.name, round(kind.average_size * self.settings.users / USERS_A_DAY)] for kind in USER_TYPES
+        ]
+        rules = Section("Rules", notes=[*_AUCTION_RULES, *self.rules])
+        return Account([rules, Section("User types", ["User type", "Users a day, on average"], rows)])

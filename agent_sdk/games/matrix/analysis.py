@@ -1,8 +1,7 @@
 """What game theory says about one round, judged by net gains."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
 from agent_sdk.core.story import Account, Cell, Section
 from agent_sdk.games.matrix.mixed import mixed_equilibria
@@ -13,16 +12,16 @@ _CELLS_SHOWN = 200
 _LISTED = 12
 
 
-def _best_replies(table: PayoffTable) -> list[Any]:
+def _best_replies(table: PayoffTable) -> list[NDArray[np.bool_]]:
     return [gains >= gains.max(axis=player, keepdims=True) - _CLOSE for player, gains in enumerate(table.net_gains)]
 
 
-def dominant_options(table: PayoffTable) -> list[dict[str, Any]]:
+def dominant_options(table: PayoffTable) -> list[dict[str, int]]:
     """An option that is a best reply to everything, if a player has just one; strictly so if no other ever is."""
     found = []
     for player, best in enumerate(_best_replies(table)):
         by_option = np.moveaxis(best, player, 0).reshape(len(table.options[player]), -1)
-        always = by_option.all(axis=1).nonzero()[0]
+        always = np.flatnonzero(by_option.all(axis=1))
         if len(always) == 1:
             strictly = bool(by_option.any(axis=1).sum() == 1)
             found.append({"player": player, "option": int(always[0]), "strictly": strictly})
@@ -65,7 +64,8 @@ def analyse(table: PayoffTable) -> Account:
         f"Pure equilibria: {_listing(table, pure)}",
         f"Best joint outcome, {joint.max():zg} in all: {_listing(table, best)}",
     ]
-    data = table.to_plain() | {
+    data: dict[str, object] = {
+        **table.to_plain(),
         "net_gains": table.net_gains.tolist(),
         "dominant_options": dominant,
         "pure_equilibria": pure,

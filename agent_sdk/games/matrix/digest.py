@@ -3,20 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Final
 
 import numpy as np
 
 from agent_sdk.core.meetings import Meetings
-from agent_sdk.core.plain import Plain
 from agent_sdk.core.story import Account, Cell, Digest, Section
 from agent_sdk.games.matrix.explain import describe_choices
+from agent_sdk.games.matrix.outcomes import Outcomes
 from agent_sdk.games.matrix.payoffs import Numbers, PayoffTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MEANS = ("mean_cost", "mean_payoff", "mean_net_gain")
+_MEANS: Final = ("mean_cost", "mean_payoff", "mean_net_gain")
 _SHOWN = 12
 _POINTS = 50
 _LINES = 5
@@ -48,7 +48,7 @@ class MatchDigest(Digest):
             lambda: defaultdict(lambda: np.zeros(self._points))
         )
 
-    def add(self, positions: Sequence[int], outcomes: Plain) -> None:
+    def add(self, positions: Sequence[int], outcomes: Outcomes) -> None:
         self._matches += 1
         self._house_take += outcomes["house_take"]
         reports, moves = outcomes["players"], np.array(outcomes["moves"])
@@ -69,8 +69,8 @@ class MatchDigest(Digest):
         lineup = tuple(self._names[position] for position in positions) if self._by_role else ()
         self._reached[lineup, tuple(int(np.argmax(report["choices"])) for report in reports)] += 1
 
-    def _match_report(self) -> tuple[Section, list[Plain]]:
-        players: list[dict[str, Any]] = []
+    def _match_report(self) -> tuple[Section, list[dict[str, object]]]:
+        players: list[dict[str, object]] = []
         rows: list[list[Cell]] = []
         for (first, index), totals in sorted(self._totals.items()):
             name = self._names[(first + index) % 2 if self._by_role else index]
@@ -89,12 +89,12 @@ class MatchDigest(Digest):
         pairs = [[self._against.get((own, other)) for other in field] for own in field]
         return [[pair.mean if pair else None for pair in row] for row in pairs]
 
-    def _outcomes(self) -> tuple[Section, list[Plain]]:
+    def _outcomes(self) -> tuple[Section, list[dict[str, object]]]:
         played: Counter[tuple[str, ...]] = Counter()
         for (lineup, _), matches in self._reached.items():
             played[lineup] += matches
         ranked = sorted(self._reached.most_common(), key=lambda item: item[0][0])
-        outcomes = [
+        outcomes: list[dict[str, object]] = [
             {
                 "agents": list(lineup) or None,
                 "options": [names[move] for names, move in zip(self._table.options, moves, strict=True)],

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from agent_sdk.core.plain import Plain
 from agent_sdk.core.story import Cell, Section, Story
+from agent_sdk.games.matrix.outcomes import View
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,13 +25,9 @@ def describe_choices(options: Sequence[str], counts: Sequence[float], most: int 
     )
 
 
-def _opponents(view: Plain) -> list[Plain]:
-    return list(view["game"]["opponents"] or ())
-
-
-def tell_match(view: Plain) -> Story:
-    report, options, opponents = view["report"], view["game"]["options"], _opponents(view)
-    totals = [report[key] for key in ("rounds", "mean_payoff", "mean_cost", "mean_net_gain")]
+def tell_match(view: View) -> Story:
+    report, options, opponents = view["report"], view["game"]["options"], view["game"]["opponents"] or []
+    totals = report["rounds"], report["mean_payoff"], report["mean_cost"], report["mean_net_gain"]
     columns = ["Rounds", "Mean payoff", "Mean cost", "Mean net gain", "Choices"]
     overview = Section("Match", columns, [[*totals, describe_choices(options, report["choices"])]])
     rows: list[list[Cell]] = []
@@ -48,8 +44,8 @@ def tell_match(view: Plain) -> Story:
     return Story(overview, [Section("Moves", ["Rounds", "You", "Others", "Net gain", "Mean so far"], rows, notes)])
 
 
-def draw_match(view: Plain, figure: "Figure") -> None:
-    rounds, opponents = view["rounds"], _opponents(view)
+def draw_match(view: View, figure: "Figure") -> None:
+    rounds, opponents = view["rounds"], view["game"]["opponents"] or []
     names = ["you", *(f"opponent {n + 1}" if len(opponents) > 1 else "opponent" for n in range(len(opponents)))]
     options = [view["game"]["options"], *(opponent["options"] for opponent in opponents)]
     moves = np.array([[seen["action"], *(seen["opponent_actions"] or ())] for seen in rounds]).T

@@ -9,7 +9,7 @@ from typing import Any, Self
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game, State, Terms
-from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.plain import adapter
 from agent_sdk.core.story import Account, Cell, Digest
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.matrix import explain
@@ -19,6 +19,7 @@ from agent_sdk.games.matrix.digest import MatchDigest
 from agent_sdk.games.matrix.encoding import MatrixEncoding
 from agent_sdk.games.matrix.library import BUILT_IN, builtin_table, read_table
 from agent_sdk.games.matrix.match import MAX_ROUNDS, Match, MatrixSettings, round_seen, seats_from
+from agent_sdk.games.matrix.outcomes import Definition, Outcomes, View
 from agent_sdk.games.matrix.payoffs import PayoffTable
 
 _BOTS = "RandomPlayer TitForTat Proportional Satisficing FictitiousPlay Grim Exp3 QLearner Constant"
@@ -56,14 +57,14 @@ class MatrixGame(Game):
         return {game_id: builtin_table(game_id).title for game_id in BUILT_IN}
 
     @classmethod
-    def create(cls, game_id: str, settings: Mapping[str, Any] | None, definition: Plain = None) -> Self:
+    def create(cls, game_id: str, settings: Mapping[str, Any] | None, definition: Definition | None = None) -> Self:
         return cls(game_id, PayoffTable.from_plain(definition) if definition else builtin_table(game_id), settings)
 
     @classmethod
     def from_file(cls, filename: str, text: str, settings: Mapping[str, Any] | None) -> Self:
         return cls(one_line(filename), read_table(filename, text), settings)
 
-    def definition(self) -> Plain:
+    def definition(self) -> Definition:
         return self.table.to_plain()
 
     @staticmethod
@@ -74,14 +75,8 @@ class MatrixGame(Game):
 
     def _side(self, seat: int) -> MatrixView:
         table, settings, order = self.table, self.settings, seats_from(seat, self.players)
-        known = (
-            table.options[seat],
-            table.costs[seat],
-            self.players,
-            settings.rounds,
-            settings.information,
-            settings.noise,
-        )
+        own = table.options[seat], table.costs[seat]
+        known = *own, self.players, settings.rounds, settings.information, settings.noise
         if settings.information == "payoff":
             return MatrixView(*known)
         payoffs = [table.payoffs[player].transpose(order).tolist() for player in range(self.players)]
@@ -129,7 +124,7 @@ class MatrixGame(Game):
             f"or its name ({names})"
         )
 
-    def view(self, outcomes: Plain, seat: int) -> Plain:
+    def view(self, outcomes: Outcomes, seat: int) -> View:
         def rounds(player: int) -> list[Round]:
             faulted = set(outcomes["faulted"][player])
             return [
@@ -146,13 +141,13 @@ class MatrixGame(Game):
         }
 
     @staticmethod
-    def recall(view: Plain) -> Iterator[MatrixObservation]:
+    def recall(view: View) -> Iterator[MatrixObservation]:
         side = adapter(MatrixView).validate_python(view["game"])
         yield MatrixObservation(side.options, side)
         for last in adapter(list[Round]).validate_python(view["rounds"][:-1]):
             yield MatrixObservation(side.options, None, last)
 
-    def columns(self, outcomes: Plain, seat: int) -> dict[str, Cell]:
+    def columns(self, outcomes: Outcomes, seat: int) -> dict[str, Cell]:
         report = outcomes["players"][seat]
         usual = self.table.options[seat][report["choices"].index(max(report["choices"]))]
         return {"mean_payoff": report["mean_payoff"], "mean_cost": report["mean_cost"], "most_played": usual}

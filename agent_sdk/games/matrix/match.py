@@ -8,14 +8,16 @@ from pydantic import Field
 
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.game import State
-from agent_sdk.core.plain import Plain
 from agent_sdk.core.settings import Settings
 from agent_sdk.games.matrix.agent import Information, MatrixObservation, MatrixView, Round
+from agent_sdk.games.matrix.outcomes import Outcomes, Report
 from agent_sdk.games.matrix.payoffs import PayoffTable
 
 MAX_ROUNDS = 1_000_000
 
 Moves = tuple[int, ...]
+_Given = tuple[int | None, ...]  # None where the seat faulted
+_Outcome = tuple[Moves, list[MatrixObservation]]
 
 
 class MatrixSettings(Settings):
@@ -52,7 +54,7 @@ class Match(State):
         self._faulted: list[list[int]] = [[] for _ in views]
         self._observations: Sequence[MatrixObservation] = [MatrixObservation(view.options, view) for view in views]
         # Rounds are immutable and few, so each is made once.
-        self._seen: dict[Moves, Sequence[MatrixObservation]] = {}
+        self._seen: dict[_Given, _Outcome] = {}
 
     def to_move(self) -> tuple[int, ...]:
         return self._seats if self._rounds_left else ()
@@ -60,18 +62,9 @@ class Match(State):
     def observe(self, seat: int) -> MatrixObservation:
         return self._observations[seat]
 
-    def _observe(self, moves: Moves, actions: Sequence[Plain]) -> list[MatrixObservation]:
-        return [
-            MatrixObservation(
-                options, None, round_seen(self._table, self._settings, seat, moves, actions[seat] is None)
-            )
-            for seat, options in enumerate(self._table.options)
-        ]
-
     def _as_played(self, seat: int, action: int | None) -> int:
-        noise = self._chance.stream("noise", seat)
         count = len(self._table.options[seat])
-        if self._noise and noise.random() < self._noise:
+        if self._noise and (noise := self._chance.stream("noise", seat)).random() < self._noise:
             slip = noise.randrange(count)
             action = action if action is None else slip
         if action is None:
@@ -79,34 +72,32 @@ class Match(State):
             return self._chance.stream("replacement", seat).randrange(count)
         return action
 
-    def play(self, actions: Mapping[int, Plain]) -> None:
-        moves = tuple(actions.values())
-        observations = self._seen.get(moves)
-        if observations is None or self._noise:
-            moves, observations = self._unusual_round(moves)
+    def play(self, actions: Mapping[int, int | None]) -> None:
+        given = tuple(actions.values())
+        outcome = None if self._noise else self._seen.get(given)
+        moves, self._observations = outcome or self._unusual_round(given)
         self._moves.append(moves)
-        self._observations = observations
         self._rounds_left -= 1
 
-    def _unusual_round(self, actions: Sequence[Plain]) -> tuple[Moves, Sequence[MatrixObservation]]:
+    def _unusual_round(self, given: _Given) -> _Outcome:
         """One with a fault, with noise, or with moves that haven't met before."""
-        faults = None in actions
-        if faults or self._noise:
-            moves = tuple([self._as_played(seat, action) for seat, action in enumerate(actions)])
-        else:
-            moves = tuple(actions)
-        if faults:
-            return moves, self._observe(moves, actions)
-        return moves, self._seen.get(moves) or self._seen.setdefault(moves, self._observe(moves, actions))
+        moves = tuple([self._as_played(seat, action) for seat, action in enumerate(given)])
+        if None not in given and moves in self._seen:
+            return self._seen[moves]
+        observations = [
+            MatrixObservation(options, None, round_seen(self._table, self._settings, seat, moves, given[seat] is None))
+            for seat, options in enumerate(self._table.options)
+        ]
+        return (moves, observations) if None in given else self._seen.setdefault(moves, (moves, observations))
 
     @cached_property
     def _counts(self) -> Counter[Moves]:
         return Counter(self._moves)
 
     @cached_property
-    def _reports(self) -> list[Plain]:
+    def _reports(self) -> list[Report]:
         table, rounds, counts = self._table, len(self._moves), self._counts
-        reports = []
+        reports: list[Report] = []
         for seat, options in enumerate(table.options):
             faulted = Counter(self._moves[number] for number in self._faulted[seat])
             choices, payoff, cost = [0] * len(options), 0.0, 0.0
@@ -131,7 +122,7 @@ class Match(State):
     def scores(self) -> list[float]:
         return [report["mean_net_gain"] for report in self._reports]
 
-    def outcomes(self) -> Plain:
+    def outcomes(self) -> Outcomes:
         lists = {moves: list(moves) for moves in self._counts}  # shared, since a list a round keeps the collector busy
         return {
             "moves": list(map(lists.__getitem__, self._moves)),

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_sdk.core.plain import Plain
+from agent_sdk.games.matrix.outcomes import Definition
 
 Numbers = NDArray[np.float64]
 
@@ -35,10 +35,10 @@ class PayoffTable:
         return cls(title, tuple(map(tuple, names)), payoffs, tuple(tuple(map(float, own)) for own in prices))
 
     @classmethod
-    def from_plain(cls, data: Plain) -> "PayoffTable":
+    def from_plain(cls, data: Definition) -> "PayoffTable":
         return cls.make(data["title"], np.array(data["payoffs"], dtype=float), data["options"], data["costs"])
 
-    def to_plain(self) -> Plain:
+    def to_plain(self) -> Definition:
         options, costs = list(map(list, self.options)), list(map(list, self.costs))
         return {"title": self.title, "options": options, "payoffs": self.payoffs.tolist(), "costs": costs}
 

@@ -11,13 +11,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agent_sdk.core.seeding import Seed, numpy_stream
 from agent_sdk.games.adx.market.bids import PlainBundle, PlainEntry
+from agent_sdk.games.adx.market.outcomes import BidResult, LimitKind, OrderResult
 from agent_sdk.games.adx.market.segments import COVERS, SEGMENTS, USER_TYPES, USERS_A_DAY, WEIGHTS
 from agent_sdk.games.adx.settings import AdxSettings
 
@@ -45,7 +46,7 @@ class _Limit:
 
     __slots__ = ("bids", "cause", "due", "room")
 
-    def __init__(self, limit: float | None, cause: str) -> None:
+    def __init__(self, limit: float | None, cause: LimitKind) -> None:
         self.room = math.inf if limit is None else limit + ROUNDING
         self.cause = cause
         self.bids: list[_Bid] = []
@@ -91,7 +92,7 @@ class _Bid:
         self.price = 0.0
         self.since = 0
         self.wins: Sequence[int] = ()  # the users it will win if nothing changes
-        self.report: dict[str, Any] = {
+        self.report: BidResult = {
             "user_type": _TYPE_NAMES[user_type],
             "bid": amount,
             "impressions": 0,
@@ -251,12 +252,12 @@ class _Day:
 
 def play_day(
     orders: Sequence[Order], settings: AdxSettings, seed: Seed, day: int
-) -> tuple[list[int], list[dict[str, Any]]]:
+) -> tuple[list[int], list[OrderResult]]:
     """How many users of each type came, and each order's impressions that count, its cost and its bids' fates."""
     market = _Day(settings, seed, day)
     placed = [market.place(order.agent, order.bundle) if order.bundle else [] for order in orders]
     market.play()
-    results = []
+    results: list[OrderResult] = []
     for order, bids in zip(orders, placed, strict=True):
         counts = COVERS[order.market_segment]
         impressions, cost = 0, 0.0

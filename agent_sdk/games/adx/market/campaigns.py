@@ -5,17 +5,14 @@ import random
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
 
 from agent_sdk.core.errors import UsageError
+from agent_sdk.games.adx.market.outcomes import PlainCampaign
 from agent_sdk.games.adx.market.segments import CAMPAIGN_SEGMENTS, SEGMENTS, USERS_A_DAY, MarketSegment
 from agent_sdk.games.adx.settings import AdxSettings
 
 _A = 4.08577
 _B = 3.08577
-
-PlainCampaign = dict[str, Any]
-"""The referee's own copy of a campaign, with the fields of `Campaign`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from agent_sdk.games.adx.market.campaigns import Campaign
+from agent_sdk.games.adx.market.outcomes import OrderResult
 from agent_sdk.games.adx.market.segments import SEGMENTS, USER_TYPES, MarketSegment
 
 _INDEX = {user_type.name: index for index, user_type in enumerate(USER_TYPES)}
@@ -52,7 +53,7 @@ class DayReport:
         return unbid | {report.user_type: report for report in self.bids}
 
 
-def load_report(day: int, campaign: Campaign, users: Sequence[int], result: dict[str, Any]) -> DayReport:
+def load_report(day: int, campaign: Campaign, users: Sequence[int], result: OrderResult) -> DayReport:
     bids = [
         UserTypeReport(
             SEGMENTS[bid["user_type"]],
@@ -62,7 +63,7 @@ def load_report(day: int, campaign: Campaign, users: Sequence[int], result: dict
             bid["cost"],
             bid["stopped"],
             bid["stopped_at"],
-            tuple(map(tuple, bid["prices"])),
+            tuple([(start, end, price) for start, end, price in bid["prices"]]),
         )
         for bid in result["bids"]
     ]

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from agent_sdk.core.plain import Plain
+import numpy as np
+
 from agent_sdk.core.story import Cell, Section, Story
 from agent_sdk.games.adx.explain import day_section, day_warnings
+from agent_sdk.games.adx.market.outcomes import PlainCampaign
 from agent_sdk.games.adx.n_day.agent import bid_range
+from agent_sdk.games.adx.n_day.outcomes import CampaignBid, Result, SeatDay, View
 from agent_sdk.games.adx.n_day.state import day_reports
 
 if TYPE_CHECKING:
@@ -14,27 +17,27 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def _campaigns(view: Plain) -> list[Plain]:
-    """Each campaign with the result of its last day and its whole cost."""
-    found: dict[int, Plain] = {}
+def _results(view: View) -> list[Result]:
+    """Each campaign's last day, but with its whole cost."""
+    found: dict[int, Result] = {}
     for day in view["days"]:
         for result in day["campaigns"]:
             key = result["campaign"]["id"]
-            found[key] = result | result["campaign"] | {"cost": found.get(key, {"cost": 0.0})["cost"] + result["cost"]}
+            found[key] = {**result, "cost": found[key]["cost"] + result["cost"]} if key in found else result
     return list(found.values())
 
 
-def _span(campaign: Plain) -> str:
+def _span(campaign: PlainCampaign) -> str:
     start, end = campaign["start_day"], campaign["end_day"]
     return f"{start}" if start == end else f"{start}-{end}"
 
 
-def _offers_bid_for(day: Plain) -> Iterator[tuple[Plain, Plain]]:
+def _offers_bid_for(day: SeatDay) -> Iterator[tuple[PlainCampaign, CampaignBid]]:
     offers = {offer["id"]: offer for offer in day["offers"]}
     return ((offers[bid["campaign_id"]], bid) for bid in day["campaign_bids"])
 
 
-def _detail(view: Plain) -> Iterator[Section]:
+def _detail(view: View) -> Iterator[Section]:
     rows: list[list[Cell]] = [
         [day["day"], len(day["campaigns"]), day["quality"], day["profit"]] for day in view["days"]
     ]
@@ -49,7 +52,7 @@ def _detail(view: Plain) -> Iterator[Section]:
     yield from (day_section(report) for day in view["days"] for report in day_reports(day))
 
 
-def _warnings(view: Plain) -> Iterator[str]:
+def _warnings(view: View) -> Iterator[str]:
     for day in view["days"]:
         for offer, bid in _offers_bid_for(day):
             if bid["result"] == "dropped":
@@ -62,43 +65,42 @@ def _warnings(view: Plain) -> Iterator[str]:
             yield from day_warnings(report, result["total_impressions"])
 
 
-def tell_n_days(view: Plain) -> Story:
+def tell_n_days(view: View) -> Story:
     rows: list[list[Cell]] = [
         [
-            _span(each),
-            each["market_segment"],
-            each["budget"],
-            f"{each['total_impressions']:,} / {each['reach']:,}",
+            _span(each["campaign"]),
+            each["campaign"]["market_segment"],
+            each["campaign"]["budget"],
+            f"{each['total_impressions']:,} / {each['campaign']['reach']:,}",
             each["cost"],
             each["quality"],
             each["revenue"] - each["cost"],
         ]
-        for each in _campaigns(view)
+        for each in _results(view)
     ]
     columns = ["Days", "Campaign", "Budget", "Impressions / reach", "Cost", "Quality", "Profit"]
     return Story(Section("Campaigns", columns, rows), list(_detail(view)), list(_warnings(view)))
 
 
-def _draw_timeline(axes: "Axes", campaigns: list[Plain]) -> None:
+def _draw_timeline(axes: "Axes", results: list[Result]) -> None:
+    campaigns = [result["campaign"] for result in results]
     places = range(len(campaigns))
     starts = [each["start_day"] - 0.45 for each in campaigns]
     lengths = [each["end_day"] - each["start_day"] + 0.9 for each in campaigns]
-    served = [
-        length * min(1, c["total_impressions"] / c["reach"]) for length, c in zip(lengths, campaigns, strict=True)
-    ]
+    served = [min(1, result["total_impressions"] / result["campaign"]["reach"]) for result in results]
     axes.barh(places, lengths, 0.75, starts, color="grey", alpha=0.35)
-    axes.barh(places, served, 0.75, starts)
+    axes.barh(places, np.multiply(lengths, served), 0.75, starts)
     axes.set_yticks(places, [each["market_segment"].removesuffix("_INCOME") for each in campaigns], fontsize="x-small")
     axes.set(title="Campaigns, filled by\nshare of reach met", ylim=(len(campaigns) - 0.4, -0.6))
     axes.tick_params(labelbottom=True)
 
 
-def draw_n_days(view: Plain, figure: "Figure") -> None:
-    campaigns, days = _campaigns(view), view["days"]
-    tall = 0.6 + 0.22 * len(campaigns)
+def draw_n_days(view: View, figure: "Figure") -> None:
+    results, days = _results(view), view["days"]
+    tall = 0.6 + 0.22 * len(results)
     figure.set_size_inches(7.5, tall + 5)
     timeline, quality, profit = figure.subplots(3, sharex=True, height_ratios=[tall, 1.7, 1.7])
-    _draw_timeline(timeline, campaigns)
+    _draw_timeline(timeline, results)
     ends = [0.5, *(day["day"] + 0.5 for day in days)]
     quality.plot(ends, [1, *(day["quality"] for day in days)], marker="o", markersize=4, color="C1")
     quality.set(title="Quality", ylim=(0, 1.45))

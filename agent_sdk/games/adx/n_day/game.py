@@ -5,12 +5,12 @@ from typing import Any
 
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.game import State
-from agent_sdk.core.plain import Plain
 from agent_sdk.core.story import Cell
 from agent_sdk.games.adx.game import AdxGame
 from agent_sdk.games.adx.n_day import actions, explain
 from agent_sdk.games.adx.n_day.agent import NDayAction, NDayObservation, NDaysNCampaignsAgent
-from agent_sdk.games.adx.n_day.state import NDayState, observe, seat_side
+from agent_sdk.games.adx.n_day.outcomes import Outcomes, View, seat_day
+from agent_sdk.games.adx.n_day.state import NDayState, observe
 from agent_sdk.games.adx.settings import NDaySettings
 
 
@@ -51,16 +51,16 @@ class NDayGame(AdxGame):
         bids: Any = agent.get_campaign_bids(observation.offers)
         return NDayAction(bundles, dict(bids) if isinstance(bids, Mapping) else bids)
 
-    def view(self, outcomes: Plain, seat: int) -> Plain:
-        return {"days": [seat_side(day, seat) for day in outcomes["days"]]}
+    def view(self, outcomes: Outcomes, seat: int) -> View:
+        return {"days": [seat_day(day, seat) for day in outcomes["days"]]}
 
     @staticmethod
-    def recall(view: Plain) -> Iterator[NDayObservation]:
+    def recall(view: View) -> Iterator[NDayObservation]:
         days = view["days"]
         for yesterday, today in zip([None, *days], days, strict=False):
             yield observe(len(days), yesterday, [own["campaign"] for own in today["campaigns"]], today["offers"])
 
-    def columns(self, outcomes: Plain, seat: int) -> dict[str, Cell]:
+    def columns(self, outcomes: Outcomes, seat: int) -> dict[str, Cell]:
         sides = [day["seats"][seat] for day in outcomes["days"]]
         results = [result for side in sides for result in side["campaigns"]]
         return {

@@ -6,27 +6,30 @@ from random import Random
 
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.game import State
-from agent_sdk.core.plain import Plain
 from agent_sdk.games.adx.market.auction import Order, play_day
-from agent_sdk.games.adx.market.campaigns import PlainCampaign, draw_campaign, load_campaign, quality_score
+from agent_sdk.games.adx.market.campaigns import draw_campaign, load_campaign, quality_score
+from agent_sdk.games.adx.market.outcomes import OrderResult, PlainCampaign
 from agent_sdk.games.adx.market.reports import DayReport, load_report
+from agent_sdk.games.adx.n_day.actions import PlainNDayAction
 from agent_sdk.games.adx.n_day.agent import NDayObservation
 from agent_sdk.games.adx.n_day.campaign_auction import award, in_range
+from agent_sdk.games.adx.n_day.outcomes import CampaignBid, Day, Outcomes, Result, SeatDay, Side, seat_day
 from agent_sdk.games.adx.settings import NDaySettings
 
 OFFERS_A_DAY = 5
 LENGTHS = (1, 2, 3)
 
+_Bought = list[tuple[PlainCampaign, OrderResult]]
 
-def day_reports(day: Plain) -> tuple[DayReport, ...]:
-    """From one seat's side of a day."""
+
+def day_reports(day: SeatDay) -> tuple[DayReport, ...]:
     return tuple(
         [load_report(day["day"], load_campaign(own["campaign"]), day["users"], own) for own in day["campaigns"]]
     )
 
 
 def observe(
-    days: int, yesterday: Plain, campaigns: Sequence[PlainCampaign], offers: Sequence[PlainCampaign]
+    days: int, yesterday: SeatDay | None, campaigns: Sequence[PlainCampaign], offers: Sequence[PlainCampaign]
 ) -> NDayObservation:
     """`yesterday` is the seat's side of the day before, or None on day 1."""
     today = tuple(map(load_campaign, campaigns)), tuple(map(load_campaign, offers))
@@ -37,16 +40,12 @@ def observe(
     )
 
 
-def seat_side(day: Plain, seat: int) -> Plain:
-    return {"day": day["day"], "users": day["users"], "offers": day["offers"], **day["seats"][seat]}
-
-
 class NDayState(State):
     def __init__(self, settings: NDaySettings, chance: Chance) -> None:
         self._settings = settings
         self._chance = chance
         self._seats = range(settings.players)
-        self._days: list[Plain] = []
+        self._days: list[Day] = []
         self._qualities = [1.0] * settings.players
         self._profits = [0.0] * settings.players
         self._impressions: dict[int, int] = {}
@@ -72,62 +71,62 @@ class NDayState(State):
         return self._seats if len(self._days) < self._settings.days else range(0)
 
     def observe(self, seat: int) -> NDayObservation:
-        yesterday = seat_side(self._days[-1], seat) if self._days else None
+        yesterday = seat_day(self._days[-1], seat) if self._days else None
         return observe(self._settings.days, yesterday, self._active[seat], self._offers)
 
-    def play(self, given: Mapping[int, Plain]) -> None:
+    def play(self, given: Mapping[int, PlainNDayAction | None]) -> None:
         day = len(self._days) + 1
-        actions = [given[seat] or {"ad_bids": [], "campaign_bids": []} for seat in self._seats]
-        users, sides = self._buy_impressions(day, actions)
+        actions = [given[seat] or PlainNDayAction(ad_bids=[], campaign_bids=[]) for seat in self._seats]
+        users, bought = self._buy_impressions(day, actions)
         # Before settling, which changes the qualities that the agents knew when they bid.
-        won = self._award_campaigns(day, actions, sides)
-        for seat, side in enumerate(sides):
-            self._settle(day, seat, side)
+        won, bids = self._award_campaigns(day, actions)
+        sides = [self._settle(day, seat, bought[seat], bids[seat]) for seat in self._seats]
         self._days.append({"day": day, "users": users, "offers": self._offers, "seats": sides})
         free = self._free_campaigns(day + 1) if self.to_move() else [[] for _ in self._seats]
         for seat in self._seats:
             self._active[seat] = [c for c in self._active[seat] if c["end_day"] > day] + free[seat] + won[seat]
         self._offers = self._draw_offers(day + 1)
 
-    def _buy_impressions(self, day: int, actions: Sequence[Plain]) -> tuple[list[int], list[Plain]]:
+    def _buy_impressions(self, day: int, actions: Sequence[PlainNDayAction]) -> tuple[list[int], list[_Bought]]:
         bundles = [{bundle["campaign_id"]: bundle for bundle in action["ad_bids"]} for action in actions]
         held = [(seat, campaign) for seat in self._seats for campaign in self._active[seat]]
         orders = [Order(seat, c["market_segment"], bundles[seat].get(c["id"])) for seat, c in held]
         users, results = play_day(orders, self._settings, self._chance.seed, day)
-        sides: list[Plain] = [{"campaigns": [], "campaign_bids": []} for _ in self._seats]
-        for (seat, campaign), result in zip(held, results, strict=True):
-            result["campaign"] = campaign
-            sides[seat]["campaigns"].append(result)
-        return users, sides
+        in_order = iter(results)
+        return users, [[(campaign, next(in_order)) for campaign in own] for own in self._active]
 
-    def _award_campaigns(self, day: int, actions: Sequence[Plain], sides: Sequence[Plain]) -> list[list[PlainCampaign]]:
+    def _award_campaigns(
+        self, day: int, actions: Sequence[PlainNDayAction]
+    ) -> tuple[list[list[PlainCampaign]], list[list[CampaignBid]]]:
         chance = self._chance.stream("campaign ties", day)
         given = [{bid["campaign_id"]: bid["bid"] for bid in action["campaign_bids"]} for action in actions]
         won: list[list[PlainCampaign]] = [[] for _ in self._seats]
+        told: list[list[CampaignBid]] = [[] for _ in self._seats]
         for offer in self._offers:
             bids = {seat: own[offer["id"]] for seat, own in enumerate(given) if offer["id"] in own}
             winner, budget = award(offer["reach"], bids, self._qualities, chance.random()) or (None, 0.0)
             for seat, bid in bids.items():
-                result = "won" if seat == winner else "lost" if in_range(bid, offer["reach"]) else "dropped"
-                own = {"campaign_id": offer["id"], "bid": bid, "result": result}
-                sides[seat]["campaign_bids"].append(own | {"budget": budget if seat == winner else None})
-            if winner is not None:
-                won[winner].append(offer | {"budget": budget})
-        return won
+                own: CampaignBid = {"campaign_id": offer["id"], "bid": bid, "result": "lost", "budget": None}
+                if seat == winner:
+                    own["result"], own["budget"] = "won", budget
+                    won[seat].append({**offer, "budget": budget})
+                elif not in_range(bid, offer["reach"]):
+                    own["result"] = "dropped"
+                told[seat].append(own)
+        return won, told
 
-    def _settle(self, day: int, seat: int, side: Plain) -> None:
-        scores = []
-        for result in side["campaigns"]:
-            campaign = result["campaign"]
-            total = self._impressions[campaign["id"]] = self._impressions.get(campaign["id"], 0) + result["impressions"]
-            result["total_impressions"], result["quality"], result["revenue"] = total, None, 0.0
-            if campaign["end_day"] == day:
-                scores.append(quality_score(total, campaign["reach"]))
-                result["quality"], result["revenue"] = scores[-1], scores[-1] * campaign["budget"]
-            self._profits[seat] += result["revenue"] - result["cost"]
-        if scores:
+    def _settle(self, day: int, seat: int, bought: _Bought, bids: list[CampaignBid]) -> Side:
+        results: list[Result] = []
+        for campaign, own in bought:
+            total = self._impressions[campaign["id"]] = self._impressions.get(campaign["id"], 0) + own["impressions"]
+            score = quality_score(total, campaign["reach"]) if campaign["end_day"] == day else None
+            pay = 0.0 if score is None else score * campaign["budget"]
+            results.append({**own, "campaign": campaign, "total_impressions": total, "quality": score, "revenue": pay})
+            self._profits[seat] += pay - own["cost"]
+        if scores := [result["quality"] for result in results if result["quality"] is not None]:
             self._qualities[seat] = (self._qualities[seat] + statistics.fmean(scores)) / 2
-        side["quality"], side["profit"] = self._qualities[seat], self._profits[seat]
+        quality, profit = self._qualities[seat], self._profits[seat]
+        return {"campaigns": results, "campaign_bids": bids, "quality": quality, "profit": profit}
 
     def _free_campaigns(self, day: int) -> list[list[PlainCampaign]]:
         """One is drawn for every seat, so that whether one seat gets its own never shifts another's."""
@@ -141,5 +140,5 @@ class NDayState(State):
     def scores(self) -> list[float]:
         return list(self._profits)
 
-    def outcomes(self) -> Plain:
+    def outcomes(self) -> Outcomes:
         return {"days": self._days}

@@ -1,37 +1,29 @@
 """`adx-one-day` and `adx-two-day`: each seat holds one one-day campaign a day."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from typing import Any, ClassVar
 
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.game import State
-from agent_sdk.core.plain import Plain
 from agent_sdk.core.story import Cell
-from agent_sdk.games.adx import explain
 from agent_sdk.games.adx.game import AdxGame
 from agent_sdk.games.adx.market.auction import Order, play_day
 from agent_sdk.games.adx.market.bids import PlainBundle, check_bundle, parse_bundle
-from agent_sdk.games.adx.market.campaigns import PlainCampaign, draw_campaign, load_campaign, quality_score
-from agent_sdk.games.adx.market.reports import load_report
+from agent_sdk.games.adx.market.campaigns import draw_campaign, load_campaign, quality_score
+from agent_sdk.games.adx.market.outcomes import PlainCampaign
 from agent_sdk.games.adx.settings import ShortSettings
-from agent_sdk.games.adx.short import charts
+from agent_sdk.games.adx.short import explain
 from agent_sdk.games.adx.short.agents import AdxObservation, OneDayAgent, TwoDaysTwoCampaignsAgent
 from agent_sdk.games.adx.short.encoding import ShortEncoding
+from agent_sdk.games.adx.short.outcomes import Day, Outcomes, Result, SeatDay, View, day_report, seat_days
 
 _PROFIT = "A campaign's profit is the share of its budget that it earns, less its cost."
 
 
-def _first_observation(campaign: PlainCampaign) -> AdxObservation:
-    return AdxObservation(1, (load_campaign(campaign),), 1.0, ())
-
-
-def _next_observation(
-    last: AdxObservation, users: Sequence[int], result: Plain, campaign: PlainCampaign | None
-) -> AdxObservation:
-    report = load_report(last.day, last.campaigns[-1], users, result)
-    campaigns = last.campaigns if campaign is None else (*last.campaigns, load_campaign(campaign))
-    return AdxObservation(last.day + 1, campaigns, result["quality"], (*last.reports, report))
+def _observation(past: Sequence[SeatDay], today: PlainCampaign | None) -> AdxObservation:
+    reports = tuple(map(day_report, past))
+    campaigns = [report.campaign for report in reports] + ([load_campaign(today)] if today else [])
+    return AdxObservation(len(past) + 1, tuple(campaigns), past[-1]["quality"] if past else 1.0, reports)
 
 
 class ShortState(State):
@@ -39,9 +31,8 @@ class ShortState(State):
         self._settings = settings
         self._last_day = days
         self._chance = chance
-        self._days: list[Plain] = []
+        self._days: list[Day] = []
         self._campaigns = self._draw(1)
-        self._firsts = [_first_observation(campaign) for campaign in self._campaigns]
 
     def _draw(self, day: int) -> list[PlainCampaign]:
         settings, first = self._settings, (day - 1) * self._settings.players + 1
@@ -51,24 +42,19 @@ class ShortState(State):
         return range(self._settings.players if len(self._days) < self._last_day else 0)
 
     def observe(self, seat: int) -> AdxObservation:
-        seen = self._firsts[seat]
-        for day in self._days:
-            campaign = self._campaigns[seat] if day["day"] < self._last_day else None
-            seen = _next_observation(seen, day["users"], day["seats"][seat], campaign)
-        return seen
+        return _observation(seat_days(self._days, seat), self._campaigns[seat] if self.to_move() else None)
 
     def play(self, actions: Mapping[int, PlainBundle | None]) -> None:
         day = len(self._days) + 1
         orders = [Order(seat, c["market_segment"], actions[seat]) for seat, c in enumerate(self._campaigns)]
-        users, results = play_day(orders, self._settings, self._chance.seed, day)
+        users, bought = play_day(orders, self._settings, self._chance.seed, day)
         sigmoid = self._settings.revenue == "sigmoid"
-        for campaign, result in zip(self._campaigns, results, strict=True):
-            quality = quality_score(result["impressions"], campaign["reach"])
-            share = quality if sigmoid else min(result["impressions"] / campaign["reach"], 1.0)
-            result["campaign"] = campaign
-            result["quality"] = quality
-            result["revenue"] = share * campaign["budget"]
-            result["profit"] = result["revenue"] - result["cost"]
+        results: list[Result] = []
+        for campaign, own in zip(self._campaigns, bought, strict=True):
+            quality = quality_score(own["impressions"], campaign["reach"])
+            revenue = campaign["budget"] * (quality if sigmoid else min(own["impressions"] / campaign["reach"], 1.0))
+            profit = revenue - own["cost"]
+            results.append({**own, "campaign": campaign, "quality": quality, "revenue": revenue, "profit": profit})
         self._days.append({"day": day, "users": users, "seats": results})
         if day < self._last_day:
             self._campaigns = self._draw(day + 1)
@@ -78,7 +64,7 @@ class ShortState(State):
     def scores(self) -> list[float]:
         return [sum([day["seats"][seat]["profit"] for day in self._days]) for seat in range(self._settings.players)]
 
-    def outcomes(self) -> Plain:
+    def outcomes(self) -> Outcomes:
         return {"days": self._days}
 
 
@@ -91,7 +77,7 @@ class _ShortGame(AdxGame):
 
     parse_action = staticmethod(parse_bundle)
     tell = staticmethod(explain.tell_short_game)
-    draw = staticmethod(charts.draw_short_game)
+    draw = staticmethod(explain.draw_short_game)
 
     def start(self, chance: Chance) -> State:
         return ShortState(self.settings, self.days, chance)
@@ -100,25 +86,20 @@ class _ShortGame(AdxGame):
     def inform(agent: OneDayAgent, observation: AdxObservation) -> None:
         agent._arena_observation = observation
 
-    def view(self, outcomes: Plain, seat: int) -> Plain:
-        days = [{"day": day["day"], "users": day["users"], **day["seats"][seat]} for day in outcomes["days"]]
-        return {"revenue": self.settings.revenue, "days": days}
+    def view(self, outcomes: Outcomes, seat: int) -> View:
+        return {"revenue": self.settings.revenue, "days": seat_days(outcomes["days"], seat)}
 
     @staticmethod
-    def recall(view: Plain) -> Iterator[AdxObservation]:
-        days = view["days"]
-        observation = _first_observation(days[0]["campaign"])
-        yield observation
-        for yesterday, today in pairwise(days):
-            observation = _next_observation(observation, yesterday["users"], yesterday, today["campaign"])
-            yield observation
+    def recall(view: View) -> Iterator[AdxObservation]:
+        return (_observation(view["days"][:past], today["campaign"]) for past, today in enumerate(view["days"]))
 
-    def columns(self, outcomes: Plain, seat: int) -> dict[str, Cell]:
-        columns = {}
-        for day in outcomes["days"]:
-            facts = day["seats"][seat] | day["seats"][seat]["campaign"]
-            for key in ("market_segment", "reach", "budget", "impressions", "cost", "quality", "profit"):
-                columns[f"day{day['day']}_{key}"] = facts[key]
+    def columns(self, outcomes: Outcomes, seat: int) -> dict[str, Cell]:
+        columns: dict[str, Cell] = {}
+        for day in seat_days(outcomes["days"], seat):
+            for key in ("market_segment", "reach", "budget"):
+                columns[f"day{day['day']}_{key}"] = day["campaign"][key]
+            for fact in ("impressions", "cost", "quality", "profit"):
+                columns[f"day{day['day']}_{fact}"] = day[fact]
         return columns
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from agent_sdk import Campaign, MarketSegment, OneDayAgent, OneDayBidBundle, SimpleBidEntry, simulate, simulate_day
-from agent_sdk.games.adx.explain import day_section, day_warnings, tell_short_game
+from agent_sdk.games.adx.explain import day_section, day_warnings
+from agent_sdk.games.adx.short.explain import tell_short_game
 from agent_sdk.referee.replay import view_of
 
 WANTED = MarketSegment.FEMALE_YOUNG_HIGH_INCOME

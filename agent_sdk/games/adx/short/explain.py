@@ -1,21 +1,52 @@
-"""An AdX game in pictures."""
+"""A one-day or two-day game in words and pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from agent_sdk.core.plain import Plain
-from agent_sdk.games.adx.explain import short_reports
+from agent_sdk.core.story import Cell, Section, Story
+from agent_sdk.games.adx.explain import day_section, day_warnings
 from agent_sdk.games.adx.market.campaigns import quality_score
 from agent_sdk.games.adx.market.reports import DayReport
 from agent_sdk.games.adx.market.segments import USER_TYPES
+from agent_sdk.games.adx.short.outcomes import View, day_report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _WIDE = 9  # inches; from here on, panels fit side by side
+
+
+def _overbought(report: DayReport) -> Iterator[str]:
+    extra = report.impressions - report.campaign.reach
+    if extra > 0 and report.cost > 0:
+        yield (
+            f"Day {report.day}: bought {extra:,} impressions past the reach on the last day, when they earn nothing. "
+            f"The day cost ${report.cost:,.2f}; a lower limit may stop it sooner."
+        )
+
+
+def tell_short_game(view: View) -> Story:
+    reports = [day_report(day) for day in view["days"]]
+    rows: list[list[Cell]] = [
+        [
+            report.day,
+            report.campaign.market_segment.name,
+            report.campaign.budget,
+            f"{report.impressions:,} / {report.campaign.reach:,}",
+            report.cost,
+            day["quality"],
+            day["profit"],
+        ]
+        for report, day in zip(reports, view["days"], strict=True)
+    ]
+    warnings = [warning for report in reports for warning in day_warnings(report, report.impressions)]
+    if view["revenue"] == "linear":
+        warnings += _overbought(reports[-1])
+    columns = ["Day", "Campaign", "Budget", "Impressions / reach", "Cost", "Quality", "Profit"]
+    return Story(Section("Campaigns", columns, rows), [day_section(report) for report in reports], warnings)
 
 
 def _legend_below(axes: "Axes", columns: int, points: int) -> None:
@@ -69,8 +100,8 @@ def _draw_quality(axes: "Axes", reports: Sequence[DayReport]) -> None:
     axes.legend(loc="lower right")
 
 
-def draw_short_game(view: Plain, figure: "Figure") -> None:
-    reports = short_reports(view)
+def draw_short_game(view: View, figure: "Figure") -> None:
+    reports = [day_report(day) for day in view["days"]]
     wide = figure.get_figwidth() >= _WIDE
     if wide:
         figure.set_figheight(3 + 2.8 * len(reports))
