@@ -61,7 +61,7 @@ def test_a_file_that_is_not_whole(text, tmp_path):
     [
         (["format"], 2, "^f is from a newer version"),
         (["game", "rules_version"], 99, "^f is from a newer version"),
-        (["game", "kind"], "chess", "newer version.*chess"),
+        (["game", "kind"], "chess", "'chess' isn't installed.*newer version"),
         (["game", "settings", "tax"], 1, "newer version.*tax"),
         (["game", "settings", "players"], 3, "damaged"),
         (["scores"], GONE, "damaged.*scores"),
@@ -84,7 +84,8 @@ def test_any_one_damaged_field_is_refused_or_harmless(game):
             try:
                 opened = parse_record(changed(record, path, value), "f")
             except UsageError as error:
-                refusals.append(str(error))
+                if not str(error).startswith("f can't be read: the game 'x' isn't installed"):  # someone's own, maybe
+                    refusals.append(str(error))
                 continue
             if opened.game.rules_version == record.game.rules_version and verify(opened) is None:
                 assert (opened.scores, opened.outcomes) == (record.scores, to_plain(record)["outcomes"]), path
