@@ -83,8 +83,8 @@ def test_an_agent_cannot_become_another_program(launcher, unsafe_launcher):
 
 def test_an_agent_has_no_capabilities(launcher, unsafe_launcher):
     def status_of_a_seat(launcher):
-
-        seat = HostedSeat(launcher, launcher.shelve(["empty"], {"empty": pack({"a": b""})})["empty"], SeatLimits())
+        folder = launcher.shelve(["empty"], {"empty": pack({"a": b""})})["empty"]
+        seat = HostedSeat(launcher, folder, SeatLimits(), opening={}, plain=str)
         try:
             seat._await_confinement()
             lines = Path(f"/proc/{seat.pid}/status").read_text().splitlines()
