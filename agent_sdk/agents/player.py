@@ -66,8 +66,9 @@ class Player:
         try:
             agent = self.agent
             if agent is not None and self._surroundings is nullcontext and not last:
-                self._inform(agent, observation)  # nearly every turn, so it is kept short
-                return self._ask(agent, observation)
+                inform, ask = self._inform, self._ask  # nearly every turn; calling a local is quicker
+                inform(agent, observation)
+                return ask(agent, observation)
             with self._surroundings():
                 if agent is None:
                     return self._ask(self.sit(observation), observation)

@@ -205,7 +205,7 @@ class Game(ABC):
     @classmethod
     def writes(cls, method: str) -> bool:
         """Whether the game has its own version of a method."""
-        return inspect.getattr_static(cls, method) is not inspect.getattr_static(Game, method)
+        return next(owner for owner in cls.__mro__ if method in vars(owner)) is not Game
 
     @classmethod
     def dump_observation(cls, observation: Any) -> Plain:

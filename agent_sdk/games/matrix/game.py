@@ -1,7 +1,6 @@
 """The matrix games as a kind of `Game`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Self
@@ -23,6 +22,14 @@ from agent_sdk.games.matrix.outcomes import Definition, Outcomes, View
 from agent_sdk.games.matrix.payoffs import PayoffTable
 
 _BOTS = "RandomPlayer TitForTat Proportional Satisficing FictitiousPlay Grim Exp3 QLearner Constant"
+
+
+def _copy(value: Any, **changes: Any) -> Any:
+    """As `dataclasses.replace`, which would take a twentieth of a whole match."""
+    copy = object.__new__(type(value))
+    for name in value.__slots__:
+        object.__setattr__(copy, name, changes[name] if name in changes else getattr(value, name))
+    return copy
 
 
 class MatrixGame(Game):
@@ -89,16 +96,14 @@ class MatrixGame(Game):
 
     def start(self, chance: Chance) -> State:
         # Each match gets its own objects around the shared tuples, so nothing done to one reaches a later match.
-        views = [
-            replace(side, opponents=side.opponents and tuple(map(replace, side.opponents))) for side in self._sides
-        ]
+        views = [_copy(side, opponents=side.opponents and tuple(map(_copy, side.opponents))) for side in self._sides]
         return Match(self.table, self.settings, views, chance)
 
     @staticmethod
     def inform(agent: MatrixAgent, observation: MatrixObservation) -> None:
-        if observation.last is not None:
-            agent._arena_history.append(observation.last)
-            agent.update(observation.last)
+        if (last := observation.last) is not None:
+            agent._arena_history.append(last)
+            agent.update(last)
         elif observation.game is not None:
             agent.game = observation.game
             agent.history = agent._arena_history = []
@@ -109,11 +114,10 @@ class MatrixGame(Game):
 
     @staticmethod
     def check(observation: MatrixObservation, action: Any) -> int:
+        if type(action) is int and 0 <= action < len(observation.options):
+            return action
         options = observation.options
-        if type(action) is int:
-            if 0 <= action < len(options):
-                return action
-        elif isinstance(action, str):
+        if isinstance(action, str):
             if action in options:
                 return options.index(action)
         elif isinstance(action, Integral) and not isinstance(action, bool) and 0 <= int(action) < len(options):

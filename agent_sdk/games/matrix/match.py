@@ -33,11 +33,13 @@ def seats_from(seat: int, players: int) -> list[int]:
     return [(seat + step) % players for step in range(players)]
 
 
+def _payoff(table: PayoffTable, seat: int, moves: Moves, faulted: bool) -> float:
+    return table.worst[seat] + table.costs[seat][moves[seat]] if faulted else table.payoffs.item(seat, *moves)
+
+
 def round_seen(table: PayoffTable, settings: MatrixSettings, seat: int, moves: Moves, faulted: bool) -> Round:
-    cost = table.costs[seat][moves[seat]]
-    payoff = table.worst[seat] + cost if faulted else table.payoffs.item(seat, *moves)
     others = moves[seat + 1 :] + moves[:seat] if settings.information == "actions" else None
-    return Round(moves[seat], payoff, cost, others)
+    return Round(moves[seat], _payoff(table, seat, moves, faulted), table.costs[seat][moves[seat]], others)
 
 
 class Match(State):
@@ -96,28 +98,27 @@ class Match(State):
 
     @cached_property
     def _reports(self) -> list[Report]:
-        table, rounds, counts = self._table, len(self._moves), self._counts
-        reports: list[Report] = []
-        for seat, options in enumerate(table.options):
-            faulted = Counter(self._moves[number] for number in self._faulted[seat])
-            choices, payoff, cost = [0] * len(options), 0.0, 0.0
-            for tally, was_fault in ((counts - faulted if faulted else counts, False), (faulted, True)):
-                for moves, times in tally.items():
-                    seen = round_seen(table, self._settings, seat, moves, was_fault)
-                    choices[seen.action] += times
-                    payoff += times * seen.payoff
-                    cost += times * seen.cost
-            reports.append(
-                {
-                    "rounds": rounds,
-                    "mean_cost": cost / rounds,
-                    "mean_payoff": payoff / rounds,
-                    "mean_net_gain": (payoff - cost) / rounds,
-                    "choices": choices,
-                    "total_cost": cost,
-                }
-            )
-        return reports
+        return [self._report(seat) for seat in self._seats]
+
+    def _report(self, seat: int) -> Report:
+        table, rounds = self._table, len(self._moves)
+        faulted = Counter(self._moves[number] for number in self._faulted[seat]) if self._faulted[seat] else None
+        choices, payoff, cost = [0] * len(table.options[seat]), 0.0, 0.0
+        for tally, was_fault in (
+            ((self._counts - faulted, False), (faulted, True)) if faulted else [(self._counts, False)]
+        ):
+            for moves, times in tally.items():
+                choices[moves[seat]] += times
+                payoff += times * _payoff(table, seat, moves, was_fault)
+                cost += times * table.costs[seat][moves[seat]]
+        return {
+            "rounds": rounds,
+            "mean_cost": cost / rounds,
+            "mean_payoff": payoff / rounds,
+            "mean_net_gain": (payoff - cost) / rounds,
+            "choices": choices,
+            "total_cost": cost,
+        }
 
     def scores(self) -> list[float]:
         return [report["mean_net_gain"] for report in self._reports]
