@@ -2,42 +2,26 @@
 
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from agent_sdk.agents.samples import sample_for
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.game import Terms
 from agent_sdk.core.text import count
 from server.cli.terminal import options, output, remote
+from server.cli.terminal.bundle import files_to_send
 from server.cli.terminal.faults import explanation
-from server.cli.terminal.lineup import find_file, load_game_code
+from server.cli.terminal.lineup import load_game_code
 from server.cli.terminal.remote import Course
-from server.sandbox.archive import MAX_BYTES, gather, pack
+from server.sandbox.archive import pack
 from server.wire.competitions import CompetitionInfo
 from server.wire.submissions import SubmissionInfo
 
 _TRIAL_SECONDS = 300
 
 
-def _files(reference: str, terms: Terms) -> tuple[dict[str, bytes], str]:
-    """What to send, and the agent within it. The student's code isn't run here."""
-    file = find_file(reference)
-    if file is None:
-        sample = sample_for(reference, terms)
-        module = "sample_agents" if sample.__module__.startswith("sample_agents.") else sample.__module__
-        return {"agent.py": f"from {module} import {sample.__name__}\n".encode()}, f"agent.py:{sample.__name__}"
-    suffix = f":{file.class_name}" if file.class_name else ""
-    if Path(reference.removesuffix(suffix)).is_dir():
-        return gather(file.path.parent), file.path.name + suffix
-    with file.path.open("rb") as source:
-        return {file.path.name: source.read(MAX_BYTES + 1)}, file.path.name + suffix
-
-
 def _upload(course: Course, competition: CompetitionInfo, reference: str) -> SubmissionInfo:
-    files, main = _files(reference, competition.game)
+    files, main = files_to_send(reference, competition.game)
     archive, path = pack(files), f"{competition_path(competition.name)}/submissions"
     output.notice(f"Sending {count(len(files), 'file')} to {competition.name} for its trial games.")
     headers = {"Content-Type": "application/zip"}
