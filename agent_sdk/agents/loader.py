@@ -6,12 +6,13 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
 from agent_sdk.agents.faults import BrokenAgent, fault_from
+from agent_sdk.agents.finding import MAIN, agent_in, is_python, split_class, what_to_send
 from agent_sdk.agents.inspection import class_problem
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError
@@ -30,28 +31,27 @@ class AgentFile:
 
     path: Path
     class_name: str | None = None
+    named_by_folder: bool = field(default=False, kw_only=True)
 
     @classmethod
     def find(cls, reference: str) -> "AgentFile":
-        """From `FILE`, `FILE:Class`, or a folder that holds `agent.py`."""
-        name, colon, class_name = reference.rpartition(":")
-        if not (name and colon and class_name.isidentifier()):
-            name, class_name = reference, ""
+        """From `FILE`, `FILE:Class`, or a folder that holds the agent's file."""
+        name, class_name = split_class(reference)
         path = Path(name)
         try:
-            if path.is_dir():
-                path /= "agent.py"
+            if is_folder := path.is_dir():
+                path = agent_in(path, class_name)
             path.open("rb").close()
         except OSError as error:
-            raise UsageError(f"can't read {path}: {error.strerror}") from None
-        if path.suffix.lower() != ".py":
-            raise UsageError(f"{path} is not a Python file; an agent is a .py file, or a folder that holds agent.py")
-        return cls(path.absolute(), class_name or None)
+            raise UsageError(f"can't read {error.filename or path}: {error.strerror}") from None
+        if not is_python(path.name):
+            raise UsageError(f"{path} is not a Python file; {what_to_send([path.name])}")
+        return cls(path.absolute(), class_name, named_by_folder=is_folder and path.name != MAIN)
 
     @property
     def has_folder(self) -> bool:
         """Whether it is submitted with the files around it. Only then can it have data to open."""
-        return self.path.name == "agent.py"
+        return self.named_by_folder or self.path.name == MAIN
 
     @contextmanager
     def in_its_folder(self) -> Iterator[None]:

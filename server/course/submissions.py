@@ -8,10 +8,11 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.text import count, show
+from agent_sdk.core.text import count
 from server.course.competitions import get_competition, require_open
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften
-from server.sandbox.archive import BadArchive, pack, unpack
+from server.sandbox.archive import pack, unpack
+from server.sandbox.layout import arrange
 from server.store.models import Archive, Competition, Submission, now
 from server.wire.competitions import Limits
 from server.wire.submissions import SubmissionInfo
@@ -27,15 +28,7 @@ class Upload:
     @classmethod
     def read(cls, content: bytes, main: str) -> "Upload":
         """From a zip as anyone might make it. `main` is FILE or FILE:Class."""
-        files = unpack(content)
-        file, _, class_name = main.partition(":")
-        tops = {name.partition("/")[0] for name in files}
-        if file not in files and len(tops) == 1 and f"{min(tops)}/{file}" in files:  # the folder itself was zipped
-            files = {name.partition("/")[2]: data for name, data in files.items()}
-        if file not in files or not file.lower().endswith(".py"):
-            raise BadArchive(f"the submission has no Python file {show(file)} at its top")
-        if class_name and not class_name.isidentifier():
-            raise BadArchive(f"{show(class_name)} is not a class's name")
+        files, main = arrange(unpack(content), main)
         return cls(pack(files), main)
 
 

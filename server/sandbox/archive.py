@@ -2,19 +2,29 @@
 
 import io
 import os
+import re
 import stat
 import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
+from agent_sdk.agents.finding import is_clutter
 from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.text import printable, show
 
 MAX_BYTES = 20_000_000
 MAX_FILES = 500
 
-_CLUTTER = {"__pycache__", "__MACOSX", "node_modules"}
+_UTF8_FLAG = 0x800
+_UNIX_SYSTEMS = (3, 19)  # as a zip numbers Unix and macOS
+_OTHER_FORMATS = {
+    b"%PDF": "it is a PDF",
+    b"{": "it is a notebook or other JSON",
+    b"Rar!": "it is a RAR archive",
+    b"7z": "it is a 7-Zip archive",
+    b"\x1f\x8b": "it is a gzip archive",
+}
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
@@ -22,23 +32,25 @@ class BadArchive(ArenaError):
     """A submission's files break a limit."""
 
 
-def _is_clutter(name: str) -> bool:
-    return name.startswith(".") or name in _CLUTTER or name.endswith((".pyc", ".egg-info"))
-
-
-def _check_totals(files: int, size: int) -> None:
+def check_totals(files: int, size: int) -> None:
     if files > MAX_FILES:
         raise BadArchive(f"the submission has more than {MAX_FILES} files, which is the limit")
     if size > MAX_BYTES:
         raise BadArchive(f"the submission is larger than {MAX_BYTES // 10**6} MB unpacked, which is the limit")
 
 
-def _check_name(name: str) -> None:
-    parts = name.split("/")
-    if ".." in parts or name.startswith("/") or ":" in parts[0]:
+def _check_inside(name: str) -> None:
+    if ".." in name.split("/") or re.match("([A-Za-z]:)?/", name):
         raise BadArchive(f"the path {show(name)} leaves the submission's folder")
-    if printable(name) != name or "" in parts or len(name.encode()) > 240:
-        raise BadArchive(f"{show(name)} can't be a file's name: it is too long, or holds control characters")
+
+
+def _check_name(name: str) -> None:
+    _check_inside(name)
+    if printable(name) != name or "" in name.split("/") or len(name.encode()) > 240:
+        raise BadArchive(
+            f"{show(name)} can't be a file's name: it is too long, "
+            "or holds control characters or bytes that aren't UTF-8; rename it"
+        )
 
 
 def gather(folder: Path) -> dict[str, bytes]:
@@ -49,22 +61,22 @@ def gather(folder: Path) -> dict[str, bytes]:
         folders[:] = [
             name
             for name in folders
-            if not _is_clutter(name) and not any(Path(parent, name, mark).exists() for mark in _ENVIRONMENT_MARKS)
+            if not is_clutter(name) and not any(Path(parent, name, mark).exists() for mark in _ENVIRONMENT_MARKS)
         ]
-        for path in (Path(parent, name) for name in [*folders, *names] if not _is_clutter(name)):
+        for path in (Path(parent, name) for name in [*folders, *names] if not is_clutter(name)):
             name = path.relative_to(folder).as_posix()
             if path.is_symlink():
                 raise BadArchive(f"{name} is a link; a submission can hold only real files")
             if path.is_file():
                 size += path.stat().st_size
-                _check_totals(len(files) + 1, size)
+                check_totals(len(files) + 1, size)
                 files[name] = path.read_bytes()
     return files
 
 
 def pack(files: Mapping[str, bytes]) -> bytes:
     """The same files always give the same bytes."""
-    _check_totals(len(files), sum(map(len, files.values())))
+    check_totals(len(files), sum(map(len, files.values())))
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name in sorted(files):
@@ -73,23 +85,30 @@ def pack(files: Mapping[str, bytes]) -> bytes:
     return packed.getvalue()
 
 
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """zipfile reads a name without the UTF-8 flag as Windows writes it, but `zip` and Finder write UTF-8."""
+    name = member.filename
+    if member.create_system in _UNIX_SYSTEMS and not member.flag_bits & _UTF8_FLAG:
+        name = member.orig_filename.encode("cp437").decode(errors="surrogateescape")
+    return name.replace("\\", "/").removeprefix("./")
+
+
 def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     entries = {}
     for member in archive.infolist():
-        name = member.filename.replace("\\", "/").removeprefix("./")
+        name = _name_of(member)
         if not name or name.endswith("/"):
+            continue
+        _check_inside(name)
+        if any(map(is_clutter, name.split("/"))):
             continue
         _check_name(name)
         if name in entries:
             raise BadArchive(f"the zip holds {show(name)} twice")
         entries[name] = member
     environments = tuple(name.removesuffix("pyvenv.cfg") for name in entries if name.endswith("/pyvenv.cfg"))[:20]
-    members = {
-        name: member
-        for name, member in entries.items()
-        if not name.startswith(environments) and not any(map(_is_clutter, name.split("/")))
-    }
-    _check_totals(len(members), sum(member.file_size for member in members.values()))
+    members = {name: member for name, member in entries.items() if not name.startswith(environments)}
+    check_totals(len(members), sum(member.file_size for member in members.values()))
     for name, member in members.items():
         if stat.S_ISLNK(member.external_attr >> 16):
             raise BadArchive(f"{name} is a link; a submission can hold only real files")
@@ -111,4 +130,7 @@ def unpack(content: bytes) -> dict[str, bytes]:
                     files[name] = file.read(member.file_size + 1)
             return files
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError) as error:
-        raise BadArchive(f"the upload is not a readable zip file ({error})") from None
+        found = next((kind for start, kind in _OTHER_FORMATS.items() if content.startswith(start)), error)
+        raise BadArchive(
+            f"the upload is not a readable zip file ({found}); send a zip that holds your agent's .py file"
+        ) from None

@@ -6,6 +6,7 @@ from anyio import to_thread
 from fastapi import APIRouter, Response
 from starlette.datastructures import FormData
 
+from agent_sdk.agents.finding import MAIN, is_clutter
 from agent_sdk.core.errors import ArenaError, UsageError
 from server.course import submissions
 from server.course.competitions import list_competitions
@@ -47,15 +48,15 @@ def entry_page_for_staff(name: str, login: str, visitor: TheVisitor) -> Response
 
 
 def _upload(form: FormData) -> tuple[bytes, str]:
-    """One zip, one Python file, or several files among which is agent.py."""
+    """One zip, or loose files."""
     chosen = {PurePosixPath(name.replace("\\", "/")).name: content for name, content in files(form, "files").items()}
     if not chosen:
         raise UsageError("choose a Python file or a zip to upload")
+    chosen = {name: content for name, content in chosen.items() if not is_clutter(name)}
     only = min(chosen) if len(chosen) == 1 else ""
     zipped = only.lower().endswith(".zip")
-    main = only if only and not zipped else "agent.py"
     class_name = field(form, "class_name")
-    return chosen[only] if zipped else pack(chosen), f"{main}:{class_name}" if class_name else main
+    return chosen[only] if zipped else pack(chosen), f"{MAIN}:{class_name}"
 
 
 @router.post("/me/{name}/submissions")

@@ -2,9 +2,10 @@
 
 import csv
 import io
+import json
 import re
 
-from server.sandbox.archive import unpack
+from server.sandbox.archive import pack, unpack
 from tests.support.servers import ADMIN_TOKEN
 from tests.support.uploads import create, enter, mark, needs_sandbox, source
 
@@ -30,8 +31,10 @@ def test_a_student_submits_a_folder_and_goes_back(terminal, course):
         path.write_text(text)
     assert "Version 1 (tidy) is accepted" in terminal.run("submit mine", **ann).out
     assert unpack(course.request("GET", "/competitions/c/submissions/1/archive?login=ann").content).keys() == {*sent}
-    alone = terminal.run("submit mine/agent.py", code=1, **ann).out
-    assert re.search(r"rejected.*agent.py:7: ModuleNotFoundError.*submit a folder", alone, re.DOTALL)
+    (terminal.folder / "mine/agent.py").rename(terminal.folder / "mine/alone.py")
+    alone = terminal.run("submit mine/alone.py", code=1, **ann)
+    assert "2 files to c for its trial games: alone.py, helper.py." in alone.err
+    assert re.search(r"rejected.*helper.py:2: FileNotFoundError.*submit a folder", alone.out, re.DOTALL)
     assert terminal.run("submit truthful --json", **ann).json["playing"]
     assert "Version 1 (tidy) plays" in terminal.run("revert 1", **ann).out
     course.run()
@@ -74,3 +77,22 @@ def test_a_slow_agent_is_warned_of_the_cpu_limit(terminal):
     for name in ("slow", "quick"):
         done = terminal.run(f"test {name}.py --games 1 --set players=3")
         assert ("An uploaded agent is stopped at 1 " in done.out + done.err) == (name == "slow")
+
+
+def test_a_time_out_is_replayed_from_a_zip_and_measured(terminal):
+    terminal.write("slow")
+    terminal.run("simulate slow.py --games 1 --set players=3 --save games")
+    path = next((terminal.folder / "games").glob("*.json"))
+    record = json.loads(path.read_text())
+    seat = record["agents"].index("slow")
+    record["faults"] = [{"kind": "timeout", "message": "the limit is 0.1 s", "seat": seat, "turn": 2}]
+    record["actions"][1][seat] = None
+    path.write_text(json.dumps(record))
+    terminal.write("slow", "import helper; time.sleep(float(open('pause').read()) * (day - 1))")
+    files = {"slow.py": (terminal.folder / "slow.py").read_bytes(), "helper.py": b"", "pause": b"0.2"}
+    (terminal.folder / "1.zip").write_bytes(pack(files))
+    told = " ".join(terminal.run(f"replay {path} --seat {seat} --agent 1.zip").out.split())
+    assert "slow.py of 1.zip" in told
+    assert "did not happen" not in told
+    assert float(re.search(r"in day 2: the limit is 0.1 s.* ([\d.]+) s on the clock", told)[1]) >= 0.2
+    assert not list(terminal.temp.iterdir())

@@ -38,7 +38,7 @@ def test_versions_reverting_the_rate_and_the_deadline(course):
     assert course.request("POST", "/competitions/c/submissions/9/revert", ann).status_code == 404
     course.post("/competitions/c/submissions/1/revert", token=ann)
     assert "first" in rows(course.run())
-    send(course, ann, zipped({"folder/agent.py": source("fourth")}))
+    send(course, ann, zipped({"a/b/mine.py": source("fourth", "import helper"), "a/b/helper.py": ""}))
     assert versions(course, mate)[0] == (4, "playing")
     kept = course.request("GET", "/competitions/c/submissions/2/archive", ann).content
     assert unpack(kept) == {"agent.py": source("second").encode()}
@@ -65,7 +65,7 @@ def test_bad_uploads_are_refused_and_make_no_version(course):
         refused = send(course, ann, zipped({"agent.py": source("a")} | files))
         assert refused.is_client_error
         assert cause in refused.json()["error"]["message"]
-    assert "no Python file 'agent.py'" in send(course, ann, zipped({"other.py": ""})).text
+    assert "it holds report.pdf" in send(course, ann, zipped({"report.pdf": ""})).text
     assert "not a readable zip" in send(course, ann, b"print(1)").text
     assert versions(course, ann) == []
 

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from agent_sdk.agents.finding import listing
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.text import count
+from agent_sdk.core.text import count, one_line
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.bundle import files_to_send
 from server.cli.terminal.faults import explanation
@@ -23,7 +24,11 @@ _TRIAL_SECONDS = 300
 def _upload(course: Course, competition: CompetitionInfo, reference: str) -> SubmissionInfo:
     files, main = files_to_send(reference, competition.game)
     archive, path = pack(files), f"{competition_path(competition.name)}/submissions"
-    output.notice(f"Sending {count(len(files), 'file')} to {competition.name} for its trial games.")
+    output.notice(
+        f"Sending {count(len(files), 'file')} to {competition.name} for its trial games: {listing(files, 20)}."
+    )
+    if len(files) > 1:
+        output.notice(f"The agent is {one_line(main, 240)}.")
     headers = {"Content-Type": "application/zip"}
     submission = course.call(SubmissionInfo, "POST", path, params={"main": main}, content=archive, headers=headers)
     deadline = time.monotonic() + _TRIAL_SECONDS

@@ -2,7 +2,9 @@
 
 import json
 import pdb
+import time
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -18,6 +20,7 @@ from agent_sdk.games.registry import kind_named
 from agent_sdk.referee.record import Record, SeatView, to_plain
 from agent_sdk.referee.replay import load_record, parse_record, reading, retry, verify, view_of
 from server.cli.terminal import lineup, options, output, remote
+from server.cli.terminal.bundle import unzipped
 from server.cli.terminal.plots import check_chart_file, save_chart
 
 _FAULTS_SHOWN = 5
@@ -29,6 +32,14 @@ class Extra(NamedTuple):
     ok: bool
     section: Section
     data: dict[str, Any]
+
+
+class Spent(NamedTuple):
+    """The time used so far, at the end of a turn. Turn 0 is the import."""
+
+    turn: int
+    cpu_seconds: float
+    wall_seconds: float
 
 
 def _open_record(reference: str) -> Record | SeatView:
@@ -67,21 +78,46 @@ def _verify_record(record: Record | SeatView) -> Extra:
     return Extra(not problem, Section("Verification", notes=[note]), {"verified": not problem})
 
 
+def _time_lines(late: Fault, spent: list[Spent], word: str) -> list[str]:
+    """A laptop doesn't stop an agent where the server did, so it shows the time beside the limit."""
+    until = [each for each in spent if each.turn <= late.turn]
+    last = until[-1]
+    lines = [
+        f"On record it ran out of time in {word} {late.turn}: {late.message}.",
+        f"Here, with no such limit, it took {last.cpu_seconds:.2f} s of CPU and {last.wall_seconds:.2f} s on the clock "
+        f"up to the end of {word} {max(last.turn, 1)}.",
+    ]
+    if steps := [(after.wall_seconds - before.wall_seconds, after.turn) for before, after in pairwise(until)]:
+        seconds, turn = max(steps)
+        lines.append(
+            f"Its import took {until[0].wall_seconds:.2f} s, and the slowest {word} ({turn}) took {seconds:.2f} s. "
+            "The server may be slower than this computer."
+        )
+    return lines
+
+
 def _retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
     word = kind_named(view.game.kind).turn_word
-    with output.agents_print_to_stderr():
+    with unzipped(reference) as (loadable, title), output.agents_print_to_stderr():
         seed_globals(view.agent_seed)  # before the import, as in a hosted game
-        factory = lineup.NamedAgent.load(reference).as_contender(view.game).factory
+        cpu, wall = time.process_time(), time.perf_counter()
+        factory = lineup.NamedAgent.load(loadable).as_contender(view.game).factory
+        turns, spent = [], [Spent(0, time.process_time() - cpu, time.perf_counter() - wall)]
         with Watchdog(lineup.TURN_SECONDS):
-            turns = list(retry(view, factory))
+            for each in retry(view, factory):
+                turns.append(each)
+                spent.append(Spent(each.turn, time.process_time() - cpu, time.perf_counter() - wall))
         error = turns[-1].error if turns else None
         if debug and error and not isinstance(error, BrokenAgent):  # which has no frame of the student's
             output.notice(str(turns[-1].fault))
             pdb.post_mortem(error.__traceback__)
     faults = [turn.fault for turn in turns if turn.fault]
     changed = [turn for turn in turns if turn.action != turn.recorded]
+    late = next((fault for fault in view.faults if fault.kind == "timeout"), None)
     notes = _fault_lines(faults, word)
-    if changed and not changed[0].error:  # else the traceback says it all
+    if late:
+        notes += _time_lines(late, spent, word)
+    if changed and not changed[0].error and not (late and changed[0].turn >= late.turn):  # else that says it all
         first = changed[0]
         notes += [
             f"It acted otherwise than on record in {count(len(changed), word)}, first in {word} {first.turn}:",
@@ -92,17 +128,19 @@ def _retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
             notes.append(f"The fault on record in {word} {first.turn} did not happen this time.")
         elif not faults:
             notes.append("If the code is the same, look for chance that doesn't come from self.rng.")
-    elif not faults:
+    elif not faults and not late:
         notes.append(f"It acted exactly as on record in every {word}.")
-    data = {"actions": [turn.action for turn in turns], "same": not changed, "faults": faults}
-    return Extra(not faults, Section(f"{reference}, in this seat", notes=notes), {"agent": data})
+    data: dict[str, Any] = {"actions": [turn.action for turn in turns], "same": not changed, "faults": faults}
+    data |= {"cpu_seconds": spent[-1].cpu_seconds, "wall_seconds": spent[-1].wall_seconds}
+    return Extra(not faults, Section(f"{title}, in this seat", notes=notes), {"agent": data})
 
 
 def replay(
     record: Annotated[str, typer.Argument(metavar="RECORD", help="A record's file, or a game's id on the server.")],
     seat: Annotated[int | None, typer.Option(min=0, help="Whose side to tell, in a whole record.")] = None,
     agent: Annotated[
-        str | None, typer.Option("--agent", metavar="AGENT", help="Feed the seat's game to this agent, in process.")
+        str | None,
+        typer.Option("--agent", metavar="AGENT", help="Feed the seat's game to this agent, or a version's zip."),
     ] = None,
     debug: Annotated[bool, typer.Option("--pdb", help="With --agent: open the debugger where it raises.")] = False,
     verify: Annotated[
