@@ -19,7 +19,7 @@ TRACEBACK_LENGTH = 6000
 
 _SDK = Path(__file__).parent.parent
 _OURS = (f"{_SDK}", f"{_SDK.parent / 'server' / 'sandbox'}", contextlib.__file__, "<frozen ")
-_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
+LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _hide_platform(report: traceback.TracebackException, earlier_kept: int = 3) 
     where = None
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OURS)]
     for frame in report.stack:
-        if not frame.filename.startswith((*_LIBRARIES, "<")):
+        if not frame.filename.startswith((*LIBRARIES, "<")):
             own = not is_game_code(frame.filename)
             frame.filename = PurePath(frame.filename).name
             where = f"{frame.filename}:{frame.lineno}" if own else where
@@ -93,6 +93,12 @@ def fault_from(error: BaseException, otherwise: str | None = None) -> Fault:
     message = f"{type(error).__name__}: {report}".removesuffix(": ")
     if isinstance(error, SyntaxError) and error.filename and not error.filename.startswith("<"):
         where, message = f"{error.filename}:{error.lineno}", f"{type(error).__name__}: {error.msg}"
+    elif isinstance(error, AttributeError) and "__main__'" in message.partition(" on <module ")[2]:
+        cause = message.partition(" on <module")[0]
+        message = (
+            f"{cause}: the pickle's class was defined in the script that saved it. "
+            "Move the class into a helper module that both import, and save again"
+        )
     elif isinstance(error, SystemExit):
         kind, message = "exit", f"the agent called sys.exit({'' if error.code is None else show(error.code)})"
     elif isinstance(error, MemoryError):

@@ -1,11 +1,10 @@
 """What can be said of an agent's class before it plays."""
 
 import inspect
-from collections.abc import Callable
 from difflib import get_close_matches
-from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.agent import Agent
@@ -62,8 +61,14 @@ def _class_problem(agent: type[Agent]) -> Fault | None:
     return next(filter(None, problems), None)
 
 
-# Asked of every new agent, so of the same few classes again and again.
-class_problem: Callable[[type], Fault | None] = lru_cache(maxsize=256)(_class_problem)
+_problems: WeakKeyDictionary[type[Agent], Fault | None] = WeakKeyDictionary()
+
+
+def class_problem(agent: type[Agent]) -> Fault | None:
+    """Asked of every new agent. The memory is weak, since a file's class is made anew for each game."""
+    if agent not in _problems:
+        _problems[agent] = _class_problem(agent)
+    return _problems[agent]
 
 
 def mismatch(agent: type[Agent], terms: Terms) -> str | None:

@@ -1,28 +1,19 @@
 """From a file or a folder to the agent's class."""
 
-import importlib.util
 import inspect
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager, nullcontext
+import re
 from dataclasses import dataclass, field
-from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
 from agent_sdk.agents.faults import BrokenAgent, fault_from
 from agent_sdk.agents.finding import MAIN, agent_in, is_python, split_class, what_to_send
+from agent_sdk.agents.imports import RESERVED, OwnModules, importable_names
 from agent_sdk.agents.inspection import class_problem
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.seeding import derive
-from agent_sdk.games.origins import is_game_code
 
-_modules: dict[Path, ModuleType] = {}
-_folders: set[str] = set()
-
-_working_directory = threading.RLock()  # all threads share it
+_kept: dict[Path, OwnModules] = {}
 
 
 @dataclass(frozen=True)
@@ -32,6 +23,8 @@ class AgentFile:
     path: Path
     class_name: str | None = None
     named_by_folder: bool = field(default=False, kw_only=True)
+    keep_state: bool = False
+    """Whether its modules last from game to game, as a live agent's do. On the server they never do."""
 
     @classmethod
     def find(cls, reference: str) -> "AgentFile":
@@ -53,18 +46,34 @@ class AgentFile:
         """Whether it is submitted with the files around it. Only then can it have data to open."""
         return self.named_by_folder or self.path.name == MAIN
 
-    @contextmanager
-    def in_its_folder(self) -> Iterator[None]:
-        """As on the server, so that relative paths work alike."""
-        with _working_directory, chdir(self.path.parent):
-            yield
+    def modules(self) -> OwnModules:
+        """For one game."""
+        return self._kept_modules() if self.keep_state else OwnModules(self.path, in_folder=self.has_folder, kept=False)
+
+    def _kept_modules(self) -> OwnModules:
+        if self.path not in _kept:
+            _kept[self.path] = OwnModules(self.path, in_folder=self.has_folder, kept=True)
+        return _kept[self.path]
+
+    def hidden_files(self) -> list[str]:
+        """Files beside it that it imports by name, where Python may well give it another module."""
+        source = self.path.read_text(encoding="utf-8", errors="replace")
+        names = (importable_names(str(self.path.parent)) & RESERVED) - {self.path.stem, "agent_sdk", "sample_agents"}
+        return [f"{name}.py" for name in sorted(names) if re.search(rf"\b(import|from) .*\b{name}\b", source)]
 
     def load(self) -> type[Agent]:
         """The class. Raises `BrokenAgent` if the student's code fails, and `UsageError` if there is no one class."""
-        if self.path not in _modules:
-            with self.in_its_folder() if self.has_folder else nullcontext():
-                _modules[self.path] = _import(self.path)
-        agent = self._pick(_modules[self.path])
+        own = OwnModules.active
+        if own is None or own.file != self.path:
+            own = self._kept_modules()
+        try:
+            with own:
+                module = own.import_main()
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            raise BrokenAgent(fault_from(error)) from None
+        agent = self._pick(module)
         if problem := class_problem(agent):
             raise BrokenAgent(problem, agent)
         return agent
@@ -92,41 +101,3 @@ class AgentFile:
             f"{file} defines no agent class (it defines {others or 'no classes'}); "
             "subclass one from agent_sdk, such as TwoDaysTwoCampaignsAgent"
         )
-
-
-def _forget_helpers() -> None:
-    """Two agents may each have a `helpers.py`, and the second must get its own."""
-    for name, module in list(sys.modules.items()):
-        top = name.partition(".")[0]
-        file = getattr(module, "__dict__", {}).get("__file__") or ""
-        own = (str(Path(folder, top)) for folder in _folders)
-        if (
-            top not in ("agent_sdk", "sample_agents", "server")
-            and file.startswith(tuple(own))
-            and not is_game_code(file)
-        ):
-            del sys.modules[name]
-
-
-def _import(path: Path) -> ModuleType:
-    folder = str(path.parent)
-    if _folders - {folder}:
-        _forget_helpers()
-    _folders.add(folder)
-    sys.path.insert(0, folder)
-    name = f"_arena_agent_{derive(ascii(path))[:12]}"
-    loader = SourceFileLoader(name, str(path))
-    module = importlib.util.module_from_spec(ModuleSpec(name, loader, origin=str(path)))
-    module.__file__ = str(path)
-    sys.modules[name] = module
-    # No __pycache__ in the student's folder.
-    writes_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
-        loader.exec_module(module)
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        raise BrokenAgent(fault_from(error)) from None
-    finally:
-        sys.dont_write_bytecode = writes_none
-    return module

@@ -11,7 +11,7 @@ from agent_sdk.agents.faults import OutOfTime
 from agent_sdk.agents.loader import AgentFile
 from agent_sdk.agents.player import Player
 
-_ENTRIES = (Player.act.__code__, AgentFile.load.__code__)
+_ENTRIES = (Player.act.__code__, Player.sit.__code__, AgentFile.load.__code__)
 _TICK = 0.05
 _AGAIN = 0.5  # for an agent that swallows the first interruption
 

@@ -3,14 +3,11 @@
 import random
 from abc import abstractmethod
 from collections.abc import Callable
-from contextvars import ContextVar
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from agent_sdk.core.seeding import Seed
-
-# How the seat reaches an agent before its __init__, whoever calls the constructor.
-_sitting_down: ContextVar[tuple[Any, Seed, Any] | None] = ContextVar("sitting_down", default=None)
+from agent_sdk.core.sitting import Callback, current_sitting, seat_of
 
 
 class Agent:
@@ -20,22 +17,40 @@ class Agent:
     """
 
     name: str = "Agent"
-    """What standings call the agent. It defaults to the class's name."""
+    """What standings call the agent. If the class sets none, `__init__` may; else it is the class's name."""
 
+    _arena_named: ClassVar[bool] = False
     _arena_kind: Any = None
     _arena_seed: Seed | None = None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if "name" not in vars(cls):
+        cls._arena_named = "name" in vars(cls)
+        if not cls._arena_named:
             cls.name = cls.__name__
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         agent = super().__new__(cls)
-        if (seat := _sitting_down.get()) is not None:
-            agent._arena_kind, agent._arena_seed, observation = seat
-            agent._arena_kind.inform(agent, observation)
+        sitting, by_an_agent = current_sitting(Agent)
+        if sitting is not None:
+            sitting.welcome(agent, by_an_agent)
         return agent
+
+    def __setstate__(self, state: Any) -> None:
+        """A pickle's agent takes the seat at which it is loaded. A copy made during a game is only a snapshot."""
+        sitting, link = seat_of(self), vars(self).get("_arena_seat")
+        own, slots = state if isinstance(state, tuple) else (state, {})
+        own = {key: value for key, value in (own or {}).items() if not isinstance(value, Callback)}
+        getattr(super(), "__setstate__", vars(self).update)(own)
+        for key, value in slots.items():
+            setattr(self, key, value)
+        vars(self)["_arena_seat"] = None
+        if sitting is not None and sitting.agent is not None and own.get("_arena_game") == sitting.seed:
+            sitting.dismiss(self)
+        elif sitting is not None and "_arena_seed" in own:
+            sitting.admit(self)
+        else:
+            vars(self)["_arena_seat"] = link
 
     def __init__(self) -> None:
         """Nothing happens here, so a subclass need not call it."""
@@ -43,7 +58,8 @@ class Agent:
     @cached_property
     def rng(self) -> random.Random:
         """The agent's own random numbers, the same whenever the game is played again."""
-        return random.Random(None if self._arena_seed is None else int(self._arena_seed, 16))
+        self._arena_rng = random.Random(None if self._arena_seed is None else int(self._arena_seed, 16))
+        return self._arena_rng
 
 
 class GameAgent(Agent):
@@ -59,11 +75,3 @@ class GameAgent(Agent):
 
 
 AgentFactory = Callable[[], Agent]
-
-
-def make_agent(factory: AgentFactory, kind: Any, seed: Seed, observation: Any) -> Agent:
-    token = _sitting_down.set((kind, seed, observation))
-    try:
-        return factory()
-    finally:
-        _sitting_down.reset(token)

@@ -187,3 +187,5 @@ def retry(view: SeatView, factory: AgentFactory) -> Iterator[RetriedTurn]:
             yield RetriedTurn(turn, action, recorded, fault and placed(fault, view.seat, turn), error)
             if error:
                 return
+    if not kind.writes("view"):
+        player.finish(kind.load_observation(view.outcomes["last"]))

@@ -8,11 +8,12 @@ import numpy as np
 import pettingzoo
 
 from agent_sdk.agents.player import Player
-from agent_sdk.core.agent import Agent, AgentFactory, make_agent
+from agent_sdk.core.agent import Agent, AgentFactory
 from agent_sdk.core.encoding import Encoding, Vector
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import derive
+from agent_sdk.core.sitting import Sitting
 from agent_sdk.core.text import show
 from agent_sdk.referee.table import Table
 from agent_sdk.tournament.field import as_contenders
@@ -56,7 +57,7 @@ class _Episode:
             if seat in self._learners:
                 kind.inform(self._learners[seat], observation)
             else:
-                self._learners[seat] = make_agent(kind.agent_type, kind, self._seed, observation)
+                self._learners[seat] = Sitting(kind, self._seed).make(kind.agent_type, observation)
 
     def observe(self, seat: int) -> Vector:
         """What the seat knew when it was last to move; zeros before its first turn."""

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from agent_sdk.agents.faults import BrokenAgent, Fault
+from agent_sdk.agents.faults import BrokenAgent, Fault, OutOfTime
 from agent_sdk.agents.inspection import mismatch
+from agent_sdk.agents.naming import agent_name, names_itself
 from agent_sdk.agents.player import Player
 from agent_sdk.core.agent import Agent, AgentFactory
+from agent_sdk.core.blame import FAILURES
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.text import one_line, show
@@ -34,9 +36,13 @@ class Faulting:
         raise BrokenAgent(self.fault)
 
 
-def agent_name(agent: type[Agent] | Agent) -> str:
-    fallback = agent.__name__ if inspect.isclass(agent) else type(agent).__name__
-    return (one_line(agent.name) if isinstance(agent.name, str) else "") or fallback
+def specimen_of(factory: AgentFactory, game: Game) -> Agent | None:
+    """One agent from the factory. None if that fails; it will fail alike in its games, where the fault is recorded."""
+    observation = next(iter(Table(game, "0").to_move.values()), None)
+    try:
+        return Player(type(game), factory, "0").sit(observation)
+    except (*FAILURES, OutOfTime):
+        return None
 
 
 def _specimen(factory: AgentFactory, game: Game) -> type[Agent] | Agent | None:
@@ -45,12 +51,8 @@ def _specimen(factory: AgentFactory, game: Game) -> type[Agent] | Agent | None:
     if inspect.isclass(target):
         if not issubclass(target, Agent):
             raise UsageError(f"{target.__name__} is not an agent; it must subclass {game.agent_type.__name__}")
-        return target
-    observation = next(iter(Table(game, "0").to_move.values()), None)
-    try:
-        return Player(type(game), factory, "0").sit(observation)
-    except (Exception, SystemExit):
-        return None  # it will fail in the same way in its games, where the fault is recorded
+        return (names_itself(target) and specimen_of(factory, game)) or target
+    return specimen_of(factory, game)
 
 
 def as_contender(factory: AgentFactory, game: Game, name: str | None = None) -> Contender:
@@ -64,8 +66,11 @@ def as_contender(factory: AgentFactory, game: Game, name: str | None = None) -> 
     if problem := mismatch(specimen if inspect.isclass(specimen) else type(specimen), game.terms):
         raise UsageError(problem)
     if name is None:
-        name = agent_name(specimen)
-        if isinstance(factory, partial):
+        # A function that makes an agent may name it as it likes.
+        of_a_class = inspect.isclass(factory.func if isinstance(factory, partial) else factory)
+        own = None if inspect.isclass(specimen) else vars(specimen).get("name")
+        name = own if isinstance(own, str) and own and not of_a_class else agent_name(specimen)
+        if isinstance(factory, partial) and name != own:
             arguments = [*map(show, factory.args), *(f"{key}={show(v)}" for key, v in factory.keywords.items())]
             name = f"{name}({', '.join(arguments)})"
     return Contender(one_line(name), factory)

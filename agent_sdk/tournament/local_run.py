@@ -1,9 +1,11 @@
 """Playing a plan's games in process."""
 
 import operator
+import os
 import pickle
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -36,6 +38,18 @@ def choose_seed(seed: int | None) -> int:
         return secrets.randbelow(10**9) if seed is None else operator.index(seed)
     except TypeError:
         raise UsageError(f"the seed is {show(seed)}; it must be a whole number") from None
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """While workers start. A student's `random.py` in the working directory would otherwise replace Python's."""
+    added = "PYTHONSAFEPATH" not in os.environ
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
+    try:
+        yield
+    finally:
+        if added:
+            del os.environ["PYTHONSAFEPATH"]
 
 
 @dataclass
@@ -95,7 +109,9 @@ class LocalRun:
             # Each worker loads a game file before it meets that file's classes in a pickle.
             origin = outside_origin(type(self.game))
             parallel = Parallel(workers, return_as="generator", initializer=open_origin, initargs=(origin,))
-            for batch in parallel(map(delayed(self._play_batch), batches)):
+            with _safe_path():
+                played = parallel(map(delayed(self._play_batch), batches))
+            for batch in played:
                 for fixture, record in batch:
                     self._note_timeouts(fixture, record)
                     yield fixture, record
@@ -107,4 +123,6 @@ class LocalRun:
         """The games in order. `workers` is a number of processes, or -1 for one a core."""
         if type(workers) is not int or not (workers == -1 or 1 <= workers <= _MAX_WORKERS):
             raise UsageError(f"workers is {show(workers)}; it must be from 1 to {_MAX_WORKERS}, or -1 for one a core")
+        if workers != 1 and any(getattr(each.factory, "keep_state", False) for each in self.entrants):
+            raise UsageError("--keep-state needs one worker, since each process would keep a state of its own")
         return self._play_here(fixtures) if workers == 1 else self._play_on_cores(iter(fixtures), workers)

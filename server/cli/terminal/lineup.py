@@ -1,21 +1,24 @@
 """From the AGENT and GAME of a command line to a game and its entrants."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_sdk.agents.faults import BrokenAgent, Fault
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.loader import AgentFile
+from agent_sdk.agents.naming import agent_name, names_itself
 from agent_sdk.agents.samples import house_bots, sample_for, sample_names, samples_for
 from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.agent import Agent
-from agent_sdk.core.errors import UsageError, suggestion
+from agent_sdk.core.errors import ArenaError, UsageError, suggestion
 from agent_sdk.core.game import Game, Terms
 from agent_sdk.core.text import one_line, show
-from agent_sdk.games.registry import BUILT_IN, is_code, kind_named, kind_played_by, open_code, open_game
-from agent_sdk.tournament.field import Contender, Faulting, agent_name
+from agent_sdk.games.registry import BUILT_IN, create, is_code, kind_named, kind_played_by, open_code, open_game
+from agent_sdk.tournament.field import Contender, Faulting, specimen_of
 from server.cli.terminal.options import settings_from
+from server.cli.terminal.output import notice
 
 TURN_SECONDS = 10.0
 IMPORT_SECONDS = 20.0
@@ -41,6 +44,14 @@ def find_file(reference: str) -> AgentFile | None:
     return AgentFile.find(reference)
 
 
+def _game_to_try(terms: Terms) -> Game | None:
+    """One of the right kind, since a competition's own may be secret."""
+    kind = kind_named(terms.kind)
+    with suppress(ArenaError):
+        return create(kind, terms.id if terms.id in kind.catalogue() else next(iter(kind.catalogue())), terms.settings)
+    return None
+
+
 @dataclass(frozen=True)
 class NamedAgent:
     """An agent before the game is known: a sample's name, a loaded file, or a file that fails to load."""
@@ -51,12 +62,15 @@ class NamedAgent:
     fault: Fault | None = None
 
     @classmethod
-    def load(cls, reference: str) -> "NamedAgent":
+    def load(cls, reference: str, *, keep_state: bool = False) -> "NamedAgent":
         file = find_file(reference)
         if file is None:
             return cls(reference)
+        file = replace(file, keep_state=keep_state)
+        for name in file.hidden_files():
+            notice(f"{name} has the name of one of Python's own modules, which {file.path.name} may get; rename it.")
         try:
-            with Watchdog(IMPORT_SECONDS):
+            with Watchdog(IMPORT_SECONDS), file.modules():
                 return cls(reference, file, file.load())
         except BrokenAgent as broken:
             return cls(reference, file, broken.agent, broken.fault)
@@ -74,6 +88,9 @@ class NamedAgent:
         if self.agent and (problem := mismatch(self.agent, terms)):
             raise UsageError(f"{self.file.path.name}: {problem}")
         name = agent_name(self.agent) if self.agent else one_line(self.file.path.stem)
+        if self.agent and not self.fault and names_itself(self.agent) and (game := _game_to_try(terms)):
+            with Watchdog(IMPORT_SECONDS):
+                name = agent_name(specimen_of(replace(self.file, keep_state=False), game) or self.agent)
         return Contender(name, Faulting(self.fault) if self.fault else self.file)
 
 
@@ -91,9 +108,11 @@ def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapp
     return open_game(name, settings)
 
 
-def line_up(references: Sequence[str], name: str | None, settings: list[str] | None) -> tuple[Game, list[Contender]]:
+def line_up(
+    references: Sequence[str], name: str | None, settings: list[str] | None, *, keep_state: bool = False
+) -> tuple[Game, list[Contender]]:
     load_game_code(name)
-    loaded = [NamedAgent.load(reference) for reference in references]
+    loaded = [NamedAgent.load(reference, keep_state=keep_state) for reference in references]
     game = choose_game(name, [each.kinds() for each in loaded], settings_from(settings))
     return game, [each.as_contender(game.terms) for each in loaded]
 

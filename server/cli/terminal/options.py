@@ -35,6 +35,9 @@ Tls = Annotated[Path | None, typer.Option(metavar="DIR", envvar="ARENA_TLS", hel
 Unsafe = Annotated[
     bool, typer.Option("--unsafe-no-sandbox", help="Run uploaded code unconfined, with this user's rights.")
 ]
+KeepState = Annotated[
+    bool, typer.Option("--keep-state", help="Keep each file's modules from game to game, which the server never does.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 

@@ -12,13 +12,13 @@ from typing import Any
 from agent_sdk.agents.faults import BrokenAgent, Fault, OutOfTime
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.loader import AgentFile
+from agent_sdk.agents.naming import agent_name
 from agent_sdk.agents.player import Player
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Terms
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.games.registry import kind_named
-from agent_sdk.tournament.field import agent_name
 from server.sandbox.protocol import ANSWERS, QUESTIONS, READY
 
 
@@ -36,15 +36,20 @@ def serve_seat(folder: str) -> None:
     terms, (file, _, class_name) = Terms(**question["terms"]), question["main"].partition(":")
     reply: dict[str, Any] = {}
 
+    agent_file = AgentFile(Path(folder, file), class_name or None, keep_state=True)
+    agent_file.modules().__enter__()  # for good: the process is this agent's alone
+
     def make() -> Agent:
         try:
-            agent = AgentFile(Path(folder, file), class_name or None).load()
+            agent = agent_file.load()
         except UsageError as error:
             raise BrokenAgent(Fault("exception", str(error))) from None
         reply["name"] = agent_name(agent)
         if problem := mismatch(agent, terms):
             raise BrokenAgent(Fault("exception", problem))
-        return agent()
+        made = agent()
+        reply["name"] = agent_name(made)
+        return made
 
     seed_globals(question["seed"])
     kind = kind_named(terms.kind)

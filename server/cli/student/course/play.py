@@ -64,7 +64,7 @@ def play(
 ) -> None:
     """Connect an agent to a live competition, and play every run until Ctrl-C."""
     load_game_code(game)
-    named = NamedAgent.load(agent)
+    named = NamedAgent.load(agent, keep_state=True)
     if named.fault:
         faults = FaultLog()
         faults.add(0, agent, [named.fault])

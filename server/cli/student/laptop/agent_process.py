@@ -87,7 +87,7 @@ def _host(reference: str, game: str, orders: IO[str], reports: IO[str]) -> None:
     try:
         load_game_code(game)
         started = time.process_time()
-        named = NamedAgent.load(reference)
+        named = NamedAgent.load(reference, keep_state=True)
         importing = time.process_time() - started
         report(kinds=named.kinds())
         order = json.loads(orders.readline() or "null") or sys.exit()

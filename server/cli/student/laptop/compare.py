@@ -24,13 +24,16 @@ def compare(
     seed: options.Seed = None,
     settings: options.Set = None,
     workers: options.Workers = 1,
+    keep_state: options.KeepState = False,
     save: options.Save = None,
     as_json: options.Json = False,
 ) -> None:
     """Play two agents in the same hands of the same deals, and say which is better."""
     faults, saver, played = FaultLog(), Saver(save), count(1)
     with output.agents_print_to_stderr(), output.progress("Playing") as advance:
-        rules, (one, other, *rivals) = lineup.line_up([first, second, *(against or [])], game, settings)
+        rules, (one, other, *rivals) = lineup.line_up(
+            [first, second, *(against or [])], game, settings, keep_state=keep_state
+        )
 
         def watch(which: int, fixture: Fixture, record: Record, total: int) -> None:
             for fault in record.faults:

@@ -27,6 +27,7 @@ def simulate(
     settings: options.Set = None,
     dealing: Annotated[options.Dealing, typer.Option(help="How luck is dealt.")] = options.Dealing.duplicate,
     workers: options.Workers = 1,
+    keep_state: options.KeepState = False,
     save: options.Save = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a row for each agent in each game.")] = None,
     plot: options.Plot = None,
@@ -35,7 +36,7 @@ def simulate(
     """Play a tournament in this process, with bots in the empty seats."""
     faults, saver = FaultLog(), Saver(save)
     with output.agents_print_to_stderr():
-        rules, named = lineup.line_up(agents, game, settings)
+        rules, named = lineup.line_up(agents, game, settings, keep_state=keep_state)
         field = lineup.filled(rules, named)
         run = LocalRun(rules, field, lineup.bots(rules, rules.players - 1), lineup.TURN_SECONDS)
         simulation = Simulation(run, games, dealing.value, seed)
