@@ -19,6 +19,8 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Terms
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.games.registry import kind_named
+from server.sandbox.child.libraries import accommodate
+from server.sandbox.child.refusals import explained
 from server.sandbox.protocol import ANSWERS, QUESTIONS, READY
 
 
@@ -26,7 +28,9 @@ def _out_of_time(number: int, frame: FrameType | None) -> None:
     raise OutOfTime
 
 
-def serve_seat(folder: str) -> None:
+def serve_seat(folder: str, *, confined: bool) -> None:
+    if confined:
+        accommodate(folder)
     signal.signal(signal.SIGUSR1, _out_of_time)  # how the worker asks for the line on which an agent is stuck
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a KeyboardInterrupt would look like the agent's own doing
     questions, answers = os.fdopen(QUESTIONS, "rb"), os.fdopen(ANSWERS, "wb")
@@ -59,7 +63,10 @@ def serve_seat(folder: str) -> None:
         if "last" in question:
             player.finish(kind.load_observation(question["last"]))
         else:
-            action, fault, _ = player.answer(question["observation"])
+            action, fault, error = player.answer(question["observation"])
+            if fault and confined:
+                with suppress(Exception):  # the error may be an object of the student's
+                    fault = explained(fault, error, folder)
         with suppress(Exception):  # the agent may have closed or replaced them
             sys.stdout.flush()
             sys.stderr.flush()

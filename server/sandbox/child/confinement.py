@@ -19,7 +19,7 @@ class Confinement:
     """Prepared once in the helper, so that each child has little left to do."""
 
     def __init__(self, *, unsafe: bool) -> None:
-        self._unsafe = unsafe
+        self.unsafe = unsafe
         self._helper = os.getpid()
         self._own_bytes = 0
         if sys.platform == "linux":
@@ -46,7 +46,7 @@ class Confinement:
             kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
         if os.getppid() != self._helper:
             os._exit(1)
-        if not self._unsafe:
+        if not self.unsafe:
             kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
             kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
             landlock.restrict([*self._shared, folder], self._abi)

@@ -34,7 +34,7 @@ def _become_child(confinement: Confinement, request: dict[str, Any], pipes: list
             os.dup2(pipe, place)
         os.closerange(ANSWERS + 1, 1024)
         confinement.apply(request["folder"], request["cpu_seconds"], request["memory_mb"])
-        serve_seat(request["folder"])
+        serve_seat(request["folder"], confined=not confinement.unsafe)
         code = 0
     except BaseException as error:
         with suppress(BaseException):

@@ -35,6 +35,8 @@ def shared_paths() -> list[Path]:
     """What every agent may read. Not `sys.path`: an editable install puts the whole checkout there."""
     python = [sysconfig.get_path("stdlib"), f"{sys.base_prefix}/lib", *site.getsitepackages()]
     python += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
+    python += (sysconfig.get_config_var("TZPATH") or "").split(os.pathsep)  # conda keeps its own time zones
+    python = [path for path in python if path]
     paths = {
         Path(path).resolve() for path in (*python, *agent_sdk.__path__, *sample_agents.__path__, *_SYSTEM, *_FILES)
     }

@@ -1,14 +1,17 @@
-"""The seccomp allow-list, compiled by libseccomp. Any other system call fails with EPERM."""
+"""The seccomp allow-list, compiled by libseccomp. A system call with no rule fails with EPERM."""
 
 import ctypes
 import errno
 import os
+import signal
 import struct
 
-from server.sandbox.linux.kernel import PR_SET_SECCOMP, prctl
+from server.sandbox.linux.kernel import PR_SET_SECCOMP, call, prctl
 
 _ALLOW = 0x7FFF0000
 _ERRNO = 0x00050000
+_PRETEND = _ERRNO | 0  # the call is skipped, and seems to succeed
+_KILL_PROCESS = 0x80000000
 _MASKED_EQUAL = 7
 _MODE_FILTER = 2
 _CLONE_THREAD = 0x10000
@@ -21,7 +24,7 @@ _PLAIN = """
     futex set_robust_list set_tid_address rseq membarrier sched_yield sched_getaffinity getcpu exit exit_group
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall alarm setitimer pause
     clock_gettime clock_getres gettimeofday time times getrusage nanosleep clock_nanosleep select pselect6 poll ppoll
-    getpid getppid gettid getuid geteuid getgid getegid getrandom uname sysinfo
+    getpid getppid gettid getuid geteuid getgid getegid getrandom uname sysinfo umask
 """
 
 
@@ -58,6 +61,13 @@ def _rules() -> list[tuple[int, str, tuple[int, int, int] | None]]:
         (_ALLOW, "prlimit64", (2, 2**64 - 1, 0)),  # reading limits, not setting them
         *((_ALLOW, "fcntl", (1, _INT, command)) for command in commands),
         *((_ALLOW, "ioctl", (1, _INT, request)) for request in (termios.TCGETS, termios.FIOCLEX, termios.FIONCLEX)),
+        # sqlite3 and dbm lock a file even to read it. Nothing here changes, so no lock is needed, and a real one
+        # on a shared file would let agents talk to each other or hold up another program.
+        (_PRETEND, "flock", None),
+        *((_PRETEND, "fcntl", (1, _INT, command)) for command in (fcntl.F_SETLK, fcntl.F_SETLKW)),
+        # abort() signals its own thread, and crashes if it can't. No signal is sent: the caller ends, by SIGSYS.
+        (_KILL_PROCESS, "tgkill", (2, _INT, signal.SIGABRT)),
+        (_KILL_PROCESS, "tkill", (1, _INT, signal.SIGABRT)),
     ]
 
 
@@ -71,7 +81,7 @@ def compile_filter() -> bytes:
         comparison = condition and ctypes.byref(_Comparison(condition[0], _MASKED_EQUAL, *condition[1:]))
         if failure := seccomp.seccomp_rule_add_array(context, action, number, int(bool(condition)), comparison):
             raise OSError(-failure, f"libseccomp refused the rule for {name}")
-    with os.fdopen(os.memfd_create("filter"), "w+b") as file:
+    with os.fdopen(call("memfd_create", b"filter", 0), "w+b") as file:  # conda's `os` lacks this function
         if failure := seccomp.seccomp_export_bpf(context, file.fileno()):
             raise OSError(-failure, "libseccomp couldn't compile the filter")
         seccomp.seccomp_release(context)

@@ -227,6 +227,8 @@ class HostedSeat:
         if -code in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
             # A confined agent can't send these, not even to itself.
             raise PlatformError("an agent's process was killed from outside; the machine may be short of memory")
+        if -code in (signal.SIGABRT, signal.SIGSYS):  # the seccomp filter turns the first into the second
+            return Fault("exit", "the agent, or a library that it uses, called abort() (signal SIGABRT)")
         how = f"exited with code {code}" if code >= 0 else f"was ended by a signal ({signal.strsignal(-code)})"
         return Fault("exit", f"the agent's process {how}")
 

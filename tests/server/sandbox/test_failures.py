@@ -24,7 +24,7 @@ FAILURES = {
     "sys.exit": ("sys.exit(3)", "exit", "sys.exit(3)"),
     "os._exit": ("os._exit(7)", "exit", "exited with code 7"),
     "segfault": ("ctypes.string_at(0)", "exit", "Segmentation fault"),
-    "abort": ("os.abort()", "exit", "signal"),
+    "abort": ("os.abort()", "exit", "called abort()"),
     "alarm": ("signal.setitimer(signal.ITIMER_REAL, 0.01); time.sleep(5)", "exit", "Alarm"),
     "SIGKILL for itself": ("os.kill(os.getpid(), 9)", "exception", "PermissionError"),
     "closed pipe": ("os.close(4); time.sleep(5)", "exit", "closed the pipe"),

@@ -1,0 +1,40 @@
+"""What well-known libraries must be told before they work with no home folder and nowhere to write."""
+
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Mapping
+
+from server.sandbox.protocol import ONE_THREAD
+
+
+class _BeforeImport:
+    """A finder that finds nothing. It sets a library's variables on first use, so `os.environ` starts empty."""
+
+    def __init__(self, variables: Mapping[str, Mapping[str, str]]) -> None:
+        self.waiting = dict(variables)
+
+    def find_spec(self, name: str, *_: object) -> None:
+        self.prepare(name.partition(".")[0])
+
+    def prepare(self, library: str) -> None:
+        for name, value in self.waiting.pop(library, {}).items():
+            os.environ.setdefault(name, value)
+
+
+def accommodate(folder: str) -> None:
+    """The agent's folder stands in for every folder that a library wants to exist. It stays read-only."""
+    tempfile.tempdir = folder  # or merely asking for its name fails, after a trial write in each usual place
+    finder = _BeforeImport(
+        {
+            "joblib": {"JOBLIB_MULTIPROCESSING": "0"},  # or it warns that it can't start processes
+            "matplotlib": {"MPLCONFIGDIR": folder, "MPLBACKEND": "agg"},
+            "sklearn": ONE_THREAD,  # or it counts the cores, in files that it may not read
+            "torch": {"TORCHINDUCTOR_CACHE_DIR": folder, "USER": "agent"},
+        }
+    )
+    sys.meta_path.insert(0, finder)
+    for library in finder.waiting.keys() & sys.modules.keys():  # preloaded
+        finder.prepare(library)
+    logging.getLogger("matplotlib.font_manager").addFilter(lambda record: "Could not save" not in str(record.msg))

@@ -1,0 +1,117 @@
+"""What students' libraries do behind the scenes works, and what can't work is explained."""
+
+import dbm.dumb
+import fcntl
+import shelve
+import sqlite3
+import sysconfig
+from contextlib import closing
+
+import pytest
+
+from server.sandbox.child import refusals
+from server.sandbox.linux import landlock
+from server.sandbox.worker.jobs import play_on
+from tests.server.sandbox.jobs import agent, job_for, play
+
+ROOMY = {"cpu_seconds": 20, "wall_seconds": 60}
+QUERY = ".execute('select n from t').fetchone()[0])"
+
+WORKS = {
+    "sqlite3": "import sqlite3; print(sqlite3.connect('plain.db')" + QUERY,
+    "sqlite3, read-only": "import sqlite3; print(sqlite3.connect('file:plain.db?mode=ro', uri=True)" + QUERY,
+    "sqlite3, as advised": "import sqlite3; print(sqlite3.connect('file:wal.db?immutable=1', uri=True)" + QUERY,
+    "shelve": "import shelve; print(shelve.open('native', 'r')['n'])",
+    "shelve, portable": "import shelve; print(shelve.open('dumb')['n'])",
+    "pyplot": "import io, matplotlib.pyplot as p; p.plot([1, 2]); p.savefig(io.BytesIO()); print(42)",
+    "joblib": "import joblib as j; print(sum(j.Parallel(2)(j.delayed(abs)(n) for n in (-40, 2))))",
+    "time zones": "import datetime as d, zoneinfo as z; print(41 + z.ZoneInfo('CET').utcoffset(d.datetime(2020, 1, 1))"
+    ".seconds // 3600)",
+    "the temporary folder's name": "import tempfile; os.makedirs(tempfile.gettempdir(), exist_ok=True); print(42)",
+}
+
+REFUSED = {
+    "open": ("open('log.txt', 'w')", refusals.WRITE),
+    "devnull": ("open(os.devnull, 'w')", refusals.WRITE),
+    "mkdir": ("os.mkdir('out')", refusals.WRITE),
+    "temporary file": ("import tempfile; tempfile.TemporaryFile()", refusals.WRITE),
+    "temporary folder": ("import tempfile; tempfile.mkdtemp()", refusals.WRITE),
+    "np.save": ("import numpy; numpy.save('w', [1])", refusals.WRITE),
+    "logging": ("import logging; logging.FileHandler('log')", refusals.WRITE),
+    "a new shelf": ("import shelve; shelve.open('new')", refusals.WRITE),
+    "wrapped by a library": ("import shutil; shutil.copytree('.', 'copy')", refusals.WRITE),
+    "wrapped by the agent": ("try: open('a', 'w')\nexcept OSError as e: raise ValueError('no') from e", refusals.WRITE),
+    "insert": ("import sqlite3; sqlite3.connect('plain.db').execute('insert into t values (1)')", refusals.DATABASE),
+    "WAL": ("import sqlite3; print(sqlite3.connect('wal.db')" + QUERY, refusals.DATABASE),
+    "read": ("os.listdir('..')", refusals.READ),
+    "subprocess": ("import subprocess; subprocess.run(['true'])", refusals.PROCESS),
+    "Pool": ("import multiprocessing; multiprocessing.Pool(1)", refusals.PROCESS),
+    "executor": ("from concurrent.futures import ProcessPoolExecutor as P; P(1).submit(abs, 1)", refusals.PROCESS),
+    "fork": ("os.fork()", refusals.PROCESS),
+    "socket": ("import socket; socket.socket()", refusals.SOCKET),
+    "asyncio": ("import asyncio; asyncio.new_event_loop()", refusals.SOCKET),
+    "signal": ("os.kill(os.getpid(), 0)", refusals.SIGNAL),
+    "anything else": ("os.setsid()", refusals.OTHER),
+}
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    for name, mode in (("plain.db", "delete"), ("wal.db", "wal")):
+        with closing(sqlite3.connect(folder / name)) as database:
+            database.executescript(f"pragma journal_mode={mode}; create table t (n); insert into t values (42)")
+    with shelve.open(str(folder / "native")) as native, shelve.Shelf(dbm.dumb.open(folder / "dumb")) as dumb:
+        native["n"] = dumb["n"] = 42
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("work", WORKS)
+def test_it_works_without_a_warning(launcher, files, work):
+    assert play(launcher, WORKS[work], files, **ROOMY) == (None, "42\n")
+
+
+@pytest.mark.parametrize("attempt", REFUSED)
+def test_a_refusal_names_its_rule(launcher, files, attempt):
+    body, rule = REFUSED[attempt]
+    fault, _ = play(launcher, body, files, **ROOMY)
+    assert fault.where == f"agent.py:{5 + len(body.splitlines()) - 1}"
+    assert fault.message.endswith(rule)
+
+
+def test_a_refusal_at_import_names_its_rule(launcher):
+    fault, _ = play_on(launcher, job_for(["open('log', 'w')\n" + agent(), agent()])).played.feedback[0]
+    assert fault.where == "agent.py:1"
+    assert fault.message.endswith(refusals.WRITE)
+
+
+def test_a_refusal_that_the_agent_handled_is_not_blamed_for_its_next_error(launcher):
+    fault, _ = play(launcher, "try: open('log', 'w')\nexcept OSError: 1 / 0")
+    assert fault.message == "ZeroDivisionError: division by zero"
+
+
+@pytest.mark.parametrize("lock", ["flock", "lockf"])
+def test_an_agent_holds_no_real_lock(launcher, lock):
+    """A real one would be refused, since this process holds the file."""
+    job = job_for(
+        [agent(f"import fcntl; fcntl.{lock}(open('own'), fcntl.LOCK_SH | fcntl.LOCK_NB)")] * 2, files={"own": b""}
+    )
+    digest = job.seats[0].digest
+    with (launcher.shelve([digest], job.archives)[digest] / "own").open("w") as held:
+        getattr(fcntl, lock)(held, fcntl.LOCK_EX)
+        assert [seat.faults for seat in play_on(launcher, job).played.seats] == [0, 0]
+
+
+def test_libraries_find_their_variables_once_imported(launcher):
+    """Stand-ins make the calls at which scikit-learn, torch.optim and LLVM's OpenMP would fail."""
+    files = {
+        "sklearn.py": b"import os; print(os.environ['OMP_NUM_THREADS'])",
+        "torch.py": b"import getpass, os; getpass.getuser(); os.makedirs(os.environ['TORCHINDUCTOR_CACHE_DIR'], 0, True)",
+    }
+    body = "getenv = ctypes.CDLL(None).getenv; getenv.restype = ctypes.c_char_p; print(getenv(b'KMP_AFFINITY'))"
+    assert play(launcher, body + "; import sklearn, torch", files) == (None, "b'disabled'\n1\n")
+
+
+def test_the_time_zones_that_python_was_built_with_are_readable(monkeypatch, tmp_path):
+    monkeypatch.setitem(sysconfig.get_config_vars(), "TZPATH", str(tmp_path))
+    assert tmp_path in landlock.shared_paths()
