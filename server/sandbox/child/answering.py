@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -64,6 +65,8 @@ def serve_seat(folder: str, *, confined: bool) -> None:
             player.finish(kind.load_observation(question["last"]))
         else:
             action, fault, error = player.answer(question["observation"])
+            if fault:  # the folder's name means nothing to the student
+                fault = replace(fault, message=fault.message.replace(f"{folder}/", ""))
             if fault and confined:
                 with suppress(Exception):  # the error may be an object of the student's
                     fault = explained(fault, error, folder)

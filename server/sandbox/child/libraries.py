@@ -5,6 +5,8 @@ import os
 import sys
 import tempfile
 from collections.abc import Mapping
+from functools import wraps
+from typing import Any
 
 from server.sandbox.protocol import ONE_THREAD
 
@@ -23,14 +25,26 @@ class _BeforeImport:
             os.environ.setdefault(name, value)
 
 
+def _hide_kernel_files() -> None:
+    """Landlock shows that a file exists, and threadpoolctl and joblib take that to mean that they may read it."""
+    exists = os.path.exists
+
+    @wraps(exists)
+    def exists_here(path: Any) -> bool:
+        return not (isinstance(path, str) and path.startswith(("/proc/", "/sys/"))) and exists(path)
+
+    os.path.exists = exists_here
+
+
 def accommodate(folder: str) -> None:
     """The agent's folder stands in for every folder that a library wants to exist. It stays read-only."""
     tempfile.tempdir = folder  # or merely asking for its name fails, after a trial write in each usual place
+    _hide_kernel_files()
     finder = _BeforeImport(
         {
             "joblib": {"JOBLIB_MULTIPROCESSING": "0"},  # or it warns that it can't start processes
             "matplotlib": {"MPLCONFIGDIR": folder, "MPLBACKEND": "agg"},
-            "sklearn": ONE_THREAD,  # or it counts the cores, in files that it may not read
+            "sklearn": ONE_THREAD,  # or it plans for every core of the machine
             "torch": {"TORCHINDUCTOR_CACHE_DIR": folder, "USER": "agent"},
         }
     )

@@ -75,8 +75,8 @@ def _rule(error: BaseException) -> str | None:
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if rule := _MODULES.get(str(frame.f_globals.get("__name__")).partition(".")[0]):
             return rule
-    line = "".join(frame.line or "" for frame in traceback.extract_tb(error.__traceback__, limit=-1))
-    called = (rule for call, rule in _CALLS.items() if call.search(line))
+    lines = [frame.line or "" for frame in traceback.extract_tb(error.__traceback__, limit=-5)]
+    called = (rule for line in reversed(lines) for call, rule in _CALLS.items() if call.search(line))
     return next(called, OTHER if path is None else WRITE)
 
 
@@ -85,5 +85,5 @@ def explained(fault: Fault, error: BaseException | None, folder: str) -> Fault:
     rules = [rule for link in _chain(error, folder) if (rule := _rule(link))]
     if fault.kind != "exception" or not rules:
         return fault
-    said = one_line(fault.message.replace(folder + "/", ""), 200)
+    said = one_line(fault.message, 200).removesuffix(".")
     return replace(fault, message=f"{said}. That is because {rules[-1]}")

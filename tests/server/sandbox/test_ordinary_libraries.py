@@ -24,6 +24,7 @@ WORKS = {
     "shelve": "import shelve; print(shelve.open('native', 'r')['n'])",
     "shelve, portable": "import shelve; print(shelve.open('dumb')['n'])",
     "pyplot": "import io, matplotlib.pyplot as p; p.plot([1, 2]); p.savefig(io.BytesIO()); print(42)",
+    "threadpoolctl's look": "print(open('/proc/self/maps') if os.path.exists('/proc/self/maps') else 42)",
     "joblib": "import joblib as j; print(sum(j.Parallel(2)(j.delayed(abs)(n) for n in (-40, 2))))",
     "time zones": "import datetime as d, zoneinfo as z; print(41 + z.ZoneInfo('CET').utcoffset(d.datetime(2020, 1, 1))"
     ".seconds // 3600)",
@@ -106,10 +107,15 @@ def test_libraries_find_their_variables_once_imported(launcher):
     """Stand-ins make the calls at which scikit-learn, torch.optim and LLVM's OpenMP would fail."""
     files = {
         "sklearn.py": b"import os; print(os.environ['OMP_NUM_THREADS'])",
-        "torch.py": b"import getpass, os; getpass.getuser(); os.makedirs(os.environ['TORCHINDUCTOR_CACHE_DIR'], 0, True)",
+        "torch.py": b"import getpass, os; getpass.getuser(); os.listdir(os.environ['TORCHINDUCTOR_CACHE_DIR'])",
     }
     body = "getenv = ctypes.CDLL(None).getenv; getenv.restype = ctypes.c_char_p; print(getenv(b'KMP_AFFINITY'))"
     assert play(launcher, body + "; import sklearn, torch", files) == (None, "b'disabled'\n1\n")
+
+
+def test_a_missing_file_is_named_as_the_student_knows_it(launcher):
+    fault, _ = play(launcher, "open(os.path.dirname(__file__) + '/weights.npy')")
+    assert fault.message == "FileNotFoundError: [Errno 2] No such file or directory: 'weights.npy'"
 
 
 def test_the_time_zones_that_python_was_built_with_are_readable(monkeypatch, tmp_path):

@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from agent_sdk.agents.finding import listing
+from agent_sdk.agents.finding import listing, split_class
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.text import count, one_line
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.bundle import files_to_send
 from server.cli.terminal.faults import explanation
 from server.cli.terminal.lineup import load_game_code
+from server.cli.terminal.missing import advice_on_missing
 from server.cli.terminal.remote import Course
 from server.sandbox.archive import pack
 from server.wire.competitions import CompetitionInfo
@@ -21,8 +23,7 @@ from server.wire.submissions import SubmissionInfo
 _TRIAL_SECONDS = 300
 
 
-def _upload(course: Course, competition: CompetitionInfo, reference: str) -> SubmissionInfo:
-    files, main = files_to_send(reference, competition.game)
+def _upload(course: Course, competition: CompetitionInfo, files: dict[str, bytes], main: str) -> SubmissionInfo:
     archive, path = pack(files), f"{competition_path(competition.name)}/submissions"
     output.notice(
         f"Sending {count(len(files), 'file')} to {competition.name} for its trial games: {listing(files, 20)}."
@@ -38,7 +39,9 @@ def _upload(course: Course, competition: CompetitionInfo, reference: str) -> Sub
     return submission
 
 
-def _verdict_lines(submission: SubmissionInfo, competition: CompetitionInfo) -> Iterator[str]:
+def _verdict_lines(
+    submission: SubmissionInfo, competition: CompetitionInfo, folder: Path, sent: set[str]
+) -> Iterator[str]:
     version = f"Version {submission.version}"
     if submission.verdict == "accepted":
         due = output.when(competition.next_run)
@@ -50,8 +53,8 @@ def _verdict_lines(submission: SubmissionInfo, competition: CompetitionInfo) -> 
     else:
         yield f"{version} is rejected. Any version that was playing still does."
         yield from explanation(submission.fault, submission.output)
-        if submission.fault and submission.fault.message.startswith(("ModuleNotFoundError", "FileNotFoundError")):
-            yield "To send your own modules or data along, submit a folder that holds them and agent.py."
+        if submission.fault and (advice := advice_on_missing(submission.fault, folder, sent)):
+            yield advice
 
 
 def submit(
@@ -64,8 +67,11 @@ def submit(
     load_game_code(game)
     with remote.connect() as course:
         chosen = remote.choose_competition(course, competition, "upload")
-        submission = _upload(course, chosen, agent)
-    output.report(as_json, submission, *_verdict_lines(submission, chosen))
+        files, main = files_to_send(agent, chosen.game)
+        submission = _upload(course, chosen, files, main)
+    path = Path(split_class(agent)[0])
+    folder = path if path.is_dir() else path.parent
+    output.report(as_json, submission, *_verdict_lines(submission, chosen, folder, set(files)))
     raise typer.Exit(0 if submission.verdict == "accepted" else 1)
 
 
