@@ -63,14 +63,14 @@ class Player(Sitting):
             if problem := class_problem(type(agent)):
                 raise BrokenAgent(problem)
             self.seat(agent, OwnModules.active.variables() if OwnModules.active else ())
-        self.alone = self.alone and self._modules is None
+        self.alone = not self._inner and self._modules is None
         return agent
 
     def act(self, observation: Any, last: bool = False) -> Any:
         """The agent's action, unchecked, or a `Reply` with its fault. The watchdog looks for this frame."""
         try:
             agent = self.agent
-            if agent is not None and self.alone and not last:
+            if self.alone and not last:
                 inform, ask = self._inform, self._ask  # nearly every turn; calling a local is quicker
                 self.seen.append(observation)
                 inform(agent, observation)

@@ -20,6 +20,8 @@ class Agent:
     """What standings call the agent. If the class sets none, `__init__` may; else it is the class's name."""
 
     _arena_named: ClassVar[bool] = False
+    _arena_seat: Any = None
+    _arena_inner: Any = ()
     _arena_kind: Any = None
     _arena_seed: Seed | None = None
 

@@ -5,6 +5,7 @@ that has played before. All of them must know the game as their seat does.
 """
 
 import copy
+import gc
 import inspect
 import sys
 import weakref
@@ -27,7 +28,7 @@ class Link(weakref.ref[Any]):
 
 
 def seat_of(agent: Any) -> "Sitting | None":
-    link: Link | None = vars(agent).get("_arena_seat")
+    link: Link | None = agent._arena_seat
     return None if link is None else link()
 
 
@@ -87,8 +88,8 @@ class Sitting:
         self.agent: Any = None
         """The one that answers for the seat."""
         self.seen: list[Any] = []
-        self.alone = True
-        """Whether that agent is the only one here, and sits nowhere else."""
+        self.alone = False
+        """Whether a turn needs nothing but that agent: it is the only one here, and sits nowhere else."""
         self._inner: list[Link] = []
         self._rngs: dict[int, Any] = {}
         self._made_late = 0
@@ -103,21 +104,24 @@ class Sitting:
     def seat(self, agent: Any, elsewhere: Iterable[Any] = ()) -> None:
         """Make it the one that answers. Agents that it holds, or that are among `elsewhere`, become inner ones."""
         self.agent = agent
-        earlier = [link and link() for link in vars(agent).get("_arena_inner", ())]
+        earlier = [link and link() for link in agent._arena_inner]
         if seat_of(agent) is not self:
             self.admit(agent)
-        for held in self._held([*earlier, *elsewhere, *vars(agent).values(), *vars(type(agent)).values()], 1):
+        attributes = gc.get_referents(agent)  # not `vars`, after which Python reads the agent's attributes more slowly
+        for held in self._held([*earlier, *elsewhere, *attributes, *vars(type(agent)).values()], 1):
             other = seat_of(held)
             if other is None or other.agent is not held:  # one that answers for another seat is a rival
                 self._join(held)
 
     def _held(self, values: Iterable[Any], depth: int) -> Iterator[Any]:
-        for value in values:
-            if isinstance(value, self.kind.agent_type):
+        base = self.kind.agent_type
+        searched = (base, list, tuple, dict)
+        for value in [each for each in values if isinstance(each, searched)]:
+            if isinstance(value, base):
                 yield value
                 value = vars(value)
-            if depth < _SEARCHED_DEPTH and isinstance(value, list | tuple | dict) and 0 < len(value) <= _SEARCHED_ITEMS:
-                yield from self._held(list(value.values() if isinstance(value, dict) else value), depth + 1)
+            if depth < _SEARCHED_DEPTH and 0 < len(value) <= _SEARCHED_ITEMS:
+                yield from self._held(value.values() if isinstance(value, dict) else value, depth + 1)
 
     def _join(self, agent: Any) -> None:
         if seat_of(agent) is not self:
@@ -161,7 +165,8 @@ class Sitting:
         self._mark(agent)
 
     def _mark(self, agent: Any) -> None:
-        vars(agent).update(_arena_seat=Link(self), _arena_kind=self.kind, _arena_seed=self.seed, _arena_game=self.seed)
+        agent._arena_seat, agent._arena_kind = Link(self), self.kind
+        agent._arena_seed = agent._arena_game = self.seed
 
     def _known(self) -> dict[str, Any]:
         """What the game keeps on an agent that was here from the start. No student's method is called for it."""
@@ -174,6 +179,10 @@ class Sitting:
 
     def tell(self, observation: Any, inform: Callable[[Any, Any], None]) -> None:
         """Inform every agent here. All know the news before any student's code runs, and outer ones act on it first."""
+        if not self._inner and seat_of(self.agent) is self:
+            self.seen.append(observation)
+            inform(self.agent, observation)
+            return
         self._inner[:] = [link for link in self._inner if link() is not None]
         inner = [agent for link in self._inner if (agent := link()) is not None and agent is not self.agent]
         for agent in (self.agent, *inner):

@@ -8,7 +8,7 @@ from typing import Any
 from agent_sdk.agents.faults import Fault, placed
 from agent_sdk.agents.player import Reply, refused
 from agent_sdk.core.actions import checker
-from agent_sdk.core.blame import FAILURES, game_code, game_error
+from agent_sdk.core.blame import FAILURES, game_error
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.errors import GameError
 from agent_sdk.core.game import Game
@@ -162,9 +162,12 @@ class Table:
 
     def last_observation(self, seat: int) -> Any:
         """What a seat knows once the game is over."""
-        with game_code(type(self.game)):
+        game = self.game
+        try:
             observation = self.state.observe(seat)
-            return observation if self._shown is None else self.game.load_observation(self.plain(observation))
+            return observation if self._shown is None else game.load_observation(game.dump_observation(observation))
+        except FAILURES as error:
+            raise game_error(type(game), error) from error
 
     def plain(self, observation: Any) -> Plain:
         """An observation, ready for a wire."""

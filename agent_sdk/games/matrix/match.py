@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from pydantic import Field
 
@@ -50,6 +51,7 @@ class Match(State):
         self._settings = settings
         self._chance = chance
         self._seats = tuple(range(table.players))
+        self._in_order = itemgetter(*self._seats)
         self._rounds_left = settings.rounds
         self._noise = settings.noise
         self._moves: list[Moves] = []
@@ -75,7 +77,8 @@ class Match(State):
         return action
 
     def play(self, actions: Mapping[int, int | None]) -> None:
-        given = tuple(actions.values())
+        in_order = self._in_order
+        given = in_order(actions)
         outcome = None if self._noise else self._seen.get(given)
         moves, self._observations = outcome or self._unusual_round(given)
         self._moves.append(moves)
