@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from agent_sdk.client.http import Client, competition_path
 from agent_sdk.core.errors import ArenaError, ServerError, UsageError
 from server.cli.terminal import output
+from server.cli.terminal.quiet import quiet_libraries
 from server.wire.competitions import CompetitionInfo
 from server.wire.reply import Reply
 from server.wire.runs import RunDetail
@@ -29,6 +30,7 @@ class Course:
     """A course's server, whose replies come as the models of `server.wire`."""
 
     def __init__(self, url: str, token: str | None) -> None:
+        quiet_libraries()
         self.client = Client(url, token)
         self.url = self.client.url
 

@@ -1,7 +1,6 @@
 """The trial games that decide whether a submission is accepted."""
 
 import logging
-import secrets
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,22 +11,18 @@ from typing import Any
 from sqlalchemy import select, update
 from sqlalchemy.exc import SQLAlchemyError
 
-from agent_sdk.agents.samples import house_bots
 from agent_sdk.core.errors import GameError
-from agent_sdk.core.text import one_line
-from agent_sdk.tournament.dealing import Fixture
-from server.course.competitions import game_of, seat_limits
+from server.course.competitions import game_of
 from server.course.errors import Refusal
 from server.play.pools.dispatch import Dispatcher
+from server.play.uploads.verdict import hold_trial
 from server.sandbox.errors import PlatformError, RunStopped
-from server.sandbox.worker.jobs import Code, Job, pack_game
+from server.sandbox.worker.jobs import Code
 from server.store.database import Database, cause_of
 from server.store.models import Competition, Submission, now
 from server.wire.competitions import Limits
 
 logger = logging.getLogger(__name__)
-
-TRIAL_GAMES = 3
 
 _ORPHANED = timedelta(seconds=30)
 _AT_ONCE = 8
@@ -86,17 +81,9 @@ class Trials:
             submission = session.get_one(Submission, submission_id)
             competition = session.get_one(Competition, submission.competition_id)
             game = game_of(competition.terms, competition.definition)
-        limits, packed = seat_limits(Limits.model_validate(competition.limits)), pack_game(game)
-        bots = [bot.name for bot in house_bots(game, game.players - 1)]
-        verdict: dict[str, Any] = {"verdict": "accepted"}
-        for number in range(TRIAL_GAMES):
-            seat, seed = number % game.players, secrets.token_hex(16)
-            seats: list[Code | str] = [*bots[:seat], Code(submission.digest, submission.main), *bots[seat:]]
-            fixture = Fixture(number, seed, tuple(range(game.players)), seed)
-            outcome = self._dispatcher.play(Job(packed, fixture, seats, [""] * game.players, limits), self._stop)
-            fault, output = outcome.played.feedback.get(seat, (None, ""))
-            name = one_line(outcome.agent_names.get(seat, ""))
-            if fault:
-                return {"verdict": "rejected", "name": name or None, "fault": asdict(fault), "output": output}
-            verdict |= {"name": name or "agent", "output": output}
-        return verdict
+        code, limits = Code(submission.digest, submission.main), Limits.model_validate(competition.limits)
+        verdict = hold_trial(game, code, limits, lambda job: self._dispatcher.play(job, self._stop))
+        columns: dict[str, Any] = {"verdict": verdict.word, "output": verdict.output}
+        if verdict.fault:
+            return columns | {"name": verdict.name or None, "fault": asdict(verdict.fault)}
+        return columns | {"name": verdict.name or "agent"}

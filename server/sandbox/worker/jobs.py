@@ -2,18 +2,18 @@
 
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.player import Player
 from agent_sdk.agents.samples import sample_for
 from agent_sdk.core.errors import UnknownGame
 from agent_sdk.core.game import Game, GameSpec
+from agent_sdk.core.plain import Plain
 from agent_sdk.games.registry import fingerprint, kind_named, restore_game
 from agent_sdk.referee.table import Table
 from agent_sdk.referee.turns import Seat, play_out
@@ -81,16 +81,29 @@ def unpack_game(packed: bytes) -> Game:
     return restore_game(spec)
 
 
-def _play(launcher: Launcher, job: Job, folders: Mapping[str, Path]) -> Outcome:
+class ProcessSeat(Seat, Protocol):
+    """A seat whose agent has a process of its own."""
+
+    @property
+    def name(self) -> str | None: ...
+
+    @property
+    def output(self) -> str: ...
+
+    def close(self) -> None: ...
+
+
+def play_with(job: Job, host: Callable[[Code, Plain, Callable[[Any], Plain]], ProcessSeat]) -> Outcome:
+    """`host` seats uploaded code, given its opening message and the way to make an observation plain."""
     game, seeds = unpack_game(job.game), job.fixture.agent_seeds()
     table = Table(game, job.fixture.seed)
     seats: list[Seat] = []
-    hosted: dict[int, HostedSeat] = {}
+    hosted: dict[int, ProcessSeat] = {}
     with ExitStack() as stack:
         for seat, sitter in enumerate(job.seats):
             if isinstance(sitter, Code):
                 opening = {"terms": vars(game.terms), "main": sitter.main, "seed": seeds[seat]}
-                hosted[seat] = HostedSeat(launcher, folders[sitter.digest], job.limits, opening, table.plain)
+                hosted[seat] = host(sitter, opening, table.plain)
                 stack.callback(hosted[seat].close)
                 seats.append(hosted[seat])
             else:
@@ -106,6 +119,8 @@ def play_on(launcher: Launcher, job: Job) -> Outcome | Lacking:
     try:
         folders = launcher.shelve(digests, job.archives)
         lacking = [digest for digest in digests if digest not in folders]
-        return Lacking(lacking) if lacking else _play(launcher, job, folders)
+        if lacking:
+            return Lacking(lacking)
+        return play_with(job, lambda code, *rest: HostedSeat(launcher, folders[code.digest], job.limits, *rest))
     except OSError as error:
         raise PlatformError(f"a worker failed: {error.strerror}") from None

@@ -48,11 +48,11 @@ def test_every_bad_agent_in_one_simulation(terminal):
 
 
 @pytest.mark.parametrize("name", ["syntax", "misspelt"])
-def test_an_agent_that_cannot_start_over_http(terminal, name):
+def test_an_agent_that_cannot_start_plays_no_game(terminal, name):
     code, line, cause = BAD[name]
     terminal.write(name, **code)
     done = terminal.run(f"test {name}.py --json", code=1)
-    assert faulted(done, 5) == {name}
+    assert done.json["games"] == done.json["standings"] == []
     assert_told(done, name, line, cause)
 
 

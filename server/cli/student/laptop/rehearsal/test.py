@@ -4,7 +4,7 @@ import gc
 
 import typer
 
-from server.cli.student.laptop.agent_process import AgentProcess
+from server.cli.student.laptop.rehearsal.agent_process import AgentProcess
 from server.cli.terminal import options
 
 
@@ -20,15 +20,17 @@ def test(
 ) -> None:
     """Try an agent against a table of bots, on a real server over HTTP."""
     # The child starts first, so that it loads the agent while this process loads the server.
-    with AgentProcess(agent, game) as child:
+    with AgentProcess("hosting", agent, agent, game or "") as child:
         gc.disable()  # imports make no garbage, and searching them for some takes a tenth of this command's time
-        from server.cli.student.laptop.against_bots import play_against_bots, tell_games
+        from server.cli.student.laptop.rehearsal.against_bots import play_against_bots, tell_games
         from server.cli.terminal.saving import Saver
 
         gc.freeze()
         gc.enable()
         saver = Saver(save)
-        played = play_against_bots(child, game, games, seed, options.settings_from(settings), against or [], saver)
+        played = play_against_bots(
+            child, agent, game, games, seed, options.settings_from(settings), against or [], saver
+        )
     tell_games(played, as_json)
     saver.tell()
-    raise typer.Exit(1 if any(view.faults for view in played.views) else 0)
+    raise typer.Exit(1 if played.broken or any(view.faults for view in played.views) else 0)

@@ -1,9 +1,10 @@
 """Playing and telling the games of `arena test`."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from contextlib import ExitStack, suppress
+from dataclasses import asdict, dataclass, field, replace
 
+from agent_sdk.agents.faults import Fault, placed
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.errors import ServerError
 from agent_sdk.core.game import Game
@@ -11,7 +12,8 @@ from agent_sdk.core.story import Cell, Section
 from agent_sdk.referee.record import SeatView
 from agent_sdk.tournament.local_run import choose_seed
 from agent_sdk.tournament.standings import Standing
-from server.cli.student.laptop.agent_process import AgentProcess
+from server.cli.student.laptop.rehearsal.agent_process import AgentProcess
+from server.cli.student.laptop.rehearsal.forecast import Forecast
 from server.cli.student.laptop.scratch_server import ScratchServer
 from server.cli.terminal import lineup, output
 from server.cli.terminal.faults import FaultLog
@@ -27,10 +29,15 @@ _WARNINGS_SHOWN = 12
 class Played:
     game: Game
     seed: int
-    entrant: str | None
-    standings: list[Standing]
-    views: list[SeatView]
-    cpu_seconds: float
+    name: str
+    broken: Fault | None = None
+    """Why the agent can't start, in which case nothing was played."""
+    entrant: str | None = None
+    standings: list[Standing] = field(default_factory=list)
+    views: list[SeatView] = field(default_factory=list)
+    forecast: Forecast | None = None
+    differences: list[str] = field(default_factory=list)
+    """Warnings of what would go otherwise for an upload."""
 
 
 def _blame_exit(view: SeatView, code: int) -> SeatView:
@@ -41,6 +48,7 @@ def _blame_exit(view: SeatView, code: int) -> SeatView:
 
 def play_against_bots(
     child: AgentProcess,
+    reference: str,
     name: str | None,
     games: int | None,
     seed: int | None,
@@ -49,16 +57,22 @@ def play_against_bots(
     saver: Saver,
 ) -> Played:
     seed = choose_seed(seed)
-    with output.agents_print_to_stderr(), ScratchServer() as scratch:
+    with output.agents_print_to_stderr(), ExitStack() as stack:
         lineup.load_game_code(name)
-        rivals = [lineup.NamedAgent.load(reference) for reference in against]
+        rivals = [lineup.NamedAgent.load(rival) for rival in against]
         kinds = child.receive(lineup.IMPORT_SECONDS + 5)["kinds"]
         game = lineup.choose_game(name, [kinds, *(rival.kinds() for rival in rivals)], settings)
+        child.send(terms=asdict(game.terms))
+        opponents = [rival.as_contender(game.terms, bot=True) for rival in rivals]
+        loaded = child.receive(lineup.IMPORT_SECONDS + 5)
+        if loaded["fault"]:
+            return Played(game, seed, loaded["name"], placed(Fault(**loaded["fault"]), 0, 1))
+        forecast = stack.enter_context(Forecast(reference, game, seed))
+        scratch = stack.enter_context(ScratchServer())
         scratch.create(_COMPETITION, game, games)
         token = scratch.token()
         student = scratch.signed_in(token)
-        child.send(terms=asdict(game.terms), url=scratch.url, token=token, competition=_COMPETITION)
-        opponents = [rival.as_contender(game.terms, bot=True) for rival in rivals]
+        child.send(url=scratch.url, token=token, competition=_COMPETITION)
         for opponent in [*opponents, *lineup.bots(game, game.players - 1 - len(opponents))]:
             scratch.connect(_COMPETITION, opponent)
         connection = child.receive(10)["connection"]
@@ -75,14 +89,21 @@ def play_against_bots(
         if (code := child.exit_code) is not None:
             views = [_blame_exit(view, code) for view in views]
         entrant = student.get(Me, "/me").id
-        return Played(game, seed, entrant, board.standings, views, child.cpu_seconds())
+        differences = _slowness(child) + forecast.warnings(child, healthy=not any(view.faults for view in views))
+        return Played(game, seed, loaded["name"], None, entrant, board.standings, views, forecast, differences)
+
+
+def _slowness(child: AgentProcess) -> list[str]:
+    seconds, limit = max((note["seconds"] for note in child.notes("cpu")), default=0.0), Limits().cpu_seconds
+    took = f"One game took {seconds:.1f} CPU seconds, imports included."
+    return [f"{took} An uploaded agent is stopped at {limit:g} by default."] if seconds > limit else []
 
 
 def tell_games(played: Played, as_json: bool) -> None:
     game, faults = played.game, FaultLog()
     rows: list[list[Cell]] = []
     columns: Sequence[str] = ()
-    warnings: list[str] = []
+    warnings = list(played.differences)
     for number, view in enumerate(played.views, 1):
         story = view.tell()
         columns = story.overview.columns
@@ -90,22 +111,24 @@ def tell_games(played: Played, as_json: bool) -> None:
         faults.add(0, view.agents[view.seat], view.faults)
         if not view.faults:  # else the fault is the explanation
             warnings += [f"Game {number}. {warning}" for warning in story.warnings]
-    if played.cpu_seconds > Limits().cpu_seconds:
-        warnings.insert(
-            0,
-            f"One game took {played.cpu_seconds:.1f} CPU seconds, imports included. "
-            f"An uploaded agent is stopped at {Limits().cpu_seconds:g} by default.",
-        )
     shown = warnings[:_WARNINGS_SHOWN]
     if len(warnings) > len(shown):
         shown.append(f"... and {len(warnings) - len(shown)} more; --json lists them all.")
     games = [{"score": view.scores[view.seat], **view.outcomes} for view in played.views]
     document = {"game": game.id, "seed": played.seed, "id": played.entrant, "standings": played.standings}
+    if played.broken:
+        faults.add(0, played.name, [played.broken])
+    parts: list[Section | str] = [f"{played.name} can't start, so no game was played."]
+    if played.forecast:
+        title = f"{game.id}: {game.score_word}, seed {played.seed}"
+        parts = [
+            output.standings_section(title, played.standings, played.entrant),
+            Section("Your games", ["Game", *columns], rows),
+            *([Section("Warnings", notes=shown)] if shown else []),
+            *played.forecast.summary(),
+        ]
+    trial = played.forecast.data() if played.forecast else None
     output.report(
-        as_json,
-        document | {"games": games, "warnings": warnings, "faults": faults.data()},
-        output.standings_section(f"{game.id}: {game.score_word}, seed {played.seed}", played.standings, played.entrant),
-        Section("Your games", ["Game", *columns], rows),
-        *([Section("Warnings", notes=shown)] if shown else []),
+        as_json, document | {"games": games, "warnings": warnings, "faults": faults.data(), "trial": trial}, *parts
     )
     faults.tell()

@@ -1,0 +1,1 @@
+"""`arena test`: games against bots, and a forecast of what an upload would do."""

@@ -1,0 +1,92 @@
+"""The child process in which `arena test` runs a student's agent, so that a stuck one can be killed."""
+
+import json
+import os
+import queue
+import sys
+import threading
+import time
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from dataclasses import asdict
+from io import StringIO
+from typing import Any
+
+from agent_sdk.agents.watchdog import Watchdog
+from agent_sdk.client.http import Client
+from agent_sdk.client.live import LiveAgent
+from agent_sdk.client.wire import Ending
+from agent_sdk.core.agent import AgentFactory
+from agent_sdk.core.errors import ArenaError, UsageError
+from agent_sdk.core.game import Terms
+from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.seeding import seed_globals
+from agent_sdk.referee.record import SeatView
+from agent_sdk.referee.replay import retry
+from server.cli.student.laptop.rehearsal import variables
+from server.cli.student.laptop.rehearsal.agent_process import ParentPipes
+from server.cli.student.laptop.rehearsal.deeds import Lookout
+from server.cli.terminal.lineup import TURN_SECONDS, NamedAgent, find_file, load_game_code
+from server.cli.terminal.quiet import quiet_libraries
+
+
+def _first_difference(games: list[Plain], factory: AgentFactory) -> tuple[int, int] | None:
+    """The first of these games, and its turn, in which the agent now acts otherwise than is on record."""
+    with redirect_stdout(StringIO()), redirect_stderr(StringIO()), Watchdog(TURN_SECONDS):
+        for number, game in enumerate(games):
+            view = adapter(SeatView).validate_python(game)
+            seed_globals(view.agent_seed)
+            for turn in retry(view, factory):
+                if json.loads(json.dumps(turn.action)) != turn.recorded:
+                    return number, turn.turn
+    return None
+
+
+def _host(reference: str, game: str, parent: ParentPipes) -> None:
+    class Reporting(LiveAgent):
+        forfeits_after_timeout = True
+
+        def on_ending(self, ending: Ending) -> None:
+            parent.report(note="cpu", seconds=importing + self.cpu_seconds[ending.table])
+
+    quiet_libraries()
+    load_game_code(game)
+    file = find_file(reference)
+    folder = file and file.path.parent
+    lookout = folder and Lookout(folder, lambda deed: parent.report(note="deed", **deed._asdict()))
+    if lookout:
+        lookout.start()
+    started = time.process_time()
+    named = NamedAgent.load(reference)
+    importing = time.process_time() - started
+    before = variables.snapshot(folder) if folder else {}
+    parent.report(kinds=named.kinds())
+    entrant = named.as_contender(Terms(**parent.order()["terms"]))
+    parent.report(name=entrant.name, fault=named.fault and asdict(named.fault))
+    order = parent.order()
+    last_order: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+
+    def listen() -> None:
+        last_order.put(parent.order())
+        agent.leave()
+        parent.order()
+
+    with Client(order["url"], order["token"]) as client:
+        agent = Reporting(client, order["competition"], entrant.name, entrant.factory)
+        threading.Thread(target=listen, daemon=True).start()
+        parent.report(connection=agent.join().connection)
+        agent.play()
+    games = last_order.get()["games"]
+    changed = variables.changed(before, folder) if folder else []
+    if lookout:
+        lookout.refusing = True  # as where these games were recorded; nor should they touch the student's files
+    parent.report(difference=_first_difference(games, entrant.factory), changed=changed)
+
+
+if __name__ == "__main__":
+    pipes = ParentPipes()
+    with suppress(KeyboardInterrupt, ArenaError, BrokenPipeError):
+        try:
+            _host(sys.argv[1], sys.argv[2], pipes)
+        except UsageError as error:
+            pipes.report(usage=str(error))
+    os._exit(0)
