@@ -29,9 +29,9 @@ def _line_of(scope: ast.AST, names: list[str]) -> int | None:
     for node in ast.walk(scope):
         if isinstance(node, ast.ClassDef | ast.FunctionDef) and node.name == names[0]:
             return _line_of(node, names[1:]) if names[1:] else node.lineno
-        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store):
-            if [node.id if isinstance(node, ast.Name) else node.attr] == names:
-                return node.lineno
+        target = node.id if isinstance(node, ast.Name) else getattr(node, "attr", None)
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store) and [target] == names:
+            return node.lineno
     return None
 
 
