@@ -56,7 +56,7 @@ def _host(reference: str, game: str, parent: ParentPipes) -> None:
     if lookout:
         lookout.start()
     started = time.process_time()
-    named = NamedAgent.load(reference)
+    named = NamedAgent.load(reference, keep_state=True)
     importing = time.process_time() - started
     before = variables.snapshot(folder) if folder else {}
     parent.report(kinds=named.kinds())
