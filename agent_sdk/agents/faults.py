@@ -1,6 +1,7 @@
 """Faults, and how an agent's exception becomes one that names the student's own line."""
 
 import contextlib
+import os
 import sysconfig
 import traceback
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ MESSAGE_LENGTH = 500
 TRACEBACK_LENGTH = 6000
 
 _SDK = Path(__file__).parent.parent
-_OURS = (f"{_SDK}", f"{_SDK.parent / 'server' / 'sandbox'}", contextlib.__file__, "<frozen ")
+_OURS = (f"{_SDK}", f"{_SDK.parent / 'server'}{os.sep}", contextlib.__file__, "<frozen ")
 LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
 
 
