@@ -88,10 +88,16 @@ def test_a_time_out_is_replayed_from_a_zip_and_measured(terminal):
     record["faults"] = [{"kind": "timeout", "message": "the limit is 0.1 s", "seat": seat, "turn": 2}]
     record["actions"][1][seat] = None
     path.write_text(json.dumps(record))
-    terminal.write("slow", "import helper; time.sleep(float(open('pause').read()) * (day - 1))")
-    files = {"slow.py": (terminal.folder / "slow.py").read_bytes(), "helper.py": b"", "pause": b"0.2"}
+    terminal.write("slow", "time.sleep(float(open('pause').read()) * (day - 1))")
+    files = {
+        "slow.py": (terminal.folder / "slow.py").read_bytes() + b"import helper",
+        "helper.py": b"print('imported')",
+        "pause": b"0.2",
+    }
     (terminal.folder / "1.zip").write_bytes(pack(files))
-    told = " ".join(terminal.run(f"replay {path} --seat {seat} --agent 1.zip").out.split())
+    done = terminal.run(f"replay {path} --seat {seat} --agent 1.zip")
+    assert done.err.count("imported") == 1
+    told = " ".join(done.out.split())
     assert "slow.py of 1.zip" in told
     assert "did not happen" not in told
     assert float(re.search(r"in day 2: the limit is 0.1 s.* ([\d.]+) s on the clock", told)[1]) >= 0.2

@@ -11,8 +11,11 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from agent_sdk.agents.faults import BrokenAgent, Fault
+from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.watchdog import Watchdog
+from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.errors import ArenaError, UsageError
+from agent_sdk.core.game import Terms
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.core.story import Cell, Section, Story
 from agent_sdk.core.text import count, one_line
@@ -96,12 +99,20 @@ def _time_lines(late: Fault, spent: list[Spent], word: str) -> list[str]:
     return lines
 
 
+def _imported_once(reference: str, terms: Terms) -> AgentFactory:
+    """A second import, as to learn the agent's name, would take time and draw random numbers again."""
+    named = lineup.NamedAgent.load(reference, keep_state=True)
+    if named.file and named.agent and not named.fault and not mismatch(named.agent, terms):
+        return named.file
+    return named.as_contender(terms).factory
+
+
 def _retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
     word = kind_named(view.game.kind).turn_word
     with unzipped(reference) as (loadable, title), output.agents_print_to_stderr():
         seed_globals(view.agent_seed)  # before the import, as in a hosted game
         cpu, wall = time.process_time(), time.perf_counter()
-        factory = lineup.NamedAgent.load(loadable).as_contender(view.game).factory
+        factory = _imported_once(loadable, view.game)
         turns, spent = [], [Spent(0, time.process_time() - cpu, time.perf_counter() - wall)]
         with Watchdog(lineup.TURN_SECONDS):
             for each in retry(view, factory):
