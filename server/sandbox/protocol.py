@@ -7,8 +7,8 @@ ANSWERS = 4
 READY = b"ready"
 """The child's first line. It comes after confinement and before any student's code, so it can be trusted."""
 
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "KMP_AFFINITY": "disabled"}
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "KMP_TOPOLOGY_METHOD": "flat"}
 """Otherwise a library such as scipy starts a thread for each core, at the cost of the agent's limits.
 
-The last keeps LLVM's OpenMP, which conda's numpy may use, from aborting when it can't choose its core.
+The last keeps LLVM's OpenMP, which conda's numpy may use, from aborting when it can't read /proc/cpuinfo.
 """

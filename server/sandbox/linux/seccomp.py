@@ -65,6 +65,7 @@ def _rules() -> list[tuple[int, str, tuple[int, int, int] | None]]:
         # on a shared file would let agents talk to each other or hold up another program.
         (_PRETEND, "flock", None),
         *((_PRETEND, "fcntl", (1, _INT, command)) for command in (fcntl.F_SETLK, fcntl.F_SETLKW)),
+        (_PRETEND, "sched_setaffinity", None),  # LLVM's OpenMP aborts if this fails
         # abort() signals its own thread, and crashes if it can't. No signal is sent: the caller ends, by SIGSYS.
         (_KILL_PROCESS, "tgkill", (2, _INT, signal.SIGABRT)),
         (_KILL_PROCESS, "tkill", (1, _INT, signal.SIGABRT)),

@@ -25,6 +25,7 @@ _SHELF_FOLDERS = 2000
 _ENVIRONMENT = ONE_THREAD | {
     "MALLOC_ARENA_MAX": "1",  # each further arena reserves 64 MB of an agent's memory
     "PYTHONHASHSEED": "0",
+    "JOBLIB_MULTIPROCESSING": "0",  # a preloaded joblib would find that it can start processes, which agents can't
 }
 
 

@@ -11,7 +11,9 @@ import pytest
 
 from server.sandbox.child import refusals
 from server.sandbox.linux import landlock
+from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.jobs import play_on
+from server.sandbox.worker.launcher import Launcher
 from tests.server.sandbox.jobs import agent, job_for, play
 
 ROOMY = {"cpu_seconds": 20, "wall_seconds": 60}
@@ -109,8 +111,9 @@ def test_libraries_find_their_variables_once_imported(launcher):
         "sklearn.py": b"import os; print(os.environ['OMP_NUM_THREADS'])",
         "torch.py": b"import getpass, os; getpass.getuser(); os.listdir(os.environ['TORCHINDUCTOR_CACHE_DIR'])",
     }
-    body = "getenv = ctypes.CDLL(None).getenv; getenv.restype = ctypes.c_char_p; print(getenv(b'KMP_AFFINITY'))"
-    assert play(launcher, body + "; import sklearn, torch", files) == (None, "b'disabled'\n1\n")
+    body = "get = ctypes.CDLL(None).getenv; get.restype = ctypes.c_char_p; print(get(b'KMP_TOPOLOGY_METHOD'))"
+    body += "; os.sched_setaffinity(0, os.sched_getaffinity(0))"
+    assert play(launcher, body + "; import sklearn, torch", files) == (None, "b'flat'\n1\n")
 
 
 def test_a_missing_file_is_named_as_the_student_knows_it(launcher):
@@ -121,3 +124,8 @@ def test_a_missing_file_is_named_as_the_student_knows_it(launcher):
 def test_the_time_zones_that_python_was_built_with_are_readable(monkeypatch, tmp_path):
     monkeypatch.setitem(sysconfig.get_config_vars(), "TZPATH", str(tmp_path))
     assert tmp_path in landlock.shared_paths()
+
+
+def test_a_preloaded_joblib_starts_no_process(sandbox):
+    with Launcher(SandboxOptions(preload=("joblib",))) as launcher:
+        assert play(launcher, WORKS["joblib"], **ROOMY) == (None, "42\n")
