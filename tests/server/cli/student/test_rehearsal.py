@@ -35,8 +35,8 @@ def test_each_refused_deed_is_told_with_its_line(terminal):
     line = "open('log', 'w').close()\n        p = multiprocessing.Process(target=int); p.start(); p.join()"
     rejected, write, process = warnings_of(terminal, line, "rejected")
     assert rejected.startswith("An upload would be rejected: mine.py:6: ")
-    assert write.startswith("mine.py:6: on the server, agents can't write files")
-    assert process.startswith("mine.py:7: on the server, agents can't start processes")
+    assert write.startswith("mine.py:6: agents can't write files")
+    assert process.startswith("mine.py:7: agents can't start processes")
 
 
 def test_learning_across_games_is_told_with_its_variable(terminal):

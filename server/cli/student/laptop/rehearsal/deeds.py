@@ -13,11 +13,7 @@ from typing import Any, NamedTuple
 import agent_sdk
 import sample_agents
 import server
-
-WRITE = "agents can't write files, not even temporary ones; keep data in memory, and save only when you train"
-PROCESS = "agents can't start processes; do the work in the agent's own"
-NETWORK = "agents can't use the network; send the data along in the agent's folder"
-READ = "agents can't read files outside their own folder; put the file beside the agent"
+from server.sandbox.child.refusals import PROCESS, READ, SOCKET, WRITE
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _CHANGES = ("os.remove", "os.rename", "os.rmdir", "os.link", "os.symlink", "os.truncate", "os.chmod")
@@ -26,8 +22,8 @@ _OWN_EVENT = "arena.start_process"
 _RULES = {
     **dict.fromkeys((*_CHANGES, "tempfile.mkstemp", "tempfile.mkdtemp"), WRITE),
     **dict.fromkeys((*_STARTS, "subprocess.Popen", _OWN_EVENT), PROCESS),
-    **dict.fromkeys(("socket.connect", "socket.bind", "socket.sendto"), NETWORK),
-    **dict.fromkeys(("socket.getaddrinfo", "socket.gethostbyname"), NETWORK),
+    **dict.fromkeys(("socket.connect", "socket.bind", "socket.sendto"), SOCKET),
+    **dict.fromkeys(("socket.getaddrinfo", "socket.gethostbyname"), SOCKET),
 }
 _PATH_EVENTS = ("open", "os.mkdir", "os.listdir", "os.scandir", "sqlite3.connect")
 

@@ -112,7 +112,7 @@ class Forecast:
                     found += self._memory(child)
             except (ArenaError, OSError) as error:
                 found.append(f"The upload's trial couldn't be finished on this computer: {error}")
-        return found + [f"{deed['where']}: on the server, {deed['rule']}" for deed in child.notes("deed")]
+        return found + [f"{deed['where']}: {deed['rule']}" for deed in child.notes("deed")]
 
     def _memory(self, child: AgentProcess) -> Iterator[str]:
         """The trial's games were each played by a fresh process. The child, which has played before, retries them."""
