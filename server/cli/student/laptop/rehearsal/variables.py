@@ -56,7 +56,9 @@ def _held(space: Mapping[str, Any], module: str, prefix: str = "") -> Iterator[t
         elif inspect.isfunction(value):
             with suppress(ValueError):  # an empty cell
                 cells = [cell.cell_contents for cell in value.__closure__ or ()]
-                yield prefix + name, [value.__defaults__, value.__kwdefaults__, vars(value), *cells]
+                held = [part for part in (value.__defaults__, value.__kwdefaults__, vars(value), cells) if part]
+                if held:
+                    yield prefix + name, held
         elif not inspect.ismodule(value):
             yield prefix + name, value
 
