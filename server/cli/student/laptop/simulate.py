@@ -62,8 +62,9 @@ def simulate(
     title = f"{rules.id}: {count(len(plan), 'game')}, {rules.score_word}, seed {seed}"
     with game_code(type(rules)):
         account = digest.account() if digest else Account()
-        output.report(as_json, document | account.data, output.standings_section(title, standings), *account.sections)
-        if plot and digest:
+    output.report(as_json, document | account.data, output.standings_section(title, standings), *account.sections)
+    if plot and digest:
+        with game_code(type(rules)):
             save_chart(digest.draw, plot)
     saver.tell()
     faults.tell()
