@@ -6,9 +6,8 @@ import queue
 import sys
 import threading
 import time
-from contextlib import redirect_stderr, redirect_stdout, suppress
+from contextlib import suppress
 from dataclasses import asdict
-from io import StringIO
 from typing import Any
 
 from agent_sdk.agents.watchdog import Watchdog
@@ -31,7 +30,7 @@ from server.cli.terminal.quiet import quiet_libraries
 
 def _first_difference(games: list[Plain], factory: AgentFactory) -> tuple[int, int] | None:
     """The first of these games, and its turn, in which the agent now acts otherwise than is on record."""
-    with redirect_stdout(StringIO()), redirect_stderr(StringIO()), Watchdog(TURN_SECONDS):
+    with Watchdog(TURN_SECONDS):
         for number, game in enumerate(games):
             view = adapter(SeatView).validate_python(game)
             seed_globals(view.agent_seed)
@@ -77,6 +76,10 @@ def _host(reference: str, game: str, parent: ParentPipes) -> None:
         agent.play()
     games = last_order.get()["games"]
     changed = variables.changed(before, folder) if folder else []
+    nowhere = os.open(os.devnull, os.O_WRONLY)  # the student didn't ask for these games, or for what they print
+    sys.stderr.flush()
+    os.dup2(nowhere, 1)
+    os.dup2(nowhere, 2)
     if lookout:
         lookout.refusing = True  # as where these games were recorded; nor should they touch the student's files
     parent.report(difference=_first_difference(games, entrant.factory), changed=changed)
