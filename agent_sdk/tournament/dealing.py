@@ -1,6 +1,7 @@
 """Who plays whom, with which luck."""
 
 import math
+import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -41,10 +42,15 @@ class Plan:
     dealing: Dealing
     seed: Seed
     format: Format = "tables"
+    opponents: int | None = None
+    """In a round robin: how many others each entrant meets in a pass, if not all."""
 
     @classmethod
-    def of(cls, game: Game, field: int, games: int | None, dealing: Dealing, seed: Seed) -> "Plan":
-        return cls(field, game.players, game.default_games if games is None else games, dealing, seed, game.format)
+    def of(
+        cls, game: Game, field: int, games: int | None, dealing: Dealing, seed: Seed, opponents: int | None = None
+    ) -> "Plan":
+        games = game.default_games if games is None else games
+        return cls(field, game.players, games, dealing, seed, game.format, opponents)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Results pickled by 1.0.0 name no format; all its games of two were round robins."""
@@ -59,6 +65,10 @@ class Plan:
             or not 1 <= self.games <= MAX_GAMES
         ):
             raise UsageError(f"games is {show(self.games)}; it must be a whole number from 1 to {MAX_GAMES:,}")
+        if self.opponents is not None and self.format != "round-robin":
+            raise UsageError("opponents is for a round robin; at tables, opponents are drawn at random anyway")
+        if self.opponents is not None and (type(self.opponents) is not int or self.opponents < 1):
+            raise UsageError(f"opponents is {show(self.opponents)}; it must be a whole number, 1 or more")
         if self.field < self.players:
             raise UsageError(
                 f"a table has {self.players} seats, but the field has only {self.field}; "
@@ -66,11 +76,28 @@ class Plan:
             )
 
     @property
+    def meets(self) -> int:
+        """How many others each entrant meets in a pass. An odd number of entrants can't each meet an odd number."""
+        wanted = self.opponents or self.field
+        return min(self.field - 1, wanted + wanted * self.field % 2)
+
+    @property
     def block(self) -> int | None:
         """How many games in a row make one deal or pass, in which all entrants meet the same luck."""
         if self.format == "round-robin":
-            return self.field * (self.field - 1)
+            return self.field * self.meets
         return self.field if self.dealing == "duplicate" else None
+
+    @property
+    def sample(self) -> int | None:
+        """How many games in a row count as one deal when luck is measured.
+
+        A lone pass is cut into sets in which everyone holds each hand once. Where opponents are drawn, two sets in a
+        row have the same pairs, and so count as one.
+        """
+        if self.format == "round-robin" and self.games == 1:
+            return self.field if self.meets == self.field - 1 else 2 * self.field
+        return self.block
 
     def deal_of(self, fixture: Fixture) -> int:
         """The number of its deal or pass, or its own where games share nothing."""
@@ -78,7 +105,7 @@ class Plan:
 
     def __len__(self) -> int:
         if self.format == "round-robin":
-            return self.games * self.field * (self.field - 1)
+            return self.games * self.field * self.meets
         if self.dealing == "duplicate":
             return math.ceil(self.games / self.players) * self.field
         return math.ceil(self.games * self.field / self.players)
@@ -95,9 +122,16 @@ class Plan:
         for _ in range(self.games):
             if self.field > 2:  # or a live agent could tell its opponents by the order of its tables
                 chance.shuffle(order)
-            for offset in range(1, self.field):
+            for offset in range(1, self.field) if self.meets == self.field - 1 else self._some_offsets(chance):
                 for first in range(self.field):
                     yield order[first], order[(first + offset) % self.field]
+
+    def _some_offsets(self, chance: random.Random) -> list[int]:
+        """An offset and its opposite give the same two opponents, in both roles. Half the field gives one."""
+        drawn = chance.sample(range(1, (self.field + 1) // 2), self.meets // 2)
+        return [each for offset in drawn for each in (offset, self.field - offset)] + [self.field // 2] * (
+            self.meets % 2
+        )
 
     def _duplicate(self) -> Iterator[tuple[int, ...]]:
         chance = stream(self.seed, "dealing")

@@ -9,9 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent_sdk.core.intervals import margin_from, margin_of
+from agent_sdk.core.intervals import margin_from
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Plan
+from agent_sdk.tournament.ranges import Numbers, Spread, spread_of, weighted_means
+
+KEPT_DEALS = 60
 
 
 class Identity(NamedTuple):
@@ -39,6 +42,61 @@ class Standing:
     faults: int
     too_close: bool
     """Whether the gap to the next row is too close to call."""
+    rank_low: int | None = None
+    rank_high: int | None = None
+    """The best and the worst rank that it could well have (95%). Null only from a server that predates them."""
+
+    @property
+    def ranks(self) -> str:
+        """The range, as people read it."""
+        low, high = self.rank_low or self.rank, self.rank_high or self.rank
+        return str(low) if low == high else f"{low}\N{EN DASH}{high}"
+
+
+def range_note(rows: Sequence[Standing]) -> str | None:
+    """Why some ranges are the whole field, if that is for want of games."""
+    if len(rows) < 2 or all(row.margin is not None for row in rows):
+        return None
+    who = "any agent" if all(row.margin is None for row in rows) else "an agent with no margin"
+    return f"It takes at least two deals to tell skill from luck, so {who} could have any rank."
+
+
+def ranked(
+    field: Sequence[Identity],
+    *,
+    means: Sequence[float],
+    leads: Sequence[float],
+    spread: Spread,
+    games: Sequence[int],
+    faults: Sequence[int],
+) -> list[Standing]:
+    """The rows in order, from figures that are by position."""
+    # Rounded, so that the order in which equal scores were added up can't split a tie.
+    keys = [(count == 0, -round(lead, 9)) for count, lead in zip(games, leads, strict=True)]
+    order, ranges = sorted(range(len(field)), key=keys.__getitem__), spread.ranges(np.array(leads))
+
+    def too_close(upper: int, lower: int) -> bool:
+        return keys[upper] == keys[lower] or bool(leads[upper] - leads[lower] <= spread.gaps[upper, lower] < math.inf)
+
+    rows: list[Standing] = []
+    for place, at in enumerate(order):
+        rows.append(
+            Standing(
+                field[at].id,
+                field[at].name,
+                field[at].bot,
+                rank=rows[-1].rank if place > 0 and keys[at] == keys[order[place - 1]] else place + 1,
+                mean=means[at],
+                lead=leads[at],
+                margin=spread.margin(at),
+                games=games[at],
+                faults=faults[at],
+                too_close=place + 1 < len(order) and too_close(at, order[place + 1]),
+                rank_low=ranges[at][0],
+                rank_high=ranges[at][1],
+            )
+        )
+    return rows
 
 
 def fault_counts(record: Record) -> list[int]:
@@ -52,70 +110,70 @@ class Tally:
     """Takes the games of a plan in order, keeping one number for each entrant and deal."""
 
     def __init__(self, plan: Plan, field: Sequence[Identity]) -> None:
-        self._field = field
-        self._block = plan.block
+        self._plan, self._field = plan, field
+        self._sample = plan.sample
         self._played = 0
         self._games = [0] * len(field)
         self._faults = [0] * len(field)
         self._means = [0.0] * len(field)
         self._totals = [0.0] * len(field)
         self._squares = [0.0] * len(field)
-        self._block_totals = [0.0] * len(field)
-        self._block_means = array("d")
-        self._games_a_block = (plan.block or 0) * plan.players // plan.field
+        self._deal_totals = array("d")
+        self._deal_games: list[int] = []
 
     def add(self, positions: Sequence[int], scores: Sequence[float], faults: Sequence[int]) -> None:
+        size, each = len(self._field), self._plan.games
         for position, score, count in zip(positions, scores, faults, strict=True):
-            if position < len(self._field):
+            if position < size:
+                # Where games share no luck, any of an entrant's games can be put together.
+                deal = (
+                    self._played // self._sample
+                    if self._sample
+                    else self._games[position] * min(each, KEPT_DEALS) // each
+                )
+                if deal == len(self._deal_games):
+                    self._deal_totals.extend([0.0] * size)
+                    self._deal_games.append(0)
+                self._deal_totals[deal * size + position] += score
+                self._deal_games[deal] += position == 0
                 self._games[position] += 1
                 self._faults[position] += count
                 self._totals[position] += score
-                self._block_totals[position] += score
                 before = self._means[position]
                 self._means[position] = self._totals[position] / self._games[position]
                 self._squares[position] += (score - before) * (score - self._means[position])  # Welford's update
         self._played += 1
-        if self._block and self._played % self._block == 0:
-            self._block_means.extend(total / self._games_a_block for total in self._block_totals)
-            self._block_totals = [0.0] * len(self._field)
 
-    def _own_margin(self, position: int) -> float | None:
+    def _leads(self) -> tuple[Numbers, Numbers, float]:
+        """Each entrant's lead in each deal, each deal's games, and the median that a mean is measured from."""
+        games = np.array(self._deal_games, dtype=float)
+        scores = np.array(self._deal_totals).reshape(-1, len(self._field)) / games[:, None]
+        median = statistics.median(self._means)
+        if not self._sample:
+            return scores - median, games, median
+        medians = np.median(scores, axis=1, keepdims=True)
+        return scores - medians, games, float(medians.mean()) if self._sample == self._plan.block else median
+
+    def leads_by_deal(self) -> tuple[Numbers, Numbers]:
+        """For pooling: at most `KEPT_DEALS` rows, whose weighted mean is each entrant's lead, and their weights."""
+        leads, games, median = self._leads()
+        leads += np.array(self._means) - median - weighted_means(leads, games)
+        starts = np.unique(np.arange(KEPT_DEALS) * len(games) // KEPT_DEALS)
+        weights = np.add.reduceat(games, starts)
+        return np.add.reduceat(leads * games[:, None], starts) / weights[:, None], weights
+
+    def _own_margin(self, position: int) -> float:
         games = self._games[position]
-        return margin_from(games, max(0.0, self._squares[position]) / max(1, games - 1))
+        margin = margin_from(games, max(0.0, self._squares[position]) / max(1, games - 1))
+        return math.inf if margin is None else margin
 
     def standings(self) -> list[Standing]:
-        # Rounded, so that the order in which equal scores were added up can't split a tie.
-        keys = [(games == 0, -round(mean, 9)) for games, mean in zip(self._games, self._means, strict=True)]
-        order = sorted(range(len(self._field)), key=keys.__getitem__)
-        blocks = np.array(self._block_means).reshape(-1, len(self._field))
-        if len(blocks):
-            medians = np.median(blocks, axis=1)
-            median = float(medians.mean())
-            margins = [margin_of(column - medians) for column in blocks.T]
+        by_deal, games, median = self._leads()
+        if self._sample:
+            spread = spread_of(by_deal, games)
         else:
-            median = statistics.median([m for m, games in zip(self._means, self._games, strict=True) if games] or [0.0])
-            margins = [self._own_margin(position) for position in range(len(self._field))]
-
-        def too_close(upper: int, lower: int) -> bool:
-            first, second = margins[upper], margins[lower]
-            if first is None or second is None:
-                return keys[upper] == keys[lower]
-            gap = margin_of(blocks[:, upper] - blocks[:, lower]) if len(blocks) else math.hypot(first, second)
-            return keys[upper] == keys[lower] or self._means[upper] - self._means[lower] <= (gap or 0.0)
-
-        rows: list[Standing] = []
-        for place, position in enumerate(order):
-            tied = place > 0 and keys[position] == keys[order[place - 1]]
-            rows.append(
-                Standing(
-                    *self._field[position],
-                    rank=rows[-1].rank if tied else place + 1,
-                    mean=self._means[position],
-                    lead=self._means[position] - median,
-                    margin=margins[position],
-                    games=self._games[position],
-                    faults=self._faults[position],
-                    too_close=place + 1 < len(order) and too_close(position, order[place + 1]),
-                )
-            )
-        return rows
+            spread = Spread.unpaired(np.array([self._own_margin(position) for position in range(len(self._field))]))
+        leads = [mean - median for mean in self._means]
+        return ranked(
+            self._field, means=self._means, leads=leads, spread=spread, games=self._games, faults=self._faults
+        )

@@ -16,6 +16,7 @@ from agent_sdk.core.seeding import derive
 from agent_sdk.tournament.dealing import Dealing, Fixture, Plan
 from agent_sdk.tournament.standings import Identity, Tally
 from server.course.competitions import game_of
+from server.play.publishing import publish
 from server.sandbox.errors import RETRIES, PlatformError
 from server.schedule.leases import Lease
 from server.store.database import Database
@@ -138,9 +139,6 @@ class Ledger:
             for seats in self.stored(start, start + 1000).values():
                 positions, scores, faults, _ = zip(*seats, strict=True)
                 tally.add(positions, scores, faults)
-        rows = {row.id: row for row in tally.standings()}
         with self.database.write() as session:
             self.lease.write(session, status="finished", ended_at=now(), lease=None, lease_until=None)
-            for place in session.scalars(select(Place).where(Place.run_id == self.lease.run_id)):
-                for column in ("rank", "mean", "lead", "margin", "games", "faults", "too_close"):
-                    setattr(place, column, getattr(rows[place.key], column))
+            publish(session, self.lease.run_id, tally)

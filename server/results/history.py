@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.meetings import Meetings
@@ -11,10 +11,13 @@ from agent_sdk.core.text import printable, show
 from server.course.competitions import get_competition, kind_or_default
 from server.course.errors import NotFound
 from server.results.leaderboard import get_run, standings_of
+from server.results.overall import moved
 from server.store.models import Place, Run, StoredGame, Submission
 from server.store.played import Seat
 from server.store.queries import finished_in
 from server.wire.runs import AgentRecord, Opposition, Point
+
+_LEAD = func.coalesce(Place.pooled_lead, Place.lead).label("lead")  # a live run is not pooled
 
 
 def _finished(competition_id: int) -> Select[int]:
@@ -29,10 +32,22 @@ def earlier_ranks(session: Session, run: Run) -> dict[str, int | None] | None:
     return {row.key: row.rank for row in session.execute(select(Place.key, Place.rank).where(Place.run_id == earlier))}
 
 
+def moves(session: Session, run: Run) -> dict[str, int] | None:
+    """Places gained beyond luck since the finished run before, if there was one. Newcomers are left out."""
+    earlier = session.scalar(_finished(run.competition_id).where(Run.id < run.id).limit(1))
+    if earlier is None:
+        return None
+    now, before = (
+        {row.id: (row.rank, row.rank_low, row.rank_high) for row in standings_of(session, each)}
+        for each in (run, get_run(session, earlier))
+    )
+    return {key: moved(ranks, before[key]) for key, ranks in now.items() if key in before}
+
+
 def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int) -> dict[str, list[tuple[Any, Any]]]:
-    """When each of the last runs ended, and these agents' leads in it."""
+    """When each of the last runs ended, and these agents' pooled leads after it."""
     recent = session.scalars(_finished(run.competition_id).where(Run.id <= run.id).limit(runs)).all()
-    query = select(Place.key, Run.ended_at, Place.lead).join(Run).where(Place.run_id.in_(recent), Place.key.in_(keys))
+    query = select(Place.key, Run.ended_at, _LEAD).join(Run).where(Place.run_id.in_(recent), Place.key.in_(keys))
     leads: dict[str, list[tuple[Any, Any]]] = {key: [] for key in keys}
     for key, ended_at, lead in session.execute(query.order_by(Run.id)):
         leads[key].append((ended_at, lead))
@@ -61,7 +76,7 @@ def _games(session: Session, run: Run, key: str) -> tuple[list[float], list[Oppo
 def agent_record(session: Session, name: str, key: str) -> AgentRecord:
     competition = get_competition(session, name)
     query = (
-        select(Run.id.label("run"), Run.ended_at, Place.rank, Place.mean, Submission.version)
+        select(Run.id.label("run"), Run.ended_at, Place.rank, Place.mean, _LEAD, Submission.version)
         .select_from(Place)
         .join(Run)
         .outerjoin(Submission)

@@ -1,14 +1,18 @@
 """Reading runs and standings."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agent_sdk.tournament.ranges import Spread
 from agent_sdk.tournament.standings import Standing
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
+from server.results.overall import overall
 from server.store.models import Place, Run
 from server.store.queries import finished_in
 from server.wire.runs import Leaderboard, RunDetail, RunInfo, RunStatus
@@ -33,9 +37,14 @@ def standings_of(session: Session, run: Run | None) -> list[Standing]:
     if run is None or run.status != "finished":
         return []
     columns = (Place.rank, Place.mean, Place.lead, Place.margin, Place.games, Place.faults, Place.too_close)
-    query = select(Place.key, Place.name, Place.bot, *columns).where(Place.run_id == run.id)
-    rows: Iterable[Any] = session.execute(query.order_by(Place.rank, Place.position))
-    return [Standing(*row) for row in rows]
+    query = select(Place.key, Place.name, Place.bot, *columns, Place.rank_low, Place.rank_high)
+    found: Iterable[Any] = session.execute(query.where(Place.run_id == run.id).order_by(Place.rank, Place.position))
+    rows = [Standing(*row) for row in found]
+    if rows and rows[0].rank_low is None:  # 1.0.0 kept no deals, so its margins must do
+        spread = Spread.unpaired(np.array([np.inf if row.margin is None else row.margin for row in rows]))
+        ranges = spread.ranges(np.array([row.lead for row in rows]))
+        return [replace(row, rank_low=low, rank_high=high) for row, (low, high) in zip(rows, ranges, strict=True)]
+    return rows
 
 
 def run_detail(session: Session, run_id: int) -> RunDetail:
@@ -52,7 +61,11 @@ def leading_run(session: Session, competition_id: int) -> Run | None:
 def leaderboard(session: Session, name: str) -> Leaderboard:
     competition = get_competition(session, name)
     run = leading_run(session, competition.id)
-    return Leaderboard(competition=name, run=run and run_info(run), standings=standings_of(session, run))
+    board = Leaderboard(competition=name, run=run and run_info(run), standings=standings_of(session, run))
+    if competition.entry == "upload" and not (run and run.frozen):
+        board.overall, pooled = overall(session, competition)
+        board.overall_runs = len(pooled)
+    return board
 
 
 def list_runs(

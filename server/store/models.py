@@ -104,6 +104,8 @@ class Competition(Base):
     entry: Mapped[Entry]
     dealing: Mapped[str]
     games: Mapped[int]
+    minutes: Mapped[float | None]
+    opponents: Mapped[int | None]
     limits: Mapped[dict[str, Any]]
     schedule: Mapped[str | None]
     timezone: Mapped[str]
@@ -165,8 +167,12 @@ class Run(Base):
     rules_version: Mapped[int]
     dealing: Mapped[str]
     games: Mapped[int]
+    minutes: Mapped[float | None]
+    opponents: Mapped[int | None]
     limits: Mapped[dict[str, Any]]
     left_out: Mapped[list[Any]] = mapped_column(default=list)
+    deal_games: Mapped[list[Any] | None] = mapped_column(deferred=True)
+    """How many games of each entrant lie behind each of its `Place.deal_leads`."""
     played: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
     lease: Mapped[str | None]
@@ -203,6 +209,13 @@ class Place(Base):
     games: Mapped[int | None]
     faults: Mapped[int | None]
     too_close: Mapped[bool | None]
+    rank_low: Mapped[int | None]
+    rank_high: Mapped[int | None]
+    deal_leads: Mapped[bytes | None] = mapped_column(deferred=True)
+    """Its lead in each deal, or batch of deals, as little-endian doubles."""
+    pooled_lead: Mapped[float | None]
+    pooled_ranks: Mapped[list[Any] | None]
+    """Its rank in the overall table when the run ended, and the two ends of its range."""
 
 
 class StoredGame(Base):

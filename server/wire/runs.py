@@ -1,5 +1,6 @@
 """Runs, their games and their standings."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -41,10 +42,26 @@ class RunDetail(RunInfo):
     standings: list[Standing] = Field(description="Empty unless the run has finished.")
 
 
+@dataclass(frozen=True)
+class Pooled(Standing):
+    """A row of the overall table. It is ranked by lead, since versions have met different luck."""
+
+    runs: int = 1
+    """How many runs it pools."""
+    new: bool = False
+    """Whether this version has only just begun to play."""
+    moved: int = 0
+    """Places gained since the run before, if that is more than luck could do."""
+
+
 class Leaderboard(Reply):
     competition: str
     run: RunInfo | None = Field(description="The latest finished run, or the frozen one; null before the first.")
     standings: list[Standing]
+    overall: list[Pooled] | None = Field(
+        None, description="Recent runs pooled. Null for a live competition, and while the leaderboard is frozen."
+    )
+    overall_runs: int = Field(0, description="How many runs that pools: the latest with today's settings.")
 
 
 class GameInfo(Reply):
@@ -64,6 +81,7 @@ class Point(Reply):
     ended_at: datetime
     rank: int
     mean: float
+    lead: float | None = Field(None, description="In the overall table after this run; else in the run itself.")
     version: int | None
 
 

@@ -1,0 +1,75 @@
+"""How far luck could have moved each lead, and with it each rank.
+
+An entrant's range is what remains once those who are clearly better and clearly worse are counted off. "Clearly" is a
+paired t test over deals. A bootstrap over deals gives narrower ranges, but misses the true rank far more often than 5%
+where deals are few or agents are alike.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_sdk.core.intervals import t_quantile
+
+Numbers = NDArray[np.float64]
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Half the widths of 95% intervals. Each is infinite where there is too little to go by."""
+
+    margins: Numbers
+    """Of each entrant's lead."""
+    gaps: Numbers
+    """Of the difference between each two entrants."""
+
+    @classmethod
+    def unpaired(cls, margins: Numbers) -> "Spread":
+        return cls(margins, np.hypot.outer(margins, margins))
+
+    def margin(self, entrant: int) -> float | None:
+        return float(self.margins[entrant]) if np.isfinite(self.margins[entrant]) else None
+
+    def ranges(self, leads: Numbers) -> list[tuple[int, int]]:
+        beats = np.subtract.outer(leads, leads) > self.gaps + ROUNDING
+        return list(zip((1 + beats.sum(axis=0)).tolist(), (len(leads) - beats.sum(axis=1)).tolist(), strict=True))
+
+
+def weighted_means(by_deal: Numbers, games: Numbers) -> Numbers:
+    """Of each column, over the deals in which it isn't nan."""
+    means: Numbers = games @ np.nan_to_num(by_deal) / (games @ ~np.isnan(by_deal))
+    return means
+
+
+def _errors(by_deal: Numbers, games: Numbers) -> Numbers:
+    """Each deal's share in the error of each mean, scaled so that their squares add up to its variance."""
+    played = ~np.isnan(by_deal)
+    deals, weights = played.sum(axis=0), games[:, None] / (games @ played)
+    errors: Numbers = np.nan_to_num(by_deal - weighted_means(by_deal, games)) * weights
+    return errors * np.sqrt(deals / np.maximum(deals - 1, 1))  # type: ignore[no-any-return]
+
+
+def spread_of(leads: Numbers, games: Numbers) -> Spread:
+    """`leads` has a row for each deal and a column for each entrant, nan where it didn't play.
+
+    `games` gives each deal's weight.
+    """
+    errors, deals = _errors(leads, games), (~np.isnan(leads)).sum(axis=0)
+    covariance = errors.T @ errors
+    own = covariance.diagonal().copy()
+    between = np.maximum(0, np.add.outer(own, own) - 2 * covariance)
+    # The median entrant's lead is 0 by definition, so its luck shows only against the median of the others.
+    for entrant in np.flatnonzero(np.nanmax(np.abs(leads), axis=0) < ROUNDING):
+        others = np.delete(leads, entrant, axis=1)
+        met = ~np.isnan(leads[:, entrant]) & ~np.isnan(others).all(axis=1)
+        if met.any():
+            own[entrant] = (_errors(np.nanmedian(others[met], axis=1)[:, None], games[met]) ** 2).sum()
+    t = np.array([t_quantile(count - 1) if count > 1 else np.inf for count in deals.tolist()])
+    widest = np.maximum.outer(t, t)
+
+    def scaled(quantiles: Numbers, variances: Numbers) -> Numbers:
+        return np.multiply(quantiles, np.sqrt(variances), out=quantiles.copy(), where=np.isfinite(quantiles))
+
+    return Spread(scaled(t, own), scaled(widest, between))

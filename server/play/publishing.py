@@ -1,0 +1,31 @@
+"""What a finished run leaves for the leaderboard."""
+
+from dataclasses import asdict
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent_sdk.tournament.standings import Tally
+from server.results.overall import pack_leads, pool, runs_to_pool
+from server.store.models import Place, Run
+
+_COLUMNS = ("rank", "mean", "lead", "margin", "games", "faults", "too_close", "rank_low", "rank_high")
+
+
+def publish(session: Session, run_id: int, tally: Tally) -> None:
+    """In the transaction that marks the run as finished. All of it is kept by prune."""
+    run, rows = session.get_one(Run, run_id), {row.id: asdict(row) for row in tally.standings()}
+    places = session.scalars(select(Place).where(Place.run_id == run_id).order_by(Place.position)).all()
+    leads, games = tally.leads_by_deal()
+    run.deal_games = games.tolist()
+    for place in places:
+        for column in _COLUMNS:
+            setattr(place, column, rows[place.key][column])
+        place.deal_leads = pack_leads(leads[:, place.position])
+    if run.competition.entry == "upload":
+        session.flush()
+        versions = {place.key: place.submission_id for place in places}
+        pooled = {row.id: row for row in pool(session, runs_to_pool(session, run.competition_id, run.terms), versions)}
+        for place in places:
+            row = pooled[place.key]
+            place.pooled_lead, place.pooled_ranks = row.lead, [row.rank, row.rank_low, row.rank_high]
