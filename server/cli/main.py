@@ -11,7 +11,7 @@ from server.cli.table import LazyGroup, Row
 COMMANDS = {
     "demo": Row("student.laptop.demo", "Start a server, play ten sample agents over HTTP, and show the leaderboard."),
     "new": Row("student.laptop.game", "Write a starter agent that already plays."),
-    "test": Row("student.laptop.rehearsal.test", "Try an agent against a table of bots, on a real server over HTTP."),
+    "test": Row("student.laptop.test.test", "Try an agent against a table of bots, on a real server over HTTP."),
     "simulate": Row("student.laptop.simulate", "Play a tournament in this process, with bots in the empty seats."),
     "compare": Row(
         "student.laptop.compare", "Play two agents in the same hands of the same deals, and say which is better."

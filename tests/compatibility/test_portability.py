@@ -15,4 +15,4 @@ for module in pkgutil.walk_packages(server.cli.__path__, "server.cli."):
 def test_the_commands_import_without_what_only_unix_has():
     result = subprocess.run([sys.executable, "-c", WITHOUT_UNIX], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
-    assert "server.cli.student.laptop.rehearsal.against_bots" in result.stdout
+    assert "server.cli.student.laptop.test.against_bots" in result.stdout

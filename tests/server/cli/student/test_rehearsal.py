@@ -3,8 +3,8 @@
 import pytest
 
 from agent_sdk.games.registry import open_game
-from server.cli.student.laptop.rehearsal import forecast
-from server.cli.student.laptop.rehearsal.agent_process import AgentProcess
+from server.cli.student.laptop.test import forecast
+from server.cli.student.laptop.test.agent_process import AgentProcess
 
 AGENT = """\
 import logging, multiprocessing, random, socket, tempfile

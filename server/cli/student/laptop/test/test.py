@@ -4,7 +4,7 @@ import gc
 
 import typer
 
-from server.cli.student.laptop.rehearsal.agent_process import AgentProcess
+from server.cli.student.laptop.test.agent_process import AgentProcess
 from server.cli.terminal import options
 
 
@@ -22,7 +22,7 @@ def test(
     # The child starts first, so that it loads the agent while this process loads the server.
     with AgentProcess("hosting", agent, agent, game or "") as child:
         gc.disable()  # imports make no garbage, and searching them for some takes a tenth of this command's time
-        from server.cli.student.laptop.rehearsal.against_bots import play_against_bots, tell_games
+        from server.cli.student.laptop.test.against_bots import play_against_bots, tell_games
         from server.cli.terminal.saving import Saver
 
         gc.freeze()

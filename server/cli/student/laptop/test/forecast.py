@@ -17,8 +17,8 @@ from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import derive
 from agent_sdk.games.registry import outside_origin
 from agent_sdk.referee.record import Record, SeatView, seat_view, to_plain
-from server.cli.student.laptop.rehearsal.agent_process import AgentProcess
-from server.cli.student.laptop.rehearsal.watched import WatchedSeat
+from server.cli.student.laptop.test.agent_process import AgentProcess
+from server.cli.student.laptop.test.watched import WatchedSeat
 from server.cli.terminal.bundle import files_to_send
 from server.play.uploads.verdict import TRIAL_GAMES, Verdict, hold_trial
 from server.sandbox.archive import pack, unpack

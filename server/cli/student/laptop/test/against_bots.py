@@ -12,9 +12,9 @@ from agent_sdk.core.story import Cell, Section
 from agent_sdk.referee.record import SeatView
 from agent_sdk.tournament.local_run import choose_seed
 from agent_sdk.tournament.standings import Standing
-from server.cli.student.laptop.rehearsal.agent_process import AgentProcess
-from server.cli.student.laptop.rehearsal.forecast import Forecast
 from server.cli.student.laptop.scratch_server import ScratchServer
+from server.cli.student.laptop.test.agent_process import AgentProcess
+from server.cli.student.laptop.test.forecast import Forecast
 from server.cli.terminal import lineup, output
 from server.cli.terminal.faults import FaultLog
 from server.cli.terminal.saving import Saver, save_run, views_of

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from server.cli.student.laptop.rehearsal.deeds import is_own
+from server.cli.student.laptop.test.deeds import is_own
 
 
 class Variable(NamedTuple):

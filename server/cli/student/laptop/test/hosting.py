@@ -21,9 +21,9 @@ from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.referee.record import SeatView
 from agent_sdk.referee.replay import retry
-from server.cli.student.laptop.rehearsal import variables
-from server.cli.student.laptop.rehearsal.agent_process import ParentPipes
-from server.cli.student.laptop.rehearsal.deeds import Lookout
+from server.cli.student.laptop.test import variables
+from server.cli.student.laptop.test.agent_process import ParentPipes
+from server.cli.student.laptop.test.deeds import Lookout
 from server.cli.terminal.lineup import TURN_SECONDS, NamedAgent, find_file, load_game_code
 from server.cli.terminal.quiet import quiet_libraries
 

@@ -19,8 +19,8 @@ from agent_sdk.core.plain import Plain
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import kind_named, open_origin
-from server.cli.student.laptop.rehearsal.agent_process import AgentProcess, ParentPipes
-from server.cli.student.laptop.rehearsal.deeds import Lookout, own_line
+from server.cli.student.laptop.test.agent_process import AgentProcess, ParentPipes
+from server.cli.student.laptop.test.deeds import Lookout, own_line
 from server.sandbox.protocol import ONE_THREAD
 
 _START_SECONDS = 60.0
