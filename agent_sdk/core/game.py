@@ -221,10 +221,8 @@ class Game(ABC):
 
     @cached_property
     def spec(self) -> GameSpec:
-        return GameSpec(
-            self.kind, self.id, self.rules_version, self.settings.model_dump(mode="json"), self.definition()
-        )
+        return GameSpec(self.kind, self.id, self.rules_version, base.for_a_record(self.settings), self.definition())
 
     @cached_property
     def terms(self) -> Terms:
-        return Terms(self.kind, self.id, self.players, self.spec.settings)
+        return Terms(self.kind, self.id, self.players, self.settings.model_dump(mode="json"))

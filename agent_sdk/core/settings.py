@@ -8,6 +8,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from agent_sdk.core.errors import UsageError, describe_invalid, suggestion
 from agent_sdk.core.text import show
 
+LATER: dict[str, Any] = {"later": True}
+"""Marks a setting that 1.0.0 lacks. Records leave it out at its default, so that release can still read them."""
+
 
 class Settings(BaseModel):
     """The base of each game's settings: a pydantic model in which every field has a default."""
@@ -43,3 +46,9 @@ def split_settings(pairs: Iterable[str]) -> dict[str, str]:
             raise UsageError(f"{show(pair)} must have the form KEY=VALUE")
         settings[key.strip().replace("-", "_")] = value.strip()
     return settings
+
+
+def for_a_record(settings: Settings) -> dict[str, Any]:
+    fields = type(settings).model_fields.items()
+    unsaid = {name for name, it in fields if it.json_schema_extra == LATER and getattr(settings, name) == it.default}
+    return settings.model_dump(mode="json", exclude=unsaid)

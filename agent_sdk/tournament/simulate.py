@@ -16,9 +16,11 @@ from agent_sdk.tournament.standings import Tally, fault_counts
 class Simulation:
     """A tournament that is tallied as its games stream past."""
 
-    def __init__(self, run: LocalRun, games: int | None, dealing: Dealing, seed: int | None) -> None:
+    def __init__(
+        self, run: LocalRun, games: int | None, dealing: Dealing, seed: int | None, opponents: int | None
+    ) -> None:
         self.seed = choose_seed(seed)
-        self.plan = Plan.of(run.game, len(run.entrants), games, dealing, run_seed(self.seed))
+        self.plan = Plan.of(run.game, len(run.entrants), games, dealing, run_seed(self.seed), opponents)
         self.tally = Tally(self.plan, run.identities())
         self._run = run
 
@@ -38,15 +40,17 @@ def simulate(
     settings: Mapping[str, Any] | None = None,
     workers: int = 1,
     keep_records: bool = True,
+    opponents: int | None = None,
 ) -> Results:
     """Play a tournament among agents, at least as many as a table has seats.
 
     An agent is a class or a function that makes one; a dict gives them names. Any number of `workers` gives the
     same results.
-    Each plays `games` games (100 by default), rounded up to whole deals. In a two-player game, `games` counts the
-    passes of a round robin (1 by default). An agent's failure is a fault in the records, never an exception here.
+    Each plays `games` games (100 by default), rounded up to whole deals. In a round robin, `games` counts the passes
+    (1 by default), and `opponents` has each meet only so many others in a pass.
+    An agent's failure is a fault in the records, never an exception here.
     """
     rules = open_game(game, settings)
-    simulation = Simulation(LocalRun(rules, as_contenders(agents, rules)), games, dealing, seed)
+    simulation = Simulation(LocalRun(rules, as_contenders(agents, rules)), games, dealing, seed, opponents)
     records = [record for _, record in simulation.play(workers) if keep_records]
     return Results(simulation.tally.standings(), records, simulation.seed, rules, simulation.plan)

@@ -28,8 +28,9 @@ class AdxGame(Game):
         self.format = "round-robin" if self.players == 2 else "tables"
 
     def describe(self) -> Account:
+        targeting = ["A bid stands only for users within its campaign's segment."] * (self.settings.targeting != "any")
         rows: list[list[Cell]] = [
             [kind.name, round(kind.average_size * self.settings.users / USERS_A_DAY)] for kind in USER_TYPES
         ]
-        rules = Section("Rules", notes=[*_AUCTION_RULES, *self.rules])
+        rules = Section("Rules", notes=[*_AUCTION_RULES, *targeting, *self.rules])
         return Account([rules, Section("User types", ["User type", "Users a day, on average"], rows)])

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from agent_sdk.core.settings import Settings
+from agent_sdk.core.settings import LATER, Settings
 from agent_sdk.games.adx.market.segments import USERS_A_DAY
 
 MAX_BID = 1_000_000
@@ -19,6 +19,11 @@ class AdxSettings(Settings):
     )
     limit_scope: Literal["entry", "user-type"] = Field(
         "entry", description="whether a spending limit holds for its whole entry, or in each user-type"
+    )
+    targeting: Literal["any", "campaign"] = Field(
+        "any",
+        description="any: a bid may be for any users; campaign: it stands only within its campaign's segment",
+        json_schema_extra=LATER,
     )
 
     @field_validator("reach_factors", mode="before")

@@ -70,3 +70,14 @@ def test_a_game_of_two_is_a_round_robin_only_if_it_says_so(format, games_each):
     game.format = format
     seats = Counter(position for each in Plan.of(game, 6, 4, "duplicate", "seed") for position in each.positions)
     assert seats == dict.fromkeys(range(6), games_each)
+
+
+@pytest.mark.parametrize(
+    ("field", "wanted", "met"), [(12, 4, 4), (12, 3, 3), (12, 1, 1), (11, 3, 4), (5, 9, 4), (2, 1, 1)]
+)
+def test_each_meets_so_many_others_in_both_roles(field, wanted, met):
+    plan = Plan(field, 2, 1, "duplicate", "seed", "round-robin", wanted)
+    pairs = [fixture.positions for fixture in plan]
+    assert len(set(pairs)) == len(pairs) == len(plan) == field * met
+    assert {pair[::-1] for pair in pairs} == set(pairs)
+    assert Counter(first for first, _ in pairs) == dict.fromkeys(range(field), met)

@@ -125,16 +125,17 @@ class _Day:
     def ties(self) -> np.random.Generator:
         return numpy_stream(self.seed, "ties", self.day)
 
-    def place(self, agent: int, bundle: PlainBundle) -> list[_Bid]:
+    def place(self, agent: int, segment: str, bundle: PlainBundle) -> list[_Bid]:
         """Put up a campaign's highest entry in each user type."""
         day_limit = _Limit(bundle["day_limit"], "day-limit")
         by_type = self.settings.limit_scope == "user-type"
+        allowed = COVERS[segment] if self.settings.targeting == "campaign" else None
         entries = bundle["bid_entries"]
         placed: dict[int, _Bid] = {}
         for entry in sorted(entries, key=_precedence) if len(entries) > 1 else entries:
             limit = None
             for user_type in COVERS[entry["market_segment"]]:
-                if user_type in placed:
+                if user_type in placed or (allowed and user_type not in allowed):
                     continue
                 if limit is None or by_type:
                     limit = _Limit(entry["spending_limit"], "entry-limit")
@@ -255,7 +256,7 @@ def play_day(
 ) -> tuple[list[int], list[OrderResult]]:
     """How many users of each type came, and each order's impressions that count, its cost and its bids' fates."""
     market = _Day(settings, seed, day)
-    placed = [market.place(order.agent, order.bundle) if order.bundle else [] for order in orders]
+    placed = [market.place(order.agent, order.market_segment, order.bundle) if order.bundle else [] for order in orders]
     market.play()
     results: list[OrderResult] = []
     for order, bids in zip(orders, placed, strict=True):

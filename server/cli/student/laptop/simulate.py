@@ -26,6 +26,9 @@ def simulate(
     seed: options.Seed = None,
     settings: options.Set = None,
     dealing: Annotated[options.Dealing, typer.Option(help="How luck is dealt.")] = options.Dealing.duplicate,
+    opponents: Annotated[
+        int | None, typer.Option(metavar="K", min=1, help="In a round robin: meet only K others.")
+    ] = None,
     workers: options.Workers = 1,
     keep_state: options.KeepState = False,
     save: options.Save = None,
@@ -39,7 +42,7 @@ def simulate(
         rules, named = lineup.line_up(agents, game, settings, keep_state=keep_state)
         field = lineup.filled(rules, named)
         run = LocalRun(rules, field, lineup.bots(rules, rules.players - 1), lineup.TURN_SECONDS)
-        simulation = Simulation(run, games, dealing.value, seed)
+        simulation = Simulation(run, games, dealing.value, seed, opponents)
         plan, seed = simulation.plan, simulation.seed
         with game_code(type(rules)):
             digest = rules.digest([each.name for each in field])

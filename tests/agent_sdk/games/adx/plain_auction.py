@@ -67,6 +67,8 @@ def standing_bids(orders, settings):
                 continue
             purse = purses[best] if settings.limit_scope == "entry" else Purse(purses[best].limit)
             counts = covers(order.market_segment, user_type)
+            if settings.targeting == "campaign" and not counts:
+                continue
             standing[user_type].append(Bid(order.agent, number, entries[best]["bid"], counts, day, purse))
     return standing
 

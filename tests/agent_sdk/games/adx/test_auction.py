@@ -67,7 +67,9 @@ MARKETS = {
 }
 
 
-@pytest.mark.parametrize("options", [{}, {"reserve": 0.35}, {"limit_scope": "user-type"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"reserve": 0.35}, {"limit_scope": "user-type"}, {"targeting": "campaign"}], ids=str
+)
 @pytest.mark.parametrize("market", MARKETS)
 def test_both_auctions_agree_in_distribution(market, options):
     days = 600
@@ -170,3 +172,13 @@ def test_limits_prices_and_supply_hold_on_any_day(orders, rules, day):
             assert all(rules.reserve <= price <= expected.amount for *_, price in bid["prices"])
             assert bid["cost"] <= bid["impressions"] * expected.amount + 1e-6
     assert min(unsold.values()) >= 0
+
+
+@both
+def test_targeting_stops_a_free_bid_from_raising_others_prices(play):
+    buyer, spoiler = order(0, POOR, None, (POOR, 0.7, None)), order(1, "MALE_OLD", 0, ("FEMALE", 0.69, 0))
+    users, (bought, spoilt) = one_day(play, buyer, spoiler)
+    assert (bought, spoilt) == ((users[POOR], 0.69 * users[POOR]), (0, 0))
+    assert one_day(play, buyer, spoiler, targeting="campaign")[1][0] == (users[POOR], 0)
+    wide = order(1, "FEMALE_OLD", None, ("FEMALE", 0.69, None))  # its part within the segment still stands
+    assert one_day(play, buyer, wide, targeting="campaign")[1] == [(users[POOR], 0.69 * users[POOR]), (users[RICH], 0)]

@@ -28,7 +28,7 @@ from server.sandbox.worker.jobs import Code, Job, Outcome, play_on, play_with
 from server.sandbox.worker.launcher import Launcher
 from server.wire.competitions import Limits
 
-_DIGEST = "rehearsed"
+_DIGEST = "tested"
 _RETRY_SECONDS = 30.0
 _VARIABLES_NAMED = 5
 
