@@ -14,17 +14,19 @@ from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 from sqlalchemy import insert
 
 from server.arena import open_database
 from server.config import Config
 from server.course.competitions import create_competition, read_game
 from server.course.tokens import Caller
-from server.store.models import Place, Run, now
+from server.results.overall import pack_leads
+from server.store.models import Archive, Entrant, Person, Place, Run, Submission, now
 from server.wire.competitions import NewCompetition
 from tests.support.servers import server_process
 
-RUNS, ENTRANTS = 2500, 60
+RUNS, ENTRANTS, DEALS = 2500, 60, 10
 TARGETS = {"route": "/api/v1/competitions/c/leaderboard", "page": "/competitions/c"}
 
 EMPTY_SERVER = """
@@ -43,14 +45,27 @@ uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False)).run([list
 """
 
 
+def write_entrants(session, competition_id):
+    """Each with a playing version, so that the overall table has its rows."""
+    session.execute(insert(Archive), [{"digest": "0", "content": b""}])
+    for number in range(1, ENTRANTS + 1):
+        session.execute(insert(Entrant), [{"id": number, "key": f"{number - 1:012x}"}])
+        session.execute(insert(Person), [{"login": f"s{number}", "folded_login": f"s{number}", "entrant_id": number}])
+        version = {"id": number, "competition_id": competition_id, "entrant_id": number, "version": 1, "digest": "0"}
+        session.execute(insert(Submission), [version | {"main": "a.py", "verdict": "accepted", "chosen_at": now()}])
+
+
 def write_history(data, runs):
     """Made-up standings, straight into the tables. The leaderboard reads no games."""
-    chance, new = random.Random(1), NewCompetition(name="c", game="adx-two-day", schedule=None)
+    chance, new = random.Random(1), NewCompetition(name="c", game="adx-two-day", entry="upload", schedule=None)
+    noise = np.random.default_rng(1)
     with closing(open_database(Config.model_construct(data=data))) as database, database.write() as session:
         competition = create_competition(session, Caller("admin", staff=True), new, read_game(new))
         session.flush()
+        write_entrants(session, competition.id)
         same = {"competition_id": competition.id, "terms": competition.terms, "limits": competition.limits}
         same |= {"status": "finished", "seed": "0", "rules_version": 1, "dealing": "duplicate", "games": 100}
+        same |= {"deal_games": [100 // DEALS] * DEALS}
         for run in range(1, runs + 1):
             ended = now() - timedelta(hours=runs - run)
             session.execute(insert(Run), [same | {"started_at": ended, "ended_at": ended, "played": 600, "total": 600}])
@@ -58,7 +73,9 @@ def write_history(data, runs):
             places = [
                 {"run_id": run, "position": position, "key": f"{position:012x}", "name": f"agent {position}"}
                 | {"bot": False, "rank": rank, "mean": mean, "lead": mean - 500, "margin": 60.0}
-                | {"games": 100, "faults": 0, "too_close": True}
+                | {"games": 100, "faults": 0, "too_close": True, "rank_low": 1, "rank_high": ENTRANTS}
+                | {"entrant_id": position + 1, "submission_id": position + 1}
+                | {"deal_leads": pack_leads(noise.normal(mean - 500, 80, DEALS))}
                 for rank, (mean, position) in enumerate(means, 1)
             ]
             session.execute(insert(Place), places)
@@ -80,6 +97,7 @@ def cold_milliseconds(course, path):
     response = course.http.get(course.url + path)
     elapsed = time.perf_counter() - start
     assert response.text.count("agent ") >= ENTRANTS
+    assert "The latest run alone" in response.text or len(response.json()["overall"]) == ENTRANTS
     return 1000 * elapsed
 
 

@@ -15,9 +15,9 @@ from agent_sdk.core.story import format_cell
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Fixture, Plan
 from agent_sdk.tournament.local_run import entrant_id
-from agent_sdk.tournament.standings import Standing, fault_counts
+from agent_sdk.tournament.standings import Standing, fault_counts, range_note
 
-_SHOWN = ("rank", "name", "mean", "lead", "margin", "games", "faults")
+_SHOWN = ("rank", "ranks", "name", "mean", "lead", "margin", "games", "faults")
 
 
 def game_rows(game: Game, plan: Plan, fixture: Fixture, record: Record) -> Iterator[dict[str, Any]]:
@@ -60,4 +60,5 @@ class Results:
         """The standings as a table, in a notebook."""
         lines = [_SHOWN, *([format_cell(getattr(row, column)) for column in _SHOWN] for row in self.standings)]
         rows = ("".join(f"<td>{escape(cell)}</td>" for cell in line) for line in lines)
-        return f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table>"
+        note = range_note(self.standings)
+        return f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table>" + (f"<p>{note}</p>" if note else "")

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from server.course.competitions import competition_info, get_competition
 from server.course.submissions import list_versions
-from server.results.leaderboard import leading_run, place_of, run_info, standings_of
+from server.results.leaderboard import leaderboard, place_of
 from server.store.models import Entrant, Feedback, Place, Submission
 from server.wire.submissions import GameFeedback, Status
 
@@ -24,16 +24,18 @@ def version_at(session: Session, place: Place | None) -> int | None:
 
 def entrant_status(session: Session, name: str, entrant_id: int) -> Status:
     competition, key = get_competition(session, name), session.get_one(Entrant, entrant_id).key
-    run = leading_run(session, competition.id)
-    standings = standings_of(session, run)
+    board = leaderboard(session, name)
+    run, standings, overall = board.run, board.standings, board.overall or []
     place = place_of(session, run.id, entrant_id) if run else None
     return Status(
         competition=competition_info(competition),
         id=key,
         versions=list_versions(session, competition.id, entrant_id),
-        run=run_info(run) if run else None,
+        run=run,
         entrants=len(standings),
         standing=next((row for row in standings if row.id == key), None),
+        overall=next((row for row in overall if row.id == key), None),
+        overall_entrants=len(overall),
         version_played=version_at(session, place),
         feedback=feedback_of(session, place),
     )

@@ -8,9 +8,11 @@ from sqlalchemy.orm import Session, selectinload
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.results.entry import version_at
-from server.results.leaderboard import get_run, leading_run
+from server.results.leaderboard import get_run, leading_run, standings_of
 from server.store.models import Competition, Entrant, Place, Run
 from server.wire.grades import Grade, Gradebook
+
+_FIGURES = ("rank", "mean", "margin", "faults", "rank_low", "rank_high")
 
 
 def chosen_run(session: Session, competition: Competition, run_id: int | None) -> Run | None:
@@ -36,10 +38,10 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
     run = chosen_run(session, get_competition(session, name), run_id)
     if run is None:
         raise Refusal(f"{name} has no finished run yet")
-    grades = []
+    grades, rows = [], {row.id: row for row in standings_of(session, run)}
     for place in ranked_places(session, run):
         if place.entrant_id is not None:
-            result = {column: getattr(place, column) for column in ("rank", "mean", "margin", "faults")}
+            result = {column: getattr(rows[place.key], column) for column in _FIGURES}
             result |= {"agent": place.name, "version": version_at(session, place)}
             grades += [Grade(login=login, **result) for login in place.logins]
     graded = {grade.login for grade in grades}

@@ -24,14 +24,6 @@ def _finished(competition_id: int) -> Select[int]:
     return select(Run.id).where(finished_in(competition_id)).order_by(Run.id.desc())
 
 
-def earlier_ranks(session: Session, run: Run) -> dict[str, int | None] | None:
-    """The ranks in the finished run before this one, if there was one."""
-    earlier = session.scalar(_finished(run.competition_id).where(Run.id < run.id).limit(1))
-    if earlier is None:
-        return None
-    return {row.key: row.rank for row in session.execute(select(Place.key, Place.rank).where(Place.run_id == earlier))}
-
-
 def moves(session: Session, run: Run) -> dict[str, int] | None:
     """Places gained beyond luck since the finished run before, if there was one. Newcomers are left out."""
     earlier = session.scalar(_finished(run.competition_id).where(Run.id < run.id).limit(1))

@@ -12,7 +12,8 @@ from server.course.competitions import competition_info, get_competition, kind_o
 from server.ids import Id
 from server.results.games import game_context, games_of, read_game
 from server.results.history import agent_record
-from server.web.charts import Gallery, TheLook, draw_means, draw_spread
+from server.web.board import current_board
+from server.web.charts import Gallery, TheLook, draw_spread, draw_versions
 from server.web.rendering import page
 from server.web.visitor import TheVisitor, Visitor
 from server.wire.competitions import CompetitionInfo
@@ -38,7 +39,11 @@ async def agent_page(name: str, key: str, visitor: TheVisitor) -> Response:
         games = await visitor.arena.memo.read(
             ("games", record.run, key), lambda session: games_of(session, record.run, key, limit=_GAMES_LISTED)
         )
-    return page(visitor, "agent", competition=competition, record=record, games=games)
+    board = await visitor.arena.memo.read(("board", name), partial(current_board, name))
+    overall = next((row.standing for row in board.rows if board.pooled and row.standing.id == key), None)
+    return page(
+        visitor, "agent", competition=competition, record=record, games=games, overall=overall, field=len(board.rows)
+    )
 
 
 @router.get("/competitions/{name}/agents/{key}/{chart}.svg")
@@ -48,7 +53,7 @@ async def agent_chart(
     competition, record = await _agent(visitor, name, key)
     word = kind_or_default(competition.game.kind).score_word
     drawings: dict[str, Drawing] = {
-        "means": partial(draw_means, record, word, competition.timezone),
+        "means": partial(draw_versions, record, competition.timezone),
         "spread": partial(draw_spread, record, word),
     }
     gallery: Gallery = visitor.request.app.state.gallery

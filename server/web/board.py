@@ -1,28 +1,32 @@
 """What a page of standings shows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.tournament.standings import Standing
-from server.course.competitions import competition_info
-from server.results.history import earlier_ranks
-from server.results.leaderboard import run_info, standings_of
+from agent_sdk.tournament.standings import Standing, range_note
+from server.course.competitions import competition_info, get_competition
+from server.results.history import moves
+from server.results.leaderboard import leaderboard, leading_run, run_info, standings_of
 from server.schedule.queue import run_with_status
 from server.store.models import ACTIVE, Competition, Run
 from server.store.queries import finished_in
 from server.wire.competitions import CompetitionInfo
-from server.wire.runs import RunInfo
+from server.wire.runs import Pooled, RunInfo
 
 _EARLIER = 5
+_MEDALS = 3
 
 
 @dataclass(frozen=True)
 class Row:
     standing: Standing
-    moved: int | None
-    """Places gained since the run before; None if it wasn't in that run."""
+    moved: int
+    """Places gained since the run before, if that is more than luck could do."""
+    new: bool
+    medal: bool
     bar: tuple[float, float, float]
     """The low end of the interval, the lead and the high end, in percent of the bar's width."""
 
@@ -33,11 +37,23 @@ class ShownLeaderboard:
     run: RunInfo | None
     going: RunInfo | None
     rows: list[Row]
-    has_history: bool
     earlier: list[RunInfo]
+    pooled: int
+    """How many runs the rows pool; 0 if they are the standings of `run`."""
+
+    @property
+    def note(self) -> str | None:
+        return range_note([row.standing for row in self.rows])
 
 
-def _rows(standings: list[Standing], before: dict[str, int | None]) -> list[Row]:
+def _has_medal(row: Standing, field: int) -> bool:
+    """Only for a place at the top that luck can't explain."""
+    return (row.rank_high or row.rank) <= _MEDALS and (row.rank_low, row.rank_high) != (1, field)
+
+
+def _rows(standings: Sequence[Standing], gained: dict[str, int] | None) -> list[Row]:
+    if not standings:
+        return []
     # One reckless agent must not squeeze everyone else's bar to a dot, so the scale ignores far outliers.
     reaches = sorted(abs(row.lead) + (row.margin or 0) for row in standings)
     scale = min(reaches[-1], 2.5 * reaches[len(reaches) * 4 // 5]) or reaches[-1] or 1
@@ -47,21 +63,39 @@ def _rows(standings: list[Standing], before: dict[str, int | None]) -> list[Row]
 
     rows = []
     for row in standings:
-        was, margin = before.get(row.id), row.margin or 0
-        rows.append(Row(row, was and was - row.rank, (at(row.lead - margin), at(row.lead), at(row.lead + margin))))
+        if isinstance(row, Pooled):
+            moved, new = row.moved, row.new
+        else:
+            moved, new = (0, False) if gained is None else (gained.get(row.id, 0), row.id not in gained)
+        margin = row.margin or 0
+        bar = at(row.lead - margin), at(row.lead), at(row.lead + margin)
+        rows.append(Row(row, moved, new, _has_medal(row, len(standings)), bar))
     return rows
 
 
-def read_board(session: Session, competition: Competition, run: Run | None) -> ShownLeaderboard:
+def _board(
+    session: Session, competition: Competition, run: Run | None, rows: list[Row], pooled: int
+) -> ShownLeaderboard:
     going = run_with_status(session, competition.id, *ACTIVE)
-    standings = standings_of(session, run)
-    before = earlier_ranks(session, run) if run else None
     earlier = select(Run).where(finished_in(competition.id), Run.id < (run.id if run else 0))
     return ShownLeaderboard(
         competition=competition_info(competition),
         run=run_info(run) if run else None,
         going=run_info(going) if going else None,
-        rows=_rows(standings, before or {}) if standings else [],
-        has_history=before is not None,
+        rows=rows,
         earlier=[run_info(each) for each in session.scalars(earlier.order_by(Run.id.desc()).limit(_EARLIER))],
+        pooled=pooled,
     )
+
+
+def run_board(session: Session, run: Run) -> ShownLeaderboard:
+    return _board(session, run.competition, run, _rows(standings_of(session, run), moves(session, run)), 0)
+
+
+def current_board(name: str, session: Session) -> ShownLeaderboard:
+    """The overall table if there is one, or else the leading run."""
+    competition, found = get_competition(session, name), leaderboard(session, name)
+    run = leading_run(session, competition.id)
+    if found.overall:
+        return _board(session, competition, run, _rows(found.overall, None), found.overall_runs)
+    return _board(session, competition, run, _rows(found.standings, moves(session, run) if run else None), 0)

@@ -89,7 +89,8 @@ def draw_leads(lines: Sequence[tuple[str, Sequence[Any]]], zone: str, look: Look
     figure.set_figheight(4.2 if look.narrow else 3.4)
     axes = figure.subplots()
     axes.axhline(0, color="grey", linewidth=1)
-    drawn = [axes.plot(*zip(*points, strict=True), marker="o", markersize=3, linewidth=2)[0] for _, points in lines]
+    style: dict[str, Any] = {"marker": "o", "markersize": 3, "linewidth": 2}
+    drawn = [axes.plot([at for at, _ in points], [lead for _, lead in points], **style)[0] for _, points in lines]
     axes.set(ylabel="lead")
     _time_axis(axes, zone)
     # Passed outright, since matplotlib drops a label that starts with an underscore.
@@ -99,17 +100,19 @@ def draw_leads(lines: Sequence[tuple[str, Sequence[Any]]], zone: str, look: Look
     )
 
 
-def draw_means(record: AgentRecord, score_word: str, zone: str, figure: "Figure") -> None:
+def draw_versions(record: AgentRecord, zone: str, figure: "Figure") -> None:
     figure.set_figheight(3.2)
     axes, history = figure.subplots(), record.history
     times: Any = [point.ended_at for point in history]
-    axes.plot(times, [point.mean for point in history], marker="o", markersize=3 if len(history) < 200 else 0)
+    leads: Any = [point.lead for point in history]
+    axes.axhline(0, color="grey", linewidth=1)
+    axes.plot(times, leads, marker="o", markersize=3 if len(history) < 200 else 0)
     firsts = [history[0], *(point for before, point in pairwise(history) if point.version != before.version)]
     for point in (each for each in firsts if each.version):
         at: Any = point.ended_at
         axes.axvline(at, color="C1", linestyle=":", linewidth=1.2)
         axes.text(at, 1.01, f"v{point.version}", transform=axes.get_xaxis_transform(), ha="center", color="C1")
-    axes.set(ylabel=score_word)
+    axes.set(ylabel="lead")
     _time_axis(axes, zone)
 
 

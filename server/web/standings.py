@@ -1,12 +1,12 @@
 """The public pages: home, the leaderboard and earlier runs."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
-from sqlalchemy.orm import Session
 
 from agent_sdk.core.charts import Drawing
 from agent_sdk.core.sheets import to_csv
@@ -16,10 +16,11 @@ from server.course.errors import NotFound
 from server.ids import MAX_ID, Id
 from server.results import leaderboard
 from server.results.history import recent_leads
-from server.web.board import ShownLeaderboard, read_board
-from server.web.charts import Gallery, TheLook, draw_leads
+from server.web.board import current_board, run_board
+from server.web.charts import Gallery, Look, TheLook, draw_leads
 from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render, site_url
 from server.web.visitor import TheVisitor, Visitor, visitor_of
+from server.wire.runs import Pooled
 
 router = APIRouter()
 
@@ -29,15 +30,10 @@ _RUNS_DRAWN = 72
 _RUNS_LISTED = 50
 
 
-def _latest(name: str, session: Session) -> ShownLeaderboard:
-    competition = get_competition(session, name)
-    return read_board(session, competition, leaderboard.leading_run(session, competition.id))
-
-
 async def _shared_page(visitor: Visitor, name: str, template: str) -> bytes:
     """Rendered once for everyone who sees the same."""
     memo, caller, site = visitor.arena.memo, visitor.caller, site_url(visitor)
-    board = await memo.read(("board", name), partial(_latest, name))
+    board = await memo.read(("board", name), partial(current_board, name))
     return await memo.read(
         (template, name, caller, site),
         lambda _: render(visitor.request, caller, template, board=board, site=site, latest=True),
@@ -58,7 +54,7 @@ async def embedded_leaderboard(name: str, request: Request) -> Response:
 @router.get("/")
 async def home(visitor: TheVisitor) -> Response:
     boards = await visitor.arena.memo.read(
-        "home", lambda session: [_latest(each.name, session) for each in list_competitions(session)]
+        "home", lambda session: [current_board(each.name, session) for each in list_competitions(session)]
     )
     return page(visitor, "home", boards=boards)
 
@@ -75,7 +71,7 @@ def runs_page(name: str, visitor: TheVisitor, before: Annotated[int | None, Quer
 def run_page(run_id: Id, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         run = leaderboard.get_run(session, run_id)
-        return page(visitor, "leaderboard", board=read_board(session, run.competition, run), latest=False)
+        return page(visitor, "leaderboard", board=run_board(session, run), latest=False)
 
 
 @router.get("/runs/{run_id}/standings.csv")
@@ -86,16 +82,37 @@ def standings_csv(run_id: Id, visitor: TheVisitor) -> Response:
     return download(sheet, f"{run.competition}-run-{run.id}.csv")
 
 
-@router.get("/runs/{run_id}/history.svg")
-async def history_chart(run_id: Id, look: TheLook, visitor: TheVisitor) -> Response:
+@router.get("/competitions/{name}/overall.csv")
+def overall_csv(name: str, visitor: TheVisitor) -> Response:
+    with visitor.arena.database.read() as session:
+        rows = leaderboard.leaderboard(session, name).overall
+    if rows is None:
+        raise NotFound(f"{name} has no overall table, since it is live or frozen")
+    return download(to_csv([field.name for field in fields(Pooled)], map(asdict, rows)), f"{name}-overall.csv")
+
+
+async def _history(visitor: Visitor, run_id: int, standings: Sequence[Standing], look: Look) -> Response:
+    leaders = standings[:_LINES]
+    if not leaders:
+        raise NotFound("there are no standings to draw")
+
     def prepare() -> Drawing:
         with visitor.arena.database.read() as session:
             run = leaderboard.get_run(session, run_id)
-            leaders = leaderboard.standings_of(session, run)[:_LINES]
-            if not leaders:
-                raise NotFound(f"run {run_id} has no standings")
             leads = recent_leads(session, run, [row.id for row in leaders], _RUNS_DRAWN)
             return partial(draw_leads, [(row.name, leads[row.id]) for row in leaders], run.competition.timezone, look)
 
     gallery: Gallery = visitor.request.app.state.gallery
-    return await gallery.image(("history", run_id), look, prepare)
+    return await gallery.image(("history", run_id, *((row.id, row.name) for row in leaders)), look, prepare)
+
+
+@router.get("/competitions/{name}/history.svg")
+async def leaders_chart(name: str, look: TheLook, visitor: TheVisitor) -> Response:
+    board = await visitor.arena.memo.read(("board", name), partial(current_board, name))
+    return await _history(visitor, board.run.id if board.run else 0, [row.standing for row in board.rows], look)
+
+
+@router.get("/runs/{run_id}/history.svg")
+async def history_chart(run_id: Id, look: TheLook, visitor: TheVisitor) -> Response:
+    run = await visitor.arena.memo.read(("standings", run_id), lambda session: leaderboard.run_detail(session, run_id))
+    return await _history(visitor, run_id, run.standings, look)

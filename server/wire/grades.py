@@ -33,6 +33,8 @@ class Grade(Reply):
     mean: float | None = None
     margin: float | None = None
     faults: int | None = None
+    rank_low: int | None = None
+    rank_high: int | None = None
 
 
 class Gradebook(Reply):

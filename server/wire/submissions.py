@@ -11,9 +11,7 @@ from server.wire.competitions import (
     CompetitionInfo,
 )
 from server.wire.reply import Reply
-from server.wire.runs import (
-    RunInfo,
-)
+from server.wire.runs import Pooled, RunInfo
 
 Verdict = Literal["pending", "accepted", "rejected"]
 
@@ -42,5 +40,7 @@ class Status(Reply):
     run: RunInfo | None = Field(description="The run that the leaderboard shows.")
     entrants: int = Field(description="How many that run ranked, bots included.")
     standing: Standing | None = Field(description="Null if the entrant wasn't in that run.")
+    overall: Pooled | None = Field(None, description="Its row in the overall table, if it has one.")
+    overall_entrants: int = Field(0, description="How many that table ranks.")
     version_played: int | None
     feedback: list[GameFeedback] = Field(description="From its first few games with a fault, then with output.")

@@ -18,8 +18,9 @@ from rich.table import Table
 from agent_sdk.core.errors import ArenaError, ServerError, UsageError
 from agent_sdk.core.story import Cell, Section, format_cell
 from agent_sdk.core.text import printable
-from agent_sdk.tournament.standings import Standing
+from agent_sdk.tournament.standings import Standing, range_note
 from server.wire.reply import Reply
+from server.wire.runs import Pooled
 
 _UNBOUNDED = 10_000
 
@@ -92,26 +93,27 @@ def show(section: Section) -> None:
     say()
 
 
+def _label(row: Standing, mine: str | None) -> str:
+    label = row.name + (" (bot)" if row.bot else " (you)" if row.id == mine else "")
+    if isinstance(row, Pooled) and row.new:
+        label += " (new)"
+    if isinstance(row, Pooled) and row.moved:
+        label += f" ({'up' if row.moved > 0 else 'down'} {abs(row.moved)})"
+    return label
+
+
 def standings_section(title: str, standings: Sequence[Standing], mine: str | None = None) -> Section:
     rows: list[list[Cell]] = [
-        [
-            row.rank,
-            row.name + (" (bot)" if row.bot else " (you)" if row.id == mine else ""),
-            row.mean,
-            row.lead,
-            row.margin,
-            row.games,
-            row.faults,
-            "~" if row.too_close else "",
-        ]
+        [row.rank, row.ranks, _label(row, mine), row.mean, row.lead, row.margin, row.games, row.faults]
         for row in standings
     ]
-    notes = ["Lead is the mean less the median entrant's, give or take the margin (95%)."]
-    if any(row.margin is None for row in standings):
-        notes.append("- too few games for a margin")
-    if any(row.too_close for row in standings):
-        notes.append("~ too close to call against the next row")
-    return Section(title, ["Rank", "Agent", "Mean", "Lead", "Margin", "Games", "Faults", ""], rows, notes)
+    notes = [
+        "Range is the ranks that an agent could well have (95%).",
+        "Lead is the mean less the median entrant's, give or take the margin (95%).",
+    ]
+    if note := range_note(standings):
+        notes.append(note)
+    return Section(title, ["Rank", "Range", "Agent", "Mean", "Lead", "Margin", "Games", "Faults"], rows, notes)
 
 
 def when(moment: datetime | None) -> str | None:

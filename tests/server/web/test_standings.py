@@ -39,11 +39,10 @@ def course(tmp_path_factory):
 
 
 @needs_sandbox
-def test_movement_on_the_leaderboard_and_its_bare_version(visit):
-    for path in ("/competitions/c", "/competitions/c/embed", "/runs/2"):
-        shown = [row[:4] for row in table_rows(visit().get(path))[1:3]]
-        assert shown == [["1", "▲1", "Ann", "7,777.00"], ["2", "▼1", "Bo", "2,222.00"]]
-    assert [row[:2] for row in table_rows(visit().get("/runs/1"))[1:]] == [["1", "Bo"], ["2", "Ann"]]
+def test_movement_between_runs(visit):
+    shown = [row[:5] for row in table_rows(visit().get("/runs/2"))[1:3]]
+    assert shown == [["1", "1", "▲1", "Ann", "7,777.00"], ["2", "2", "▼1", "Bo", "2,222.00"]]
+    assert [row[:3] for row in table_rows(visit().get("/runs/1"))[1:]] == [["1", "1", "Bo"], ["2", "2", "Ann"]]
 
 
 @needs_sandbox

@@ -6,6 +6,7 @@ import typer
 
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.errors import ArenaError
+from agent_sdk.core.text import count
 from server.cli.terminal import options, output, remote
 from server.wire.runs import Leaderboard, RunDetail
 
@@ -14,11 +15,14 @@ def leaderboard(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="The competition, if there are several.")] = None,
     competition: Annotated[str | None, typer.Option("--competition", metavar="NAME", help="The same as NAME.")] = None,
     run: Annotated[int | None, typer.Option(help="An earlier run's id, in place of the latest.")] = None,
+    latest: Annotated[bool, typer.Option("--latest", help="The latest run alone, not the overall table.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show a competition's latest standings."""
+    """Show a competition's overall table, or one run's standings."""
     if name and competition and name != competition:
         raise typer.BadParameter("name one competition, not two", param_hint="--competition")
+    if latest and run is not None:
+        raise typer.BadParameter("pass --latest or --run, not both", param_hint="--latest")
     with remote.connect() as course:
         name = name or competition or remote.choose_competition(course, None).name
         if run is None:
@@ -31,6 +35,11 @@ def leaderboard(
             board = Leaderboard.read({"competition": name, "standings": about.pop("standings"), "run": about})
     if (shown := board.run) is None:
         output.report(as_json, board, f"{name} has no finished run yet.")
+        return
+    if board.overall and not latest:
+        title = f"{name}: overall, {count(board.overall_runs, 'run')} pooled, ranked by lead"
+        hint = f"A new version starts again. For run {shown.id} alone: arena leaderboard {name} --latest"
+        output.report(as_json, board, output.standings_section(title, board.overall), hint)
         return
     title = f"{name}: run {shown.id}, {output.when(shown.ended_at)}" + (", frozen" if shown.frozen else "")
     output.report(as_json, board, output.standings_section(title, board.standings))

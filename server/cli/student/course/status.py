@@ -8,9 +8,15 @@ import typer
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.story import Section
 from agent_sdk.core.text import count
+from agent_sdk.tournament.standings import Standing
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import explanation, fault_text
 from server.wire.submissions import GameFeedback, Status
+
+
+def _rank(row: Standing, entrants: int) -> str:
+    why = ": too few deals to tell skill from luck" if row.margin is None else ""
+    return f"rank {row.rank} of {entrants} (range {row.ranks}{why})"
 
 
 def _parts(status: Status) -> Iterator[Section | str]:
@@ -20,10 +26,15 @@ def _parts(status: Status) -> Iterator[Section | str]:
     yield f"{competition.name} ({competition.game.id}, {competition.entry}).{dates}"
     if competition.problem:
         yield f"No more runs for now: {competition.problem}."
+    if overall := status.overall:
+        yield (
+            f"Overall, from {count(overall.runs, 'run')}{' of a new version' if overall.new else ''}: "
+            f"{_rank(overall, status.overall_entrants)}, lead {overall.lead:+z,.2f}, {count(overall.games, 'game')}."
+        )
     if standing and run:
         played = f", version {status.version_played}" if status.version_played else ""
         yield (
-            f"Run {run.id}{played}: rank {standing.rank} of {status.entrants}, mean {standing.mean:,.2f}, "
+            f"Run {run.id}{played}: {_rank(standing, status.entrants)}, mean {standing.mean:,.2f}, "
             f"{count(standing.games, 'game')}, {count(standing.faults, 'fault')}.\n"
         )
     else:
