@@ -39,10 +39,13 @@ def course(tmp_path_factory):
 
 
 @needs_sandbox
-def test_movement_between_runs(visit):
-    shown = [row[:5] for row in table_rows(visit().get("/runs/2"))[1:3]]
-    assert shown == [["1", "1", "▲1", "Ann", "7,777.00"], ["2", "2", "▼1", "Bo", "2,222.00"]]
-    assert [row[:3] for row in table_rows(visit().get("/runs/1"))[1:]] == [["1", "1", "Bo"], ["2", "2", "Ann"]]
+def test_a_single_deal_earns_no_medal_and_no_arrow(visit):
+    either = "1\N{EN DASH}2"
+    for path in ("/runs/2", "/competitions/c", "/competitions/c/embed"):
+        page = visit().get(path)
+        assert [row[:3] for row in table_rows(page)[1:3]] == [["1", either, "Ann"], ["2", either, "Bo"]]
+        assert "at least two deals" in text(page)
+        assert 'class="medal' not in page.text
 
 
 @needs_sandbox
