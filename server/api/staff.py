@@ -14,9 +14,10 @@ from server.results.gradebook import gradebook
 from server.results.leaderboard import run_info
 from server.schedule import control
 from server.schedule.queue import request_run
+from server.schedule.sizing import estimate_run
 from server.wire.competitions import CompetitionChange, CompetitionInfo, NewCompetition
 from server.wire.grades import Gradebook, Troubles
-from server.wire.runs import RunInfo, RunRequest
+from server.wire.runs import Estimate, RunInfo, RunRequest
 from server.wire.upkeep import LoggedAction
 
 router = APIRouter(tags=["staff"])
@@ -42,6 +43,14 @@ def start_run(name: str, caller: Staff, arena: TheArena, request: RunRequest | N
         run = run_info(request_run(session, caller, name, request or RunRequest()))
     arena.scheduler.wake()
     return run
+
+
+@router.post("/competitions/{name}/estimate")
+def estimate(name: str, caller: Staff, arena: TheArena, request: RunRequest | None = None) -> Estimate:
+    """The games, time and disk of the run that this request would start. Nothing is started."""
+    with arena.database.read() as session:
+        competition = competitions.get_competition(session, name)
+        return estimate_run(session, competition, request or RunRequest(), set(arena.lobby.connected(name)))
 
 
 @router.post("/competitions/{name}/cancel")

@@ -91,6 +91,17 @@ def plan_next_slot(competition: Competition) -> None:
     competition.next_slot = None if competition.closed else next(slots, None)
 
 
+def is_round_robin(competition: Competition) -> bool:
+    return game_of(competition.terms, competition.definition).format == "round-robin"
+
+
+def check_opponents(competition: Competition, opponents: int | None) -> None:
+    if opponents is not None and not is_round_robin(competition):
+        raise UsageError(
+            f"opponents is for a round robin; {competition.terms['id']} is played at tables, which are drawn at random"
+        )
+
+
 def _apply(competition: Competition, change: CompetitionChange, fields: set[str]) -> None:
     if "timezone" in fields:
         competition.timezone = zone_named(change.timezone).key
@@ -99,6 +110,11 @@ def _apply(competition: Competition, change: CompetitionChange, fields: set[str]
         competition.schedule = None if schedule.lower() == "none" else schedule
     if "games" in fields:
         competition.games = change.games or game_of(competition.terms, competition.definition).default_games
+    if "minutes" in fields or change.games:
+        competition.minutes = change.minutes
+    if "opponents" in fields:
+        check_opponents(competition, change.opponents)
+        competition.opponents = change.opponents
     if "dealing" in fields:
         if competition.entry == "live" and change.dealing == "duplicate":
             raise UsageError("a live competition can't deal in duplicate, since a live agent could remember a deal")
@@ -152,7 +168,7 @@ def change_competition(session: Session, caller: Caller, name: str, change: Comp
     if change.settings:
         game = game_of(competition.terms, competition.definition, change.settings)
         if game.format != game_of(competition.terms, competition.definition).format:  # `games` means another thing
-            competition.games = game.default_games
+            competition.games, competition.opponents = game.default_games, None
         competition.terms = asdict(game.terms)
     _apply(competition, change, change.model_fields_set)
     given = change.model_dump(mode="json", exclude_unset=True)

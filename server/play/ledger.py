@@ -1,10 +1,10 @@
 """Writing a run down: its field, its games as they end, and its standings."""
 
+import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from typing import cast
+from typing import Any, cast
 
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
@@ -16,16 +16,16 @@ from agent_sdk.core.seeding import derive
 from agent_sdk.tournament.dealing import Dealing, Fixture, Plan
 from agent_sdk.tournament.standings import Identity, Tally
 from server.course.competitions import game_of
+from server.play.keeping import feedback_kept, store_packed, store_whole
 from server.play.publishing import publish
 from server.sandbox.errors import RETRIES, PlatformError
+from server.schedule.budget import Budget, Stopwatch
 from server.schedule.leases import Lease
 from server.store.database import Database
-from server.store.models import Feedback, Person, Place, Run, StoredGame, now
+from server.store.models import Person, Place, Run, now
 from server.store.played import Played, Seat
+from server.store.scores import stored_seats, whole_games
 from server.wire.competitions import Limits
-
-FEEDBACK_GAMES = 5
-"""For each entrant and run, this many games with a fault are kept as feedback, and as many with output alone."""
 
 _BATCH_SECONDS = 0.25
 
@@ -48,12 +48,19 @@ class Ledger:
             if not self.field:
                 self.field = self._fill(session, run, gather(session, run))
                 session.add_all(self.field)
-            self.plan = Plan.of(self.game, len(self.field), run.games, cast(Dealing, run.dealing), run.seed)
-            lease.write(session, total=len(self.plan))
-            kept = session.execute(
-                select(Feedback.position, Feedback.fault.is_not(None)).where(Feedback.run_id == run.id)
+            plan = Plan.of(
+                self.game, len(self.field), run.games or 1, cast(Dealing, run.dealing), run.seed, run.opponents
             )
-            self._kept = Counter((position, bool(faulted)) for position, faulted in kept)
+            self._budget = Budget(plan, run.minutes) if run.minutes else None
+            self.plan = self._budget.longest() if self._budget else plan
+            """Of a run by the clock, only as much is played as `has_time_for` allows."""
+            self._stopwatch = Stopwatch(run.seconds or 0.0)
+            self._begun = self._ended = self._stored = run.played
+            self._kept = feedback_kept(session, run.id)
+            lease.write(session, **self._progress(run.played))
+        self._first_packed = whole_games(len(self.field), self.game.players) if self._budget else len(plan)
+        self._unpacked: defaultdict[int, list[Played]] = defaultdict(list)
+        """Games that wait for the rest of their deal. If the server dies, they are played again."""
         self._spares = house_bots(self.game, self.game.players - 1)
         self._batch: list[Played] = []
         self._stored_at = time.monotonic()
@@ -82,7 +89,24 @@ class Ledger:
         size = len(self.field)
         return [self.field[at].name if at < size else self._spares[at - size].name for at in fixture.positions]
 
+    def has_time_for(self, fixture: Fixture) -> bool:
+        """Whether to start the plan's next game. A no is final only if no game is still being played."""
+        budget = self._budget
+        if budget and fixture.number >= self._begun and fixture.number % budget.deal == 0:
+            if fixture.number // budget.deal >= budget.deals(self._ended, self._stopwatch.seconds):
+                return False
+            self._begun = fixture.number + budget.deal
+        return True
+
+    def _progress(self, played: int) -> dict[str, Any]:
+        progress = {"played": played, "total": len(self.plan), "seconds": self._stopwatch.seconds}
+        if budget := self._budget:
+            deals = max(budget.deals(self._ended, self._stopwatch.seconds), math.ceil(self._begun / budget.deal))
+            progress["total"] = deals * budget.deal
+        return progress
+
     def add(self, played: Played) -> None:
+        self._ended += 1
         self._batch.append(played)
 
     def store_if_due(self) -> None:
@@ -91,54 +115,46 @@ class Ledger:
 
     def store(self) -> None:
         batch, self._batch = self._batch, []
+        whole, size = [played for played in batch if played.number < self._first_packed], len(self.field)
+        for played in batch:
+            if played.number >= self._first_packed:
+                self._unpacked[played.number // size].append(played)
+        complete = sorted(deal for deal, games in self._unpacked.items() if len(games) == size)
+        deals = [sorted(self._unpacked.pop(deal), key=lambda played: played.number) for deal in complete]
         for tries_left in reversed(range(1 + RETRIES) if batch else ()):
-            kept = self._kept.copy()
             try:
-                self._write(batch)
+                self._write(whole, deals)
                 break
             except OperationalError:  # a live game can't be played again, so a hiccup must not lose it
                 if not tries_left or self.lease.stop.wait(0.5):
                     raise
-                self._kept = kept
         self._stored_at = time.monotonic()
 
-    def _write(self, batch: list[Played]) -> None:
-        run_id = self.lease.run_id
-        rows = [StoredGame(run_id=run_id, number=p.number, seats=p.seats, record=p.record) for p in batch]
+    def _write(self, whole: list[Played], deals: list[list[Played]]) -> None:
+        kept, stored = self._kept.copy(), self._stored + len(whole) + sum(map(len, deals))
         with self.database.write(routine=True) as session:
-            self.lease.write(session, played=Run.played + len(batch), progressed_at=now())
-            session.add_all(rows)
-            session.flush()
-            for row, played in zip(rows, batch, strict=True):
-                session.add_all(self._feedback(row, played))
-
-    def _feedback(self, row: StoredGame, played: Played) -> list[Feedback]:
-        kept = []
-        for seat, (fault, output) in played.feedback.items():
-            position = played.seats[seat].position
-            self._kept[position, fault is not None] += 1
-            if self._kept[position, fault is not None] <= FEEDBACK_GAMES:
-                place = {"game_id": row.id, "seat": seat, "run_id": row.run_id, "position": position}
-                kept.append(Feedback(**place, fault=fault and asdict(fault), output=output))
-        return kept
+            self.lease.write(session, progressed_at=now(), **self._progress(stored))
+            store_whole(session, self.lease.run_id, whole, kept)
+            if deals:
+                store_packed(session, self.lease.run_id, deals, kept, self._first_packed)
+        self._kept, self._stored = kept, stored
 
     def stored(self, start: int, stop: int) -> dict[int, Sequence[Seat]]:
         """The seats of the stored games with numbers in a range, in order."""
-        query = select(StoredGame.number, StoredGame.seats).where(
-            StoredGame.run_id == self.lease.run_id, StoredGame.number >= start, StoredGame.number < stop
-        )
         with self.database.read() as session:
-            rows = session.execute(query.order_by(StoredGame.number))
-            return {number: [Seat(*seat) for seat in seats] for number, seats in rows}
+            return dict(stored_seats(session, self.lease.run_id, start, stop))
 
     def finish(self) -> None:
         """Rank the stored games, and publish the standings in one transaction."""
         self.store()
+        if self._budget:
+            self.plan = self._budget.plan_of(self._stored // self._budget.deal)
         tally = Tally(self.plan, [Identity(place.key, place.name, place.bot) for place in self.field])
         for start in range(0, len(self.plan), 1000):
             for seats in self.stored(start, start + 1000).values():
                 positions, scores, faults, _ = zip(*seats, strict=True)
                 tally.add(positions, scores, faults)
         with self.database.write() as session:
-            self.lease.write(session, status="finished", ended_at=now(), lease=None, lease_until=None)
+            size = {"games": self.plan.games, "total": len(self.plan)}
+            self.lease.write(session, status="finished", ended_at=now(), lease=None, lease_until=None, **size)
             publish(session, self.lease.run_id, tally)

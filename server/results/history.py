@@ -12,9 +12,9 @@ from server.course.competitions import get_competition, kind_or_default
 from server.course.errors import NotFound
 from server.results.leaderboard import get_run, standings_of
 from server.results.overall import moved
-from server.store.models import Place, Run, StoredGame, Submission
-from server.store.played import Seat
+from server.store.models import Place, Run, Submission
 from server.store.queries import finished_in
+from server.store.scores import stored_seats
 from server.wire.runs import AgentRecord, Opposition, Point
 
 _LEAD = func.coalesce(Place.pooled_lead, Place.lead).label("lead")  # a live run is not pooled
@@ -51,12 +51,11 @@ def _games(session: Session, run: Run, key: str) -> tuple[list[float], list[Oppo
     own = next(place.position for place in places.values() if place.key == key)
     scores, meetings = [], Meetings()
     head_to_head = kind_or_default(run.terms["kind"]).head_to_head
-    for stored in session.scalars(select(StoredGame.seats).where(StoredGame.run_id == run.id)):
-        by_position = {seat.position: seat.score for seat in map(Seat._make, stored)}
-        if own in by_position:
-            scores.append(by_position[own])
-            if head_to_head:
-                meetings.add(list(by_position), list(by_position.values()))
+    for _, seats in stored_seats(session, run.id, position=own):
+        by_position = {seat.position: seat.score for seat in seats}
+        scores.append(by_position[own])
+        if head_to_head:
+            meetings.add(list(by_position), list(by_position.values()))
     against = [
         Opposition(id=place.key, name=place.name, games=met.games, mean=met.mean, their_mean=meetings[at, own].mean)
         for at, place in places.items()

@@ -13,6 +13,7 @@ from server.course.errors import Refusal
 from server.course.people import entrant_of
 from server.course.slots import slots_after
 from server.course.tokens import Caller
+from server.schedule.sizing import size_of
 from server.store.database import Database
 from server.store.models import ACTIVE, Competition, Run, now
 from server.store.queries import finished_in
@@ -20,16 +21,20 @@ from server.wire.competitions import MAX_WAITING_SECONDS
 from server.wire.runs import RunRequest, RunStatus
 
 
-def _add_run(session: Session, competition: Competition, status: RunStatus, **fields: Any) -> Run:
+def _add_run(
+    session: Session, competition: Competition, status: RunStatus, request: RunRequest | None = None, **fields: Any
+) -> Run:
+    size, waiting = size_of(competition, request or RunRequest()), competition.limits["waiting_seconds"]
+    # A longer run allows a live entrant as much more waiting. A run by the clock waits for its slowest throughout.
+    waiting = waiting + 60 * size.minutes if size.minutes else waiting * max(1, size.games / competition.games)
     usual = {
         "seed": secrets.token_hex(16),
         "terms": competition.terms,
         "rules_version": kind_or_default(competition.terms["kind"]).rules_version,
         "dealing": competition.dealing,
-        "games": competition.games,
-        "limits": competition.limits,
+        "limits": competition.limits | {"waiting_seconds": min(waiting, MAX_WAITING_SECONDS)},
     }
-    run = Run(competition=competition, status=status, **usual | fields)
+    run = Run(competition=competition, status=status, **usual | size._asdict() | fields)
     session.add(run)
     return run
 
@@ -51,10 +56,7 @@ def request_run(session: Session, caller: Caller, name: str, request: RunRequest
     if waiting := run_with_status(session, competition.id, "queued"):
         raise Refusal(f"run {waiting.id} of {name} is already waiting to start")
     left_out = [entrant_of(session, login).id for login in request.without]
-    run = _add_run(session, competition, "queued", games=request.games or competition.games, left_out=left_out)
-    # A longer run allows a live entrant as much more waiting.
-    waiting = competition.limits["waiting_seconds"] * max(1, run.games / competition.games)
-    run.limits = competition.limits | {"waiting_seconds": min(waiting, MAX_WAITING_SECONDS)}
+    run = _add_run(session, competition, "queued", request, left_out=left_out)
     run.final = run.frozen = request.final
     if request.seed is not None:
         run.seed = run_seed(request.seed, competition.secret_key)

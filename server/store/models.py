@@ -175,6 +175,8 @@ class Run(Base):
     """How many games of each entrant lie behind each of its `Place.deal_leads`."""
     played: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
+    seconds: Mapped[float | None]
+    """How long it has been played, without any time that it spent waiting for a server."""
     lease: Mapped[str | None]
     lease_until: Mapped[datetime | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
@@ -229,6 +231,18 @@ class StoredGame(Base):
     """For each seat: its position in the field, score, count of faults, and whether it timed out."""
     record: Mapped[bytes] = mapped_column(deferred=True)
     """Compressed JSON, less the game's spec, which the run holds."""
+
+
+class PackedDeal(Base):
+    """The seats of games in a row, one game for each entrant, from the later part of a run by the clock."""
+
+    __tablename__ = "packed_deals"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), primary_key=True)
+    start: Mapped[int] = mapped_column(primary_key=True)
+    """The number of the first."""
+    games: Mapped[int]
+    seats: Mapped[bytes]
 
 
 class Feedback(Base):

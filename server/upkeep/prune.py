@@ -2,12 +2,13 @@
 
 from datetime import timedelta
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import delete, exists, select
 
 from server.course.competitions import get_competition
 from server.course.tokens import Caller
 from server.store.database import Database
-from server.store.models import ACTIVE, Feedback, Run, StoredGame, now
+from server.store.models import ACTIVE, Feedback, PackedDeal, Run, StoredGame, now
+from server.store.scores import count_games
 from server.wire.upkeep import Pruned, PruneRequest
 
 
@@ -20,7 +21,7 @@ def prune(database: Database, caller: Caller, request: PruneRequest) -> Pruned:
         if request.competition is not None:
             query = query.where(Run.competition_id == get_competition(session, request.competition).id)
         runs = session.scalars(query).all()
-        games = session.scalar(select(func.count()).where(StoredGame.run_id.in_(query))) or 0
+        games = sum(count_games(session, run_id) for run_id in runs)
     if not request.dry_run:
         with database.write() as session:
             caller.log(session, f"pruned {games} games of {len(runs)} runs older than {request.older_than_days:g} days")
@@ -28,5 +29,6 @@ def prune(database: Database, caller: Caller, request: PruneRequest) -> Pruned:
             with database.write() as session:  # one run at a time, so that nobody waits long
                 if session.scalar(select(Run.id).where(Run.id == run_id, prunable)):
                     session.execute(delete(Feedback).where(Feedback.run_id == run_id))
+                    session.execute(delete(PackedDeal).where(PackedDeal.run_id == run_id))
                     session.execute(delete(StoredGame).where(StoredGame.run_id == run_id))
     return Pruned(runs=len(runs), games=games)

@@ -18,12 +18,14 @@ from server.results.failing import troubles
 from server.results.gradebook import gradebook
 from server.schedule import control
 from server.schedule.queue import is_frozen, request_run
+from server.schedule.sizing import estimate_run
 from server.upkeep.health import check_health
 from server.web import forms
 from server.web.rendering import download, page, redirect
 from server.web.visitor import Posted, TheVisitor, Visitor, field
 from server.wire.competitions import Limits
 from server.wire.people import PersonChange
+from server.wire.runs import RunRequest
 
 
 async def _staff(visitor: TheVisitor) -> Caller:
@@ -63,6 +65,13 @@ def _competition(visitor: Visitor, name: str, error: ArenaError | None = None, v
     with visitor.arena.database.read() as session:
         competition = competitions.get_competition(session, name)
         info = competition_info(competition)
+        connected, estimates = set(visitor.arena.lobby.connected(name)), {}
+        if not info.problem:
+            requests = {"A run": RunRequest(), "A final": RunRequest.model_validate(info.final_size())}
+            estimates = {
+                run: estimate_run(session, competition, request, connected).sentence(run)
+                for run, request in requests.items()
+            }
         return page(
             visitor,
             "staff_competition",
@@ -75,7 +84,10 @@ def _competition(visitor: Visitor, name: str, error: ArenaError | None = None, v
             runs=leaderboard.list_runs(session, name, limit=10),
             missed=leaderboard.list_runs(session, name, limit=10, statuses=("missed", "skipped")),
             troubles=troubles(session, name),
-            connected=len(visitor.arena.lobby.connected(name)),
+            connected=len(connected),
+            estimates=estimates,
+            final=forms.size_values(info.final_size(), info.opponents),
+            round_robin=not info.problem and competitions.is_round_robin(competition),
         )
 
 

@@ -1,7 +1,7 @@
 """Competitions: what staff set, and what everyone may see."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -22,6 +22,9 @@ from server.wire.reply import RECEIVED, Reply
 Entry = Literal["live", "upload"]
 HOURLY = "0 * * * *"
 MAX_GAMES_EACH = 100_000
+MAX_MINUTES = 10_080
+MAX_OPPONENTS = 100_000
+FINAL_TIMES = 10
 MAX_WAITING_SECONDS = 86_400
 _MOMENT = TypeAdapter(datetime)
 
@@ -48,13 +51,30 @@ class Limits(Request):
         return given
 
 
-class CompetitionChange(Request):
+class Sized(Request):
+    """How much a run plays."""
+
+    games: int | None = Field(None, ge=1, le=MAX_GAMES_EACH, description="Each; passes, in a round robin.")
+    minutes: float | None = Field(
+        None, gt=0, le=MAX_MINUTES, description="In place of `games`: whole deals for this long, and at least two."
+    )
+    opponents: int | None = Field(
+        None, ge=1, le=MAX_OPPONENTS, description="In a round robin: how many others each meets. Null for all."
+    )
+
+    @model_validator(mode="after")
+    def _one_size(self) -> Self:
+        if self.games and self.minutes:
+            raise ValueError("give games or minutes, not both")
+        return self
+
+
+class CompetitionChange(Sized):
     """Only the fields that are sent change. So do only the settings and limits that are named."""
 
     settings: dict[str, Any] = Field({}, description="The game's; `arena game show` lists them.")
     schedule: str | None = Field(HOURLY, max_length=200, description="A cron line, or null or `none` for no schedule.")
     timezone: str = Field("UTC", max_length=100)
-    games: int | None = Field(None, ge=1, le=MAX_GAMES_EACH, description="Each; passes, in a round robin.")
     dealing: Dealing | None = None
     limits: Limits = Limits()
     deadline: datetime | None = Field(None, description="For submissions; in `timezone` if it has no offset.")
@@ -82,6 +102,8 @@ class CompetitionInfo(Reply):
     entry: Entry
     dealing: str
     games: int
+    minutes: float | None = Field(None, description="If set, runs play for this long, and `games` is not used.")
+    opponents: int | None = None
     limits: Limits
     schedule: str | None
     timezone: str
@@ -93,4 +115,10 @@ class CompetitionInfo(Reply):
     @computed_field(description="The `games` that the command and the page ask for in a final.")  # type: ignore[prop-decorator]
     @property
     def final_games(self) -> int:
-        return min(10 * self.games, MAX_GAMES_EACH)
+        return min(FINAL_TIMES * self.games, MAX_GAMES_EACH)
+
+    def final_size(self) -> dict[str, float]:
+        """What a final asks for, unless staff say otherwise."""
+        if self.minutes:
+            return {"minutes": min(FINAL_TIMES * self.minutes, MAX_MINUTES)}
+        return {"games": self.final_games}

@@ -5,20 +5,22 @@ from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
+from rich.filesize import decimal
 
-from agent_sdk.client.wire import Request
+from agent_sdk.core.text import count
 from agent_sdk.tournament.standings import Standing
 from server.wire.competitions import (
-    MAX_GAMES_EACH,
+    Sized,
 )
 from server.wire.reply import Reply
 
 RunStatus = Literal["queued", "running", "finished", "failed", "cancelled", "abandoned", "missed", "skipped"]
 
 
-class RunRequest(Request):
+class RunRequest(Sized):
+    """Where `games`, `minutes` and `opponents` are left out, the competition's own apply."""
+
     seed: int | None = Field(None, description="Mixed with the competition's secret key. Random by default.")
-    games: int | None = Field(None, ge=1, le=MAX_GAMES_EACH, description="In place of the competition's count.")
     final: bool = Field(False, description="Freeze the leaderboard at this run when it finishes.")
     without: list[str] = Field([], max_length=1000, description="Logins whose entrants are left out.")
 
@@ -32,10 +34,39 @@ class RunInfo(Reply):
     final: bool
     frozen: bool
     dealing: str
+    games: int = Field(0, description="Each, or passes: what repeats the run. With `minutes`, 0 until it finishes.")
+    minutes: float | None = None
+    opponents: int | None = None
     played: int
-    total: int = Field(description="Games in the whole run; 0 until it starts.")
+    total: int = Field(description="Games in the whole run; 0 until it starts, and a forecast while `minutes` last.")
     started_at: datetime | None
     ended_at: datetime | None
+
+
+class Estimate(Reply):
+    """What a run would take, if it started now."""
+
+    entrants: int = Field(description="Those who have entered, or else the whole roster; with any house bots.")
+    games: int = Field(description="In the whole run. With `minutes`, the fewest possible until `seconds` is known.")
+    minutes: float | None
+    seconds: float | None = Field(None, description="Null until a run of this game has shown the rate.")
+    disk_bytes: int | None = None
+
+    def sentence(self, run: str = "A run") -> str:
+        games = count(self.games, "game")
+        if self.minutes:
+            games = f"at least {games}, in {self.minutes:g} minutes" if self.seconds is None else f"about {games}"
+        told = f"{run} of {count(self.entrants, 'entrant')} plays {games}."
+        if self.seconds is None:
+            return f"{told} Its time and disk can be told once a run has finished."
+        disk = f" and {decimal(self.disk_bytes)} of disk" if self.disk_bytes else ""
+        return f"{told} It takes about {_duration(self.seconds)}{disk}."
+
+
+def _duration(seconds: float) -> str:
+    if seconds >= 7200:
+        return f"{seconds / 3600:,.1f} hours"
+    return count(round(seconds / 60), "minute") if seconds >= 120 else count(max(1, round(seconds)), "second")
 
 
 class RunDetail(RunInfo):

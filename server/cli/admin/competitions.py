@@ -9,9 +9,12 @@ import typer
 
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.story import Cell, Section
+from agent_sdk.core.text import count
 from agent_sdk.games.registry import is_code, open_code, read_game_file
+from server.cli.admin.sizes import Minutes, Opponents, size_from
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo
+from server.wire.runs import Estimate
 
 app = typer.Typer(help="Create and change competitions.", no_args_is_help=True)
 
@@ -43,13 +46,18 @@ def _changes(settings: list[str] | None, limits: list[str] | None, **given: Any)
     return changes | {"settings": options.settings_from(settings), "limits": options.settings_from(limits)}
 
 
-def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool) -> None:
+def _size(competition: CompetitionInfo) -> Cell:
+    size: Cell = f"{competition.minutes:g} min" if competition.minutes else competition.games
+    return f"{size}, {count(competition.opponents, 'opponent')}" if competition.opponents else size
+
+
+def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool, *told: str) -> None:
     rows: list[list[Cell]] = [
         [
             each.name,
             each.game.id,
             each.entry,
-            each.games,
+            _size(each),
             f"{each.schedule} ({each.timezone})" if each.schedule else "none",
             "closed" if each.closed else output.when(each.next_run),
             output.when(each.deadline),
@@ -58,13 +66,23 @@ def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool) -> 
     ]
     columns = ["Competition", "Game", "Entry", "Games", "Schedule", "Next run", "Deadline"]
     problems = [f"{each.name}: {each.problem}." for each in competitions if each.problem]
-    output.report(as_json, document, Section("", columns, rows, problems if rows else ["There is no competition yet."]))
+    output.report(
+        as_json, document, Section("", columns, rows, problems if rows else ["There is no competition yet."]), *told
+    )
+
+
+def _save(method: str, path: str, body: dict[str, Any], as_json: bool) -> None:
+    with remote.connect(staff=True) as course:
+        saved = course.call(CompetitionInfo, method, path, json=body)
+        if saved.closed or saved.problem:
+            _show([saved], saved, as_json)
+            return
+        estimate = course.call(Estimate, "POST", f"{competition_path(saved.name)}/estimate")
+    _show([saved], saved.document() | {"estimate": estimate.document()}, as_json, estimate.sentence())
 
 
 def _patch(name: str, changes: dict[str, Any], as_json: bool) -> None:
-    with remote.connect(staff=True) as course:
-        changed = course.call(CompetitionInfo, "PATCH", competition_path(name), json=changes)
-    _show([changed], changed, as_json)
+    _save("PATCH", competition_path(name), changes, as_json)
 
 
 @app.command()
@@ -75,6 +93,8 @@ def create(
     schedule: Schedule = None,
     timezone: Timezone = None,
     games: options.Games = None,
+    minutes: Minutes = None,
+    opponents: Opponents = None,
     settings: options.Set = None,
     limit: Limit = None,
     deadline: Deadline = None,
@@ -85,13 +105,10 @@ def create(
     if is_code(game):  # only its id is sent: the server must have the code already
         game = open_code(Path(game)).kind
     text = read_game_file(game)
-    body = _changes(
-        settings, limit, schedule=schedule, timezone=timezone, games=games, deadline=deadline, dealing=dealing
-    )
+    body = _changes(settings, limit, schedule=schedule, timezone=timezone, deadline=deadline, dealing=dealing)
+    body |= size_from(games, minutes, opponents)
     body |= {"name": name, "entry": entry, "game": Path(game).name, "game_file": text}
-    with remote.connect(staff=True) as course:
-        created = course.call(CompetitionInfo, "POST", "/competitions", json=body)
-    _show([created], created, as_json)
+    _save("POST", "/competitions", body, as_json)
 
 
 @app.command("list")
@@ -108,6 +125,8 @@ def change(
     schedule: Schedule = None,
     timezone: Timezone = None,
     games: options.Games = None,
+    minutes: Minutes = None,
+    opponents: Opponents = None,
     settings: options.Set = None,
     limit: Limit = None,
     deadline: Deadline = None,
@@ -115,8 +134,8 @@ def change(
     as_json: options.Json = False,
 ) -> None:
     """Change a competition, from its next run on."""
-    given = {"schedule": schedule, "timezone": timezone, "games": games, "deadline": deadline, "dealing": dealing}
-    _patch(name, _changes(settings, limit, **given), as_json)
+    given = {"schedule": schedule, "timezone": timezone, "deadline": deadline, "dealing": dealing}
+    _patch(name, _changes(settings, limit, **given) | size_from(games, minutes, opponents), as_json)
 
 
 @app.command()

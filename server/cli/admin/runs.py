@@ -6,9 +6,10 @@ import typer
 
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.story import Section
+from server.cli.admin.sizes import Minutes, Opponents, size_from
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo
-from server.wire.runs import Leaderboard, RunInfo
+from server.wire.runs import Estimate, Leaderboard, RunInfo
 
 Seed = Annotated[int | None, typer.Option(help="It is mixed with the competition's secret key.")]
 Without = Annotated[list[str] | None, typer.Option(metavar="LOGIN", help="Leave an entrant out. Repeat for more.")]
@@ -17,8 +18,12 @@ WhichRun = Annotated[int | None, typer.Option("--run", metavar="ID", help="A fin
 
 def _start(name: str, request: dict[str, Any], wait: bool, as_json: bool) -> None:
     with remote.connect(staff=True) as course:
-        if request.get("final") and request["games"] is None:
-            request["games"] = course.get(CompetitionInfo, competition_path(name)).final_games
+        if request.get("final"):
+            if not (request.get("games") or request.get("minutes")):
+                usual = course.get(CompetitionInfo, competition_path(name))
+                request |= {"games": usual.final_games} if "minutes" in request else usual.final_size()
+            estimate = course.call(Estimate, "POST", f"{competition_path(name)}/estimate", json=request)
+            (output.notice if as_json else output.say)(estimate.sentence("A final"))
         started = course.call(RunInfo, "POST", f"{competition_path(name)}/runs", json=request)
         if not wait:
             output.report(as_json, started, f"Run {started.id} of {name} is queued.")
@@ -27,6 +32,10 @@ def _start(name: str, request: dict[str, Any], wait: bool, as_json: bool) -> Non
         leading = course.get(Leaderboard, f"{competition_path(name)}/leaderboard").run
     title = f"{name}: run {ended.id}" + (", frozen" if ended.frozen else "")
     output.report(as_json, ended, output.standings_section(title, ended.standings))
+    if ended.minutes:
+        output.notice(
+            f"In {ended.minutes:g} minutes it played {ended.played:,} games, the same as --games {ended.games}."
+        )
     if all(row.bot for row in ended.standings):
         output.notice(f"Only house bots played. `arena admin failing {name}` lists who hasn't entered.")
     if leading and leading.frozen:
@@ -37,24 +46,33 @@ def run(
     name: options.NameArgument,
     seed: Seed = None,
     games: options.Games = None,
+    minutes: Minutes = None,
+    opponents: Opponents = None,
     without: Without = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the run and show its standings.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Start a run now."""
-    _start(name, {"seed": seed, "games": games, "without": without or []}, wait, as_json)
+    _start(name, {"seed": seed, **size_from(games, minutes, opponents), "without": without or []}, wait, as_json)
 
 
 def final(
     name: options.NameArgument,
     seed: Seed = None,
     games: options.Games = None,
+    minutes: Minutes = None,
+    opponents: Opponents = None,
     without: Without = None,
     wait: Annotated[bool, typer.Option(help="The run goes on either way.")] = True,
     as_json: options.Json = False,
 ) -> None:
-    """Play a final, with ten times the usual games unless you say otherwise, and freeze the leaderboard at it."""
-    _start(name, {"seed": seed, "games": games, "without": without or [], "final": True}, wait, as_json)
+    """Play a final, by default with ten times the usual games or minutes, and freeze the leaderboard at it."""
+    _start(
+        name,
+        {"seed": seed, **size_from(games, minutes, opponents), "without": without or [], "final": True},
+        wait,
+        as_json,
+    )
 
 
 def cancel(name: options.NameArgument, as_json: options.Json = False) -> None:

@@ -100,6 +100,9 @@ class LiveRun:
             self._ledger.lease.check()
             while upcoming and all(self._sitting[position] < TABLES_AT_ONCE for position in upcoming.positions):
                 self._ledger.lease.check()
+                if not self._ledger.has_time_for(upcoming):
+                    upcoming = upcoming if self._open else None  # the open tables may yet show that there is time
+                    break
                 self._start(upcoming)
                 upcoming = next(fixtures, None)
                 self._publish()

@@ -45,11 +45,13 @@ class UploadRun:
         # makes forfeits the same with any number of workers.
         fixtures = iter(self._ledger.plan)
         while deal := list(islice(fixtures, len(self._ledger.field))):
+            if not self._ledger.has_time_for(deal[0]):
+                return
             start, stop = deal[0].number, deal[-1].number + 1
+            if start:
+                self._decide_forfeits(start - len(self._ledger.field), start)
             stored = self._ledger.stored(start, stop)
             self._play_games([fixture for fixture in deal if fixture.number not in stored])
-            if stop < len(self._ledger.plan):
-                self._decide_forfeits(start, stop)
 
     def _job(self, fixture: Fixture) -> Job:
         names = self._ledger.names(fixture)

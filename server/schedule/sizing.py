@@ -1,0 +1,89 @@
+"""How large a run is: its games or minutes, its opponents, and what it is likely to take."""
+
+from typing import NamedTuple, cast
+
+from sqlalchemy import Text, func, select
+from sqlalchemy.orm import Session
+
+from agent_sdk.tournament.dealing import Dealing, Plan
+from server.course.competitions import check_opponents, game_of
+from server.course.people import entrant_of
+from server.course.submissions import playing_versions
+from server.results.overall import same_settings
+from server.schedule.budget import LEAST_DEALS, Budget
+from server.store.models import Competition, Entrant, Run, StoredGame
+from server.store.queries import finished_in
+from server.store.scores import PACKED_SEAT_BYTES, WORST_GAMES, whole_games
+from server.wire.runs import Estimate, RunRequest
+
+_GAMES_WEIGHED = 200
+_PAGE_SLACK = 1.2
+"""A database's pages and indexes take about this much more than the rows in them."""
+
+
+class Size(NamedTuple):
+    games: int
+    """0 for a run by the clock, which finds its count as it plays."""
+    minutes: float | None
+    opponents: int | None
+
+
+def size_of(competition: Competition, request: RunRequest) -> Size:
+    """What the request says, and the competition's own for the rest."""
+    given = request.model_fields_set
+    minutes = request.minutes if request.games or "minutes" in given else competition.minutes
+    check_opponents(competition, request.opponents)
+    opponents = request.opponents if "opponents" in given else competition.opponents
+    return Size(0 if minutes else request.games or competition.games, minutes, opponents)
+
+
+def _entrants(session: Session, competition: Competition, request: RunRequest, connected: set[int]) -> int:
+    """Those who have entered; until anyone has, everyone who could."""
+    everyone = set(session.scalars(select(Entrant.id).where(~Entrant.withdrawn, Entrant.people.any())))
+    entered = connected if competition.entry == "live" else set(playing_versions(session, competition.id))
+    return len((everyone & entered or everyone) - {entrant_of(session, login).id for login in request.without})
+
+
+def _example(session: Session, competition: Competition) -> Run | None:
+    """The latest run of the same game, settings and entry: the competition's own if it has one."""
+    others = select(Competition.id).where(Competition.entry == competition.entry, Competition.id != competition.id)
+    for each in [competition.id, *session.scalars(others.order_by(Competition.id.desc()))]:
+        run = session.scalar(select(Run).where(finished_in(each)).order_by(Run.id.desc()).limit(1))
+        if run and run.played and _same_game(run, competition):
+            return run
+    return None
+
+
+def _same_game(run: Run, competition: Competition) -> bool:
+    return run.terms["id"] == competition.terms["id"] and same_settings(run.terms, competition.terms)
+
+
+def _seconds(run: Run) -> float:
+    if run.seconds is None and run.started_at and run.ended_at:  # 1.0.0 kept no stopwatch
+        return (run.ended_at - run.started_at).total_seconds()
+    return run.seconds or 0.0
+
+
+def _game_bytes(session: Session, run: Run) -> float | None:
+    size = func.length(StoredGame.record) + func.length(StoredGame.seats.cast(Text))
+    sizes = session.scalars(select(size).where(StoredGame.run_id == run.id).limit(_GAMES_WEIGHED)).all()
+    return _PAGE_SLACK * sum(sizes) / len(sizes) if sizes else None
+
+
+def estimate_run(session: Session, competition: Competition, request: RunRequest, connected: set[int]) -> Estimate:
+    """`connected` has the ids of the live entrants that are waiting to play."""
+    game, size = game_of(competition.terms, competition.definition), size_of(competition, request)
+    field = max(game.players, _entrants(session, competition, request, connected))
+    plan = Plan.of(game, field, size.games or 1, cast(Dealing, competition.dealing), "", size.opponents)
+    example = _example(session, competition)
+    if size.minutes:
+        budget = Budget(plan, size.minutes)
+        plan = budget.plan_of(budget.deals(example.played, _seconds(example)) if example else LEAST_DEALS)
+    estimate = Estimate(entrants=field, games=len(plan), minutes=size.minutes)
+    if example:
+        estimate.seconds = len(plan) * _seconds(example) / example.played
+        if weight := _game_bytes(session, example):
+            packed = max(0, len(plan) - whole_games(field, game.players)) if size.minutes else 0
+            whole = len(plan) - packed + min(packed, WORST_GAMES * field)
+            estimate.disk_bytes = round(whole * weight + packed * game.players * PACKED_SEAT_BYTES)
+    return estimate
