@@ -11,6 +11,7 @@ demo: install
 	$(BIN)/arena demo
 
 test: install
+	$(BIN)/python -m compileall -q agent_sdk sample_agents server  # the tests start hundreds of commands
 	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: install

@@ -1,5 +1,6 @@
 """A short memory of reads, for what a whole class asks at once."""
 
+import asyncio
 import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -22,16 +23,20 @@ class Memo:
         self._database = database
         self._commits = -1
         self._expires = 0.0
-        self._answers: dict[Hashable, Any] = {}
+        self._answers: dict[Hashable, asyncio.Future[Any]] = {}
 
     async def read(self, key: Hashable, query: Callable[[Session], T]) -> T:
         moment = time.monotonic()
         if self._commits != self._database.commits or moment > self._expires or len(self._answers) > _ENTRIES:
             self._commits, self._expires, self._answers = self._database.commits, moment + _SECONDS, {}
-        answers = self._answers  # if it is replaced meanwhile, the answer must not land in the new one
-        if key not in answers:
-            answers[key] = await to_thread.run_sync(self._run, query)
-        answer: T = answers[key]
+        if key not in self._answers:  # all who ask meanwhile wait for the one reading
+            self._answers[key] = asyncio.ensure_future(to_thread.run_sync(self._run, query))
+        answers, reading = self._answers, self._answers[key]
+        try:
+            answer: T = reading.result() if reading.done() else await asyncio.shield(reading)
+        except Exception:
+            answers.pop(key, None)
+            raise
         return answer
 
     def _run(self, query: Callable[[Session], T]) -> T:
