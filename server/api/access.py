@@ -35,8 +35,8 @@ async def _staff(caller: Anyone) -> Caller:
     return caller.as_staff()
 
 
-async def _entrant(caller: Anyone) -> int:
-    return caller.as_entrant()
+async def _entrant(name: str, caller: Anyone) -> int:
+    return caller.within(name).as_entrant()
 
 
 Staff = Annotated[Caller, Depends(_staff)]
@@ -44,10 +44,13 @@ EntrantId = Annotated[int, Depends(_entrant)]
 
 
 def _acting_for(
-    caller: Anyone, arena: TheArena, login: Annotated[str | None, Query(description="For staff: whose.")] = None
+    name: str,
+    caller: Anyone,
+    arena: TheArena,
+    login: Annotated[str | None, Query(description="For staff: whose, by a login or an entrant's id.")] = None,
 ) -> int:
     with arena.database.read() as session:
-        return entrant_meant(session, caller, login)
+        return entrant_meant(session, caller, name, login)
 
 
 ActingFor = Annotated[int, Depends(_acting_for)]

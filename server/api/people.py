@@ -5,7 +5,8 @@ from fastapi import APIRouter
 from server.api.access import Staff, TheArena
 from server.course import people
 from server.course.roster import import_roster, read_roster
-from server.wire.people import Imported, Issued, NewPerson, PersonChange, PersonInfo, RosterFile
+from server.course.teams import orphans
+from server.wire.people import Imported, Issued, NewPerson, Orphan, PersonChange, PersonChanged, PersonInfo, RosterFile
 
 router = APIRouter(tags=["staff"])
 
@@ -14,6 +15,13 @@ router = APIRouter(tags=["staff"])
 def list_people(caller: Staff, arena: TheArena) -> list[PersonInfo]:
     with arena.database.read() as session:
         return people.list_people(session)
+
+
+@router.get("/orphans")
+def list_orphans(caller: Staff, arena: TheArena) -> list[Orphan]:
+    """Submissions whose entrant has no member left in their competition."""
+    with arena.database.read() as session:
+        return orphans(session)
 
 
 @router.post("/people", status_code=201)
@@ -32,7 +40,7 @@ def import_people(file: RosterFile, caller: Staff, arena: TheArena) -> Imported:
 
 
 @router.patch("/people/{login}")
-def change_person(login: str, change: PersonChange, caller: Staff, arena: TheArena) -> PersonInfo:
+def change_person(login: str, change: PersonChange, caller: Staff, arena: TheArena) -> PersonChanged:
     with arena.database.write() as session:
         return people.change_person(session, caller, login, change)
 
@@ -47,4 +55,4 @@ def reset_token(login: str, caller: Staff, arena: TheArena) -> Issued:
 @router.delete("/people/{login}/token")
 def revoke_token(login: str, caller: Staff, arena: TheArena) -> PersonInfo:
     with arena.database.write() as session:
-        return people.revoke_token(session, caller, login)
+        return people.revoke_token(session, caller, login, other_way_in=arena.config.admin_token is not None)

@@ -1,17 +1,18 @@
 """Students, teams and staff."""
 
 import re
-import secrets
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
-from agent_sdk.core.errors import UsageError, suggestion
-from agent_sdk.core.text import one_line, printable, show
-from server.course.errors import NotFound, Refusal
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.text import one_line, show
+from server.course.competitions import get_competition
+from server.course.errors import Refusal
+from server.course.teams import Mover, default_entrant, find_person, get_person, named_entrant, new_entrant
 from server.course.tokens import ADMIN, Caller, issue_token
-from server.store.models import Entrant, Person
-from server.wire.people import Issued, NewPerson, PersonChange, PersonInfo
+from server.store.models import Entrant, Membership, Person
+from server.wire.people import Issued, NewPerson, PersonChange, PersonChanged, PersonInfo
 
 _LOGIN = re.compile(r"\w[\w.+'@-]{0,127}")
 
@@ -24,38 +25,24 @@ def check_login(login: str) -> str:
     return login
 
 
-def find_person(session: Session, login: str) -> Person | None:
-    return session.scalar(select(Person).where(Person.folded_login == printable(login).casefold()))
-
-
-def get_person(session: Session, login: str) -> Person:
-    person = find_person(session, login)
-    if person is None:
-        logins = session.scalars(select(Person.login))
-        raise NotFound(f"nobody has the login {show(login)}{suggestion(login, logins)}")
-    return person
-
-
-def _entrant_for(session: Session, team: str | None, *, bot: bool = False) -> Entrant:
-    team = one_line(team or "", 100) or None
-    if team:
-        for entrant in session.scalars(select(Entrant).where(Entrant.team.is_not(None))):
-            if str(entrant.team).casefold() == team.casefold():
-                return entrant
-    return Entrant(key=secrets.token_hex(6), team=team, bot=bot)
-
-
-def add_person(session: Session, caller: Caller, new: NewPerson) -> Issued:
+def add_person(session: Session, caller: Caller, new: NewPerson, teams: Mover | None = None) -> Issued:
+    """`new.team` becomes their default. Whoever adds many passes one `Mover` of the default teams for all."""
     login = check_login(new.login.strip())
     if find_person(session, login):
         raise Refusal(f"{login} already exists; `arena admin token reset {login}` makes a new token")
-    entrant = None if new.staff else _entrant_for(session, new.team, bot=new.bot)
+    team = (teams or Mover(session, caller, None)).team(new.team) if new.team and not new.staff else None
+    solo = None if new.staff or team else new_entrant(bot=new.bot)
+    entrant = team or solo
     person = Person(
         login=login,
         folded_login=login.casefold(),
         real_name=one_line(new.real_name, 200),
         staff=new.staff,
+        email=one_line(new.email, 254),
+        section=one_line(new.section, 200),
         entrant=entrant,
+        solo=solo,
+        memberships=[],
     )
     session.add(person)
     caller.log(session, f"added {'staff' if new.staff else 'entrant'} {login}")
@@ -70,13 +57,18 @@ def person_info(person: Person) -> PersonInfo:
         staff=person.staff,
         id=entrant.key if entrant else None,
         team=entrant.team if entrant else None,
-        withdrawn=bool(entrant and entrant.withdrawn),
+        withdrawn=person.withdrawn or bool(entrant and entrant.withdrawn),
+        email=person.email,
+        section=person.section,
+        teams={each.competition.name: each.entrant.team for each in person.memberships},
         has_token=person.token_hash is not None,
     )
 
 
 def list_people(session: Session) -> list[PersonInfo]:
-    people = session.scalars(select(Person).options(selectinload(Person.entrant)).order_by(Person.id))
+    people = session.scalars(
+        select(Person).options(selectinload(Person.entrant), selectinload(Person.memberships)).order_by(Person.id)
+    )
     return [person_info(person) for person in people]
 
 
@@ -86,34 +78,63 @@ def reset_token(session: Session, caller: Caller, login: str) -> Issued:
     return Issued(login=person.login, token=issue_token(person), team=person_info(person).team)
 
 
-def revoke_token(session: Session, caller: Caller, login: str) -> PersonInfo:
+def revoke_token(session: Session, caller: Caller, login: str, *, other_way_in: bool) -> PersonInfo:
+    """`other_way_in` is whether the server has a staff token of its own, in ARENA_ADMIN_TOKEN."""
     person = get_person(session, login)
+    # Locked, so that two members of staff can't revoke each other at once.
+    holders = select(Person.id).where(Person.staff, Person.token_hash.is_not(None)).order_by(Person.id)
+    if session.scalars(holders.with_for_update()).all() == [person.id] and not other_way_in:
+        raise Refusal(
+            f"{person.login} has the last staff token, and without one nobody could run the course; "
+            f"add other staff first, or make a new token with `arena admin token reset {person.login}`"
+        )
     person.token_hash = None
     caller.log(session, f"revoked the token of {person.login}")
     return person_info(person)
 
 
-def entrant_of(session: Session, login: str) -> Entrant:
-    person = get_person(session, login)
-    if person.entrant is None:
-        raise Refusal(f"{person.login} is staff, not an entrant")
-    return person.entrant
-
-
-def entrant_meant(session: Session, caller: Caller, login: str | None) -> int:
-    """The id of the caller's own entrant. Only staff may name another."""
+def entrant_meant(session: Session, caller: Caller, competition: str, login: str | None) -> int:
+    """The id of the caller's own entrant in a competition. Only staff may name another."""
     if login is None:
-        return caller.as_entrant()
+        return caller.within(competition).as_entrant()
     caller.as_staff()
-    return entrant_of(session, login).id
+    return named_entrant(session, get_competition(session, competition).id, login).id
 
 
-def change_person(session: Session, caller: Caller, login: str, change: PersonChange) -> PersonInfo:
-    person, entrant = get_person(session, login), entrant_of(session, login)
-    if "team" in change.model_fields_set and (change.team or entrant.team):
-        entrant = person.entrant = _entrant_for(session, change.team)
-        caller.log(session, f"moved {person.login} to {f'the team {entrant.team}' if entrant.team else 'no team'}")
+def _entrants_of(person: Person) -> set[Entrant]:
+    return {default_entrant(person), *(each.entrant for each in person.memberships)}
+
+
+def teammates(session: Session, person: Person) -> list[str]:
+    """The logins of all who share an entrant with them, in any competition."""
+    ids = [entrant.id for entrant in _entrants_of(person)]
+    shares = Person.entrant_id.in_(ids) | Person.memberships.any(Membership.entrant_id.in_(ids))
+    return list(session.scalars(select(Person.login).where(shares, Person.id != person.id).order_by(Person.id)))
+
+
+def _set_withdrawn(session: Session, caller: Caller, person: Person, withdrawn: bool, alone: bool) -> list[str]:
+    """Returns the teammates whom it affects."""
+    verb, entrants = "withdrew" if withdrawn else "reinstated", _entrants_of(person)
+    if (alone and withdrawn) or (person.withdrawn and not withdrawn):
+        person.withdrawn = withdrawn
+        caller.log(session, f"{verb} {person.login} alone")
+        return []
+    affected = teammates(session, person) if any(each.withdrawn != withdrawn for each in entrants) else []
+    if alone and affected:
+        raise Refusal(f"the whole team of {person.login} is withdrawn; reinstate it, and withdraw the others alone")
+    for entrant in entrants:
+        entrant.withdrawn = withdrawn
+    caller.log(session, f"{verb} the entrant of {person.login}" + (f", with {', '.join(affected)}" if affected else ""))
+    return affected
+
+
+def change_person(session: Session, caller: Caller, login: str, change: PersonChange) -> PersonChanged:
+    person, notes, affected = get_person(session, login), [], []
+    default_entrant(person)
+    if "team" in change.model_fields_set:
+        competition = None if change.competition is None else get_competition(session, change.competition, lock=True)
+        notes = Mover(session, caller, competition).move(person, change.team)
+        session.flush()
     if change.withdrawn is not None:
-        entrant.withdrawn = change.withdrawn
-        caller.log(session, f"{'withdrew' if change.withdrawn else 'reinstated'} the entrant of {person.login}")
-    return person_info(person)
+        affected = _set_withdrawn(session, caller, person, change.withdrawn, change.alone)
+    return PersonChanged(**dict(person_info(person)), affected=affected, notes=notes)

@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import one_line, show
-from server.course.people import add_person, check_login, find_person, person_info
+from server.course.people import add_person, check_login, person_info
+from server.course.teams import find_person
 from server.course.tokens import Caller
 from server.wire.people import Imported, NewPerson
 

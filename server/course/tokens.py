@@ -3,7 +3,8 @@
 import hashlib
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
@@ -22,12 +23,21 @@ def hash_token(token: str) -> str:
 def issue_token(person: Person) -> str:
     """Give the person a new token in place of any other. This is the only time that it is known."""
     token = f"arena_{secrets.token_hex(24)}"
-    person.token_hash = hash_token(token)
+    person.token_hash, person.token_used = hash_token(token), False
     return token
 
 
 def looks_issued(token: str) -> bool:
     return re.fullmatch("arena_[0-9a-f]{48}", token) is not None
+
+
+class Placed(NamedTuple):
+    """A caller's entrant in one competition."""
+
+    competition: str
+    entrant_id: int
+    key: str
+    withdrawn: bool
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,14 @@ class Caller:
     key: str | None = None
     """The entrant's id in the standings."""
     withdrawn: bool = False
+    memberships: tuple[Placed, ...] = ()
+
+    def within(self, competition: str) -> "Caller":
+        """The same caller, with the entrant that they have in this competition."""
+        for each in self.memberships:
+            if each.competition == competition:
+                return replace(self, entrant_id=each.entrant_id, key=each.key, withdrawn=each.withdrawn)
+        return self
 
     def as_staff(self) -> "Caller":
         if not self.staff:
@@ -68,7 +86,13 @@ def authenticate(session: Session, token: str | None, admin_token: str | None) -
         raise Unauthenticated("the token is unknown, or was reset or revoked; ask the course's staff for a new one")
     if (entrant := person.entrant) is None:
         return Caller(person.login, person.staff)
-    return Caller(person.login, person.staff, entrant.id, entrant.key, entrant.withdrawn)
+    memberships = tuple(
+        Placed(each.competition.name, each.entrant_id, each.entrant.key, person.withdrawn or each.entrant.withdrawn)
+        for each in person.memberships
+    )
+    return Caller(
+        person.login, person.staff, entrant.id, entrant.key, person.withdrawn or entrant.withdrawn, memberships
+    )
 
 
 def first_admin_token(session: Session) -> str | None:

@@ -16,13 +16,14 @@ from agent_sdk.core.seeding import derive
 from agent_sdk.tournament.dealing import Dealing, Fixture, Plan
 from agent_sdk.tournament.standings import Identity, Tally
 from server.course.competitions import game_of
+from server.course.teams import members
 from server.play.keeping import feedback_kept, store_packed, store_whole
 from server.play.publishing import publish
 from server.sandbox.errors import RETRIES, PlatformError
 from server.schedule.budget import Budget, Stopwatch
 from server.schedule.leases import Lease
 from server.store.database import Database
-from server.store.models import Person, Place, Run, now
+from server.store.models import Place, Run, now
 from server.store.played import Played, Seat
 from server.store.scores import stored_seats, whole_games
 from server.wire.competitions import Limits
@@ -71,11 +72,13 @@ class Ledger:
         for bot in house_bots(self.game, self.game.players - len(entrants)):
             seen[bot.name] += 1
             field.append(Place(key=derive("bot", bot.name, seen[bot.name])[:12], name=bot.name, bot=True))
-        members = defaultdict(list)
-        for person in session.scalars(select(Person).where(Person.entrant_id.is_not(None)).order_by(Person.id)):
-            members[person.entrant_id].append(person.login)
+        peopled = members(session, run.competition_id)
         for position, place in enumerate(field):
-            place.run_id, place.position, place.logins = run.id, position, members[place.entrant_id]
+            place.run_id, place.position, place.logins = (
+                run.id,
+                position,
+                [person.login for person in peopled.get(place.entrant_id or 0, ())],
+            )
         return field
 
     def house_bot(self, position: int) -> type[Agent] | None:

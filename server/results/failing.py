@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from server.course.competitions import get_competition
 from server.course.submissions import playing_versions
 from server.results.entry import feedback_of, version_at
-from server.results.gradebook import all_entrants, chosen_run, ranked_places
+from server.results.gradebook import chosen_run, ranked_places, students_in_play
 from server.wire.grades import Trouble, Troubles
 
 _SPREADS = 5
@@ -22,7 +22,7 @@ def _outlier_line(means: Sequence[float]) -> float:
 
 def troubles(session: Session, name: str, run_id: int | None = None) -> Troubles:
     competition = get_competition(session, name)
-    run, entrants = chosen_run(session, competition, run_id), all_entrants(session)
+    run, entrants = chosen_run(session, competition, run_id), students_in_play(session, competition.id)
     places = ranked_places(session, run)
     line = _outlier_line([place.mean or 0.0 for place in places] or [0.0])
     found = [
@@ -40,10 +40,9 @@ def troubles(session: Session, name: str, run_id: int | None = None) -> Troubles
     ]
     live = competition.entry == "live"
     entered = {place.entrant_id for place in places} if live else playing_versions(session, competition.id).keys()
-    absent = [entrant for entrant in entrants.values() if entrant.id not in entered and not entrant.withdrawn]
     return Troubles(
         run=run.id if run else None,
         failing=sorted((each for each in found if each.faults), key=lambda each: -each.faults),
         outliers=[each for each in found if each.mean < line],
-        missing=[person.login for entrant in absent for person in entrant.people],
+        missing=[person.login for entrant, people in entrants.items() if entrant not in entered for person in people],
     )

@@ -24,9 +24,18 @@ def _seat_at(game: StoredGame, place: Place | None) -> int | None:
     return next((index for index, seat in enumerate(seats) if place and seat.position == place.position), None)
 
 
+def own_place(session: Session, caller: Caller, run: Run) -> Place | None:
+    """That of the entrant which the caller played for then, or else of the one that they are in now."""
+    place = place_of(session, run.id, caller.within(run.competition.name).entrant_id)
+    if caller.staff or (place and caller.login in place.logins):
+        return place
+    places = session.scalars(select(Place).where(Place.run_id == run.id))
+    return next((each for each in places if caller.login in each.logins), place)
+
+
 def list_games(session: Session, caller: Caller, run_id: int, *, after: int = -1, limit: int = 1000) -> list[GameInfo]:
     """The caller's games of a run by number, or all of them for staff."""
-    place = place_of(session, get_run(session, run_id).id, caller.entrant_id)
+    place = own_place(session, caller, get_run(session, run_id))
     return _games(session, run_id, place, after, limit, everyone=caller.staff)
 
 
@@ -64,7 +73,7 @@ def read_game(session: Session, caller: Caller, game_id: int, seat: int | None =
     if game is None:
         raise NotFound(f"there is no game {game_id}; it may have been pruned")
     if not caller.staff:
-        own = _seat_at(game, place_of(session, game.run_id, caller.entrant_id))
+        own = _seat_at(game, own_place(session, caller, get_run(session, game.run_id)))
         if own is None or seat not in (None, own):
             raise Forbidden(f"you can see only your own seat, in games that you played; game {game_id} is not one")
         seat = own

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session
 
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
+from server.course.teams import in_play, members
 from server.results.entry import version_at
 from server.results.leaderboard import get_run, leading_run, standings_of
-from server.store.models import Competition, Entrant, Place, Run
+from server.store.models import Competition, Person, Place, Run
 from server.wire.grades import Grade, Gradebook
 
 _FIGURES = ("rank", "mean", "margin", "faults", "rank_low", "rank_high")
@@ -28,9 +29,10 @@ def ranked_places(session: Session, run: Run | None) -> Sequence[Place]:
     return session.scalars(select(Place).where(Place.run_id == run.id).order_by(Place.rank)).all() if run else []
 
 
-def all_entrants(session: Session) -> dict[int, Entrant]:
-    everyone = session.scalars(select(Entrant).options(selectinload(Entrant.people)).order_by(Entrant.id))
-    return {entrant.id: entrant for entrant in everyone}
+def students_in_play(session: Session, competition_id: int) -> dict[int, list[Person]]:
+    """By entrant."""
+    peopled = members(session, competition_id)
+    return {entrant.id: peopled[entrant.id] for entrant in session.scalars(in_play(competition_id))}
 
 
 def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebook:
@@ -45,6 +47,6 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
             result |= {"agent": place.name, "version": version_at(session, place)}
             grades += [Grade(login=login, **result) for login in place.logins]
     graded = {grade.login for grade in grades}
-    students = (person for each in all_entrants(session).values() if not each.withdrawn for person in each.people)
+    students = (person for people in students_in_play(session, run.competition_id).values() for person in people)
     grades += [Grade(login=person.login) for person in students if person.login not in graded]
     return Gradebook(run=run.id, entrants=grades)

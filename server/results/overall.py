@@ -14,6 +14,7 @@ from agent_sdk.tournament.ranges import Numbers, spread_of, weighted_means
 from agent_sdk.tournament.standings import Identity, ranked
 from server.course.competitions import kind_or_default
 from server.course.submissions import playing_versions
+from server.course.teams import in_play
 from server.store.models import Competition, Entrant, Place, Run
 from server.store.queries import finished_in
 from server.wire.runs import Pooled
@@ -125,7 +126,7 @@ def overall(session: Session, competition: Competition) -> tuple[list[Pooled], l
     """The rows, and the runs that they pool. House bots are there while they fill the latest run's field."""
     run_ids = runs_to_pool(session, competition.id, competition.terms)
     playing = playing_versions(session, competition.id)
-    entrants = session.execute(select(Entrant.id, Entrant.key).where(~Entrant.withdrawn, Entrant.people.any()))
+    entrants = session.execute(in_play(competition.id).with_only_columns(Entrant.id, Entrant.key))
     versions: dict[str, int | None] = {key: playing[entrant].id for entrant, key in entrants if entrant in playing}
     bots = select(Place.key).where(Place.run_id.in_(run_ids[:1]), Place.entrant_id.is_(None))
     versions |= dict.fromkeys(session.scalars(bots))

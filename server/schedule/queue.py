@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.seeding import run_seed
 from server.course.competitions import game_problem, get_competition, kind_or_default, require_game
 from server.course.errors import Refusal
-from server.course.people import entrant_of
 from server.course.slots import slots_after
+from server.course.teams import named_entrant
 from server.course.tokens import Caller
 from server.schedule.sizing import size_of
 from server.store.database import Database
@@ -55,7 +55,7 @@ def request_run(session: Session, caller: Caller, name: str, request: RunRequest
     require_game(competition.terms)
     if waiting := run_with_status(session, competition.id, "queued"):
         raise Refusal(f"run {waiting.id} of {name} is already waiting to start")
-    left_out = [entrant_of(session, login).id for login in request.without]
+    left_out = [named_entrant(session, competition.id, login).id for login in request.without]
     run = _add_run(session, competition, "queued", request, left_out=left_out)
     run.final = run.frozen = request.final
     if request.seed is not None:

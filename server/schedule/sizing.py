@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.tournament.dealing import Dealing, Plan
 from server.course.competitions import check_opponents, game_of
-from server.course.people import entrant_of
 from server.course.submissions import playing_versions
+from server.course.teams import in_play, named_entrant
 from server.results.overall import same_settings
 from server.schedule.budget import LEAST_DEALS, Budget
 from server.store.models import Competition, Entrant, Run, StoredGame
@@ -39,9 +39,12 @@ def size_of(competition: Competition, request: RunRequest) -> Size:
 
 def _entrants(session: Session, competition: Competition, request: RunRequest, connected: set[int]) -> int:
     """Those who have entered; until anyone has, everyone who could."""
-    everyone = set(session.scalars(select(Entrant.id).where(~Entrant.withdrawn, Entrant.people.any())))
+    everyone = set(session.scalars(in_play(competition.id).with_only_columns(Entrant.id)))
     entered = connected if competition.entry == "live" else set(playing_versions(session, competition.id))
-    return len((everyone & entered or everyone) - {entrant_of(session, login).id for login in request.without})
+    return len(
+        (everyone & entered or everyone)
+        - {named_entrant(session, competition.id, login).id for login in request.without}
+    )
 
 
 def _example(session: Session, competition: Competition) -> Run | None:

@@ -76,7 +76,9 @@ class Entrant(Base):
     bot: Mapped[bool] = mapped_column(default=False)
     withdrawn: Mapped[bool] = mapped_column(default=False)
 
-    people: Mapped[list["Person"]] = relationship(back_populates="entrant", order_by="Person.id")
+    competition_id: Mapped[int | None] = mapped_column(ForeignKey("competitions.id"))
+    """For a team that was made for one competition, and for a baseline."""
+    baseline: Mapped[bool] = mapped_column(default=False)
 
 
 class Person(Base):
@@ -90,7 +92,48 @@ class Person(Base):
     entrant_id: Mapped[int | None] = mapped_column(ForeignKey("entrants.id"), index=True)
     token_hash: Mapped[str | None] = mapped_column(unique=True)
 
-    entrant: Mapped[Entrant | None] = relationship(back_populates="people")
+    token_used: Mapped[bool] = mapped_column(default=False)
+    email: Mapped[str] = mapped_column(default="")
+    section: Mapped[str] = mapped_column(default="")
+    withdrawn: Mapped[bool] = mapped_column(default=False)
+    """This person alone. Their teams play on."""
+    solo_id: Mapped[int | None] = mapped_column(ForeignKey("entrants.id"))
+    entrant: Mapped[Entrant | None] = relationship(foreign_keys=[entrant_id])
+    """The default, wherever they have no membership."""
+    solo: Mapped[Entrant | None] = relationship(foreign_keys=[solo_id])
+    """Their own, which keeps its submissions while they are in a team."""
+    memberships: Mapped[list["Membership"]] = relationship(cascade="all, delete-orphan")
+
+
+class Membership(Base):
+    """A person's entrant in one competition, in place of their default."""
+
+    __tablename__ = "memberships"
+
+    competition_id: Mapped[int] = mapped_column(ForeignKey("competitions.id"), primary_key=True)
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id"), primary_key=True)
+    entrant_id: Mapped[int] = mapped_column(ForeignKey("entrants.id"))
+    entrant: Mapped[Entrant] = relationship(lazy="joined")
+    competition: Mapped["Competition"] = relationship()
+
+
+class Invitation(Base):
+    """A mailed link that gives a new token, once."""
+
+    __tablename__ = "invitations"
+
+    token_hash: Mapped[str] = mapped_column(primary_key=True)
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id"))
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    expires_at: Mapped[datetime]
+
+
+class Extension(Base):
+    __tablename__ = "extensions"
+
+    competition_id: Mapped[int] = mapped_column(ForeignKey("competitions.id"), primary_key=True)
+    entrant_id: Mapped[int] = mapped_column(ForeignKey("entrants.id"), primary_key=True)
+    until: Mapped[datetime]
 
 
 class Competition(Base):
@@ -140,6 +183,8 @@ class Submission(Base):
     verdict: Mapped[Verdict] = mapped_column(index=True)
     fault: Mapped[dict[str, Any] | None]
     output: Mapped[str] = mapped_column(default="")
+    extended: Mapped[bool] = mapped_column(default=False)
+    """Whether it was sent, or gone back to, after the deadline under an extension."""
     submitted_at: Mapped[datetime] = mapped_column(default=now)
     chosen_at: Mapped[datetime] = mapped_column(default=now)
     """The accepted version with the latest of these plays. Going back to a version renews it."""
@@ -200,6 +245,7 @@ class Place(Base):
     key: Mapped[str]
     name: Mapped[str]
     bot: Mapped[bool]
+    baseline: Mapped[bool] = mapped_column(default=False)
     logins: Mapped[list[Any]] = mapped_column(default=list)
     """Who made up the entrant then, so that a later change of team changes no grade."""
     forfeits_from: Mapped[int | None]

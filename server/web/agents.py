@@ -35,7 +35,7 @@ async def _agent(visitor: Visitor, name: str, key: str) -> tuple[CompetitionInfo
 async def agent_page(name: str, key: str, visitor: TheVisitor) -> Response:
     competition, record = await _agent(visitor, name, key)
     caller, games = visitor.caller, []
-    if caller and (caller.staff or caller.key == key):
+    if caller and (caller.staff or caller.within(name).key == key):
         games = await visitor.arena.memo.read(
             ("games", record.run, key), lambda session: games_of(session, record.run, key, limit=_GAMES_LISTED)
         )

@@ -170,7 +170,7 @@ def act_on_person(
             if action == "reset":
                 issued.append(people.reset_token(session, caller, login))
             elif action == "revoke":
-                people.revoke_token(session, caller, login)
+                people.revoke_token(session, caller, login, other_way_in=visitor.arena.config.admin_token is not None)
             else:
                 people.change_person(session, caller, login, PersonChange(withdrawn=action == "withdraw"))
     except ArenaError as error:

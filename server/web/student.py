@@ -27,13 +27,16 @@ def own_page(visitor: TheVisitor) -> Response:
     if caller.entrant_id is None:
         return redirect(visitor.request, "staff")
     with visitor.arena.database.read() as session:
-        statuses = [entrant_status(session, each.name, caller.entrant_id) for each in list_competitions(session)]
+        statuses = [
+            entrant_status(session, each.name, caller.within(each.name).entrant_id or caller.entrant_id)
+            for each in list_competitions(session)
+        ]
     return page(visitor, "me", statuses=statuses)
 
 
 def _entry_page(visitor: Visitor, name: str, login: str | None = None, error: ArenaError | None = None) -> Response:
     with visitor.arena.database.read() as session:
-        entry = entrant_status(session, name, entrant_meant(session, visitor.signed_in(), login))
+        entry = entrant_status(session, name, entrant_meant(session, visitor.signed_in(), name, login))
     return page(visitor, "entry", status=status_of(error), entry=entry, login=login, error=error)
 
 
@@ -61,7 +64,7 @@ def _upload(form: FormData) -> tuple[bytes, str]:
 
 @router.post("/me/{name}/submissions")
 async def upload(name: str, visitor: TheVisitor, form: Posted) -> Response:
-    entrant_id = visitor.signed_in().as_entrant()
+    entrant_id = visitor.signed_in().within(name).as_entrant()
     try:
         await visitor.arena.submit(name, entrant_id, *await to_thread.run_sync(_upload, form))
     except ArenaError as error:
@@ -72,12 +75,14 @@ async def upload(name: str, visitor: TheVisitor, form: Posted) -> Response:
 @router.post("/me/{name}/submissions/{version}/revert")
 def revert(name: str, version: Id, visitor: TheVisitor, form: Posted) -> Response:
     with visitor.arena.database.write() as session:
-        submissions.revert_to(session, name, visitor.signed_in().as_entrant(), version)
+        submissions.revert_to(session, name, visitor.signed_in().within(name).as_entrant(), version)
     return redirect(visitor.request, f"me/{name}")
 
 
 @router.get("/me/{name}/submissions/{version}.zip")
 def download_version(name: str, version: Id, visitor: TheVisitor, login: str | None = None) -> Response:
     with visitor.arena.database.read() as session:
-        archive = submissions.archive_of(session, name, entrant_meant(session, visitor.signed_in(), login), version)
+        archive = submissions.archive_of(
+            session, name, entrant_meant(session, visitor.signed_in(), name, login), version
+        )
     return Response(archive, media_type="application/zip", headers=HEADERS)

@@ -15,6 +15,8 @@ class Me(Reply):
 class NewPerson(Request):
     login: str
     real_name: str = ""
+    email: str = ""
+    section: str = ""
     team: str | None = Field(None, description="People of one team share one entrant.")
     staff: bool = False
     bot: bool = Field(False, description="Mark the entrant as a house bot in the standings.")
@@ -22,7 +24,11 @@ class NewPerson(Request):
 
 class PersonChange(Request):
     team: str | None = Field(None, description="Join a team, or leave one with null. Submissions don't move along.")
-    withdrawn: bool | None = Field(None, description="For the whole entrant: it can't enter, and plays in no new run.")
+    competition: str | None = Field(None, description="Where the team holds. Without it, the default is set.")
+    withdrawn: bool | None = Field(
+        None, description="For their whole teams: these can't enter, and play in no new run."
+    )
+    alone: bool = Field(False, description="Withdraw only this person, and let their teams play on.")
 
 
 class Issued(Reply):
@@ -39,6 +45,24 @@ class PersonInfo(Reply):
     team: str | None
     withdrawn: bool
     has_token: bool
+    email: str = ""
+    section: str = ""
+    teams: dict[str, str | None] = Field({}, description="By competition, where it isn't the default; null for none.")
+
+
+class PersonChanged(PersonInfo):
+    affected: list[str] = Field([], description="Teammates who were withdrawn or reinstated along with them.")
+    notes: list[str] = Field([], description="What the move left as it was.")
+
+
+class Orphan(Reply):
+    """Submissions whose entrant has no member left in their competition."""
+
+    competition: str
+    id: str = Field(description="Staff can give it in place of a login or a team's name.")
+    team: str | None
+    logins: list[str] = Field(description="Whose it was, if that is known.")
+    versions: int
 
 
 class RosterFile(Request):

@@ -8,9 +8,9 @@ import typer
 from agent_sdk.client.http import segment
 from agent_sdk.core.files import read_text
 from agent_sdk.core.sheets import to_csv
-from agent_sdk.core.story import Section
+from agent_sdk.core.story import Cell, Section
 from server.cli.terminal import options, output, remote
-from server.wire.people import Imported, Issued, Me, PersonInfo
+from server.wire.people import Imported, Issued, Me, Orphan, PersonChanged, PersonInfo
 
 entrant = typer.Typer(help="Students and teams.", no_args_is_help=True)
 roster = typer.Typer(help="The class list.", no_args_is_help=True)
@@ -29,21 +29,18 @@ def _issue(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
         output.notice(f"That is your own login. Run `arena login {course.url}` with the new token.")
 
 
-def _change(method: str, login: str, below: str, body: dict[str, Any] | None, said: str, as_json: bool) -> None:
+def _change(login: str, **change: Any) -> PersonChanged:
     with remote.connect(staff=True) as course:
-        person = course.call(PersonInfo, method, f"/people/{segment(login)}{below}", json=body)
-    team = f" (team {person.team})" if person.team else ""
-    output.report(as_json, person, f"{person.login}{team} {said}.")
+        return course.call(PersonChanged, "PATCH", f"/people/{segment(login)}", json=change)
 
 
-def _set_withdrawn(login: str, withdrawn: bool, as_json: bool) -> None:
-    with remote.connect(staff=True) as course:
-        person = course.call(PersonInfo, "PATCH", f"/people/{segment(login)}", json={"withdrawn": withdrawn})
-        members = ", ".join(each.login for each in course.get_list(PersonInfo, "/people") if each.id == person.id)
-    who = f"The whole team {person.team} ({members})" if person.team else person.login
-    output.report(as_json, person, f"{who} is {'withdrawn' if withdrawn else 'reinstated'}.")
-    if withdrawn and members != person.login:
-        output.notice("To withdraw one member: reinstate, move them out with `arena admin entrant team`, and withdraw.")
+def _set_withdrawn(login: str, withdrawn: bool, alone: bool, as_json: bool) -> None:
+    person = _change(login, withdrawn=withdrawn, **({"alone": True} if alone else {}))
+    state, others = "withdrawn" if withdrawn else "reinstated", ", ".join(person.affected)
+    along = f", and so are their teammates: {others}" if others else ""
+    output.report(as_json, person, f"{person.login} is {state}{along}.")
+    if withdrawn and others:
+        output.notice(f"To let the teammates play on, reinstate {person.login}, and withdraw them with --alone.")
 
 
 @entrant.command("add")
@@ -65,7 +62,8 @@ def list_people(as_json: options.Json = False) -> None:
     for each in people:
         marks = {"staff": each.staff, "withdrawn": each.withdrawn, "no token": not each.has_token}
         state = ", ".join(mark for mark, holds in marks.items() if holds)
-        rows.append([each.login, each.real_name, each.team, each.id, state])
+        teams = [each.team or "-", *(f"{where}: {name or 'none'}" for where, name in each.teams.items())]
+        rows.append([each.login, each.real_name, "; ".join(teams), each.id, state])
     output.report(
         as_json,
         {"people": [each.document() for each in people]},
@@ -74,25 +72,47 @@ def list_people(as_json: options.Json = False) -> None:
 
 
 @entrant.command()
-def withdraw(login: Login, as_json: options.Json = False) -> None:
-    """Keep an entrant, which may be a whole team, out of all later runs. Nothing is deleted."""
-    _set_withdrawn(login, True, as_json)
+def withdraw(
+    login: Login,
+    alone: Annotated[bool, typer.Option("--alone", help="Only this student; their teams play on.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Keep a student, and with them their teams, out of all later runs. Nothing is deleted."""
+    _set_withdrawn(login, True, alone, as_json)
 
 
 @entrant.command()
 def reinstate(login: Login, as_json: options.Json = False) -> None:
     """Undo a withdrawal."""
-    _set_withdrawn(login, False, as_json)
+    _set_withdrawn(login, False, False, as_json)
 
 
 @entrant.command()
 def team(
     login: Login,
     name: Annotated[str | None, typer.Argument(metavar="[TEAM]", help="Leave it out for no team.")] = None,
+    competition: Annotated[str | None, typer.Option(metavar="NAME", help="Only there, and not by default.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Move a student to a team. Submissions stay with the entrant that made them."""
-    _change("PATCH", login, "", {"team": name}, "is moved, and keeps the same token", as_json)
+    """Move a student to a team. Submissions stay with the entrant that made them, and moving back restores them."""
+    person = _change(login, team=name, **({"competition": competition} if competition else {}))
+    joined = person.teams.get(competition, person.team) if competition else person.team
+    where = f"for {competition}" if competition else "by default"
+    moved = f"{person.login} is in {f'the team {joined}' if joined else 'no team'} {where}, and keeps the same token."
+    output.report(as_json, person, moved, *(f"{note}." for note in person.notes))
+
+
+@entrant.command()
+def orphans(as_json: options.Json = False) -> None:
+    """List submissions whose entrant has no member left."""
+    with remote.connect(staff=True) as course:
+        found = course.get_list(Orphan, "/orphans")
+    rows: list[list[Cell]] = [[it.competition, it.id, it.team, ", ".join(it.logins), it.versions] for it in found]
+    note = (
+        "`arena admin entrant team LOGIN ID --competition NAME` gives one to a student." if rows else "There are none."
+    )
+    section = Section("", ["Competition", "Id", "Team", "Was", "Versions"], rows, [note])
+    output.report(as_json, {"orphans": [each.document() for each in found]}, section)
 
 
 @staff.command("add")
@@ -110,7 +130,9 @@ def reset(login: Login, as_json: options.Json = False) -> None:
 @token.command()
 def revoke(login: Login, as_json: options.Json = False) -> None:
     """Stop a token from working. An uploaded agent plays on."""
-    _change("DELETE", login, "/token", None, "has no token now", as_json)
+    with remote.connect(staff=True) as course:
+        person = course.call(PersonInfo, "DELETE", f"/people/{segment(login)}/token")
+    output.report(as_json, person, f"{person.login} has no token now.")
 
 
 @roster.command("import")

@@ -18,6 +18,7 @@ from agent_sdk.agents.player import Player, Reply
 from agent_sdk.client.wire import Answer
 from agent_sdk.referee.table import Table
 from agent_sdk.tournament.dealing import Fixture
+from server.course.teams import in_play
 from server.play.ledger import Ledger
 from server.play.live.lobby import Mailbox
 from server.results.leaderboard import leading_run
@@ -35,9 +36,7 @@ _FAULTS_SENT = 5
 
 
 def connected_field(mailboxes: Mapping[int, Mailbox], session: Session, run: Run) -> list[Place]:
-    entrants = session.scalars(
-        select(Entrant).where(Entrant.id.in_(mailboxes), ~Entrant.withdrawn).order_by(Entrant.id)
-    )
+    entrants = session.scalars(in_play(run.competition_id).where(Entrant.id.in_(mailboxes)))
     return [
         Place(entrant_id=entrant.id, key=entrant.key, name=mailboxes[entrant.id].name, bot=entrant.bot)
         for entrant in entrants

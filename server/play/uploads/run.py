@@ -11,17 +11,18 @@ from agent_sdk.agents.faults import Fault
 from agent_sdk.tournament.dealing import Fixture
 from server.course.competitions import seat_limits
 from server.course.submissions import playing_versions
+from server.course.teams import in_play
 from server.play.ledger import Ledger
 from server.play.pools.dispatch import Dispatcher
 from server.sandbox.worker.jobs import Code, Job, pack_game
-from server.store.models import Entrant, Place, Run, Submission
+from server.store.models import Place, Run, Submission
 
 _FORFEIT = Fault("forfeit", "not played, because the agent ran out of time in every game of an earlier deal")
 
 
 def submitted_field(session: Session, run: Run) -> list[Place]:
     versions = playing_versions(session, run.competition_id)
-    entrants = session.scalars(select(Entrant).where(~Entrant.withdrawn, Entrant.people.any()).order_by(Entrant.id))
+    entrants = session.scalars(in_play(run.competition_id))
     return [
         Place(entrant_id=entrant.id, submission_id=version.id, key=entrant.key, name=version.name, bot=entrant.bot)
         for entrant in entrants
