@@ -51,7 +51,7 @@ class Player(Sitting):
 
     def __init__(self, kind: type[Game], factory: AgentFactory, seed: Seed) -> None:
         super().__init__(kind, seed)
-        self._inform, self._ask = kind.inform, kind.ask
+        self._inform_and_ask = kind._inform_and_ask
         self._factory = factory
         self._modules = factory.modules() if isinstance(factory, AgentFile) else None
 
@@ -69,17 +69,16 @@ class Player(Sitting):
     def act(self, observation: Any, last: bool = False) -> Any:
         """The agent's action, unchecked, or a `Reply` with its fault. The watchdog looks for this frame."""
         try:
-            agent = self.agent
             if self.alone and not last:
-                inform, ask = self._inform, self._ask  # nearly every turn; calling a local is quicker
+                inform_and_ask = self._inform_and_ask  # nearly every turn; calling a local is quicker
                 self.seen.append(observation)
-                inform(agent, observation)
-                return ask(agent, observation)
+                return inform_and_ask(self.agent, observation)
+            agent = self.agent
             with self._modules or nullcontext():
                 if agent is None:
-                    return self._ask(self.sit(observation), observation)
-                self.tell(observation, partial(_inform_of_the_end, self.kind) if last else self._inform)
-                return None if last else self._ask(agent, observation)
+                    return self.kind.ask(self.sit(observation), observation)
+                self.tell(observation, partial(_inform_of_the_end, self.kind) if last else self.kind.inform)
+                return None if last else self.kind.ask(agent, observation)
         except KeyboardInterrupt:
             raise
         except BaseException as error:

@@ -143,6 +143,12 @@ class Game(ABC):
         """Call the student's methods, and return the action."""
         return agent.get_action(observation)
 
+    @classmethod
+    def _inform_and_ask(cls, agent: Any, observation: Any) -> Any:
+        """Every turn but an agent's first. A game whose turns take a microsecond writes it out in one piece."""
+        cls.inform(agent, observation)
+        return cls.ask(agent, observation)
+
     @staticmethod
     def refusal(agent: Any, terms: Terms) -> str | None:
         """Why an agent class of the right kind still can't play on these terms."""

@@ -113,6 +113,12 @@ class MatrixGame(Game):
         return agent.get_action()
 
     @staticmethod
+    def _inform_and_ask(agent: MatrixAgent, observation: Any) -> Any:
+        agent._arena_history.append(last := observation.last)
+        agent.update(last)
+        return agent.get_action()
+
+    @staticmethod
     def check(observation: MatrixObservation, action: Any) -> int:
         if type(action) is int and 0 <= action < len(observation.options):
             return action
