@@ -2,17 +2,20 @@
 
 import asyncio
 import sys
+from contextlib import suppress
 from functools import cached_property, partial
 
 from anyio import to_thread
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
 from server.config import Config
 from server.course import competitions, submissions
 from server.course.errors import Refusal
+from server.course.invitations import LinkDesk
 from server.course.submissions import Upload
-from server.course.tokens import Caller, authenticate
+from server.course.tokens import Caller, authenticate, mark_used
 from server.play.ledger import Ledger
 from server.play.live.lobby import Lobby
 from server.play.live.run import LiveRun, connected_field, skip_if_deserted
@@ -60,6 +63,7 @@ class Arena:
         self.database = open_database(config)
         self.memo = Memo(self.database)
         self.lobby = Lobby()
+        self.links = LinkDesk(self.database, config)
         self.dispatcher = Dispatcher(self.database, pool, config.sandbox)
         self.trials = Trials(self.database, self.dispatcher)
         leases = Leases(self.database, config.data / "servers", config.lease_seconds)
@@ -74,11 +78,19 @@ class Arena:
         self.trials.stop()
         self.dispatcher.pool.close()
         self.scheduler.join()
+        self.links.close()
         self.database.close()
 
     async def identify(self, token: str | None) -> Caller:
         admin = self.config.admin_token and self.config.admin_token.get_secret_value()
-        return await self.memo.read(("caller", token), lambda session: authenticate(session, token, admin or None))
+        caller = await self.memo.read(("caller", token), lambda session: authenticate(session, token, admin or None))
+        if token and caller.first_use:
+            await to_thread.run_sync(self._mark_used, token)
+        return caller
+
+    def _mark_used(self, token: str) -> None:
+        with suppress(OperationalError), self.database.write() as session:  # a full disk shouldn't stop readers
+            mark_used(session, token)
 
     @cached_property
     def upload_problem(self) -> str | None:

@@ -1,7 +1,7 @@
 """A server's settings. Each is also an environment variable, such as ARENA_DATABASE_URL."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -29,6 +29,15 @@ class Config(BaseSettings):
     """A cluster's address, to use in place of local workers."""
     tls: Path | None = None
     """The folder with the cluster's certificates."""
+    smtp_host: str | None = None
+    """The relay that mails students their links."""
+    smtp_port: int | None = Field(None, ge=1, le=65535)
+    smtp_security: Literal["starttls", "tls", "none"] = "starttls"
+    smtp_user: str | None = None
+    smtp_password: SecretStr | None = None
+    smtp_from: str | None = Field(None, pattern=r"^[^\r\n]+@[^\s@]+$")
+    invite_hours: float = Field(168, ge=1, le=8760)
+    """How long a mailed link works."""
 
     @classmethod
     def read(cls, **flags: Any) -> Self:

@@ -10,7 +10,7 @@ from agent_sdk.core.text import one_line, show
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.teams import Mover, default_entrant, find_person, get_person, named_entrant, new_entrant
-from server.course.tokens import ADMIN, Caller, issue_token
+from server.course.tokens import ADMIN, Caller, cancel_links, issue_token
 from server.store.models import Entrant, Membership, Person
 from server.wire.people import Issued, NewPerson, PersonChange, PersonChanged, PersonInfo
 
@@ -74,6 +74,7 @@ def list_people(session: Session) -> list[PersonInfo]:
 
 def reset_token(session: Session, caller: Caller, login: str) -> Issued:
     person = get_person(session, login)
+    cancel_links(session, person)
     caller.log(session, f"reset the token of {person.login}")
     return Issued(login=person.login, token=issue_token(person), team=person_info(person).team)
 
@@ -89,6 +90,7 @@ def revoke_token(session: Session, caller: Caller, login: str, *, other_way_in: 
             f"add other staff first, or make a new token with `arena admin token reset {person.login}`"
         )
     person.token_hash = None
+    cancel_links(session, person)
     caller.log(session, f"revoked the token of {person.login}")
     return person_info(person)
 

@@ -6,11 +6,11 @@ import secrets
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from server.course.errors import Forbidden, Unauthenticated
-from server.store.models import Person, StaffAction
+from server.store.models import Invitation, Person, StaffAction
 
 ADMIN = "admin"
 
@@ -25,6 +25,14 @@ def issue_token(person: Person) -> str:
     token = f"arena_{secrets.token_hex(24)}"
     person.token_hash, person.token_used = hash_token(token), False
     return token
+
+
+def mark_used(session: Session, token: str) -> None:
+    session.execute(update(Person).where(Person.token_hash == hash_token(token)).values(token_used=True))
+
+
+def cancel_links(session: Session, person: Person) -> None:
+    session.execute(delete(Invitation).where(Invitation.person_id == person.id))
 
 
 def looks_issued(token: str) -> bool:
@@ -49,6 +57,8 @@ class Caller:
     """The entrant's id in the standings."""
     withdrawn: bool = False
     memberships: tuple[Placed, ...] = ()
+    first_use: bool = False
+    """A student's token that is not yet marked as used."""
 
     def within(self, competition: str) -> "Caller":
         """The same caller, with the entrant that they have in this competition."""
@@ -91,7 +101,13 @@ def authenticate(session: Session, token: str | None, admin_token: str | None) -
         for each in person.memberships
     )
     return Caller(
-        person.login, person.staff, entrant.id, entrant.key, person.withdrawn or entrant.withdrawn, memberships
+        person.login,
+        person.staff,
+        entrant.id,
+        entrant.key,
+        person.withdrawn or entrant.withdrawn,
+        memberships,
+        not person.token_used,
     )
 
 

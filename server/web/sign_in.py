@@ -4,10 +4,12 @@ import re
 import secrets
 import time
 from collections import Counter
+from typing import Any
 
 from fastapi import APIRouter, Response
 
 from server.course.errors import Unauthenticated
+from server.course.invitations import ASKED
 from server.course.tokens import looks_issued
 from server.web.rendering import page, redirect
 from server.web.visitor import SESSION, VISIT, Posted, TheVisitor, Visitor, field, form_key, set_cookie
@@ -34,16 +36,22 @@ class Throttle:
         self._failures[address] += 1
 
 
-def _form(visitor: Visitor, wanted: str, status: int = 200, error: str | None = None) -> Response:
+def visit_page(visitor: Visitor, template: str, **context: Any) -> Response:
+    """A page whose forms work before there is a session."""
     visit = visitor.request.cookies.get(VISIT) or secrets.token_hex(16)
-    response = page(visitor, "sign_in", status=status, error=error, next=wanted, form_key=form_key(visit))
+    response = page(visitor, template, form_key=form_key(visit), **context)
     set_cookie(visitor.request, response, VISIT, visit)
     return response
 
 
+def _form(visitor: Visitor, wanted: str, status: int = 200, error: str | None = None, asked: bool = False) -> Response:
+    mails, notice = bool(visitor.arena.config.smtp_host), ASKED if asked else None
+    return visit_page(visitor, "sign_in", status=status, error=error, next=wanted, mails=mails, asked=notice)
+
+
 @router.get("/sign-in")
-async def sign_in_page(visitor: TheVisitor, next: str = "") -> Response:
-    return _form(visitor, next)
+async def sign_in_page(visitor: TheVisitor, next: str = "", asked: str = "") -> Response:
+    return _form(visitor, next, asked=bool(asked))
 
 
 @router.post("/sign-in")

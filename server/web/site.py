@@ -7,7 +7,7 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from server.web import agents, sign_in, staff, standings, student
+from server.web import agents, invitation, sign_in, staff, standings, student
 from server.web.charts import Gallery
 from server.web.rendering import STATIC, error_page, local_path
 
@@ -32,7 +32,7 @@ class _UnderPrefix:
 def add_pages(app: FastAPI) -> None:
     app.state.gallery = Gallery()
     app.state.throttle = sign_in.Throttle()
-    for module in (standings, agents, sign_in, student, staff):
+    for module in (standings, agents, sign_in, invitation, student, staff):
         app.include_router(module.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     if prefix := urlsplit(app.state.arena.config.public_url or "").path.rstrip("/"):

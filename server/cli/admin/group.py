@@ -2,7 +2,7 @@
 
 import typer
 
-from server.cli.admin import competitions, people, reports, runs, upkeep
+from server.cli.admin import competitions, invitations, people, reports, runs, upkeep
 
 app = typer.Typer(help="Staff work, over HTTP.", no_args_is_help=True)
 
@@ -16,6 +16,7 @@ for command in (
     reports.failing,
     reports.export,
     reports.log,
+    invitations.invite,
     upkeep.backup,
     upkeep.restore,
     upkeep.prune,
@@ -24,5 +25,6 @@ for command in (
 app.add_typer(competitions.app, name="competition")
 app.add_typer(people.entrant, name="entrant")
 app.add_typer(people.roster, name="roster")
+people.token.command()(invitations.reissue)
 app.add_typer(people.token, name="token")
 app.add_typer(people.staff, name="staff")

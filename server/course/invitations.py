@@ -1,0 +1,202 @@
+"""Getting students in: mailed links that give a token once, and new tokens for a mail merge."""
+
+import logging
+import secrets
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from smtplib import SMTP
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session, selectinload
+
+from agent_sdk.core.text import count
+from server.config import Config
+from server.course import mail
+from server.course.errors import NotFound, Refusal, TooOften
+from server.course.teams import get_person
+from server.course.tokens import Caller, cancel_links, hash_token, issue_token
+from server.store.database import Database
+from server.store.models import Invitation, Person, now
+from server.wire.invitations import Invited, InviteRequest, Reissued, Unsent
+from server.wire.people import Issued
+
+ASKED = "If that login or address belongs to a student here, a link is on its way. Look in your spam folder too."
+
+_LINKS_AN_HOUR = 3
+_ASKS_A_MINUTE = 30  # a class may share one address
+_MOST_WAITING = 500
+_LETTER = """\
+Hello,
+
+This link signs you in to your course's AdX Arena as {login}:
+
+{link}
+
+Open it and press the button to get your token. It works once, until
+{until:%d %B %Y, %H:%M} UTC. The new token replaces any that you have now.
+
+If you didn't expect this mail, ignore it, and nothing will change.
+You can ask for another link at {site}/sign-in
+"""
+
+log = logging.getLogger(__name__)
+
+
+def address_of(person: Person) -> str:
+    return person.email or (person.login if mail.is_address(person.login) else "")
+
+
+def _withdrawn(person: Person) -> bool:
+    entrants = [person.entrant, *(each.entrant for each in person.memberships)]
+    return person.withdrawn or all(each is None or each.withdrawn for each in entrants)
+
+
+def _barred(person: Person) -> str | None:
+    """Why a link may not give this person a token."""
+    if person.staff:
+        return "staff get their tokens from `arena admin token reset`"
+    if person.token_hash is None:
+        return "their token was revoked; `arena admin token reset` lets them back"
+    return "withdrawn" if _withdrawn(person) else None
+
+
+def _obstacle(person: Person) -> str | None:
+    return _barred(person) or (None if mail.is_address(address_of(person)) else "no valid email address is known")
+
+
+def _students(session: Session) -> list[Person]:
+    people = select(Person).options(selectinload(Person.entrant), selectinload(Person.memberships)).order_by(Person.id)
+    return [each for each in session.scalars(people) if not _barred(each) and not (each.entrant and each.entrant.bot)]
+
+
+def _chosen(session: Session, request: InviteRequest) -> list[Person]:
+    if request.logins:
+        return list(dict.fromkeys(get_person(session, login) for login in request.logins))
+    waiting = set(session.scalars(select(Invitation.person_id).where(Invitation.expires_at > now())))
+    return [each for each in _students(session) if request.everyone or not (each.token_used or each.id in waiting)]
+
+
+def _send_link(database: Database, config: Config, smtp: SMTP, person: Person) -> str | None:
+    """Returns why it failed. No transaction is open while the relay is waited for."""
+    code, until = secrets.token_hex(24), now() + timedelta(hours=config.invite_hours)
+    with database.write() as session:
+        session.add(Invitation(token_hash=hash_token(code), person_id=person.id, expires_at=until))
+    site = str(config.public_url).rstrip("/")
+    text = _LETTER.format(login=person.login, link=f"{site}/invitation?code={code}", until=until, site=site)
+    try:
+        smtp.send_message(mail.letter(config, address_of(person), "Your link to AdX Arena", text))
+    except (OSError, UnicodeError) as error:
+        with database.write() as session:  # so that the next `invite` tries them again
+            session.execute(delete(Invitation).where(Invitation.token_hash == hash_token(code)))
+        return f"the relay didn't take the mail: {mail.cause_of(error)}"
+    return None
+
+
+def invite(database: Database, config: Config, caller: Caller, request: InviteRequest) -> Invited:
+    mail.check_mail(config)
+    with database.read() as session:
+        problems = {person: _obstacle(person) for person in _chosen(session, request)}
+    ready = [person for person, problem in problems.items() if not problem]
+    if ready and not request.dry_run:
+        with mail.relay(config) as smtp:
+            problems |= {person: _send_link(database, config, smtp, person) for person in ready}
+    sent = [person.login for person, problem in problems.items() if not problem]
+    if sent and not request.dry_run:
+        with database.write() as session:
+            caller.log(session, f"invited {', '.join(sent)}")
+    unsent = [Unsent(login=person.login, reason=problem) for person, problem in problems.items() if problem]
+    return Invited(invited=sent, unsent=unsent)
+
+
+def _dead_link() -> NotFound:
+    return NotFound("this link was used already, or has expired; ask for a new one on the sign-in page")
+
+
+def invited_person(session: Session, code: str) -> Person:
+    """Whose link it is. Looking doesn't spend it."""
+    link = session.get(Invitation, hash_token(code))
+    person = session.get(Person, link.person_id) if link and link.expires_at > now() else None
+    if person is None or _barred(person):
+        raise _dead_link()
+    return person
+
+
+def accept(session: Session, code: str) -> Issued:
+    """Spend a link, and the person's other links with it, for a new token."""
+    person = invited_person(session, code)
+    session.refresh(person, with_for_update=True)  # of two who press at once, the second finds the link gone
+    if not session.scalar(select(Invitation.person_id).where(Invitation.token_hash == hash_token(code))):
+        raise _dead_link()
+    cancel_links(session, person)
+    token = issue_token(person)
+    person.token_used = True
+    return Issued(login=person.login, token=token)
+
+
+def reissue_unused(session: Session, caller: Caller, *, dry_run: bool = False) -> list[Reissued]:
+    people = [person for person in _students(session) if not person.token_used]
+    if people and not dry_run:
+        caller.log(session, f"reissued {count(len(people), 'unused token')}")
+    return [
+        Reissued(
+            login=person.login,
+            token=None if dry_run else issue_token(person),
+            team=person.entrant.team if person.entrant else None,
+            name=person.real_name,
+            email=address_of(person),
+        )
+        for person in people
+    ]
+
+
+class LinkDesk:
+    """Takes anyone's request for a link. It looks them up later, so no reply or delay tells who is enrolled."""
+
+    def __init__(self, database: Database, config: Config) -> None:
+        self._database, self._config = database, config
+        self._sender = ThreadPoolExecutor(1, "mail")
+        self._room = threading.Semaphore(_MOST_WAITING)
+        self._since = time.monotonic()
+        self._asks: Counter[str] = Counter()
+
+    def ask(self, who: str, client: str) -> None:
+        """Called from the event loop, which it doesn't hold up."""
+        mail.check_mail(self._config)
+        if time.monotonic() - self._since > 60:
+            self._since, self._asks = time.monotonic(), Counter()
+        self._asks[client] += 1
+        if self._asks[client] > _ASKS_A_MINUTE or not self._room.acquire(blocking=False):
+            raise TooOften("too many links were asked for; wait a minute")
+        self._sender.submit(self._answer, who.strip().casefold())
+
+    def close(self) -> None:
+        self._sender.shutdown(cancel_futures=True)
+
+    def _answer(self, who: str) -> None:
+        try:
+            for person in self._due(who):
+                with mail.relay(self._config) as smtp:
+                    if problem := _send_link(self._database, self._config, smtp, person):
+                        log.warning("a link was not sent: %s", problem)
+        except Refusal as error:
+            log.warning("a link was not sent: %s", error)
+        except Exception:
+            log.exception("a link was not sent")
+        finally:
+            self._room.release()
+
+    def _due(self, who: str) -> list[Person]:
+        if not who or not who.isprintable():
+            return []
+        named = select(Person).where((Person.folded_login == who) | (func.lower(Person.email) == who))
+        recent = select(func.count()).where(Invitation.created_at > now() - timedelta(hours=1))
+        with self._database.read() as session:
+            return [
+                person
+                for person in session.scalars(named).all()
+                if not _obstacle(person)
+                and session.scalars(recent.where(Invitation.person_id == person.id)).one() < _LINKS_AN_HOUR
+            ]
