@@ -11,11 +11,13 @@ from tests.support.servers import ADMIN_TOKEN
 
 # Written out, not read from the routes' tags, which a route with the wrong guard would also get wrong.
 ROUTES = {
-    "public": """health metrics get_leaderboard list_competitions get_competition list_runs get_run get_agent""",
+    "public": """ask_for_link
+        health metrics get_leaderboard list_competitions get_competition list_runs get_run get_agent""",
     "any token": """get_me list_games get_game""",
     "owner or staff": """get_submission download_submission get_status""",
     "entrant": """connect disconnect exchange_turns submit revert_to_submission""",
     "staff": """create_competition change_competition start_run cancel_runs freeze unfreeze get_failing get_gradebook
+        invite reissue_tokens
         get_log list_people add_person import_people change_person reset_token revoke_token back_up prune_games
         estimate""",
 }
