@@ -9,7 +9,19 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
-from server.api import entrant, errors, invitations, live, openapi, operations, people, public, staff, submissions
+from server.api import (
+    ending,
+    entrant,
+    errors,
+    invitations,
+    live,
+    openapi,
+    operations,
+    people,
+    public,
+    staff,
+    submissions,
+)
 from server.arena import Arena
 from server.body_limit import BodyLimit
 from server.web.site import add_pages, error_response_for_pages
@@ -38,9 +50,8 @@ def create_app(arena: Arena) -> FastAPI:
     )
     app.state.arena = arena
     add_pages(app)
-    for module in (public, live, entrant, submissions, staff, people, operations):
+    for module in (public, live, entrant, submissions, staff, people, invitations, ending, operations):
         app.include_router(module.router, prefix="/api/v1", responses=errors.RESPONSES)
-    app.include_router(invitations.router, prefix="/api/v1", responses=errors.RESPONSES)
     app.include_router(public.root)
     app.add_middleware(BodyLimit, arena)
     return app

@@ -3,7 +3,7 @@
 import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Literal
 
@@ -24,6 +24,7 @@ from server.store.models import StaffAction
 OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
 """Errors that pass when the database is back or the disk has room."""
 
+_REWRITTEN_BYTES = 300_000_000
 _MIGRATION_LOCK = 0x41647841  # any number that all servers agree on
 
 
@@ -47,7 +48,13 @@ def _sqlite_engine(url: Any, journal: str) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
         connection.isolation_level = None  # the driver would begin transactions late, and never as IMMEDIATE
-        for pragma in (f"journal_mode={journal}", "synchronous=FULL", "foreign_keys=ON", "journal_size_limit=67108864"):
+        for pragma in (
+            f"journal_mode={journal}",
+            "synchronous=FULL",
+            "foreign_keys=ON",
+            "secure_delete=ON",
+            "journal_size_limit=67108864",
+        ):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")
@@ -96,6 +103,8 @@ class Database:
         self.files = [Path(self.engine.url.database or "")] if self.is_sqlite else []
         self.commits = 0
         """Counts this process's writes, so that a cache can tell when it is stale."""
+        self.deletions = 0
+        """Counts removals of people and competitions, after which even what never changes may be stale."""
         self.write_failure: str | None = None
         self._writer = self.engine.execution_options(writes=True)
         # SQLite's own wait is a sleeping poll, under which a writer can starve.
@@ -119,6 +128,16 @@ class Database:
                 self.write_failure = cause_of(error)
                 raise
             self.commits += not routine
+
+    def forget_deleted(self) -> None:
+        """Take what was just deleted out of SQLite's files too. PostgreSQL reuses the space in its own time."""
+        self.deletions += 1
+        if self.is_sqlite:
+            with self._queue, closing(self.engine.raw_connection()) as connection:
+                # Deleted rows are overwritten, but 1.0.0 may have left copies. A large file would take too long.
+                if self.files[0].stat().st_size < _REWRITTEN_BYTES:
+                    connection.cursor().execute("VACUUM")
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def recover(self) -> None:
         """After a failed write, try a real one, so that the failure is forgotten only when its cause is gone."""

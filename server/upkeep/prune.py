@@ -1,4 +1,4 @@
-"""Dropping old games' detail, which is the only thing that the server ever deletes."""
+"""Dropping old games' detail."""
 
 from datetime import timedelta
 

@@ -11,6 +11,7 @@ from fastapi import Depends, Response
 
 from agent_sdk.core.charts import Drawing, render_chart
 from agent_sdk.core.text import one_line
+from server.store.database import Database
 from server.wire.runs import AgentRecord
 
 if TYPE_CHECKING:
@@ -55,12 +56,14 @@ def _render(draw: Drawing, look: Look) -> bytes:
 class Gallery:
     """Draws one chart at a time and keeps the latest, since a class asks for the same few at once."""
 
-    def __init__(self) -> None:
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._images: dict[Hashable, bytes] = {}
         self._drawing = anyio.Lock()
 
     async def image(self, key: Hashable, look: Look, prepare: Callable[[], Drawing]) -> Response:
         """`key` must change whenever the chart would. `prepare` may read the database."""
+        key = key, self._database.deletions
         if (key, look) not in self._images:
             async with self._drawing:
                 if (key, look) not in self._images:

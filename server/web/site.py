@@ -30,7 +30,7 @@ class _UnderPrefix:
 
 
 def add_pages(app: FastAPI) -> None:
-    app.state.gallery = Gallery()
+    app.state.gallery = Gallery(app.state.arena.database)
     app.state.throttle = sign_in.Throttle()
     for module in (standings, agents, sign_in, invitation, student, staff):
         app.include_router(module.router, include_in_schema=False)

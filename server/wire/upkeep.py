@@ -29,3 +29,10 @@ class PruneRequest(Request):
 class Pruned(Reply):
     runs: int
     games: int
+
+
+class Removal(Reply):
+    """What removing a person or a competition does, in words."""
+
+    goes: list[str]
+    stays: list[str]

@@ -1,0 +1,1 @@
+"""Removing a person or a competition for good."""
