@@ -10,6 +10,7 @@ from fastapi import FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
 from server.api import (
+    baselines,
     ending,
     entrant,
     errors,
@@ -50,7 +51,7 @@ def create_app(arena: Arena) -> FastAPI:
     )
     app.state.arena = arena
     add_pages(app)
-    for module in (public, live, entrant, submissions, staff, people, invitations, ending, operations):
+    for module in (public, live, entrant, submissions, baselines, staff, people, invitations, ending, operations):
         app.include_router(module.router, prefix="/api/v1", responses=errors.RESPONSES)
     app.include_router(public.root)
     app.add_middleware(BodyLimit, arena)

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
 from server.config import Config
-from server.course import competitions, submissions
+from server.course import baselines, competitions, submissions
 from server.course.errors import Refusal
 from server.course.invitations import LinkDesk
 from server.course.submissions import Upload
@@ -32,7 +32,7 @@ from server.store.database import Database
 from server.store.memo import Memo
 from server.store.models import Submission
 from server.wire.competitions import CompetitionInfo, Entry, NewCompetition
-from server.wire.submissions import SubmissionInfo
+from server.wire.submissions import BaselineInfo, SubmissionInfo
 
 _VERDICT_SECONDS = 25.0  # less than proxies commonly wait
 
@@ -115,7 +115,7 @@ class Arena:
     async def submit(self, name: str, entrant_id: int, archive: bytes, main: str) -> SubmissionInfo:
         """Store a version and wait a while for its trial's verdict. It is safe from the moment that it is stored."""
         stored = await to_thread.run_sync(self._store_submission, name, entrant_id, archive, main)
-        await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored.id))], timeout=_VERDICT_SECONDS)
+        await self._try(stored)
 
         def read(session: Session) -> SubmissionInfo:
             return submissions.version_info(session, name, entrant_id, stored.version)
@@ -130,6 +130,21 @@ class Arena:
         upload = Upload.read(archive, main)
         with self.database.write() as session:
             return submissions.add_submission(session, name, entrant_id, upload)
+
+    async def _try(self, stored: Submission) -> None:
+        await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored.id))], timeout=_VERDICT_SECONDS)
+
+    async def add_baseline(
+        self, caller: Caller, name: str, archive: bytes, main: str, called: str | None
+    ) -> BaselineInfo:
+        def store() -> Submission:
+            upload = Upload.read(archive, main)
+            with self.database.write() as session:
+                return baselines.add_baseline(session, caller, name, upload, called)
+
+        stored = await to_thread.run_sync(store)
+        await self._try(stored)
+        return await self.memo.read(("baseline", stored.id), partial(baselines.baseline_info, submission_id=stored.id))
 
     def _play_live(self, lease: Lease, competition: str) -> None:
         mailboxes = self.lobby.connected(competition)

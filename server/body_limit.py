@@ -12,7 +12,7 @@ from server.web.visitor import SESSION
 USUAL_BYTES = 2_000_000
 FILE_BYTES = 40_000_000
 
-_TAKES_A_FILE = re.compile(r"/(competitions|submissions)$")
+_TAKES_A_FILE = re.compile(r"/(competitions|submissions|baselines)$")
 
 
 class BodyLimit:

@@ -21,6 +21,7 @@ class Identity(NamedTuple):
     id: str
     name: str
     bot: bool = False
+    baseline: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Standing:
     rank_low: int | None = None
     rank_high: int | None = None
     """The best and the worst rank that it could well have (95%). Null only from a server that predates them."""
+    baseline: bool = False
+    """Whether it is staff's own agent, which the median leaves out. `bot` is true for it too."""
 
     @property
     def ranks(self) -> str:
@@ -94,6 +97,7 @@ def ranked(
                 too_close=place + 1 < len(order) and too_close(at, order[place + 1]),
                 rank_low=ranges[at][0],
                 rank_high=ranges[at][1],
+                baseline=field[at].baseline,
             )
         )
     return rows
@@ -148,10 +152,11 @@ class Tally:
         """Each entrant's lead in each deal, each deal's games, and the median that a mean is measured from."""
         games = np.array(self._deal_games, dtype=float)
         scores = np.array(self._deal_totals).reshape(-1, len(self._field)) / games[:, None]
-        median = statistics.median(self._means)
+        counted = [at for at, each in enumerate(self._field) if not each.baseline] or list(range(len(self._field)))
+        median = statistics.median(self._means[at] for at in counted)
         if not self._sample:
             return scores - median, games, median
-        medians = np.median(scores, axis=1, keepdims=True)
+        medians = np.median(scores[:, counted], axis=1, keepdims=True)
         return scores - medians, games, float(medians.mean()) if self._sample == self._plan.block else median
 
     def leads_by_deal(self) -> tuple[Numbers, Numbers]:

@@ -13,15 +13,17 @@ from server.wire.submissions import Status, SubmissionInfo
 router = APIRouter(prefix="/competitions/{name}", tags=["entrants"])
 
 _ZIP: dict[str, Any] = {"content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}}}
+ZIP_BODY = {"requestBody": _ZIP | {"required": True}}
+Main = Annotated[str, Query(max_length=400, description="FILE or FILE:Class within the zip.")]
 
 
-@router.post("/submissions", status_code=201, openapi_extra={"requestBody": _ZIP | {"required": True}})
+@router.post("/submissions", status_code=201, openapi_extra=ZIP_BODY)
 async def submit(
     name: str,
     entrant_id: EntrantId,
     arena: TheArena,
     request: Request,
-    main: Annotated[str, Query(max_length=400, description="FILE or FILE:Class within the zip.")] = "agent.py",
+    main: Main = "agent.py",
 ) -> SubmissionInfo:
     """Upload a zip as a new version. If its trial takes long, the verdict is `pending`: ask again by its version."""
     return await arena.submit(name, entrant_id, await request.body(), main)

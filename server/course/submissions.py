@@ -104,6 +104,10 @@ def add_submission(session: Session, name: str, entrant_id: int, upload: Upload)
     """Store a new version, to wait for its trial."""
     competition = get_competition(session, name, lock=True)
     check_may_submit(session, competition, entrant_id)
+    return store_version(session, competition, entrant_id, upload)
+
+
+def store_version(session: Session, competition: Competition, entrant_id: int, upload: Upload) -> Submission:
     digest = hashlib.sha256(upload.archive).hexdigest()
     if session.scalar(select(Archive.digest).where(Archive.digest == digest)) is None:
         session.add(Archive(digest=digest, content=upload.archive))

@@ -152,7 +152,7 @@ class Ledger:
         self.store()
         if self._budget:
             self.plan = self._budget.plan_of(self._stored // self._budget.deal)
-        tally = Tally(self.plan, [Identity(place.key, place.name, place.bot) for place in self.field])
+        tally = Tally(self.plan, [Identity(place.key, place.name, place.bot, place.baseline) for place in self.field])
         for start in range(0, len(self.plan), 1000):
             for seats in self.stored(start, start + 1000).values():
                 positions, scores, faults, _ = zip(*seats, strict=True)

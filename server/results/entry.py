@@ -5,7 +5,8 @@ from sqlalchemy.orm import Session
 
 from server.course.competitions import competition_info, get_competition
 from server.course.submissions import list_versions
-from server.results.leaderboard import leaderboard, place_of
+from server.results.baselines import against_baselines
+from server.results.leaderboard import get_run, leaderboard, place_of
 from server.store.models import Entrant, Feedback, Place, Submission
 from server.wire.submissions import GameFeedback, Status
 
@@ -37,5 +38,6 @@ def entrant_status(session: Session, name: str, entrant_id: int) -> Status:
         overall=next((row for row in overall if row.id == key), None),
         overall_entrants=len(overall),
         version_played=version_at(session, place),
+        baselines=against_baselines(session, get_run(session, place.run_id)).get(entrant_id, []) if place else [],
         feedback=feedback_of(session, place),
     )

@@ -37,7 +37,7 @@ def standings_of(session: Session, run: Run | None) -> list[Standing]:
     if run is None or run.status != "finished":
         return []
     columns = (Place.rank, Place.mean, Place.lead, Place.margin, Place.games, Place.faults, Place.too_close)
-    query = select(Place.key, Place.name, Place.bot, *columns, Place.rank_low, Place.rank_high)
+    query = select(Place.key, Place.name, Place.bot, *columns, Place.rank_low, Place.rank_high, Place.baseline)
     found: Iterable[Any] = session.execute(query.where(Place.run_id == run.id).order_by(Place.rank, Place.position))
     rows = [Standing(*row) for row in found]
     if rows and rows[0].rank_low is None:  # 1.0.0 kept no deals, so its margins must do

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session, undefer
 
 from agent_sdk.tournament.ranges import Numbers, spread_of, weighted_means
 from agent_sdk.tournament.standings import Identity, ranked
+from server.course.baselines import playing_baselines
 from server.course.competitions import kind_or_default
 from server.course.submissions import playing_versions
 from server.course.teams import in_play
@@ -101,7 +102,7 @@ def pool(session: Session, run_ids: Sequence[int], versions: Mapping[str, int | 
             leads[starts[place.run_id] :, column][: len(weights[place.run_id])] = deal_leads(place)
     counts = [sum(place.games or 0 for place in places) for places in field]
     rows = ranked(
-        [Identity(places[0].key, places[0].name, places[0].bot) for places in field],
+        [Identity(places[0].key, places[0].name, places[0].bot, places[0].baseline) for places in field],
         means=[
             sum((p.mean or 0) * (p.games or 0) for p in own) / count for own, count in zip(field, counts, strict=True)
         ],
@@ -128,6 +129,7 @@ def overall(session: Session, competition: Competition) -> tuple[list[Pooled], l
     playing = playing_versions(session, competition.id)
     entrants = session.execute(in_play(competition.id).with_only_columns(Entrant.id, Entrant.key))
     versions: dict[str, int | None] = {key: playing[entrant].id for entrant, key in entrants if entrant in playing}
+    versions |= {each.entrant.key: each.version.id for each in playing_baselines(session, competition.id)}
     bots = select(Place.key).where(Place.run_id.in_(run_ids[:1]), Place.entrant_id.is_(None))
     versions |= dict.fromkeys(session.scalars(bots))
     remembered = _remembered.setdefault(session.get_bind(), {})

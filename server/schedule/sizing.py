@@ -6,6 +6,7 @@ from sqlalchemy import Text, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.tournament.dealing import Dealing, Plan
+from server.course.baselines import playing_baselines
 from server.course.competitions import check_opponents, game_of
 from server.course.submissions import playing_versions
 from server.course.teams import in_play, named_entrant
@@ -41,7 +42,7 @@ def _entrants(session: Session, competition: Competition, request: RunRequest, c
     """Those who have entered; until anyone has, everyone who could."""
     everyone = set(session.scalars(in_play(competition.id).with_only_columns(Entrant.id)))
     entered = connected if competition.entry == "live" else set(playing_versions(session, competition.id))
-    return len(
+    return len(playing_baselines(session, competition.id)) + len(
         (everyone & entered or everyone)
         - {named_entrant(session, competition.id, login).id for login in request.without}
     )

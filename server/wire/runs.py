@@ -95,6 +95,15 @@ class Leaderboard(Reply):
     overall_runs: int = Field(0, description="How many runs that pools: the latest with today's settings.")
 
 
+class AgainstBaseline(Reply):
+    """An entrant beside a baseline, in the same deals of one run."""
+
+    baseline: str
+    difference: float = Field(description="The entrant's mean less the baseline's.")
+    margin: float | None = Field(description="Half the width of its 95% interval; null with only one deal.")
+    verdict: Literal["beats", "too close", "loses"]
+
+
 class GameInfo(Reply):
     id: int
     number: int

@@ -11,7 +11,7 @@ from server.wire.competitions import (
     CompetitionInfo,
 )
 from server.wire.reply import Reply
-from server.wire.runs import Pooled, RunInfo
+from server.wire.runs import AgainstBaseline, Pooled, RunInfo
 
 Verdict = Literal["pending", "accepted", "rejected"]
 
@@ -24,6 +24,10 @@ class SubmissionInfo(Reply):
     submitted_at: datetime
     fault: Fault | None = Field(description="Why it was rejected.")
     output: str = Field(description="What it printed in a trial game.")
+
+
+class BaselineInfo(SubmissionInfo):
+    id: str = Field(description="Its id in the standings.")
 
 
 class GameFeedback(Reply):
@@ -43,4 +47,5 @@ class Status(Reply):
     overall: Pooled | None = Field(None, description="Its row in the overall table, if it has one.")
     overall_entrants: int = Field(0, description="How many that table ranks.")
     version_played: int | None
+    baselines: list[AgainstBaseline] = Field([], description="In the run that the leaderboard shows.")
     feedback: list[GameFeedback] = Field(description="From its first few games with a fault, then with output.")

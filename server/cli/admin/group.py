@@ -2,7 +2,7 @@
 
 import typer
 
-from server.cli.admin import competitions, ending, invitations, people, reports, runs, upkeep
+from server.cli.admin import baselines, competitions, ending, invitations, people, reports, runs, upkeep
 
 app = typer.Typer(help="Staff work, over HTTP.", no_args_is_help=True)
 
@@ -25,6 +25,7 @@ for command in (
 competitions.app.command()(ending.delete)
 people.entrant.command()(ending.erase)
 app.add_typer(competitions.app, name="competition")
+app.add_typer(baselines.app, name="baseline")
 app.add_typer(people.entrant, name="entrant")
 app.add_typer(people.roster, name="roster")
 people.token.command()(invitations.reissue)

@@ -94,7 +94,7 @@ def show(section: Section) -> None:
 
 
 def _label(row: Standing, mine: str | None) -> str:
-    label = row.name + (" (bot)" if row.bot else " (you)" if row.id == mine else "")
+    label = row.name + ("" if row.baseline else " (bot)" if row.bot else " (you)" if row.id == mine else "")
     if isinstance(row, Pooled) and row.new:
         label += " (new)"
     if isinstance(row, Pooled) and row.moved:
@@ -113,7 +113,11 @@ def standings_section(title: str, standings: Sequence[Standing], mine: str | Non
     ]
     if note := range_note(standings):
         notes.append(note)
-    return Section(title, ["Rank", "Range", "Agent", "Mean", "Lead", "Margin", "Games", "Faults"], rows, notes)
+    columns = ["Rank", "Range", "Agent", "Mean", "Lead", "Margin", "Games", "Faults"]
+    if any(row.baseline for row in standings):  # in front of the names, where no name can imitate it
+        columns = ["Staff", *columns]
+        rows = [["baseline" if row.baseline else "", *cells] for row, cells in zip(standings, rows, strict=True)]
+    return Section(title, columns, rows, notes)
 
 
 def when(moment: datetime | None) -> str | None:

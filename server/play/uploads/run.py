@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.tournament.dealing import Fixture
+from server.course.baselines import playing_baselines
 from server.course.competitions import seat_limits
 from server.course.submissions import playing_versions
 from server.course.teams import in_play
@@ -23,10 +24,21 @@ _FORFEIT = Fault("forfeit", "not played, because the agent ran out of time in ev
 def submitted_field(session: Session, run: Run) -> list[Place]:
     versions = playing_versions(session, run.competition_id)
     entrants = session.scalars(in_play(run.competition_id))
-    return [
+    students = [
         Place(entrant_id=entrant.id, submission_id=version.id, key=entrant.key, name=version.name, bot=entrant.bot)
         for entrant in entrants
         if (version := versions.get(entrant.id)) and entrant.id not in run.left_out
+    ]
+    return students + [
+        Place(
+            entrant_id=each.entrant.id,
+            submission_id=each.version.id,
+            key=each.entrant.key,
+            name=each.name,
+            bot=True,
+            baseline=True,
+        )
+        for each in playing_baselines(session, run.competition_id)
     ]
 
 

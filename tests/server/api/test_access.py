@@ -17,6 +17,7 @@ ROUTES = {
     "owner or staff": """get_submission download_submission get_status""",
     "entrant": """connect disconnect exchange_turns submit revert_to_submission""",
     "staff": """create_competition change_competition start_run cancel_runs freeze unfreeze get_failing get_gradebook
+        add_baseline list_baselines remove_baseline
         invite reissue_tokens list_orphans erase remove_competition
         get_log list_people add_person import_people change_person reset_token revoke_token back_up prune_games
         estimate""",

@@ -39,6 +39,10 @@ def _parts(status: Status) -> Iterator[Section | str]:
         )
     else:
         yield f"You were not in run {run.id}, the latest.\n" if run else "There has been no run yet.\n"
+    if status.baselines:
+        against = [[each.baseline, each.difference, each.margin, each.verdict] for each in status.baselines]
+        note = "Difference is your mean less the baseline's, give or take the margin (95%)."
+        yield Section("Baselines", ["Baseline", "Difference", "Margin", "Your agent"], against, [note])
     if competition.entry == "upload":
         rows = [
             [

@@ -1,0 +1,94 @@
+"""Staff's own secret agents, which play in every run of a competition.
+
+A baseline is an entrant with no members and one version. It goes by its agent's name, unless staff give it another.
+"""
+
+from typing import NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.errors import suggestion
+from agent_sdk.core.text import one_line, show
+from server.course.competitions import get_competition, require_game
+from server.course.errors import NotFound, Refusal
+from server.course.submissions import Upload, list_versions, store_version
+from server.course.teams import new_entrant
+from server.course.tokens import Caller
+from server.store.models import Competition, Entrant, Submission
+from server.wire.submissions import BaselineInfo
+
+
+class Baseline(NamedTuple):
+    entrant: Entrant
+    version: Submission
+
+    @property
+    def name(self) -> str:
+        return self.entrant.team or self.version.name or ""
+
+
+def _added(session: Session, competition_id: int) -> list[Baseline]:
+    query = select(Entrant, Submission).join(Submission).where(Submission.competition_id == competition_id)
+    return [
+        Baseline(*row)
+        for row in session.execute(query.where(Entrant.baseline, ~Entrant.withdrawn).order_by(Entrant.id))
+    ]
+
+
+def playing_baselines(session: Session, competition_id: int) -> list[Baseline]:
+    """Of those with one name, the newest plays. So adding one again replaces it, but only once it is accepted."""
+    accepted = (each for each in _added(session, competition_id) if each.version.verdict == "accepted")
+    return list({each.name.casefold(): each for each in accepted}.values())
+
+
+def _info(session: Session, baseline: Baseline) -> BaselineInfo:
+    (version,) = list_versions(session, baseline.version.competition_id, baseline.entrant.id)
+    return BaselineInfo(**dict(version) | {"name": baseline.name or None, "id": baseline.entrant.key})
+
+
+def baseline_info(session: Session, submission_id: int) -> BaselineInfo:
+    version = session.get_one(Submission, submission_id)
+    return _info(session, Baseline(session.get_one(Entrant, version.entrant_id), version))
+
+
+def list_baselines(session: Session, name: str) -> list[BaselineInfo]:
+    """Those that play, and the last that was added if it doesn't, so that staff see how its trial went."""
+    competition_id = get_competition(session, name).id
+    latest = [each for each in _added(session, competition_id)[-1:] if each.version.verdict != "accepted"]
+    return [_info(session, each) for each in playing_baselines(session, competition_id) + latest]
+
+
+def _require_uploads(competition: Competition) -> None:
+    if competition.entry != "upload":
+        raise Refusal(
+            f"a baseline is uploaded code, and {competition.name} takes live entries; "
+            "make the competition with `--entry upload`",
+            code="wrong-entry",
+        )
+    require_game(competition.terms)
+
+
+def add_baseline(session: Session, caller: Caller, name: str, upload: Upload, called: str | None) -> Submission:
+    """Store it, to wait for its trial. No deadline holds for it."""
+    competition = get_competition(session, name, lock=True)
+    _require_uploads(competition)
+    entrant = new_entrant(one_line(called or "") or None, competition.id, bot=True)
+    entrant.baseline = True
+    session.add(entrant)
+    session.flush()
+    caller.log(session, f"added the baseline {entrant.team or entrant.key} to {name}")
+    return store_version(session, competition, entrant.id, upload)
+
+
+def remove_baseline(session: Session, caller: Caller, name: str, which: str) -> BaselineInfo:
+    """By its name or its id. It plays in no new run, and the runs that it played in stay as they are."""
+    added = _added(session, get_competition(session, name, lock=True).id)
+    called = next((each.name for each in added if each.entrant.key == which), one_line(which)).casefold()
+    found = [each for each in added if each.entrant.key == which or (called and each.name.casefold() == called)]
+    if not found:
+        raise NotFound(f"{name} has no baseline {show(which)}{suggestion(which, (each.name for each in added))}")
+    for each in found:
+        each.entrant.withdrawn = True
+    caller.log(session, f"removed the baseline {found[-1].name or which} from {name}")
+    return _info(session, found[-1]).model_copy(update={"playing": False})

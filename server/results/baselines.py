@@ -1,0 +1,35 @@
+"""How each entrant of a run fared against each baseline."""
+
+from typing import Literal
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session, undefer
+
+from agent_sdk.tournament.ranges import ROUNDING, spread_of
+from server.results.overall import deal_leads
+from server.store.models import Place, Run
+from server.wire.runs import AgainstBaseline
+
+
+def _compared(place: Place, baseline: Place, margin: float) -> AgainstBaseline:
+    difference = (place.mean or 0.0) - (baseline.mean or 0.0)
+    verdict: Literal["beats", "too close", "loses"] = "too close"
+    if abs(difference) > margin + ROUNDING:
+        verdict = "beats" if difference > 0 else "loses"
+    known = margin if np.isfinite(margin) else None
+    return AgainstBaseline(baseline=baseline.name, difference=difference, margin=known, verdict=verdict)
+
+
+def against_baselines(session: Session, run: Run) -> dict[int, list[AgainstBaseline]]:
+    """By entrant. The margins are paired over deals, so luck that both shared doesn't count."""
+    field = select(Place).where(Place.run_id == run.id).order_by(Place.position)
+    if run.status != "finished" or not (baselines := session.scalars(field.where(Place.baseline)).all()):
+        return {}
+    places = session.scalars(field.options(undefer(Place.deal_leads))).all()
+    gaps = spread_of(np.column_stack([deal_leads(place) for place in places]), np.array(run.deal_games, float)).gaps
+    return {
+        place.entrant_id: [_compared(place, each, float(gaps[place.position, each.position])) for each in baselines]
+        for place in places
+        if place.entrant_id is not None and not place.baseline
+    }
