@@ -31,7 +31,7 @@ from server.schedule.scheduler import Driver, Scheduler
 from server.store.database import Database
 from server.store.memo import Memo
 from server.store.models import Submission
-from server.wire.competitions import CompetitionInfo, Entry, NewCompetition
+from server.wire.competitions import CompetitionSaved, Entry, NewCompetition
 from server.wire.submissions import BaselineInfo, SubmissionInfo
 
 _VERDICT_SECONDS = 25.0  # less than proxies commonly wait
@@ -105,16 +105,19 @@ class Arena:
             "every entrant with this machine, start the server with --unsafe-no-sandbox"
         )
 
-    def create_competition(self, caller: Caller, new: NewCompetition) -> CompetitionInfo:
+    def create_competition(self, caller: Caller, new: NewCompetition) -> CompetitionSaved:
         if new.entry == "upload" and self.upload_problem:
             raise Refusal(self.upload_problem, code="no-sandbox")
         game = competitions.read_game(new)
         with self.database.write() as session:
-            return competitions.competition_info(competitions.create_competition(session, caller, new, game))
+            created = competitions.create_competition(session, caller, new, game)
+            return competitions.competition_saved(session, created, created.timezone, None)
 
-    async def submit(self, name: str, entrant_id: int, archive: bytes, main: str) -> SubmissionInfo:
+    async def submit(
+        self, name: str, entrant_id: int, archive: bytes, main: str, staff: Caller | None = None
+    ) -> SubmissionInfo:
         """Store a version and wait a while for its trial's verdict. It is safe from the moment that it is stored."""
-        stored = await to_thread.run_sync(self._store_submission, name, entrant_id, archive, main)
+        stored = await to_thread.run_sync(self._store_submission, name, entrant_id, archive, main, staff)
         await self._try(stored)
 
         def read(session: Session) -> SubmissionInfo:
@@ -122,14 +125,16 @@ class Arena:
 
         return await self.memo.read(("version", stored.id), read)
 
-    def _store_submission(self, name: str, entrant_id: int, archive: bytes, main: str) -> Submission:
+    def _store_submission(
+        self, name: str, entrant_id: int, archive: bytes, main: str, staff: Caller | None
+    ) -> Submission:
         with self.database.read() as session:  # before the work of unpacking
-            submissions.check_may_submit(session, competitions.get_competition(session, name), entrant_id)
+            submissions.check_may_submit(session, competitions.get_competition(session, name), entrant_id, staff)
         if self.upload_problem:
             raise Refusal(self.upload_problem, code="no-sandbox")
         upload = Upload.read(archive, main)
         with self.database.write() as session:
-            return submissions.add_submission(session, name, entrant_id, upload)
+            return submissions.add_submission(session, name, entrant_id, upload, staff)
 
     async def _try(self, stored: Submission) -> None:
         await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored.id))], timeout=_VERDICT_SECONDS)

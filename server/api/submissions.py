@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from server.api.access import ActingFor, EntrantId, TheArena
+from server.api.access import ActingFor, Anyone, TheArena
 from server.course import submissions
 from server.ids import Id
 from server.results.entry import entrant_status
@@ -20,13 +20,14 @@ Main = Annotated[str, Query(max_length=400, description="FILE or FILE:Class with
 @router.post("/submissions", status_code=201, openapi_extra=ZIP_BODY)
 async def submit(
     name: str,
-    entrant_id: EntrantId,
+    entrant_id: ActingFor,
+    caller: Anyone,
     arena: TheArena,
     request: Request,
     main: Main = "agent.py",
 ) -> SubmissionInfo:
     """Upload a zip as a new version. If its trial takes long, the verdict is `pending`: ask again by its version."""
-    return await arena.submit(name, entrant_id, await request.body(), main)
+    return await arena.submit(name, entrant_id, await request.body(), main, caller if caller.staff else None)
 
 
 @router.get("/submissions/{version}")
@@ -42,10 +43,12 @@ def download_submission(name: str, version: Id, entrant_id: ActingFor, arena: Th
 
 
 @router.post("/submissions/{version}/revert")
-def revert_to_submission(name: str, version: Id, entrant_id: EntrantId, arena: TheArena) -> SubmissionInfo:
+def revert_to_submission(
+    name: str, version: Id, entrant_id: ActingFor, caller: Anyone, arena: TheArena
+) -> SubmissionInfo:
     """Go back to an accepted version. It plays until a newer one is accepted."""
     with arena.database.write() as session:
-        return submissions.revert_to(session, name, entrant_id, version)
+        return submissions.revert_to(session, name, entrant_id, version, caller if caller.staff else None)
 
 
 @router.get("/status")

@@ -3,6 +3,7 @@
 import re
 import secrets
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import select
@@ -14,6 +15,7 @@ from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import create, game_from_text, kind_named, kinds, named_game
+from server.course.deadlines import moment_meant, notes_on_deadline, notes_on_zone
 from server.course.errors import NotFound, Refusal
 from server.course.slots import slots_after, zone_named
 from server.course.tokens import Caller
@@ -22,6 +24,7 @@ from server.store.models import Competition, now
 from server.wire.competitions import (
     CompetitionChange,
     CompetitionInfo,
+    CompetitionSaved,
     Entry,
     Limits,
     NewCompetition,
@@ -53,6 +56,13 @@ def competition_info(competition: Competition) -> CompetitionInfo:
     return CompetitionInfo.model_validate(given | own)
 
 
+def competition_saved(
+    session: Session, competition: Competition, old_zone: str, old_deadline: datetime | None
+) -> CompetitionSaved:
+    notes = notes_on_zone(competition, old_zone, old_deadline) + notes_on_deadline(session, competition, old_deadline)
+    return CompetitionSaved(**dict(competition_info(competition)), notes=notes)
+
+
 def list_competitions(session: Session) -> list[Competition]:
     return list(session.scalars(select(Competition).order_by(Competition.closed, Competition.id)))
 
@@ -77,13 +87,17 @@ def seat_limits(limits: Limits) -> SeatLimits:
     return SeatLimits(limits.cpu_seconds, limits.wall_seconds, limits.memory_mb)
 
 
-def require_open(competition: Competition, entry: Entry) -> None:
+def require_entry(competition: Competition, entry: Entry) -> None:
     if competition.entry != entry:
         command = "arena play" if competition.entry == "live" else "arena submit"
         raise Refusal(f"{competition.name} takes {competition.entry} entries; use `{command}`", code="wrong-entry")
+    require_game(competition.terms)
+
+
+def require_open(competition: Competition, entry: Entry) -> None:
+    require_entry(competition, entry)
     if competition.closed:
         raise Refusal(f"{competition.name} is closed", code="closed")
-    require_game(competition.terms)
 
 
 def plan_next_slot(competition: Competition) -> None:
@@ -120,10 +134,7 @@ def _apply(competition: Competition, change: CompetitionChange, fields: set[str]
             raise UsageError("a live competition can't deal in duplicate, since a live agent could remember a deal")
         competition.dealing = change.dealing or ("independent" if competition.entry == "live" else "duplicate")
     if "deadline" in fields:
-        deadline = change.deadline
-        if deadline and not 2000 <= deadline.year <= 2200:
-            raise UsageError(f"the deadline is in the year {deadline.year}; check the date")
-        competition.deadline = deadline and deadline.replace(tzinfo=deadline.tzinfo or zone_named(competition.timezone))
+        competition.deadline = change.deadline and moment_meant(competition, change.deadline, "the deadline")
     if "closed" in fields:
         competition.closed = change.closed
     competition.limits = competition.limits | change.limits.model_dump(exclude_unset=True)
@@ -163,8 +174,9 @@ def create_competition(session: Session, caller: Caller, new: NewCompetition, ga
     return competition
 
 
-def change_competition(session: Session, caller: Caller, name: str, change: CompetitionChange) -> Competition:
+def change_competition(session: Session, caller: Caller, name: str, change: CompetitionChange) -> CompetitionSaved:
     competition = get_competition(session, name, lock=True)
+    old_zone, old_deadline = competition.timezone, competition.deadline
     if change.settings:
         game = game_of(competition.terms, competition.definition, change.settings)
         if game.format != game_of(competition.terms, competition.definition).format:  # `games` means another thing
@@ -175,4 +187,4 @@ def change_competition(session: Session, caller: Caller, name: str, change: Comp
     given = given.pop("settings", {}) | given.pop("limits", {}) | given
     changes = ", ".join(f"{key}={'none' if value is None else value}" for key, value in given.items())
     caller.log(session, one_line(f"changed {name}: {changes or 'nothing'}", 1000))
-    return competition
+    return competition_saved(session, competition, old_zone, old_deadline)

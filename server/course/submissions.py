@@ -9,11 +9,14 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
-from server.course.competitions import get_competition, require_open
+from server.course.competitions import get_competition, require_entry, require_open
+from server.course.deadlines import require_in_time, under_extension
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften
+from server.course.teams import members
+from server.course.tokens import Caller
 from server.sandbox.archive import pack, unpack
 from server.sandbox.layout import arrange
-from server.store.models import Archive, Competition, Submission, now
+from server.store.models import Archive, Competition, Entrant, Submission, now
 from server.wire.competitions import Limits
 from server.wire.submissions import SubmissionInfo
 
@@ -77,15 +80,33 @@ def version_info(session: Session, name: str, entrant_id: int, version: int) -> 
     return list_versions(session, submission.competition_id, entrant_id, version)[0]
 
 
-def _require_in_time(competition: Competition) -> None:
-    require_open(competition, "upload")
-    if competition.deadline and now() > competition.deadline:
-        passed = f"{competition.deadline:%Y-%m-%d %H:%M} UTC"
-        raise Refusal(f"the deadline of {competition.name} passed at {passed}", code="deadline")
+def _require_may_change(session: Session, competition: Competition, entrant_id: int, staff: Caller | None) -> None:
+    """Staff who act for an entrant may do so after the deadline, and in a closed competition."""
+    if staff is None:
+        require_open(competition, "upload")
+        require_in_time(session, competition, entrant_id)
+        return
+    require_entry(competition, "upload")
+    if session.get_one(Entrant, entrant_id).withdrawn:
+        raise Refusal("this entrant is withdrawn, so no version of it would play; reinstate it first")
 
 
-def check_may_submit(session: Session, competition: Competition, entrant_id: int) -> None:
-    _require_in_time(competition)
+def _log(session: Session, staff: Caller | None, competition: Competition, entrant_id: int, action: str) -> None:
+    if staff:
+        logins = ", ".join(person.login for person in members(session, competition.id).get(entrant_id, ()))
+        late = ", after the deadline" if competition.deadline and now() > competition.deadline else ""
+        staff.log(
+            session, f"{action} in {competition.name} for {logins or session.get_one(Entrant, entrant_id).key}{late}"
+        )
+
+
+def check_may_submit(session: Session, competition: Competition, entrant_id: int, staff: Caller | None = None) -> None:
+    _require_may_change(session, competition, entrant_id, staff)
+    if staff is None:
+        _require_within_limits(session, competition, entrant_id)
+
+
+def _require_within_limits(session: Session, competition: Competition, entrant_id: int) -> None:
     limits = Limits.model_validate(competition.limits)
     own = Archive.digest.in_(select(Submission.digest).where(_own(competition.id, entrant_id)))
     if (session.scalar(select(func.sum(func.length(Archive.content))).where(own)) or 0) > limits.storage_mb * 10**6:
@@ -100,11 +121,15 @@ def check_may_submit(session: Session, competition: Competition, entrant_id: int
         raise TooOften(f"the limit is {count(allowed, 'submission')} an hour; try again in {count(minutes, 'minute')}")
 
 
-def add_submission(session: Session, name: str, entrant_id: int, upload: Upload) -> Submission:
-    """Store a new version, to wait for its trial."""
+def add_submission(
+    session: Session, name: str, entrant_id: int, upload: Upload, staff: Caller | None = None
+) -> Submission:
+    """Store a new version, to wait for its trial. `staff` is who sends it for the entrant, if anyone does."""
     competition = get_competition(session, name, lock=True)
-    check_may_submit(session, competition, entrant_id)
-    return store_version(session, competition, entrant_id, upload)
+    check_may_submit(session, competition, entrant_id, staff)
+    submission = store_version(session, competition, entrant_id, upload)
+    _log(session, staff, competition, entrant_id, f"submitted version {submission.version}")
+    return submission
 
 
 def store_version(session: Session, competition: Competition, entrant_id: int, upload: Upload) -> Submission:
@@ -120,19 +145,25 @@ def store_version(session: Session, competition: Competition, entrant_id: int, u
         digest=digest,
         main=upload.main,
         verdict="pending",
+        extended=under_extension(session, competition, entrant_id),
     )
     session.add(submission)
     return submission
 
 
-def revert_to(session: Session, name: str, entrant_id: int, version: int) -> SubmissionInfo:
+def revert_to(
+    session: Session, name: str, entrant_id: int, version: int, staff: Caller | None = None
+) -> SubmissionInfo:
     """Go back to an earlier version. It plays until a newer one is accepted."""
     competition = get_competition(session, name, lock=True)
-    _require_in_time(competition)
+    _require_may_change(session, competition, entrant_id, staff)
     submission = get_submission(session, competition, entrant_id, version)
     if submission.verdict != "accepted":
         raise Refusal(f"version {version} is {submission.verdict}; only an accepted one can play")
+    if submission is not playing_versions(session, competition.id, entrant_id)[entrant_id]:
+        submission.extended |= under_extension(session, competition, entrant_id)
     submission.chosen_at = now()
+    _log(session, staff, competition, entrant_id, f"went back to version {version}")
     return version_info(session, name, entrant_id, version)
 
 

@@ -74,11 +74,9 @@ class Ledger:
             field.append(Place(key=derive("bot", bot.name, seen[bot.name])[:12], name=bot.name, bot=True))
         peopled = members(session, run.competition_id)
         for position, place in enumerate(field):
-            place.run_id, place.position, place.logins = (
-                run.id,
-                position,
-                [person.login for person in peopled.get(place.entrant_id or 0, ())],
-            )
+            place.run_id, place.position = run.id, position
+            if place.logins is None:  # a rerun brings its own
+                place.logins = [person.login for person in peopled.get(place.entrant_id or 0, ())]
         return field
 
     def house_bot(self, position: int) -> type[Agent] | None:

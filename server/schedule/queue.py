@@ -9,16 +9,18 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.seeding import run_seed
 from server.course.competitions import game_problem, get_competition, kind_or_default, require_game
+from server.course.deadlines import notes_on_final
 from server.course.errors import Refusal
 from server.course.slots import slots_after
 from server.course.teams import named_entrant
 from server.course.tokens import Caller
+from server.results.leaderboard import run_info
 from server.schedule.sizing import size_of
 from server.store.database import Database
 from server.store.models import ACTIVE, Competition, Run, now
 from server.store.queries import finished_in
 from server.wire.competitions import MAX_WAITING_SECONDS
-from server.wire.runs import RunRequest, RunStatus
+from server.wire.runs import RunQueued, RunRequest, RunStatus
 
 
 def _add_run(
@@ -49,14 +51,22 @@ def is_frozen(session: Session, competition_id: int) -> bool:
     return session.scalar(frozen.limit(1)) is not None
 
 
-def request_run(session: Session, caller: Caller, name: str, request: RunRequest) -> Run:
-    """It starts at once, or after the run that is going on."""
-    competition = get_competition(session, name, lock=True)
+def queue_run(session: Session, competition: Competition, request: RunRequest, **fields: Any) -> Run:
+    """It starts at once, or after the run that is going on. The caller holds the competition's lock."""
     require_game(competition.terms)
     if waiting := run_with_status(session, competition.id, "queued"):
-        raise Refusal(f"run {waiting.id} of {name} is already waiting to start")
+        raise Refusal(f"run {waiting.id} of {competition.name} is already waiting to start")
+    return _add_run(session, competition, "queued", request, **fields)
+
+
+def run_queued(session: Session, run: Run) -> RunQueued:
+    return RunQueued(**dict(run_info(run)), notes=notes_on_final(session, run.competition) if run.final else [])
+
+
+def request_run(session: Session, caller: Caller, name: str, request: RunRequest) -> Run:
+    competition = get_competition(session, name, lock=True)
     left_out = [named_entrant(session, competition.id, login).id for login in request.without]
-    run = _add_run(session, competition, "queued", request, left_out=left_out)
+    run = queue_run(session, competition, request, left_out=left_out)
     run.final = run.frozen = request.final
     if request.seed is not None:
         run.seed = run_seed(request.seed, competition.secret_key)

@@ -215,6 +215,8 @@ class Run(Base):
     minutes: Mapped[float | None]
     opponents: Mapped[int | None]
     limits: Mapped[dict[str, Any]]
+    rerun_of: Mapped[int | None]
+    """The run whose entrants, versions, seed and count it takes."""
     left_out: Mapped[list[Any]] = mapped_column(default=list)
     deal_games: Mapped[list[Any] | None] = mapped_column(deferred=True)
     """How many games of each entrant lie behind each of its `Place.deal_leads`."""

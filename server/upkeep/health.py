@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from server.schedule.scheduler import Scheduler
 from server.store.database import Database, cause_of
 from server.store.models import Competition, Run, now
+from server.wire.times import time_in
 from server.wire.upkeep import Health
 
 _LATE = timedelta(seconds=60)
@@ -20,7 +21,8 @@ def schedule_problem(session: Session) -> str | None:
     """Judged from the database alone, so it holds whichever server is asked."""
     for competition in session.scalars(select(Competition).where(~Competition.closed)):
         if competition.next_slot and now() - competition.next_slot > _LATE:
-            return f"{competition.name} was due at {competition.next_slot:%Y-%m-%d %H:%M} UTC and hasn't started"
+            due = time_in(competition.next_slot, competition.timezone)
+            return f"{competition.name} was due at {due} and hasn't started"
         tried = select(Run).where(Run.competition_id == competition.id, Run.started_at.is_not(None))
         latest = session.scalars(tried.order_by(Run.id.desc()).limit(2)).all()
         for run in latest:

@@ -5,8 +5,6 @@ from typing import Any, Literal, Self
 
 from pydantic import (
     Field,
-    TypeAdapter,
-    ValidationError,
     ValidationInfo,
     computed_field,
     field_validator,
@@ -18,6 +16,7 @@ from agent_sdk.core.game import Terms
 from agent_sdk.core.text import show
 from agent_sdk.tournament.dealing import Dealing
 from server.wire.reply import RECEIVED, Reply
+from server.wire.times import read_time
 
 Entry = Literal["live", "upload"]
 HOURLY = "0 * * * *"
@@ -26,7 +25,6 @@ MAX_MINUTES = 10_080
 MAX_OPPONENTS = 100_000
 FINAL_TIMES = 10
 MAX_WAITING_SECONDS = 86_400
-_MOMENT = TypeAdapter(datetime)
 
 
 class Limits(Request):
@@ -83,10 +81,7 @@ class CompetitionChange(Sized):
     @field_validator("deadline", mode="before")
     @classmethod
     def _readable(cls, given: Any) -> Any:
-        try:
-            return _MOMENT.validate_python(given) if isinstance(given, str) else given
-        except ValidationError:
-            raise ValueError(f"{show(given)} is not a time; write it as '2027-03-01 23:59'") from None
+        return read_time(given)
 
 
 class NewCompetition(CompetitionChange):
@@ -122,3 +117,28 @@ class CompetitionInfo(Reply):
         if self.minutes:
             return {"minutes": min(FINAL_TIMES * self.minutes, MAX_MINUTES)}
         return {"games": self.final_games}
+
+
+class CompetitionSaved(CompetitionInfo):
+    notes: list[str] = Field([], description="What a new zone or deadline does, where that may surprise.")
+
+
+class ExtensionRequest(Request):
+    login: str = Field(max_length=254, description="Any member's login, or the entrant's id.")
+    until: datetime | None = Field(description="In the competition's zone if it has no offset. Null removes it.")
+
+    @field_validator("until", mode="before")
+    @classmethod
+    def _readable(cls, given: Any) -> Any:
+        return read_time(given)
+
+
+class ExtensionInfo(Reply):
+    id: str = Field(description="The entrant's id in the standings.")
+    logins: list[str]
+    until: datetime | None = Field(description="Null once it is removed.")
+    open: bool = Field(description="Whether it has yet to end, and ends after the deadline.")
+
+
+class Extended(ExtensionInfo):
+    notes: list[str] = Field(description="What was done, and anything that stands in its way.")

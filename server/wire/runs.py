@@ -7,9 +7,11 @@ from typing import Literal
 from pydantic import Field
 from rich.filesize import decimal
 
+from agent_sdk.core.game import Terms
 from agent_sdk.core.text import count
 from agent_sdk.tournament.standings import Standing
 from server.wire.competitions import (
+    Limits,
     Sized,
 )
 from server.wire.reply import Reply
@@ -41,6 +43,28 @@ class RunInfo(Reply):
     total: int = Field(description="Games in the whole run; 0 until it starts, and a forecast while `minutes` last.")
     started_at: datetime | None
     ended_at: datetime | None
+
+
+class RunQueued(RunInfo):
+    notes: list[str] = Field([], description="What staff should know before they rely on it.")
+
+
+class Entered(Reply):
+    id: str
+    name: str
+    logins: list[str]
+    version: int | None = Field(description="Null for a house bot, a live agent, and code that has been removed.")
+
+
+class RunSetup(RunInfo):
+    """All that decides a run's scores. Only staff see it."""
+
+    game: Terms
+    rules_version: int
+    limits: Limits
+    seed: str
+    rerun_of: int | None
+    entrants: list[Entered] = Field(description="With any house bots. Empty until the run starts.")
 
 
 class Estimate(Reply):

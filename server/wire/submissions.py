@@ -40,6 +40,7 @@ class GameFeedback(Reply):
 class Status(Reply):
     competition: CompetitionInfo
     id: str = Field(description="The entrant's id in the standings.")
+    extension: datetime | None = Field(None, description="The entrant's own deadline, if staff have given it longer.")
     versions: list[SubmissionInfo] = Field(description="Newest first.")
     run: RunInfo | None = Field(description="The run that the leaderboard shows.")
     entrants: int = Field(description="How many that run ranked, bots included.")

@@ -1,6 +1,5 @@
 """`arena admin competition`."""
 
-import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,10 +10,10 @@ from agent_sdk.client.http import competition_path
 from agent_sdk.core.story import Cell, Section
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import is_code, open_code, read_game_file
-from server.cli.admin.sizes import Minutes, Opponents, size_from
+from server.cli.admin.deadlines import time_from
+from server.cli.admin.sizes import Minutes, Opponents, estimate_of, size_from
 from server.cli.terminal import options, output, remote
-from server.wire.competitions import CompetitionInfo
-from server.wire.runs import Estimate
+from server.wire.competitions import CompetitionInfo, CompetitionSaved
 
 app = typer.Typer(help="Create and change competitions.", no_args_is_help=True)
 
@@ -39,10 +38,8 @@ Limit = Annotated[
 
 def _changes(settings: list[str] | None, limits: list[str] | None, **given: Any) -> dict[str, Any]:
     changes = {key: value for key, value in given.items() if value is not None}
-    if re.fullmatch(r"\d{4}-\d\d-\d\d", day := changes.get("deadline", "")):
-        output.notice(f"A date alone means 00:00, as that day begins. For its end, write '{day} 23:59'.")
-    if str(changes.get("deadline")).lower() == "none" and "deadline" in changes:
-        changes["deadline"] = None
+    if "deadline" in changes:
+        changes["deadline"] = time_from(changes["deadline"])
     return changes | {"settings": options.settings_from(settings), "limits": options.settings_from(limits)}
 
 
@@ -59,8 +56,8 @@ def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool, *to
             each.entry,
             _size(each),
             f"{each.schedule} ({each.timezone})" if each.schedule else "none",
-            "closed" if each.closed else output.when(each.next_run),
-            output.when(each.deadline),
+            "closed" if each.closed else output.when(each.next_run, each.timezone),
+            output.when(each.deadline, each.timezone),
         ]
         for each in competitions
     ]
@@ -73,12 +70,12 @@ def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool, *to
 
 def _save(method: str, path: str, body: dict[str, Any], as_json: bool) -> None:
     with remote.connect(staff=True) as course:
-        saved = course.call(CompetitionInfo, method, path, json=body)
-        if saved.closed or saved.problem:
-            _show([saved], saved, as_json)
-            return
-        estimate = course.call(Estimate, "POST", f"{competition_path(saved.name)}/estimate")
-    _show([saved], saved.document() | {"estimate": estimate.document()}, as_json, estimate.sentence())
+        saved = course.call(CompetitionSaved, method, path, json=body)
+        estimate = None if saved.closed or saved.problem else estimate_of(course, saved.name)
+    if estimate is None:
+        _show([saved], saved, as_json, *saved.notes)
+    else:
+        _show([saved], saved.document() | {"estimate": estimate.document()}, as_json, estimate.sentence(), *saved.notes)
 
 
 def _patch(name: str, changes: dict[str, Any], as_json: bool) -> None:

@@ -2,17 +2,20 @@
 
 import typer
 
-from server.cli.admin import baselines, competitions, ending, invitations, people, reports, runs, upkeep
+from server.cli.admin import baselines, competitions, deadlines, ending, invitations, people, reports, runs, upkeep
 
 app = typer.Typer(help="Staff work, over HTTP.", no_args_is_help=True)
 
 for command in (
     runs.run,
     runs.final,
+    runs.rerun,
     runs.cancel,
     runs.freeze,
     runs.unfreeze,
     runs.runs,
+    deadlines.extend,
+    deadlines.extensions,
     reports.failing,
     reports.export,
     reports.log,

@@ -63,7 +63,7 @@ def log(
     """Show what staff have done."""
     with remote.connect(staff=True) as course:
         actions = course.get_list(LoggedAction, "/log", limit=limit)
-    rows = [[output.when(each.at), each.login, each.action] for each in actions]
+    rows = [[output.when(each.at, None), each.login, each.action] for each in actions]
     output.report(
         as_json, {"actions": [each.document() for each in actions]}, Section("", ["When", "Who", "What"], rows)
     )

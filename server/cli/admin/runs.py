@@ -5,14 +5,16 @@ from typing import Annotated, Any
 import typer
 
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.story import Section
-from server.cli.admin.sizes import Minutes, Opponents, size_from
+from agent_sdk.core.errors import ArenaError
+from agent_sdk.core.story import Cell, Section
+from server.cli.admin.sizes import Minutes, Opponents, estimate_of, size_from
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo
-from server.wire.runs import Estimate, Leaderboard, RunInfo
+from server.wire.runs import Leaderboard, RunInfo, RunQueued, RunSetup
 
 Seed = Annotated[int | None, typer.Option(help="It is mixed with the competition's secret key.")]
 Without = Annotated[list[str] | None, typer.Option(metavar="LOGIN", help="Leave an entrant out. Repeat for more.")]
+Wait = Annotated[bool, typer.Option("--wait", help="Wait for the run and show its standings.")]
 WhichRun = Annotated[int | None, typer.Option("--run", metavar="ID", help="A finished run, in place of the latest.")]
 
 
@@ -22,14 +24,20 @@ def _start(name: str, request: dict[str, Any], wait: bool, as_json: bool) -> Non
             if not (request.get("games") or request.get("minutes")):
                 usual = course.get(CompetitionInfo, competition_path(name))
                 request |= {"games": usual.final_games} if "minutes" in request else usual.final_size()
-            estimate = course.call(Estimate, "POST", f"{competition_path(name)}/estimate", json=request)
-            (output.notice if as_json else output.say)(estimate.sentence("A final"))
-        started = course.call(RunInfo, "POST", f"{competition_path(name)}/runs", json=request)
-        if not wait:
-            output.report(as_json, started, f"Run {started.id} of {name} is queued.")
-            return
-        ended = remote.await_run(course, started.id)
-        leading = course.get(Leaderboard, f"{competition_path(name)}/leaderboard").run
+            if estimate := estimate_of(course, name, request):
+                (output.notice if as_json else output.say)(estimate.sentence("A final"))
+        _follow(course, course.call(RunQueued, "POST", f"{competition_path(name)}/runs", json=request), wait, as_json)
+
+
+def _follow(course: remote.Course, started: RunQueued, wait: bool, as_json: bool) -> None:
+    name = started.competition
+    for note in started.notes:
+        output.notice(note)
+    if not wait:
+        output.report(as_json, started, f"Run {started.id} of {name} is queued.")
+        return
+    ended = remote.await_run(course, started.id)
+    leading = course.get(Leaderboard, f"{competition_path(name)}/leaderboard").run
     title = f"{name}: run {ended.id}" + (", frozen" if ended.frozen else "")
     output.report(as_json, ended, output.standings_section(title, ended.standings))
     if ended.minutes:
@@ -49,7 +57,7 @@ def run(
     minutes: Minutes = None,
     opponents: Opponents = None,
     without: Without = None,
-    wait: Annotated[bool, typer.Option("--wait", help="Wait for the run and show its standings.")] = False,
+    wait: Wait = False,
     as_json: options.Json = False,
 ) -> None:
     """Start a run now."""
@@ -75,6 +83,16 @@ def final(
     )
 
 
+def rerun(
+    run: Annotated[int, typer.Argument(metavar="RUN", min=1, help="A run's id; `arena admin runs NAME` lists them.")],
+    wait: Wait = False,
+    as_json: options.Json = False,
+) -> None:
+    """Play a run's entrants, versions, seed and count again under today's settings, as a new run."""
+    with remote.connect(staff=True) as course:
+        _follow(course, course.call(RunQueued, "POST", f"/runs/{run}/rerun"), wait, as_json)
+
+
 def cancel(name: options.NameArgument, as_json: options.Json = False) -> None:
     """Stop the run that is going on. The leaderboard stays as it is."""
     with remote.connect(staff=True) as course:
@@ -98,23 +116,56 @@ def unfreeze(name: options.NameArgument, as_json: options.Json = False) -> None:
     output.report(as_json, {"competition": name, "frozen": False}, f"{name} follows its latest run again.")
 
 
+def _show_setup(setup: RunSetup, zone: str, as_json: bool) -> None:
+    facts = {
+        "game": setup.game.id,
+        "seed": setup.seed,
+        "started": output.when(setup.started_at, zone),
+        "rerun of": setup.rerun_of,
+        "games": setup.games or None,
+        "minutes": setup.minutes,
+        "opponents": setup.opponents,
+        "dealing": setup.dealing,
+        "rules version": setup.rules_version,
+    }
+    about = [f"{key}: {value}" for key, value in facts.items() if value is not None]
+    field: list[list[Cell]] = [[", ".join(each.logins), each.name, each.version] for each in setup.entrants]
+    output.report(
+        as_json,
+        setup,
+        Section(f"{setup.competition}: run {setup.id}, {setup.status}", notes=about),
+        Section("Settings", notes=[f"{key}: {value}" for key, value in setup.game.settings.items()] or ["None."]),
+        Section("Limits", notes=[f"{key}: {value:g}" for key, value in setup.limits]),
+        Section("Entrants", ["Login", "Agent", "Version"], field, [] if field else ["None: it didn't start."]),
+    )
+
+
 def runs(
     name: options.NameArgument,
     limit: Annotated[int, typer.Option(min=1, max=500, help="How many, newest first.")] = 24,
+    run: Annotated[int | None, typer.Option(metavar="ID", help="Show this run's settings, seed and versions.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """List a competition's runs, with the slots that were missed or skipped."""
     with remote.connect(staff=True) as course:
+        zone = course.get(CompetitionInfo, competition_path(name)).timezone
+        if run is not None:
+            setup = course.get(RunSetup, f"/runs/{run}/setup")
+            if setup.competition != name:
+                raise ArenaError(f"run {run} is of {setup.competition}, not of {name}")
+            _show_setup(setup, zone, as_json)
+            return
         found = course.get_list(RunInfo, f"{competition_path(name)}/runs", limit=limit)
     rows = [
         [
             str(each.id),
-            output.when(each.slot or each.started_at),
+            output.when(each.slot or each.started_at, zone),
             each.status + (", final" if each.final else "") + (", frozen" if each.frozen else ""),
             f"{each.played} / {each.total}",
             each.note or "",
         ]
         for each in found
     ]
-    section = Section("", ["Run", "When", "Status", "Games", "Note"], rows, [] if rows else [f"{name} has no run yet."])
+    note = f"For a run's settings and seed: arena admin runs {name} --run ID" if rows else f"{name} has no run yet."
+    section = Section("", ["Run", "When", "Status", "Games", "Note"], rows, [note])
     output.report(as_json, {"runs": [each.document() for each in found]}, section)

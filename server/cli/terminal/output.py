@@ -21,6 +21,7 @@ from agent_sdk.core.text import printable
 from agent_sdk.tournament.standings import Standing, range_note
 from server.wire.reply import Reply
 from server.wire.runs import Pooled
+from server.wire.times import time_in
 
 _UNBOUNDED = 10_000
 
@@ -120,9 +121,9 @@ def standings_section(title: str, standings: Sequence[Standing], mine: str | Non
     return Section(title, columns, rows, notes)
 
 
-def when(moment: datetime | None) -> str | None:
-    """A time from the server, in this computer's zone."""
-    return moment.astimezone().strftime("%Y-%m-%d %H:%M %Z") if moment else None
+def when(moment: datetime | None, zone: str | None) -> str | None:
+    """`zone` is the competition's, or None for a time that belongs to no competition."""
+    return time_in(moment, zone) if moment else None
 
 
 @contextmanager

@@ -16,12 +16,15 @@ from server.course.teams import in_play
 from server.play.ledger import Ledger
 from server.play.pools.dispatch import Dispatcher
 from server.sandbox.worker.jobs import Code, Job, pack_game
+from server.schedule.rerun import repeated_field
 from server.store.models import Place, Run, Submission
 
 _FORFEIT = Fault("forfeit", "not played, because the agent ran out of time in every game of an earlier deal")
 
 
 def submitted_field(session: Session, run: Run) -> list[Place]:
+    if run.rerun_of:
+        return repeated_field(session, run.rerun_of)
     versions = playing_versions(session, run.competition_id)
     entrants = session.scalars(in_play(run.competition_id))
     students = [

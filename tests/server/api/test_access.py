@@ -14,10 +14,11 @@ ROUTES = {
     "public": """ask_for_link
         health metrics get_leaderboard list_competitions get_competition list_runs get_run get_agent""",
     "any token": """get_me list_games get_game""",
-    "owner or staff": """get_submission download_submission get_status""",
-    "entrant": """connect disconnect exchange_turns submit revert_to_submission""",
+    "owner or staff": """get_submission download_submission get_status submit revert_to_submission""",
+    "entrant": """connect disconnect exchange_turns""",
     "staff": """create_competition change_competition start_run cancel_runs freeze unfreeze get_failing get_gradebook
         add_baseline list_baselines remove_baseline
+        extend list_extensions rerun get_run_setup
         invite reissue_tokens list_orphans erase remove_competition
         get_log list_people add_person import_people change_person reset_token revoke_token back_up prune_games
         estimate""",

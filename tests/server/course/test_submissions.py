@@ -46,7 +46,7 @@ def test_versions_reverting_the_rate_and_the_deadline(course):
     assert "4 submissions an hour; try again in" in send(course, mate, source("fifth")).text
     other = enter(course, "cy")
     course.call("PATCH", "/competitions/c", json={"deadline": "2020-01-02 09:00", "timezone": "Asia/Tokyo"})
-    assert "passed at 2020-01-02 00:00 UTC" in send(course, other, source("late")).text
+    assert "passed at 2020-01-02 09:00 JST" in send(course, other, source("late")).text
     assert "deadline" in course.request("POST", "/competitions/c/submissions/1/revert", ann).text
     assert {"fourth", "cy-bot"} <= rows(course.run()).keys()
 

@@ -24,7 +24,8 @@ def leaderboard(
     if latest and run is not None:
         raise typer.BadParameter("pass --latest or --run, not both", param_hint="--latest")
     with remote.connect() as course:
-        name = name or competition or remote.choose_competition(course, None).name
+        chosen = remote.choose_competition(course, name or competition)
+        name = chosen.name
         if run is None:
             board = course.get(Leaderboard, f"{competition_path(name)}/leaderboard")
         else:
@@ -41,5 +42,7 @@ def leaderboard(
         hint = f"A new version starts again. For run {shown.id} alone: arena leaderboard {name} --latest"
         output.report(as_json, board, output.standings_section(title, board.overall), hint)
         return
-    title = f"{name}: run {shown.id}, {output.when(shown.ended_at)}" + (", frozen" if shown.frozen else "")
+    title = f"{name}: run {shown.id}, {output.when(shown.ended_at, chosen.timezone)}" + (
+        ", frozen" if shown.frozen else ""
+    )
     output.report(as_json, board, output.standings_section(title, board.standings))

@@ -76,7 +76,7 @@ def play(
         live = _Chatty(course.client, chosen.name, entrant.name, entrant.factory)
         live.course, live.saver = course, Saver(save)
         live.join()
-        due = output.when(chosen.next_run)
+        due = output.when(chosen.next_run, chosen.timezone)
         upcoming = f"The next run is at {due}." if due else "Staff start its runs."
         output.notice(f"{entrant.name} is connected to {chosen.name}. {upcoming} Ctrl-C leaves.")
         with suppress(KeyboardInterrupt):

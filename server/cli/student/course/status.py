@@ -21,8 +21,14 @@ def _rank(row: Standing, entrants: int) -> str:
 
 def _parts(status: Status) -> Iterator[Section | str]:
     competition, standing, run = status.competition, status.standing, status.run
-    times = {"Next run": competition.next_run, "Deadline": competition.deadline}
-    dates = "".join(f" {label}: {output.when(moment)}." for label, moment in times.items() if moment)
+    times = {
+        "Next run": competition.next_run,
+        "Deadline": competition.deadline,
+        "Extended for you to": status.extension,
+    }
+    dates = "".join(
+        f" {label}: {output.when(moment, competition.timezone)}." for label, moment in times.items() if moment
+    )
     yield f"{competition.name} ({competition.game.id}, {competition.entry}).{dates}"
     if competition.problem:
         yield f"No more runs for now: {competition.problem}."
@@ -48,7 +54,7 @@ def _parts(status: Status) -> Iterator[Section | str]:
             [
                 each.version,
                 each.name,
-                output.when(each.submitted_at),
+                output.when(each.submitted_at, competition.timezone),
                 "playing" if each.playing else each.verdict,
                 fault_text(each.fault),
             ]

@@ -22,8 +22,18 @@ from server.wire.submissions import SubmissionInfo
 
 _TRIAL_SECONDS = 300
 
+Login = Annotated[
+    str | None, typer.Option("--login", help="For staff: act for this student, even after the deadline. It is logged.")
+]
 
-def _upload(course: Course, competition: CompetitionInfo, files: dict[str, bytes], main: str) -> SubmissionInfo:
+
+def _whose(login: str | None) -> dict[str, str]:
+    return {} if login is None else {"login": login}
+
+
+def _upload(
+    course: Course, competition: CompetitionInfo, files: dict[str, bytes], main: str, login: str | None
+) -> SubmissionInfo:
     archive, path = pack(files), f"{competition_path(competition.name)}/submissions"
     output.notice(
         f"Sending {count(len(files), 'file')} to {competition.name} for its trial games: {listing(files, 20)}."
@@ -31,11 +41,13 @@ def _upload(course: Course, competition: CompetitionInfo, files: dict[str, bytes
     if len(files) > 1:
         output.notice(f"The agent is {one_line(main, 240)}.")
     headers = {"Content-Type": "application/zip"}
-    submission = course.call(SubmissionInfo, "POST", path, params={"main": main}, content=archive, headers=headers)
+    submission = course.call(
+        SubmissionInfo, "POST", path, params={"main": main} | _whose(login), content=archive, headers=headers
+    )
     deadline = time.monotonic() + _TRIAL_SECONDS
     while submission.verdict == "pending" and not submission.output and time.monotonic() < deadline:
         time.sleep(1)
-        submission = course.get(SubmissionInfo, f"{path}/{submission.version}")
+        submission = course.get(SubmissionInfo, f"{path}/{submission.version}", login=login)
     return submission
 
 
@@ -44,7 +56,7 @@ def _verdict_lines(
 ) -> Iterator[str]:
     version = f"Version {submission.version}"
     if submission.verdict == "accepted":
-        due = output.when(competition.next_run)
+        due = output.when(competition.next_run, competition.timezone)
         at = f", at {due}" if due else ""
         yield f"{version} ({submission.name}) is accepted. It plays from the next run on{at}."
     elif submission.verdict == "pending":
@@ -61,14 +73,15 @@ def submit(
     agent: options.AgentArgument,
     competition: options.Competition = None,
     game: options.GameCode = None,
+    login: Login = None,
     as_json: options.Json = False,
 ) -> None:
     """Upload an agent: one file, or a folder with its helper modules and data."""
     load_game_code(game)
-    with remote.connect() as course:
+    with remote.connect(staff=login is not None) as course:
         chosen = remote.choose_competition(course, competition, "upload")
         files, main = files_to_send(agent, chosen.game)
-        submission = _upload(course, chosen, files, main)
+        submission = _upload(course, chosen, files, main, login)
     path = Path(split_class(agent)[0])
     folder = path if path.is_dir() else path.parent
     output.report(as_json, submission, *_verdict_lines(submission, chosen, folder, set(files)))
@@ -78,10 +91,12 @@ def submit(
 def revert(
     version: Annotated[int, typer.Argument(min=1, help="An accepted version; `arena status` lists them.")],
     competition: options.Competition = None,
+    login: Login = None,
     as_json: options.Json = False,
 ) -> None:
     """Go back to an earlier version. It plays until you submit a newer one."""
-    with remote.connect() as course:
+    with remote.connect(staff=login is not None) as course:
         name = remote.choose_competition(course, competition, "upload").name
-        chosen = course.call(SubmissionInfo, "POST", f"{competition_path(name)}/submissions/{version}/revert")
+        path = f"{competition_path(name)}/submissions/{version}/revert"
+        chosen = course.call(SubmissionInfo, "POST", path, params=_whose(login))
     output.report(as_json, chosen, f"Version {version} ({chosen.name}) plays in {name} from the next run on.")

@@ -45,6 +45,7 @@ def upgrade() -> None:
     _flag("entrants", "baseline")
     _flag("places", "baseline")
     _flag("submissions", "extended")
+    op.add_column("runs", sa.Column("rerun_of", sa.Integer()))
     op.create_table(
         "memberships",
         _key("competition_id", "competitions", "memberships", primary=True),

@@ -1,0 +1,51 @@
+"""`arena admin`: extensions."""
+
+import re
+from typing import Annotated
+
+import typer
+
+from agent_sdk.client.http import competition_path
+from agent_sdk.core.story import Section
+from server.cli.terminal import options, output, remote
+from server.wire.competitions import CompetitionInfo, Extended, ExtensionInfo
+
+
+def time_from(text: str) -> str | None:
+    """The value of a TIME|none option, for the server to read."""
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        output.notice(f"A date alone means 00:00, as that day begins. For its end, write '{text} 23:59'.")
+    return None if text.lower() == "none" else text
+
+
+def extend(
+    name: options.NameArgument,
+    login: Annotated[str, typer.Argument(metavar="LOGIN", help="The student. Their whole team gets the extension.")],
+    until: Annotated[
+        str,
+        typer.Option(
+            metavar="TIME|none", help="Such as '2027-03-03 23:59', in the competition's zone. none removes it."
+        ),
+    ],
+    as_json: options.Json = False,
+) -> None:
+    """Give one entrant longer to submit."""
+    with remote.connect(staff=True) as course:
+        request = {"login": login, "until": time_from(until)}
+        extended = course.call(Extended, "POST", f"{competition_path(name)}/extensions", json=request)
+    output.report(as_json, extended, *extended.notes)
+
+
+def extensions(name: options.NameArgument, as_json: options.Json = False) -> None:
+    """List a competition's extensions."""
+    with remote.connect(staff=True) as course:
+        competition = course.get(CompetitionInfo, competition_path(name))
+        found = course.get_list(ExtensionInfo, f"{competition_path(name)}/extensions")
+    zone = competition.timezone
+    rows = [
+        [", ".join(each.logins) or each.id, output.when(each.until, zone), "yes" if each.open else "no"]
+        for each in found
+    ]
+    title = f"{name}: deadline {output.when(competition.deadline, zone) or 'none'}"
+    section = Section(title, ["Login", "Until", "Open"], rows, [] if rows else ["Nobody has an extension."])
+    output.report(as_json, {"extensions": [each.document() for each in found]}, section)
