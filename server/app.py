@@ -14,6 +14,7 @@ from server.api import (
     ending,
     entrant,
     errors,
+    grades,
     invitations,
     live,
     openapi,
@@ -51,7 +52,19 @@ def create_app(arena: Arena) -> FastAPI:
     )
     app.state.arena = arena
     add_pages(app)
-    for module in (public, live, entrant, submissions, baselines, staff, people, invitations, ending, operations):
+    for module in (
+        public,
+        live,
+        entrant,
+        submissions,
+        baselines,
+        staff,
+        people,
+        invitations,
+        ending,
+        grades,
+        operations,
+    ):
         app.include_router(module.router, prefix="/api/v1", responses=errors.RESPONSES)
     app.include_router(public.root)
     app.add_middleware(BodyLimit, arena)

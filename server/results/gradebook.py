@@ -1,6 +1,8 @@
 """Everyone's grade in a run. For staff, since it shows logins."""
 
 from collections.abc import Sequence
+from typing import Any
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -8,12 +10,11 @@ from sqlalchemy.orm import Session
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.teams import in_play, members
-from server.results.entry import version_at
 from server.results.leaderboard import get_run, leading_run, standings_of
-from server.store.models import Competition, Person, Place, Run
+from server.store.models import Competition, Entrant, Person, Place, Run, Submission
 from server.wire.grades import Grade, Gradebook
 
-_FIGURES = ("rank", "mean", "margin", "faults", "rank_low", "rank_high")
+_FIGURES = ("rank", "mean", "margin", "faults", "rank_low", "rank_high", "lead")
 
 
 def chosen_run(session: Session, competition: Competition, run_id: int | None) -> Run | None:
@@ -35,18 +36,34 @@ def students_in_play(session: Session, competition_id: int) -> dict[int, list[Pe
     return {entrant.id: peopled[entrant.id] for entrant in session.scalars(in_play(competition_id))}
 
 
+def _version(session: Session, place: Place, zone: str) -> dict[str, Any]:
+    if place.submission_id is None:
+        return {}
+    sent = session.get_one(Submission, place.submission_id)
+    submitted_at = sent.submitted_at.astimezone(ZoneInfo(zone)).replace(microsecond=0)
+    return {"version": sent.version, "submitted_at": submitted_at, "extended": sent.extended}
+
+
 def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebook:
     """A row for each student, by rank, with those who didn't play last."""
-    run = chosen_run(session, get_competition(session, name), run_id)
+    competition = get_competition(session, name)
+    run = chosen_run(session, competition, run_id)
     if run is None:
         raise Refusal(f"{name} has no finished run yet")
-    grades, rows = [], {row.id: row for row in standings_of(session, run)}
+    rows = {row.id: row for row in standings_of(session, run)}
+    teams = {entrant.id: entrant.team for entrant in session.scalars(select(Entrant))}
+    results: dict[str, dict[str, Any]] = {}
     for place in ranked_places(session, run):
-        if place.entrant_id is not None:
+        if place.entrant_id is not None and not place.baseline:
             result = {column: getattr(rows[place.key], column) for column in _FIGURES}
-            result |= {"agent": place.name, "version": version_at(session, place)}
-            grades += [Grade(login=login, **result) for login in place.logins]
-    graded = {grade.login for grade in grades}
-    students = (person for people in students_in_play(session, run.competition_id).values() for person in people)
-    grades += [Grade(login=person.login) for person in students if person.login not in graded]
+            result |= {"agent": place.name, "team": teams[place.entrant_id]}
+            results |= dict.fromkeys(place.logins, result | _version(session, place, competition.timezone))
+    for entrant_id, students in students_in_play(session, competition.id).items():
+        for person in students:
+            results.setdefault(person.login, {"team": teams[entrant_id]})
+    about = {
+        person.login: {"name": person.real_name, "email": person.email, "section": person.section}
+        for person in session.scalars(select(Person))
+    }
+    grades = [Grade(login=login, run=run.id, **about.get(login, {}) | result) for login, result in results.items()]
     return Gradebook(run=run.id, entrants=grades)

@@ -127,7 +127,7 @@ def act_on_competition(
 def download_gradebook(name: str, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         book = gradebook(session, name)
-    return download(to_csv(book.columns, map(dict, book.entrants)), f"{name}-gradebook.csv")
+    return download(book.csv(), f"{name}-run-{book.run}.csv")
 
 
 def _people(visitor: Visitor, error: ArenaError | None = None, **shown: Any) -> Response:

@@ -1,7 +1,12 @@
 """Staff's reports on a run. These show logins."""
 
-from pydantic import Field
+from datetime import datetime
 
+from pydantic import ConfigDict, Field
+
+from agent_sdk.client.wire import Request
+from agent_sdk.core.sheets import to_csv
+from server.ids import MAX_ID
 from server.wire.reply import Reply
 from server.wire.submissions import GameFeedback
 
@@ -23,8 +28,20 @@ class Troubles(Reply):
     missing: list[str] = Field(description="Logins with no accepted submission, or absent from a live run.")
 
 
+AGAINST = ("difference", "margin", "verdict")
+
+
+def against_column(baseline: str, part: str) -> str:
+    return f"{baseline}_{part}"
+
+
 class Grade(Reply):
-    """All but the login are null for someone who wasn't in the run."""
+    """The figures are null for someone who wasn't in the run.
+
+    Each baseline adds the keys `NAME_difference`, `NAME_margin` and `NAME_verdict`.
+    """
+
+    model_config = ConfigDict(extra="allow")  # flat, since released clients look up each of `columns` in each row
 
     login: str
     agent: str | None = None
@@ -35,9 +52,58 @@ class Grade(Reply):
     faults: int | None = None
     rank_low: int | None = None
     rank_high: int | None = None
+    name: str = ""
+    email: str = ""
+    section: str = ""
+    team: str | None = None
+    lead: float | None = None
+    submitted_at: datetime | None = Field(None, description="Of the version that played, in the competition's zone.")
+    extended: bool | None = Field(None, description="Whether that version came under an extension.")
+    run: int | None = None
+
+    def verdict(self, baseline: str) -> str | None:
+        return (self.model_extra or {}).get(against_column(baseline, "verdict"))
 
 
 class Gradebook(Reply):
     run: int
     entrants: list[Grade]
     columns: list[str] = Field(list(Grade.model_fields), description="The order of the CSV's columns.")
+    baselines: list[str] = Field([], description="The names of those that played in the run.")
+
+    def csv(self) -> str:
+        return to_csv(self.columns, self.document()["entrants"])
+
+
+class FillRequest(Request):
+    text: str = Field(description="A gradebook, as Canvas or Moodle exports it in CSV.")
+    filename: str = Field("the gradebook", description="For messages.")
+    column: str = Field(max_length=255, description="The title of the column to fill. It is added if it is new.")
+    value: str = Field(max_length=255, description="mean, lead, rank or beats:BASELINE.")
+    points: float | None = Field(
+        None, gt=0, le=1_000_000, description="What the column is out of, and what beating the baseline earns."
+    )
+    run: int | None = Field(None, ge=1, le=MAX_ID, description="A finished run, in place of the leaderboard's.")
+
+
+class Filled(Reply):
+    run: int
+    column: str = Field(description="Its whole title.")
+    filled: int = Field(description="How many cells.")
+    not_played: list[str] = Field(description="Logins that are in the file and weren't in the run. Their cells stay.")
+    only_in_file: list[str]
+    only_in_arena: list[str]
+    notes: list[str]
+    text: str = Field(description="The new file. Save it as UTF-8.")
+
+
+class CodeFolder(Reply):
+    folder: str = Field(description="The login; for a team, the first in the alphabet.")
+    logins: list[str]
+    version: int
+
+
+class CodeListing(Reply):
+    run: int | None = Field(description="Null for the versions that would play now.")
+    entrants: list[CodeFolder]
+    same: list[list[str]] = Field(description="Groups of folders whose code is the same but for comments and layout.")

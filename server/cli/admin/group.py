@@ -2,7 +2,18 @@
 
 import typer
 
-from server.cli.admin import baselines, competitions, deadlines, ending, invitations, people, reports, runs, upkeep
+from server.cli.admin import (
+    baselines,
+    competitions,
+    deadlines,
+    ending,
+    grades,
+    invitations,
+    people,
+    reports,
+    runs,
+    upkeep,
+)
 
 app = typer.Typer(help="Staff work, over HTTP.", no_args_is_help=True)
 
@@ -17,7 +28,8 @@ for command in (
     deadlines.extend,
     deadlines.extensions,
     reports.failing,
-    reports.export,
+    grades.export,
+    grades.download,
     reports.log,
     invitations.invite,
     upkeep.backup,

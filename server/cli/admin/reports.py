@@ -1,17 +1,15 @@
-"""`arena admin`: failing agents, the gradebook and the log."""
+"""`arena admin`: failing agents and the log."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.sheets import to_csv
 from agent_sdk.core.story import Cell, Section
 from server.cli.admin.runs import WhichRun
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import fault_text
-from server.wire.grades import Gradebook, Trouble, Troubles
+from server.wire.grades import Trouble, Troubles
 from server.wire.upkeep import LoggedAction
 
 
@@ -39,21 +37,6 @@ def failing(name: options.NameArgument, run: WhichRun = None, as_json: options.J
     output.report(
         as_json, found, section(f"Failing{where}", found.failing), section("Outlying losses", found.outliers), missing
     )
-
-
-def export(
-    name: options.NameArgument,
-    run: WhichRun = None,
-    file: Annotated[Path | None, typer.Option("--output", "-o", help="Write to a file, in place of stdout.")] = None,
-    as_json: options.Json = False,
-) -> None:
-    """Write a gradebook CSV of the run that the leaderboard shows."""
-    with remote.connect(staff=True) as course:
-        book = course.get(Gradebook, f"{competition_path(name)}/gradebook", run=run)
-    sheet = to_csv(book.columns, book.document()["entrants"])
-    if file:
-        file.write_text(sheet, encoding="utf-8-sig")  # the mark by which Excel knows UTF-8
-    output.report(as_json, book, f"Wrote run {book.run} to {file}." if file else sheet.rstrip())
 
 
 def log(

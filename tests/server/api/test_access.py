@@ -17,6 +17,7 @@ ROUTES = {
     "owner or staff": """get_submission download_submission get_status submit revert_to_submission""",
     "entrant": """connect disconnect exchange_turns""",
     "staff": """create_competition change_competition start_run cancel_runs freeze unfreeze get_failing get_gradebook
+        fill_column get_code download_code
         add_baseline list_baselines remove_baseline
         extend list_extensions rerun get_run_setup
         invite reissue_tokens list_orphans erase remove_competition

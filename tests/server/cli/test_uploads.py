@@ -61,17 +61,7 @@ def test_staff_find_failing_agents_play_a_final_and_export_it(terminal, course):
     assert re.search(r"bo +bo-bot .* 30 +agent.py:7: ZeroDivisionError.*Not entered\s+idle", failing, re.DOTALL)
 
     book = {row["login"]: row for row in table(terminal.run("admin export c", **STAFF).out)}
-    assert list(book["ann"]) == [
-        "login",
-        "agent",
-        "version",
-        "rank",
-        "mean",
-        "margin",
-        "faults",
-        "rank_low",
-        "rank_high",
-    ]
+    assert ",".join(book["ann"]).startswith("login,agent,version,rank,mean,margin,faults,rank_low,rank_high,")
     assert book["ann"] == book["mate"] | {"login": "ann"}
     assert (book["ann"]["agent"], book["bo"]["faults"], book["cy"]["rank"]) == ("'=1+1", "30", "")
     assert float(book["ann"]["mean"]) == next(row["mean"] for row in final["standings"] if row["name"] == "=1+1")

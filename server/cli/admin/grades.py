@@ -1,0 +1,103 @@
+"""`arena admin export` and `arena admin download`."""
+
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agent_sdk.client.http import competition_path
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.files import read_text
+from agent_sdk.core.story import Cell, Section
+from agent_sdk.core.text import count
+from server.cli.admin.runs import WhichRun
+from server.cli.terminal import options, output, remote
+from server.wire.grades import CodeListing, Filled, Gradebook
+
+_GRADEBOOK_BYTES = 2_000_000
+
+
+def export(
+    name: options.NameArgument,
+    run: WhichRun = None,
+    file: Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")] = None,
+    into: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A gradebook from Canvas or Moodle, to fill a copy of.")
+    ] = None,
+    column: Annotated[str | None, typer.Option(metavar="TITLE", help="The column to fill, or to add.")] = None,
+    value: Annotated[str | None, typer.Option(help="What goes in it: mean, lead, rank or beats:BASELINE.")] = None,
+    points: Annotated[
+        float | None, typer.Option(metavar="N", help="What the column is out of, and what beating the baseline earns.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a gradebook CSV of the run that the leaderboard shows, or fill a column of Canvas's or Moodle's."""
+    if into and column and value:
+        _fill(name, into, file, {"column": column, "value": value, "points": points, "run": run}, as_json)
+        return
+    if any(each is not None for each in (into, column, value, points)):
+        raise UsageError("to fill a gradebook, give all of --into FILE, --column TITLE and --value")
+    with remote.connect(staff=True) as course:
+        book = course.get(Gradebook, f"{competition_path(name)}/gradebook", run=run)
+    if file:
+        file.write_text(book.csv(), encoding="utf-8-sig")  # the mark by which Excel knows UTF-8
+    elif not as_json:
+        output.notice(f"This is run {book.run}.")
+    output.report(as_json, book, f"Wrote run {book.run} to {file}." if file else book.csv().rstrip())
+
+
+def _fill(name: str, into: Path, file: Path | None, request: dict[str, object], as_json: bool) -> None:
+    text = read_text(into, _GRADEBOOK_BYTES)
+    if file is None and (file := into.with_name(f"{into.stem}-filled.csv")).exists():
+        raise UsageError(f"{file} is there already; name the new file with --output")
+    if file.exists() and file.samefile(into):
+        raise UsageError(f"--output must be a new file, so that {into} stays as it was")
+    with remote.connect(staff=True) as course:
+        body = request | {"text": text, "filename": into.name}
+        filled = course.call(Filled, "POST", f"{competition_path(name)}/gradebook/fill", json=body)
+    file.write_bytes(filled.text.encode())
+    lists = {
+        "Didn't play, so left as they were": filled.not_played,
+        f"In {into.name} but not in {name}": filled.only_in_file,
+        f"In {name} but not in {into.name}": filled.only_in_arena,
+    }
+    output.report(
+        as_json,
+        {key: each for key, each in filled.document().items() if key != "text"} | {"output": str(file)},
+        f"Wrote {file}, with {count(filled.filled, 'grade')} from run {filled.run} in the column {filled.column}.",
+        *filled.notes,
+        *("\n  ".join([f"{title}:", *who]) for title, who in lists.items() if who),
+    )
+
+
+def download(
+    name: options.NameArgument,
+    folder: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new or empty folder.")],
+    run: Annotated[
+        int | None, typer.Option(metavar="ID", help="The versions that played in a run, in place of today's.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write each entrant's code into a folder named by login, for JPlag or MOSS, and list those that are the same."""
+    if folder.exists() and any(folder.iterdir()):
+        raise UsageError(f"{folder} is not empty; name a new folder, so that old code isn't mixed in")
+    path, query = f"{competition_path(name)}/code", {} if run is None else {"run": run}
+    with remote.connect(staff=True) as course, tempfile.TemporaryDirectory() as scratch:
+        listing = course.call(CodeListing, "GET", path, params=query, timeout=None)
+        packed = Path(scratch, "code.zip")
+        course.client.download("GET", f"{path}.zip" + ("" if run is None else f"?run={run}"), packed)
+        with zipfile.ZipFile(packed) as archive:
+            archive.extractall(folder)
+    which = "the versions that would play now" if run is None else f"the versions that played in run {run}"
+    teams: list[list[Cell]] = [
+        [each.folder, ", ".join(each.logins)] for each in listing.entrants if len(each.logins) > 1
+    ]
+    output.report(
+        as_json,
+        listing,
+        f"Wrote {count(len(listing.entrants), 'folder')} to {folder}: {which}.\n",
+        *([Section("Teams", ["Folder", "Members"], teams)] if teams else []),
+        Section("The same but for comments and layout", notes=[", ".join(each) for each in listing.same] or ["None."]),
+    )

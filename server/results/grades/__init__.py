@@ -1,0 +1,1 @@
+"""What staff take away to grade: a filled gradebook, and the entrants' code."""

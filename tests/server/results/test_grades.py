@@ -1,0 +1,146 @@
+"""The export, filling Canvas's and Moodle's gradebooks, and downloading code."""
+
+import csv
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from sqlalchemy import update
+
+from server.results.grades.code import fingerprint
+from server.store.models import Place, Submission
+from tests.server.cli.terminal import Terminal
+from tests.support.servers import ADMIN_TOKEN, server_thread
+from tests.support.uploads import create, enter, needs_sandbox, send, source
+
+pytestmark = needs_sandbox
+
+CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (41),Lab 2 (42),Final Score
+,,,,,Manual Posting,,
+    Points Possible,,,,,10.00,5.00,(read only)
+"Ås, Ann",1,007,ANN,S1,{},-1.50,=1
+"Bo, B",2,008,b.b@example.edu,S1,{},,
+"Mate, M",3,009,mate,S1,EX,,
+"Idle, I",4,010,idle,S1,3.00,,
+"New, N",5,011,new,S1,4.00,,
+"Student, Test",9,,1f3c,S1,,,
+"""
+MOODLE = """\
+First name;Last name;ID number;Email address;Assignment: Lab 1 (Real);Assignment: Lab 1 (Feedback);Course total (Real)\r
+Ann;Ås;;ann@example.edu;{};"Good;\nvery";12,50\r
+Other;Bo;;bo@elsewhere.edu;-;;-\r
+"""
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    """A finished run, whose figures are then set by hand."""
+    with server_thread(tmp_path_factory.mktemp("graded"), workers=1) as course:
+        create(course, games=3, timezone="Asia/Tokyo")
+        course.ann = enter(course, "ann", name="same", team="Red", real_name="Ann Ås", section="S1")
+        course.entrant("mate", team="Red")
+        enter(course, "bo", "pass  # mine", name="same", email="b.b@example.edu")
+        course.entrant("idle", team="Blue")
+        course.entrant("gone")
+        # baseline
+        course.run()
+        with course.arena.database.write() as session:
+            for sent, rank, mean in ((1, 1, 12.3456), (2, 2, -0.001)):
+                session.execute(update(Place).filter_by(submission_id=sent).values(rank=rank, mean=mean, lead=rank))
+            session.execute(update(Submission).filter_by(id=2).values(extended=True))
+        yield course
+
+
+@pytest.fixture
+def staff(tmp_path, graded):
+    with Terminal(tmp_path, graded.url, ARENA_ADMIN_TOKEN=ADMIN_TOKEN) as staff:
+        yield staff
+
+
+def fill(course, text, column="Lab 1", value="mean", **more):
+    body = {"text": text, "column": column, "value": value, "filename": "f.csv"} | more
+    return course.request("POST", "/competitions/c/gradebook/fill", json=body).json()
+
+
+def test_the_export_says_who_when_and_which_run(staff):
+    rows = {row["login"]: row for row in csv.DictReader(staff.run("admin export c").out.splitlines())}
+    columns = ("name", "email", "section", "team", "lead", "extended", "run")
+    assert {login: [row[column] for column in columns] for login, row in rows.items()} == {
+        "ann": ["Ann Ås", "", "S1", "Red", "1.0", "False", "1"],
+        "mate": ["", "", "", "Red", "1.0", "False", "1"],
+        "bo": ["", "b.b@example.edu", "", "", "2.0", "True", "1"],
+        "idle": ["", "", "", "Blue", "", "", "1"],
+        "gone": ["", "", "", "", "", "", "1"],
+    }
+    sent = datetime.fromisoformat(rows["ann"]["submitted_at"])
+    assert sent.utcoffset() == timedelta(hours=9)
+    assert abs(datetime.now(UTC) - sent) < timedelta(minutes=10)
+
+
+def test_a_canvas_gradebook_changes_in_one_column_of_a_new_file(staff):
+    given = CANVAS.format("", "9.00").encode("utf-8-sig")
+    (staff.folder / "g.csv").write_bytes(given)
+    command = ("admin export c --into g.csv --value mean --column", "lab 1")
+    told = staff.run(*command).out
+    assert (staff.folder / "g-filled.csv").read_bytes().decode() == CANVAS.format("12.35", "0.00")
+    assert "2 grades from run 1 in the column Lab 1 (41)" in told
+    assert "Replaced 1 earlier grade" in told
+    assert told.endswith("\n  idle\nIn g.csv but not in c:\n  New, N (new)\nIn c but not in g.csv:\n  gone\n")
+    assert "must be a new file" in staff.run(*command, "-o", "g.csv", code=2).err
+    assert (staff.folder / "g.csv").read_bytes() == given
+
+
+def test_moodle_keeps_its_marks_and_another_address_is_another_person(graded):
+    filled = fill(graded, "Grades\r\n" + MOODLE.format("-"))
+    assert filled["text"] == MOODLE.format("12,35")
+    assert filled["only_in_file"] == ["Other Bo (bo@elsewhere.edu)"]
+    assert "ann@example.edu as ann" in filled["notes"][1]
+    twins = fill(graded, "Email,Lab 1\nann@a.edu,\nann@b.edu,\nbo,\n", value="rank")
+    assert twins["text"] == "Email,Lab 1\nann@a.edu,\nann@b.edu,\nbo,2\n"
+
+
+def test_a_new_column_gets_its_points(graded):
+    header = "LastName,FirstName,ID,SIS Login ID,Section"
+    filled = fill(graded, f"{header}\nB,Bo,2,bo,S1\n", "Arena", "lead", points=20)
+    assert filled["text"] == f"{header},Arena\n    Points Possible,,,,,20.00\nB,Bo,2,bo,S1,2.00\n"
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"column": "Final Score"}, "not a column that takes grades"),
+        ({"column": "section"}, "not a column that takes grades"),
+        ({"text": CANVAS.replace("Lab 2", "Lab 1")}, "could be any of 'Lab 1 (41)', 'Lab 1 (42)'"),
+        ({"value": "best"}, "mean, lead, rank or beats:BASELINE"),
+        ({"value": "beats:Nobody"}, "run 1 has no baseline 'Nobody'"),
+        ({"text": "a,b\n1,2\n"}, "f.csv has no column headed SIS Login ID"),
+        ({"text": 'Login,x\nann,"1\nbo,2\n'}, "f.csv:2: the row is not valid CSV"),
+        ({"text": "Login,x\nann,1,2\n"}, "f.csv:2: the row has more columns"),
+        ({"text": "Login,x\nzed,1\n"}, "no student in the file, such as zed,"),
+    ],
+)
+def test_a_file_that_cannot_be_filled_is_told_why(graded, change, cause):
+    assert cause in fill(graded, **{"text": CANVAS} | change)["error"]["message"]
+
+
+def test_code_is_downloaded_as_it_is_now_or_as_it_played(staff, graded):
+    send(graded, graded.ann, source("newer"))
+    assert staff.run("admin download c -o now --json").json["same"] == []
+    assert "comments and layout\nann, bo\n" in staff.run("admin download c -o then --run 1").out
+    written = {path.relative_to(staff.folder).as_posix(): path.read_text() for path in staff.folder.rglob("*.py")}
+    assert written == {
+        "now/ann/agent.py": source("newer"),
+        "then/ann/agent.py": source("same"),
+        "now/bo/agent.py": source("same", "pass  # mine"),
+        "then/bo/agent.py": source("same", "pass  # mine"),
+    }
+    assert "not empty" in staff.run("admin download c -o now", code=2).err
+
+
+def test_only_comments_and_layout_are_passed_over():
+    original = fingerprint({"a.py": b"def f(x):\n    if x:\n        x = g('#1', 2)\n    return x\n"})
+    restyled = b'"""Mine."""\r\ndef f( x ):\r\n\t"Doc"\r\n\tif (x): x = g("#1",\r\n 2,)  # why\r\n\treturn x'
+    assert fingerprint({"b.py": restyled, "__init__.py": b"# nothing", "notes.txt": b"x"}) == original
+    assert fingerprint({"a.py": b"def f(x):\n    if x:\n        x = g('#2', 2)\n    return x\n"}) != original
+    assert fingerprint({"a.py": b"def f(x):\n    if x:\n        x = g('#1', 2)\n        return x\n"}) != original
+    assert fingerprint({"a.py": b"print 1"}) != fingerprint({"a.py": b"print 2"})
