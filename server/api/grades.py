@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
 from server.api.access import Staff, TheArena
+from server.api.staff import WhichRun
 from server.ids import MAX_ID
 from server.results.grades.code import list_code, zip_code
 from server.results.grades.filling import fill_gradebook
@@ -17,10 +18,10 @@ PlayedIn = Annotated[int | None, Query(ge=1, le=MAX_ID, description="A finished 
 
 
 @router.post("/gradebook/fill")
-def fill_column(name: str, request: FillRequest, caller: Staff, arena: TheArena) -> Filled:
+def fill_column(name: str, request: FillRequest, caller: Staff, arena: TheArena, run: WhichRun = None) -> Filled:
     """Fill one column of a gradebook from Canvas or Moodle. Nothing is stored."""
     with arena.database.read() as session:
-        return fill_gradebook(session, name, request)
+        return fill_gradebook(session, name, request, run)
 
 
 @router.get("/code")

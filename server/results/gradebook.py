@@ -10,9 +10,10 @@ from sqlalchemy.orm import Session
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.teams import in_play, members
+from server.results.baselines import against_baselines
 from server.results.leaderboard import get_run, leading_run, standings_of
 from server.store.models import Competition, Entrant, Person, Place, Run, Submission
-from server.wire.grades import Grade, Gradebook
+from server.wire.grades import AGAINST, Grade, Gradebook, against_column
 
 _FIGURES = ("rank", "mean", "margin", "faults", "rank_low", "rank_high", "lead")
 
@@ -52,11 +53,14 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
         raise Refusal(f"{name} has no finished run yet")
     rows = {row.id: row for row in standings_of(session, run)}
     teams = {entrant.id: entrant.team for entrant in session.scalars(select(Entrant))}
+    places, against = ranked_places(session, run), against_baselines(session, run)
     results: dict[str, dict[str, Any]] = {}
-    for place in ranked_places(session, run):
+    for place in places:
         if place.entrant_id is not None and not place.baseline:
             result = {column: getattr(rows[place.key], column) for column in _FIGURES}
             result |= {"agent": place.name, "team": teams[place.entrant_id]}
+            for each in against.get(place.entrant_id, ()):
+                result |= {against_column(each.baseline, part): getattr(each, part) for part in AGAINST}
             results |= dict.fromkeys(place.logins, result | _version(session, place, competition.timezone))
     for entrant_id, students in students_in_play(session, competition.id).items():
         for person in students:
@@ -65,5 +69,9 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
         person.login: {"name": person.real_name, "email": person.email, "section": person.section}
         for person in session.scalars(select(Person))
     }
-    grades = [Grade(login=login, run=run.id, **about.get(login, {}) | result) for login, result in results.items()]
-    return Gradebook(run=run.id, entrants=grades)
+    baselines = sorted(place.name for place in places if place.baseline)
+    empty = {against_column(baseline, part): None for baseline in baselines for part in AGAINST}
+    grades = [
+        Grade(login=login, run=run.id, **empty | about.get(login, {}) | result) for login, result in results.items()
+    ]
+    return Gradebook(run=run.id, entrants=grades, columns=[*Grade.model_fields, *empty], baselines=baselines)

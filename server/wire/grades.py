@@ -6,7 +6,6 @@ from pydantic import ConfigDict, Field
 
 from agent_sdk.client.wire import Request
 from agent_sdk.core.sheets import to_csv
-from server.ids import MAX_ID
 from server.wire.reply import Reply
 from server.wire.submissions import GameFeedback
 
@@ -83,7 +82,6 @@ class FillRequest(Request):
     points: float | None = Field(
         None, gt=0, le=1_000_000, description="What the column is out of, and what beating the baseline earns."
     )
-    run: int | None = Field(None, ge=1, le=MAX_ID, description="A finished run, in place of the leaderboard's.")
 
 
 class Filled(Reply):

@@ -19,6 +19,10 @@ from server.wire.grades import CodeListing, Filled, Gradebook
 _GRADEBOOK_BYTES = 2_000_000
 
 
+def _query(run: int | None) -> str:
+    return "" if run is None else f"?run={run}"
+
+
 def export(
     name: options.NameArgument,
     run: WhichRun = None,
@@ -35,7 +39,7 @@ def export(
 ) -> None:
     """Write a gradebook CSV of the run that the leaderboard shows, or fill a column of Canvas's or Moodle's."""
     if into and column and value:
-        _fill(name, into, file, {"column": column, "value": value, "points": points, "run": run}, as_json)
+        _fill(name, into, file, run, {"column": column, "value": value, "points": points}, as_json)
         return
     if any(each is not None for each in (into, column, value, points)):
         raise UsageError("to fill a gradebook, give all of --into FILE, --column TITLE and --value")
@@ -48,15 +52,18 @@ def export(
     output.report(as_json, book, f"Wrote run {book.run} to {file}." if file else book.csv().rstrip())
 
 
-def _fill(name: str, into: Path, file: Path | None, request: dict[str, object], as_json: bool) -> None:
+def _fill(
+    name: str, into: Path, named: Path | None, run: int | None, request: dict[str, object], as_json: bool
+) -> None:
     text = read_text(into, _GRADEBOOK_BYTES)
-    if file is None and (file := into.with_name(f"{into.stem}-filled.csv")).exists():
+    file = named or into.with_name(f"{into.stem}-filled.csv")
+    if named is None and file.exists():
         raise UsageError(f"{file} is there already; name the new file with --output")
     if file.exists() and file.samefile(into):
         raise UsageError(f"--output must be a new file, so that {into} stays as it was")
     with remote.connect(staff=True) as course:
         body = request | {"text": text, "filename": into.name}
-        filled = course.call(Filled, "POST", f"{competition_path(name)}/gradebook/fill", json=body)
+        filled = course.call(Filled, "POST", f"{competition_path(name)}/gradebook/fill{_query(run)}", json=body)
     file.write_bytes(filled.text.encode())
     lists = {
         "Didn't play, so left as they were": filled.not_played,
@@ -83,11 +90,11 @@ def download(
     """Write each entrant's code into a folder named by login, for JPlag or MOSS, and list those that are the same."""
     if folder.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty; name a new folder, so that old code isn't mixed in")
-    path, query = f"{competition_path(name)}/code", {} if run is None else {"run": run}
+    path = f"{competition_path(name)}/code"
     with remote.connect(staff=True) as course, tempfile.TemporaryDirectory() as scratch:
-        listing = course.call(CodeListing, "GET", path, params=query, timeout=None)
+        listing = course.call(CodeListing, "GET", path + _query(run), timeout=None)
         packed = Path(scratch, "code.zip")
-        course.client.download("GET", f"{path}.zip" + ("" if run is None else f"?run={run}"), packed)
+        course.client.download("GET", f"{path}.zip{_query(run)}", packed)
         with zipfile.ZipFile(packed) as archive:
             archive.extractall(folder)
     which = "the versions that would play now" if run is None else f"the versions that played in run {run}"

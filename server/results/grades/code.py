@@ -6,11 +6,13 @@ import tempfile
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agent_sdk.agents.finding import parse
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.submissions import playing_versions
@@ -61,16 +63,13 @@ def _is_remark(node: object) -> bool:
 
 def _essence(source: bytes) -> bytes:
     """What is left of a file without comments and layout. One that can't be parsed only loses its white space."""
-    try:
-        if len(source) <= _PARSED_BYTES:
-            tree = ast.parse(source)
-            for node in ast.walk(tree):
-                for _, value in ast.iter_fields(node):
-                    if isinstance(value, list):
-                        value[:] = [each for each in value if not _is_remark(each)]
+    if len(source) <= _PARSED_BYTES and (tree := parse(source)):
+        for node in ast.walk(tree):
+            for _, value in ast.iter_fields(node):
+                if isinstance(value, list):
+                    value[:] = [each for each in value if not _is_remark(each)]
+        with suppress(RecursionError, ValueError):  # too deep a tree, or too long a number
             return ast.dump(tree).encode() if tree.body else b""
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        pass
     return b"".join(source.split())
 
 

@@ -57,9 +57,9 @@ def _match(rows: Sequence[list[str]], grades: Sequence[Grade]) -> tuple[dict[int
     return matched | guesses, [f"{rows[at][0]} as {grade.login}" for at, grade in guesses.items()]
 
 
-def fill_gradebook(session: Session, name: str, request: FillRequest) -> Filled:
+def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: int | None = None) -> Filled:
     """A cell changes only where its student played and isn't excused."""
-    book = gradebook(session, name, request.run)
+    book = gradebook(session, name, run_id)
     baseline = _baseline(book, request.value)
     sheet = read_sheet(request.text, request.filename)
     column = sheet.column(request.column)

@@ -46,6 +46,10 @@ def test_a_baseline_from_entry_to_removal(course, tmp_path):
         ("Bar", 0, 0, "too close"),
         ("Bar", pytest.approx(-3), 0, "loses"),
     ]
+    body = {"text": "Login,Lab\nann,\nbo,\n", "column": "Lab", "value": "beats:Bar", "points": 5}
+    filled = course.call("POST", "/competitions/c/gradebook/fill", json=body)
+    assert filled["text"] == "Login,Lab\nann,0.00\nbo,0.00\n"
+    assert filled["notes"] == ["Too close to Bar to call, so given 0: ann."]
     marked = [line for line in staff("leaderboard").stdout.splitlines() if line.strip().startswith("baseline")]
     assert len(marked) == 1
     assert " Bar " in marked[0]

@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import update
 
 from server.results.grades.code import fingerprint
+from server.sandbox.archive import pack
 from server.store.models import Place, Submission
 from tests.server.cli.terminal import Terminal
 from tests.support.servers import ADMIN_TOKEN, server_thread
@@ -36,16 +37,16 @@ Other;Bo;;bo@elsewhere.edu;-;;-\r
 def graded(tmp_path_factory):
     """A finished run, whose figures are then set by hand."""
     with server_thread(tmp_path_factory.mktemp("graded"), workers=1) as course:
-        create(course, games=3, timezone="Asia/Tokyo")
+        create(course, games=9, timezone="Asia/Tokyo")
         course.ann = enter(course, "ann", name="same", team="Red", real_name="Ann Ås", section="S1")
         course.entrant("mate", team="Red")
         enter(course, "bo", "pass  # mine", name="same", email="b.b@example.edu")
         course.entrant("idle", team="Blue")
         course.entrant("gone")
-        # baseline
+        course.call("POST", "/competitions/c/baselines", content=pack({"agent.py": source("Bar").encode()}))
         course.run()
         with course.arena.database.write() as session:
-            for sent, rank, mean in ((1, 1, 12.3456), (2, 2, -0.001)):
+            for sent, rank, mean in ((1, 1, 12.3456), (2, 2, -0.001), (3, 3, -1e6)):
                 session.execute(update(Place).filter_by(submission_id=sent).values(rank=rank, mean=mean, lead=rank))
             session.execute(update(Submission).filter_by(id=2).values(extended=True))
         yield course
@@ -72,6 +73,9 @@ def test_the_export_says_who_when_and_which_run(staff):
         "idle": ["", "", "", "Blue", "", "", "1"],
         "gone": ["", "", "", "", "", "", "1"],
     }
+    assert list(rows["ann"])[-4:] == ["run", "Bar_difference", "Bar_margin", "Bar_verdict"]
+    assert float(rows["ann"]["Bar_difference"]) == pytest.approx(1_000_012.3456)
+    assert (rows["ann"]["Bar_verdict"], rows["idle"]["Bar_verdict"]) == ("beats", "")
     sent = datetime.fromisoformat(rows["ann"]["submitted_at"])
     assert sent.utcoffset() == timedelta(hours=9)
     assert abs(datetime.now(UTC) - sent) < timedelta(minutes=10)
@@ -97,6 +101,10 @@ def test_moodle_keeps_its_marks_and_another_address_is_another_person(graded):
     assert "ann@example.edu as ann" in filled["notes"][1]
     twins = fill(graded, "Email,Lab 1\nann@a.edu,\nann@b.edu,\nbo,\n", value="rank")
     assert twins["text"] == "Email,Lab 1\nann@a.edu,\nann@b.edu,\nbo,2\n"
+
+
+def test_beating_a_baseline_earns_what_the_column_is_out_of(graded):
+    assert fill(graded, CANVAS, value="beats:bar")["text"] == CANVAS.format("10.00", "10.00")
 
 
 def test_a_new_column_gets_its_points(graded):
