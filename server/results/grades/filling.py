@@ -64,6 +64,8 @@ def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: in
     sheet = read_sheet(request.text, request.filename)
     column = sheet.column(request.column)
     points = request.points or sheet.points(column) or 1.0
+    if baseline and not (request.points or sheet.points(column)):
+        sheet.notes.append("The file doesn't say what the column is out of, so it is out of 1; --points sets that.")
     if baseline or request.points:
         sheet.set_points(column, points)
 

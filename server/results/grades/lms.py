@@ -42,8 +42,8 @@ class Sheet:
 
     def __post_init__(self) -> None:
         self._headings = [_plain(cell) for cell in self.header]
-        self.canvas = self._headings[0] in ("student", "lastname") and "id" in self._headings[1:3]
-        self.points_row = next((row for row in self.rows if _plain(row[0]) == "points possible"), None)
+        self.canvas = "id" in self._headings and bool({"student", "lastname"} & set(self._headings))
+        self.points_row = next((row for row in self.rows if "points possible" in map(_plain, row[:8])), None)
         self._comma = any(re.fullmatch(r"-?\d+,\d\d", cell) for row in self.rows for cell in row)
 
     def _cells(self, row: Cells, headings: tuple[str, ...]) -> list[str]:

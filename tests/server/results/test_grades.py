@@ -105,6 +105,8 @@ def test_moodle_keeps_its_marks_and_another_address_is_another_person(graded):
 
 def test_beating_a_baseline_earns_what_the_column_is_out_of(graded):
     assert fill(graded, CANVAS, value="beats:bar")["text"] == CANVAS.format("10.00", "10.00")
+    unsaid = fill(graded, "Login,Lab 1\nbo,\n", value="beats:Bar")
+    assert (unsaid["text"], "out of 1;" in unsaid["notes"][0]) == ("Login,Lab 1\nbo,1.00\n", True)
 
 
 def test_a_new_column_gets_its_points(graded):
