@@ -4,7 +4,8 @@ from fastapi import APIRouter
 
 from server.api.access import Staff, TheArena
 from server.course import people
-from server.course.roster import import_roster, read_roster
+from server.course.roster.importing import import_roster
+from server.course.roster.reading import read_roster
 from server.course.teams import orphans
 from server.wire.people import Imported, Issued, NewPerson, Orphan, PersonChange, PersonChanged, PersonInfo, RosterFile
 
@@ -33,10 +34,10 @@ def add_person(new: NewPerson, caller: Staff, arena: TheArena) -> Issued:
 
 @router.post("/roster")
 def import_people(file: RosterFile, caller: Staff, arena: TheArena) -> Imported:
-    """Add who is new in a list of logins, or in a CSV from Canvas, Gradescope or Moodle. A bad row stops it all."""
+    """Add who is new in a list of logins or a CSV, and set its teams. A bad row stops it all."""
     roster = read_roster(file.text, file.filename)
     with arena.database.write() as session:
-        return import_roster(session, caller, roster)
+        return import_roster(session, caller, roster, file.competition, dry_run=file.dry_run)
 
 
 @router.patch("/people/{login}")

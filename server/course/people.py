@@ -9,6 +9,7 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import one_line, show
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
+from server.course.invitations import address_of
 from server.course.teams import Mover, default_entrant, find_person, get_person, named_entrant, new_entrant
 from server.course.tokens import ADMIN, Caller, cancel_links, issue_token
 from server.store.models import Entrant, Membership, Person
@@ -25,12 +26,26 @@ def check_login(login: str) -> str:
     return login
 
 
-def add_person(session: Session, caller: Caller, new: NewPerson, teams: Mover | None = None) -> Issued:
-    """`new.team` becomes their default. Whoever adds many passes one `Mover` of the default teams for all."""
+def add_person(session: Session, caller: Caller, new: NewPerson) -> Issued:
+    """`new.team` becomes their default."""
     login = check_login(new.login.strip())
     if find_person(session, login):
         raise Refusal(f"{login} already exists; `arena admin token reset {login}` makes a new token")
-    team = (teams or Mover(session, caller, None)).team(new.team) if new.team and not new.staff else None
+    team = Mover(session, caller, None).team(new.team) if new.team and not new.staff else None
+    return _issued(enrol(session, caller, new, team))
+
+
+def _issued(person: Person) -> Issued:
+    """With a new token."""
+    team = person.entrant.team if person.entrant else None
+    return Issued(
+        login=person.login, token=issue_token(person), team=team, name=person.real_name, email=address_of(person)
+    )
+
+
+def enrol(session: Session, caller: Caller, new: NewPerson, team: Entrant | None) -> Person:
+    """Add someone whose login is known to be valid and free. They have no token yet."""
+    login = new.login.strip()
     solo = None if new.staff or team else new_entrant(bot=new.bot)
     entrant = team or solo
     person = Person(
@@ -46,7 +61,7 @@ def add_person(session: Session, caller: Caller, new: NewPerson, teams: Mover | 
     )
     session.add(person)
     caller.log(session, f"added {'staff' if new.staff else 'entrant'} {login}")
-    return Issued(login=login, token=issue_token(person), team=entrant.team if entrant else None)
+    return person
 
 
 def person_info(person: Person) -> PersonInfo:
@@ -76,7 +91,7 @@ def reset_token(session: Session, caller: Caller, login: str) -> Issued:
     person = get_person(session, login)
     cancel_links(session, person)
     caller.log(session, f"reset the token of {person.login}")
-    return Issued(login=person.login, token=issue_token(person), team=person_info(person).team)
+    return _issued(person)
 
 
 def revoke_token(session: Session, caller: Caller, login: str, *, other_way_in: bool) -> PersonInfo:

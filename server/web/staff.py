@@ -11,7 +11,8 @@ from server.course import competitions, people
 from server.course.audit import staff_log
 from server.course.competitions import competition_info
 from server.course.errors import status_of
-from server.course.roster import import_roster, read_roster
+from server.course.roster.importing import import_roster
+from server.course.roster.reading import read_roster
 from server.course.tokens import Caller
 from server.results import leaderboard
 from server.results.failing import troubles
@@ -24,7 +25,7 @@ from server.web import forms
 from server.web.rendering import download, page, redirect
 from server.web.visitor import Posted, TheVisitor, Visitor, field
 from server.wire.competitions import Limits
-from server.wire.people import PersonChange
+from server.wire.people import TOKEN_COLUMNS, PersonChange
 from server.wire.runs import RunRequest
 
 
@@ -138,7 +139,7 @@ def _people(visitor: Visitor, error: ArenaError | None = None, **shown: Any) -> 
             "notes": [],
             "pasted": "",
         } | shown
-    tokens = to_csv(["login", "token", "team"], map(dict, context["issued"]))
+    tokens = to_csv(TOKEN_COLUMNS, map(dict, context["issued"]))
     return page(visitor, "staff_people", status=status_of(error), error=error, tokens=tokens, **context)
 
 
@@ -156,8 +157,7 @@ def import_people(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
             imported = import_roster(session, caller, roster)
     except ArenaError as error:
         return _people(visitor, error, pasted=field(form, "pasted"))
-    summary = f"Added {len(imported.entrants)}; {imported.existing} were there already."
-    return _people(visitor, issued=imported.entrants, notes=[summary, *imported.notes])
+    return _people(visitor, issued=imported.entrants, notes=[imported.summary(), *imported.notes])
 
 
 @router.post("/people/{action}")

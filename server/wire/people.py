@@ -1,5 +1,7 @@
 """Students, staff, their tokens and the roster."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from agent_sdk.client.wire import Request
@@ -31,10 +33,16 @@ class PersonChange(Request):
     alone: bool = Field(False, description="Withdraw only this person, and let their teams play on.")
 
 
+TOKEN_COLUMNS = ("login", "token", "team", "name", "email")
+"""Of the token file, which serves a mail merge."""
+
+
 class Issued(Reply):
     login: str
     token: str = Field(description="Shown only this once.")
     team: str | None = None
+    name: str = ""
+    email: str = ""
 
 
 class PersonInfo(Reply):
@@ -68,9 +76,34 @@ class Orphan(Reply):
 class RosterFile(Request):
     text: str
     filename: str = "roster"
+    competition: str | None = Field(None, description="Where the file's teams hold. Without it, they are the default.")
+    dry_run: bool = Field(False, description="Say what would happen, and change nothing.")
+
+
+class RosterRow(Reply):
+    """A student, as read from the file."""
+
+    login: str
+    name: str
+    email: str
+    section: str
+    team: str | None
+    change: Literal["added", "moved", "updated", "none"] = Field(
+        "none", description="`moved` is to another team; `updated` is a new name, email or section."
+    )
 
 
 class Imported(Reply):
-    entrants: list[Issued] = Field(description="Those who are new.")
+    entrants: list[Issued] = Field(description="Those who are new. A dry run makes no tokens, and has none.")
     existing: int
-    notes: list[str] = Field(description="Rows that were passed over, and why.")
+    notes: list[str] = Field(description="All that staff should check, such as rows that were passed over.")
+    rows: list[RosterRow] = Field([], description="The table that was read.")
+    missing: list[str] = Field([], description="Enrolled students whom the file lacks. They stay enrolled.")
+    dry_run: bool = False
+
+    def summary(self) -> str:
+        if self.dry_run:
+            return (
+                f"Would add {len(self.rows) - self.existing}; {self.existing} are there already. Nothing was changed."
+            )
+        return f"Added {len(self.entrants)}; {self.existing} were there already."

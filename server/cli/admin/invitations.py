@@ -9,6 +9,7 @@ from agent_sdk.core.sheets import to_csv
 from agent_sdk.core.text import count
 from server.cli.terminal import options, output, remote
 from server.wire.invitations import Invited, Reissued
+from server.wire.people import TOKEN_COLUMNS
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only list the students.")]
 
@@ -51,5 +52,5 @@ def reissue(dry_run: DryRun = False, as_json: options.Json = False) -> None:
     with remote.connect(staff=True) as course:
         people = course.call_list(Reissued, "POST", "/unused-tokens", params={"dry_run": dry_run})
     rows = [each.document() for each in people]
-    output.report(as_json, {"entrants": rows}, to_csv(["login", "token", "team", "name", "email"], rows).rstrip())
+    output.report(as_json, {"entrants": rows}, to_csv(TOKEN_COLUMNS, rows).rstrip())
     output.notice(f"{'Would reissue' if dry_run else 'Reissued'} {count(len(rows), 'unused token')}.")

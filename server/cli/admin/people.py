@@ -10,7 +10,7 @@ from agent_sdk.core.files import read_text
 from agent_sdk.core.sheets import to_csv
 from agent_sdk.core.story import Cell, Section
 from server.cli.terminal import options, output, remote
-from server.wire.people import Imported, Issued, Me, Orphan, PersonChanged, PersonInfo
+from server.wire.people import TOKEN_COLUMNS, Imported, Issued, Me, Orphan, PersonChanged, PersonInfo, RosterFile
 
 entrant = typer.Typer(help="Students and teams.", no_args_is_help=True)
 roster = typer.Typer(help="The class list.", no_args_is_help=True)
@@ -138,15 +138,22 @@ def revoke(login: Login, as_json: options.Json = False) -> None:
 @roster.command("import")
 def import_roster(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Logins, or a CSV from Canvas, Gradescope or Moodle.")],
+    competition: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Set the file's teams only there, and not by default.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how the file is read, and change nothing.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Add the students who are new, and print their tokens once, as CSV."""
-    text = read_text(file, 1_500_000)
+    """Add the students who are new, set the file's teams, and print the new tokens once, as CSV."""
+    request = RosterFile(text=read_text(file, 1_500_000), filename=file.name, competition=competition, dry_run=dry_run)
     with remote.connect(staff=True) as course:
-        imported = course.call(Imported, "POST", "/roster", json={"text": text, "filename": file.name})
-    added = imported.entrants
-    sheet = to_csv(["login", "token", "team"], [each.document() for each in added])
-    output.report(as_json, imported, *([sheet.rstrip()] if added else []))
+        imported = course.call(Imported, "POST", "/roster", json=request.model_dump(exclude_defaults=True))
+    if dry_run:
+        rows = [[it.login, it.name, it.email, it.section, it.team, it.change] for it in imported.rows]
+        output.report(as_json, imported, Section("", ["Login", "Name", "Email", "Section", "Team", "Change"], rows))
+    else:
+        sheet = to_csv(TOKEN_COLUMNS, map(dict, imported.entrants))
+        output.report(as_json, imported, *([sheet.rstrip()] if imported.entrants else []))
     for note in imported.notes:
         output.notice(note)
-    output.notice(f"Added {len(added)}; {imported.existing} were there already. Tokens are shown only this once.")
+    output.notice(imported.summary() + (" Tokens are shown only this once." if imported.entrants else ""))

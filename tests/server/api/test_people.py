@@ -6,15 +6,15 @@ def works(course, token):
     return course.request("GET", "/me", token).is_success
 
 
-def test_importing_again_adds_only_who_is_new(course):
+def test_importing_again_adds_who_is_new_and_moves_the_rest(course):
     ann, bo = roster(course, "login,team\nann,Red\nbo,red\n").json()["entrants"]
-    again = roster(course, "login,team\nANN,Blue\ncy,RED\ndee,\n").json()
+    again = roster(course, "login,team\nANN,Blue\nbo,\ncy,RED\ndee,\n").json()
     assert [each["login"] for each in again["entrants"]] == ["cy", "dee"]
-    assert again["existing"] == 1
-    assert "ann was not moved" in again["notes"][0]
-    *red, alone = (course.get("/me", each["token"])["id"] for each in (ann, bo, *again["entrants"]))
-    assert red == [red[0]] * 3
-    assert alone != red[0]
+    assert again["existing"] == 2
+    assert "the team changes for 1 student: ann" in again["notes"][0]
+    blue, *red, alone = (course.get("/me", each["token"])["id"] for each in (ann, bo, *again["entrants"]))
+    assert red == [red[0]] * 2
+    assert len({blue, red[0], alone}) == 3
 
 
 def test_a_bad_row_imports_nobody(course):

@@ -1,5 +1,7 @@
 """The three formats of game file."""
 
+import re
+
 import pytest
 
 from agent_sdk import UsageError
@@ -92,3 +94,46 @@ def test_an_error_gives_the_line_and_the_cause(tmp_path, name, text, line, cause
         read(tmp_path, name, text)
     assert str(error.value).startswith(f"{name}:{line}: ")
     assert cause in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2 2\n3, 3   0, 5\n5, 0   1, 1\n",
+        "2 2  3, 3  0, 5  5, 0  1, 1",
+        "2 2\n3,3 0,5\n5,0 1,1\n",
+        "2 2\n(3, 3) (0, 5)\n(5, 0) (1, 1)\n",
+        "2 2\n3 3, 0 5 // up\n5 0, 1 1\n",
+        '2,2\r\n"3, 3","0, 5"\r\n"5, 0","1, 1"\r\n',
+        "2,2,,\n3,3,0,5\n5,0,1,1\n",
+    ],
+)
+def test_cells_are_refused_and_each_way_that_is_shown_reads(tmp_path, text):
+    with pytest.raises(UsageError, match="ambiguous") as error:
+        read(tmp_path, "g.txt", text)
+    cells, toml, tables = re.findall(r"(?:\n    .*)+", str(error.value))
+    dilemma = [[[3, 0], [5, 1]], [[3, 5], [0, 1]]]
+    assert read(tmp_path, "g.txt", cells)["payoffs"] == read(tmp_path, "g.toml", toml)["payoffs"] == dilemma
+    assert read(tmp_path, "g.txt", tables)["payoffs"] == [[[3, 3], [0, 5]], [[5, 0], [1, 1]]]
+
+
+@pytest.mark.parametrize("text", ["3 2\n" + "1 2 3 4\n" * 3, "2 3\n" + "1 2   3 4   5 6\n" * 2, "2 3\n" + "1 2\n" * 6])
+def test_cells_without_commas_are_refused(tmp_path, text):
+    with pytest.raises(UsageError, match=r"g\.txt:2: this is ambiguous"):
+        read(tmp_path, "g.txt", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2 2\n3 0   5 1\n3 5   0 1\n",
+        "2 2\n3 0; 5 1\n3 5; 0 1\n",
+        "2, 2\n3, 0\n5, 1\n3, 5\n0, 1\n",
+        "2, 2, 3, 0, 5, 1, 3, 5, 0, 1",
+        ',,\r\n"Dilemma, again",,\r\n2,2,\r\n3,0,"// mine, first"\r\n5,1,\r\n,,\r\n3,5,\r\n0,1,\r\n',
+        '"2","2"\n"3","0"\n"5","1"\n"",""\n"3","5"\n"0","1"\n',
+        "2;2;\n3;0;\n5;1;\n;;\n3;5;\n0;1;\n",
+    ],
+)
+def test_two_tables_read_as_typed_or_as_a_spreadsheet_saves_them(tmp_path, text):
+    assert read(tmp_path, "g.csv", text)["payoffs"] == [[[3, 0], [5, 1]], [[3, 5], [0, 1]]]

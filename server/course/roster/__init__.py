@@ -1,0 +1,1 @@
+"""Reading the rosters that staff already have, and importing them."""
