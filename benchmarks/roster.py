@@ -1,4 +1,4 @@
-"""A roster's import at two sizes, and the refusal of one that is far too long.
+"""A roster's import at two sizes, in CPU time, and the refusal of one that is far too long.
 
 Run it as `python -m benchmarks.roster`. In linear time, four times the rows take about four times as long.
 """
@@ -20,26 +20,26 @@ def pairs(rows, shift=0):
     return "login,team\n" + "".join(f"s{n},Pair {(n + shift) // 2}\n" for n in range(rows))
 
 
-def seconds_locked(database, text):
-    roster, start = read_roster(text, "roster.csv"), time.perf_counter()
+def cpu_seconds(database, text):
+    roster, start = read_roster(text, "roster.csv"), time.process_time()
     with database.write() as session:
         import_roster(session, Caller("admin", staff=True), roster)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def measure(rows):
     with tempfile.TemporaryDirectory() as folder, closing(open_database(Config(data=Path(folder)))) as database:
-        return seconds_locked(database, pairs(rows)), seconds_locked(database, pairs(rows, shift=1))
+        return cpu_seconds(database, pairs(rows)), cpu_seconds(database, pairs(rows, shift=1))
 
 
 def main():
     measure(10)  # SQLAlchemy sets itself up on first use
     for job, small, large in zip(("all new", "half moved"), measure(500), measure(2000), strict=True):
         print(f"{job}: 500 rows {small:.2f} s, 2,000 rows {large:.2f} s, ratio {large / small:.1f}")
-    text, start = pairs(200_000), time.perf_counter()
+    text, start = pairs(200_000), time.process_time()
     with suppress(UsageError):
         read_roster(text, "roster.csv")
-    print(f"200,000 rows: {time.perf_counter() - start:.2f} s to refuse")
+    print(f"200,000 rows: {time.process_time() - start:.2f} s to refuse")
 
 
 if __name__ == "__main__":
