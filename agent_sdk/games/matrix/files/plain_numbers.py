@@ -14,7 +14,7 @@ from agent_sdk.games.matrix.payoffs import PayoffTable
 # A comma separates only where it can't be a decimal comma.
 _TOKEN = re.compile(r"//.*|(?:[^\s;,/]|/(?!/)|,(?=[0-9]))++")
 # A count has no decimals, so a comma within the counts shows a spreadsheet's CSV, where every bare comma separates.
-_CSV_COUNTS = re.compile(r"(?:[\s,]|//.*+)*+[0-9]+,+[0-9]")
+_CSV_COUNTS = re.compile(r"(?:[\s,]|//.*+)*+[0-9]+(?:\.0+)?,+[0-9]")
 _CSV_TOKEN = re.compile(r'//.*|"[^"\n]*"|(?:[^\s;,/]|/(?!/))++')
 _NEEDLESS_QUOTES = re.compile(r'(?<![^\s,;])"([-+./0-9eE]*|//.*)"(?![^\s,;])')
 _TITLE = re.compile(r'(?:[\s,;]|//.*+)*+(?P<title>"?[^\W\d].*)?')

@@ -132,6 +132,7 @@ def test_cells_without_commas_are_refused(tmp_path, text):
         "2, 2, 3, 0, 5, 1, 3, 5, 0, 1",
         ',,\r\n"Dilemma, again",,\r\n2,2,\r\n3,0,"// mine, first"\r\n5,1,\r\n,,\r\n3,5,\r\n0,1,\r\n',
         '"2","2"\n"3","0"\n"5","1"\n"",""\n"3","5"\n"0","1"\n',
+        "2.0,2.0\n3.0,0.0\n5.0,1.0\n3.0,5.0\n0.0,1.0\n",
         "2;2;\n3;0;\n5;1;\n;;\n3;5;\n0;1;\n",
     ],
 )
