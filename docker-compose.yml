@@ -47,6 +47,12 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env} # not in the URL, where some characters would need escaping
       ARENA_ADMIN_TOKEN: ${ARENA_ADMIN_TOKEN:?set it in .env}
       ARENA_PUBLIC_URL: ${ARENA_PUBLIC_URL:-}
+      ARENA_SMTP_HOST: ${ARENA_SMTP_HOST:-}
+      ARENA_SMTP_PORT: ${ARENA_SMTP_PORT:-}
+      ARENA_SMTP_SECURITY: ${ARENA_SMTP_SECURITY:-}
+      ARENA_SMTP_USER: ${ARENA_SMTP_USER:-}
+      ARENA_SMTP_PASSWORD: ${ARENA_SMTP_PASSWORD:-}
+      ARENA_SMTP_FROM: ${ARENA_SMTP_FROM:-}
       ARENA_PRELOAD: ${ARENA_PRELOAD:-}
       ARENA_SCHEDULER: ${ARENA_SCHEDULER:-} # tls://scheduler:8786 with the cluster profile
       ARENA_TLS: /tls

@@ -83,6 +83,7 @@ def _send_link(database: Database, config: Config, smtp: SMTP, person: Person) -
     """Returns why it failed. No transaction is open while the relay is waited for."""
     code, until = secrets.token_hex(24), now() + timedelta(hours=config.invite_hours)
     with database.write() as session:
+        session.execute(delete(Invitation).where(Invitation.expires_at < now()))
         session.add(Invitation(token_hash=hash_token(code), person_id=person.id, expires_at=until))
     site = str(config.public_url).rstrip("/")
     text = _LETTER.format(login=person.login, link=f"{site}/invitation?code={code}", until=until, site=site)

@@ -25,11 +25,11 @@ class Inbox(list):
 
 
 @pytest.fixture
-def course(tmp_path):
+def course(tmp_path, database_url):
     relay = Controller(inbox := Inbox(), hostname="127.0.0.1", port=free_port())
     relay.start()
     settings = {"smtp_host": "127.0.0.1", "smtp_port": relay.port, "smtp_security": "none", "public_url": SITE}
-    with server_thread(tmp_path / "data", smtp_from="Staff <staff@example.edu>", **settings) as course:
+    with server_thread(tmp_path / "data", database_url, smtp_from="Staff <staff@example.edu>", **settings) as course:
         course.inbox = inbox
         yield course
     relay.stop()
