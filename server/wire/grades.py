@@ -27,6 +27,7 @@ class Troubles(Reply):
     missing: list[str] = Field(description="Logins with no accepted submission, or absent from a live run.")
 
 
+MAX_POINTS = 1_000_000
 AGAINST = ("difference", "margin", "verdict")
 
 
@@ -80,7 +81,7 @@ class FillRequest(Request):
     column: str = Field(max_length=255, description="The title of the column to fill. It is added if it is new.")
     value: str = Field(max_length=255, description="mean, lead, rank or beats:BASELINE.")
     points: float | None = Field(
-        None, gt=0, le=1_000_000, description="What the column is out of, and what beating the baseline earns."
+        None, gt=0, le=MAX_POINTS, description="What the column is out of, and what beating the baseline earns."
     )
 
 

@@ -14,7 +14,7 @@ from agent_sdk.core.story import Cell, Section
 from agent_sdk.core.text import count
 from server.cli.admin.runs import WhichRun
 from server.cli.terminal import options, output, remote
-from server.wire.grades import CodeListing, Filled, Gradebook
+from server.wire.grades import MAX_POINTS, CodeListing, Filled, Gradebook
 
 _GRADEBOOK_BYTES = 2_000_000
 
@@ -38,6 +38,8 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write a gradebook CSV of the run that the leaderboard shows, or fill a column of Canvas's or Moodle's."""
+    if points is not None and not 0 < points <= MAX_POINTS:
+        raise UsageError(f"--points must be above 0 and at most {MAX_POINTS:,}, not {points:g}")
     if into and column and value:
         _fill(name, into, file, run, {"column": column, "value": value, "points": points}, as_json)
         return
