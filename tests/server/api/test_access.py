@@ -41,7 +41,7 @@ def assistant(shared):
 
 def test_every_route_is_listed(shared, routes):
     assert set(routes) == set(AUDIENCES)
-    served = {route.path for route in iter_route_contexts(create_app(shared.arena).routes)}
+    served = {route.path_format for route in iter_route_contexts(create_app(shared.arena).routes)}
     assert {path for path in served if path.startswith("/api")} == set(shared.document["paths"]) - {
         "/health",
         "/metrics",
