@@ -11,7 +11,7 @@ import numpy as np
 
 import sample_agents
 from agent_sdk import TwoDaysTwoCampaignsAgent, simulate
-from agent_sdk.core.intervals import margin_of
+from agent_sdk.core.figures.intervals import margin_of
 from sample_agents import Planner
 
 SEATS = 10

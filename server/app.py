@@ -9,21 +9,8 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
-from server.api import (
-    baselines,
-    ending,
-    entrant,
-    errors,
-    grades,
-    invitations,
-    live,
-    openapi,
-    operations,
-    people,
-    public,
-    staff,
-    submissions,
-)
+from server.api import entrant, errors, invitations, live, openapi, public, submissions
+from server.api.staff import baselines, competitions, ending, grades, operations, people
 from server.arena import Arena
 from server.body_limit import BodyLimit
 from server.web.site import add_pages, error_response_for_pages
@@ -52,19 +39,8 @@ def create_app(arena: Arena) -> FastAPI:
     )
     app.state.arena = arena
     add_pages(app)
-    for module in (
-        public,
-        live,
-        entrant,
-        submissions,
-        baselines,
-        staff,
-        people,
-        invitations,
-        ending,
-        grades,
-        operations,
-    ):
+    staff = (competitions, baselines, grades, people, ending, operations)
+    for module in (public, live, entrant, submissions, invitations, *staff):
         app.include_router(module.router, prefix="/api/v1", responses=errors.RESPONSES)
     app.include_router(public.root)
     app.add_middleware(BodyLimit, arena)

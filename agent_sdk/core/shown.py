@@ -5,8 +5,8 @@ from itertools import islice
 
 from typing_extensions import TypedDict
 
+from agent_sdk.core.documents.story import Cell, Section, Story
 from agent_sdk.core.plain import Plain
-from agent_sdk.core.story import Cell, Section, Story
 from agent_sdk.core.text import one_line
 
 _TURNS_TOLD = 200

@@ -2,11 +2,11 @@
 
 from agent_sdk.core.agent import GameAgent
 from agent_sdk.core.chance import Chance
+from agent_sdk.core.documents.story import Account, Digest, Section, Story
 from agent_sdk.core.encoding import Encoding
 from agent_sdk.core.errors import GameError, InvalidAction
 from agent_sdk.core.game import Game, State
 from agent_sdk.core.settings import Settings
-from agent_sdk.core.story import Account, Digest, Section, Story
 from agent_sdk.games.conformance.suite import check_game
 
 __all__ = [

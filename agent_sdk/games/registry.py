@@ -13,8 +13,8 @@ from typing import Any, get_args
 
 from agent_sdk.core.agent import Agent, GameAgent
 from agent_sdk.core.blame import FAILURES, game_code, game_error, module_error
+from agent_sdk.core.documents.files import read_text
 from agent_sdk.core.errors import ArenaError, GameError, UnknownGame, UsageError, suggestion
-from agent_sdk.core.files import read_text
 from agent_sdk.core.game import Format, Game, GameSpec, Terms
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.text import show

@@ -9,7 +9,7 @@ from typing import get_args
 import numpy as np
 
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.intervals import margin_from
+from agent_sdk.core.figures.intervals import margin_from
 from agent_sdk.core.seeding import numpy_stream
 from agent_sdk.core.text import show
 from agent_sdk.monopoly.board import FIELDS, NAMES, SCENARIOS

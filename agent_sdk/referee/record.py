@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.blame import game_code
+from agent_sdk.core.documents.story import Story
 from agent_sdk.core.game import Game, GameSpec, Terms
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import Seed
-from agent_sdk.core.story import Story
 from agent_sdk.games.registry import kind_named
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent_sdk.core.agent import AgentFactory
+from agent_sdk.core.figures.intervals import margin_of
 from agent_sdk.core.game import Game
-from agent_sdk.core.intervals import margin_of
 from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import GameName, open_game
 from agent_sdk.referee.record import Record

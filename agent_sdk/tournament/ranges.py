@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_sdk.core.intervals import t_quantile
+from agent_sdk.core.figures.intervals import t_quantile
 
 Numbers = NDArray[np.float64]
 ROUNDING = 1e-9

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from agent_sdk.core.blame import game_code
+from agent_sdk.core.documents.sheets import to_csv
+from agent_sdk.core.documents.story import format_cell
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
-from agent_sdk.core.sheets import to_csv
-from agent_sdk.core.story import format_cell
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Fixture, Plan
 from agent_sdk.tournament.local_run import entrant_id

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent_sdk.core.intervals import margin_from
+from agent_sdk.core.figures.intervals import margin_from
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Plan
 from agent_sdk.tournament.ranges import Numbers, Spread, spread_of, weighted_means

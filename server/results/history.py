@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.meetings import Meetings
+from agent_sdk.core.figures.meetings import Meetings
 from agent_sdk.core.text import printable, show
 from server.course.competitions import get_competition, kind_or_default
 from server.course.errors import NotFound

@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.charts import Drawing
+from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.referee.record import SeatView
 from server.course.competitions import competition_info, get_competition, kind_or_default
 from server.ids import Id

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import anyio
 from fastapi import Depends, Response
 
-from agent_sdk.core.charts import Drawing, render_chart
+from agent_sdk.core.documents.charts import Drawing, render_chart
 from agent_sdk.core.text import one_line
 from server.store.database import Database
 from server.wire.runs import AgentRecord

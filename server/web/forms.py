@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData
 
+from agent_sdk.core.documents.files import decode
 from agent_sdk.core.errors import UsageError, describe_invalid
-from agent_sdk.core.files import decode
 from agent_sdk.core.settings import split_settings
 from server.course.slots import zone_named
 from server.web.visitor import field, files

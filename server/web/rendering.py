@@ -12,7 +12,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from agent_sdk.core.story import format_cell
+from agent_sdk.core.documents.story import format_cell
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import game_argument
 from server.course.competitions import kind_or_default

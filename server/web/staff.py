@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Response
 
+from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.errors import ArenaError
-from agent_sdk.core.sheets import to_csv
 from agent_sdk.games.registry import catalogue
 from server.course import competitions, people
 from server.course.audit import staff_log

@@ -8,8 +8,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from agent_sdk.core.charts import Drawing
-from agent_sdk.core.sheets import to_csv
+from agent_sdk.core.documents.charts import Drawing
+from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.tournament.standings import Standing
 from server.course.competitions import competition_info, get_competition, list_competitions
 from server.course.errors import NotFound

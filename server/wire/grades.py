@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import ConfigDict, Field
 
 from agent_sdk.client.wire import Request
-from agent_sdk.core.sheets import to_csv
+from agent_sdk.core.documents.sheets import to_csv
 from server.wire.reply import Reply
 from server.wire.submissions import GameFeedback
 

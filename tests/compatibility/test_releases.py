@@ -26,6 +26,8 @@ def unzipped(path):
 def within(old, new):
     """The new answer cut down to the keys of the old, since a later version may add some."""
     if isinstance(old, dict) and isinstance(new, dict):
+        if "columns" in old:  # the export's; new ones come last
+            new = new | {"columns": new["columns"][: len(old["columns"])]}
         return {key: within(value, new[key]) for key, value in old.items()}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return list(map(within, old, new))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent_sdk.core.story import Cell, Section
+from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.games.adx.market.reports import DayReport, UserTypeReport
 
 _LIMITS = {"entry-limit": "entry limit", "day-limit": "day limit"}

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from agent_sdk.core.documents.story import Account, Cell, Section
 from agent_sdk.core.game import Game
-from agent_sdk.core.story import Account, Cell, Section
 from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
 
 _AUCTION_RULES = (

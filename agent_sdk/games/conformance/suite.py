@@ -15,7 +15,7 @@ from agent_sdk.agents.samples import samples_for, samples_of, starter
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.blame import FAILURES, game_error
 from agent_sdk.core.chance import Chance
-from agent_sdk.core.charts import render_chart
+from agent_sdk.core.documents.charts import render_chart
 from agent_sdk.core.errors import ArenaError, GameError
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import adapter, through_json

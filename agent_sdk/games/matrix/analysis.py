@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_sdk.core.story import Account, Cell, Section
+from agent_sdk.core.documents.story import Account, Cell, Section
 from agent_sdk.games.matrix.mixed import mixed_equilibria
 from agent_sdk.games.matrix.payoffs import Numbers, PayoffTable
 

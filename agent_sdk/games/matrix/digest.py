@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Final
 
 import numpy as np
 
-from agent_sdk.core.meetings import Meetings
-from agent_sdk.core.story import Account, Cell, Digest, Section
+from agent_sdk.core.documents.story import Account, Cell, Digest, Section
+from agent_sdk.core.figures.meetings import Meetings
 from agent_sdk.games.matrix.explain import describe_choices
 from agent_sdk.games.matrix.outcomes import Outcomes
 from agent_sdk.games.matrix.payoffs import Numbers, PayoffTable

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from agent_sdk.core.story import Cell, Section, Story
+from agent_sdk.core.documents.story import Cell, Section, Story
 from agent_sdk.games.matrix.outcomes import View
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from numbers import Integral
 from typing import Any, Self
 
 from agent_sdk.core.chance import Chance
+from agent_sdk.core.documents.story import Account, Cell, Digest
 from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game, State, Terms
 from agent_sdk.core.plain import adapter
-from agent_sdk.core.story import Account, Cell, Digest
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.matrix import explain
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixObservation, MatrixView, Opponent, Round

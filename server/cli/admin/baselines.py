@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from agent_sdk.client.http import competition_path, segment
-from agent_sdk.core.story import Cell, Section
+from agent_sdk.core.documents.story import Cell, Section
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.bundle import files_to_send
 from server.cli.terminal.faults import explanation, fault_text

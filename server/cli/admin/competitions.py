@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.story import Cell, Section
+from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import is_code, open_code, read_game_file
 from server.cli.admin.deadlines import time_from

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.story import Section
+from agent_sdk.core.documents.story import Section
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo, Extended, ExtensionInfo
 

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from agent_sdk.client.http import competition_path
+from agent_sdk.core.documents.files import read_text
+from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.files import read_text
-from agent_sdk.core.story import Cell, Section
 from agent_sdk.core.text import count
 from server.cli.admin.runs import WhichRun
 from server.cli.terminal import options, output, remote

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.errors import ArenaError
-from agent_sdk.core.sheets import to_csv
 from agent_sdk.core.text import count
 from server.cli.terminal import options, output, remote
 from server.wire.invitations import Invited, Reissued

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from agent_sdk.client.http import segment
-from agent_sdk.core.files import read_text
-from agent_sdk.core.sheets import to_csv
-from agent_sdk.core.story import Cell, Section
+from agent_sdk.core.documents.files import read_text
+from agent_sdk.core.documents.sheets import to_csv
+from agent_sdk.core.documents.story import Cell, Section
 from server.cli.terminal import options, output, remote
 from server.wire.people import TOKEN_COLUMNS, Imported, Issued, Me, Orphan, PersonChanged, PersonInfo, RosterFile
 

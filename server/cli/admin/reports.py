@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.story import Cell, Section
+from agent_sdk.core.documents.story import Cell, Section
 from server.cli.admin.runs import WhichRun
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import fault_text

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from agent_sdk.client.http import competition_path
+from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import ArenaError
-from agent_sdk.core.story import Cell, Section
 from server.cli.admin.sizes import Minutes, Opponents, estimate_of, size_from
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo

@@ -2,7 +2,7 @@
 
 import typer
 
-from agent_sdk.core.story import Section
+from agent_sdk.core.documents.story import Section
 from server.cli.terminal import options, output
 from server.config import Config
 from server.upkeep.doctor import check_up

@@ -15,8 +15,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
+from agent_sdk.core.documents.story import Cell, Section, format_cell
 from agent_sdk.core.errors import ArenaError, ServerError, UsageError
-from agent_sdk.core.story import Cell, Section, format_cell
 from agent_sdk.core.text import printable
 from agent_sdk.tournament.standings import Standing, range_note
 from server.wire.reply import Reply

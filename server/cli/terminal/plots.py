@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agent_sdk.core.charts import Drawing, render_chart
+from agent_sdk.core.documents.charts import Drawing, render_chart
 from agent_sdk.core.errors import UsageError
 from server.cli.terminal.output import notice
 

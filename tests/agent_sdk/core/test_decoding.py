@@ -1,7 +1,7 @@
 import pytest
 
+from agent_sdk.core.documents.files import decode
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.files import decode
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])

@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from agent_sdk.core.intervals import margin_of, t_quantile
+from agent_sdk.core.figures.intervals import margin_of, t_quantile
 
 
 def test_the_t_quantile_agrees_with_scipy():

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from agent_sdk.core.story import Cell, Section, Story
+from agent_sdk.core.documents.story import Cell, Section, Story
 from agent_sdk.games.adx.explain import day_section, day_warnings
 from agent_sdk.games.adx.market.outcomes import PlainCampaign
 from agent_sdk.games.adx.n_day.agent import bid_range

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from agent_sdk.core.chance import Chance
+from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.game import State
-from agent_sdk.core.story import Cell
 from agent_sdk.games.adx.game import AdxGame
 from agent_sdk.games.adx.n_day import actions, explain
 from agent_sdk.games.adx.n_day.agent import NDayAction, NDayObservation, NDaysNCampaignsAgent

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from agent_sdk.core.chance import Chance
+from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.game import State
-from agent_sdk.core.story import Cell
 from agent_sdk.games.adx.game import AdxGame
 from agent_sdk.games.adx.market.auction import Order, play_day
 from agent_sdk.games.adx.market.bids import PlainBundle, check_bundle, parse_bundle

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from agent_sdk.core.story import Cell, Section
+from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.compare import play_comparison
 from agent_sdk.tournament.dealing import Fixture

@@ -11,8 +11,8 @@ import typer
 
 from agent_sdk.agents.samples import samples_for, starter
 from agent_sdk.core.blame import game_code
+from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.story import Section
 from agent_sdk.games.conformance.suite import run_checks
 from agent_sdk.games.registry import BUILT_IN, catalogue, loading_problems, open_game
 from server.cli.terminal import options, output

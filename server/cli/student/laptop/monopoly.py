@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from agent_sdk.core.sheets import csv_file
-from agent_sdk.core.story import Cell, Section
+from agent_sdk.core.documents.sheets import csv_file
+from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.monopoly.charts import draw_studies
 from agent_sdk.monopoly.study import MonopolyStudy, simulate_monopoly
 from server.cli.terminal import options, output

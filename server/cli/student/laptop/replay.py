@@ -14,10 +14,10 @@ from agent_sdk.agents.faults import BrokenAgent, Fault
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.agent import AgentFactory
+from agent_sdk.core.documents.story import Cell, Section, Story
 from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.game import Terms
 from agent_sdk.core.seeding import seed_globals
-from agent_sdk.core.story import Cell, Section, Story
 from agent_sdk.core.text import count, one_line
 from agent_sdk.games.registry import kind_named
 from agent_sdk.referee.record import Record, SeatView, to_plain

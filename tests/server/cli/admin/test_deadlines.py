@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import select
 
-from server.api import staff as staff_routes
+from server.api.staff import competitions as staff_routes
 from server.course.errors import NotFound
 from server.store.models import Submission
 from tests.server.cli.terminal import Terminal

@@ -25,7 +25,7 @@ def test_withdrawing_a_member_names_the_whole_team(staff):
     for login in ("ada", "grace"):
         staff.run(f"admin entrant add {login} --team Red")
     assert "did you mean grace?" in staff.run("admin entrant withdraw grce", code=1).err
-    assert "The whole team Red (ada, grace) is withdrawn." in staff.run("admin entrant withdraw grace").out
+    assert "grace is withdrawn, and so are their teammates: ada." in staff.run("admin entrant withdraw grace").out
 
 
 def test_staff_who_reset_their_own_token_are_told_to_log_in(staff):

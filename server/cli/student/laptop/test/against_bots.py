@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field, replace
 
 from agent_sdk.agents.faults import Fault, placed
 from agent_sdk.client.http import competition_path
+from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import ServerError
 from agent_sdk.core.game import Game
-from agent_sdk.core.story import Cell, Section
 from agent_sdk.referee.record import SeatView
 from agent_sdk.tournament.local_run import choose_seed
 from agent_sdk.tournament.standings import Standing

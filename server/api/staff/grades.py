@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
 from server.api.access import Staff, TheArena
-from server.api.staff import WhichRun
+from server.api.staff.competitions import WhichRun
 from server.ids import MAX_ID
 from server.results.grades.code import list_code, zip_code
 from server.results.grades.filling import fill_gradebook

@@ -1,0 +1,1 @@
+"""What people read and bring: stories, charts, sheets and text files."""

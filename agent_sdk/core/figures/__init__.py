@@ -1,0 +1,1 @@
+"""Arithmetic that games and tournaments share."""
