@@ -13,7 +13,9 @@ from server.api import entrant, errors, invitations, live, openapi, public, subm
 from server.api.staff import baselines, competitions, ending, grades, operations, people
 from server.arena import Arena
 from server.body_limit import BodyLimit
-from server.web.site import add_pages, error_response_for_pages
+from server.failures import HANDLED, failure_of
+from server.web.errors import error_page, is_for_programs
+from server.web.site import add_pages
 
 
 class _App(FastAPI):
@@ -22,8 +24,8 @@ class _App(FastAPI):
 
 
 async def _failed(request: Request, error: Exception) -> Response:
-    failure = errors.failure_of(error)
-    return error_response_for_pages(request, failure.status, failure.message) or errors.error_response(failure)
+    failure = failure_of(error)
+    return errors.error_response(failure) if is_for_programs(request) else await error_page(request, error, failure)
 
 
 def create_app(arena: Arena) -> FastAPI:
@@ -35,7 +37,7 @@ def create_app(arena: Arena) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,  # its redirects would lose a proxy's prefix
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys(errors.HANDLED, _failed),
+        exception_handlers=dict.fromkeys(HANDLED, _failed),
     )
     app.state.arena = arena
     add_pages(app)

@@ -1,12 +1,15 @@
 """The exception tree. Every message is written for the person who will read it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
 
 class ArenaError(Exception):
     """The base of every error that AdX Arena raises on purpose."""
+
+    _field: str | None = None
 
 
 class UsageError(ArenaError, ValueError):
@@ -37,6 +40,20 @@ class InvalidAction(UsageError):
         super().__init__(message)
         self.where = where
         self.rest = rest
+
+
+@contextmanager
+def about(field: str) -> Iterator[None]:
+    """Errors from the block concern this field of a request, which a form can then mark."""
+    try:
+        yield
+    except ArenaError as error:
+        error._field = error._field or field
+        raise
+
+
+def field_of(error: Exception) -> str | None:
+    return error._field if isinstance(error, ArenaError) else None
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

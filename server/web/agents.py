@@ -72,7 +72,7 @@ def game_page(game_id: Id, visitor: TheVisitor, seat: int | None = None) -> Resp
     with visitor.arena.database.read() as session:
         view = _view(visitor, game_id, seat, session)
         run, output = game_context(session, game_id, view.seat)
-    return page(visitor, "game", id=game_id, view=view, story=view.tell(), run=run, output=output)
+    return page(visitor, "student/game", id=game_id, view=view, story=view.tell(), run=run, output=output)
 
 
 @router.get("/games/{game_id}/chart.svg")

@@ -1,11 +1,12 @@
 """Templates into responses. Every link is relative, so the pages work under any path prefix."""
 
 import hashlib
+import re
 from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 from zoneinfo import ZoneInfo
 
 from fastapi import Request, Response
@@ -17,7 +18,8 @@ from agent_sdk.core.text import count
 from agent_sdk.games.registry import game_argument
 from server.course.competitions import kind_or_default
 from server.course.tokens import Caller
-from server.web.visitor import Visitor
+from server.web.forms.shown import ShownForm
+from server.web.visitor import RECEIPT, Visitor
 
 STATIC = Path(__file__).with_name("static")
 
@@ -25,6 +27,25 @@ _POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'"
 )
+_OPENINGS = {
+    "a",
+    "an",
+    "can't",
+    "choose",
+    "fill",
+    "give",
+    "no",
+    "nobody",
+    "only",
+    "run",
+    "that",
+    "the",
+    "there",
+    "this",
+    "too",
+    "you",
+    "your",
+}
 _COMMON = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store"}
 HEADERS = _COMMON | {"Content-Security-Policy": f"{_POLICY}; frame-ancestors 'none'"}
 EMBEDDABLE = _COMMON | {"Content-Security-Policy": _POLICY}
@@ -37,6 +58,14 @@ def _time(moment: datetime | None, zone: str = "UTC") -> str:
     return f"{local:%a} {local.day} {local:%b %H:%M %Z}"
 
 
+def _sentence(message: str) -> str:
+    """Errors begin in lower case, to follow `error:` in a terminal. A file's name or a login must stay as it is."""
+    capital = message.partition(" ")[0] in _OPENINGS
+    return (message[:1].upper() + message[1:] if capital else message) + (
+        "" if message.endswith((".", "?", ")")) else "."
+    )
+
+
 @cache
 def _templates() -> Environment:
     templates = Environment(
@@ -47,9 +76,20 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters |= {"cell": format_cell, "time": _time, "counted": count, "signed": "{:+z,.2f}".format}
+    templates.filters |= {
+        "cell": format_cell,
+        "time": _time,
+        "counted": count,
+        "signed": "{:+z,.2f}".format,
+        "sentence": _sentence,
+    }
     stamp = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(STATIC.iterdir()))).hexdigest()[:8]
-    templates.globals |= {"stamp": stamp, "kind_named": kind_or_default, "game_argument": game_argument}
+    templates.globals |= {
+        "stamp": stamp,
+        "kind_named": kind_or_default,
+        "game_argument": game_argument,
+        "ShownForm": ShownForm,
+    }
     return templates
 
 
@@ -73,15 +113,22 @@ def site_url(visitor: Visitor) -> str:
     return (visitor.arena.config.public_url or guessed).rstrip("/")
 
 
+def _here(request: Request) -> str:
+    """The page's address below the site's top, without any receipt."""
+    query = urlencode([(key, value) for key, value in request.query_params.multi_items() if key != RECEIPT])
+    return quote(local_path(request)) + (f"?{query}" if query else "")
+
+
 def render(request: Request, caller: Caller | None, template: str, **context: Any) -> bytes:
-    page = (
-        _templates().get_template(f"{template}.html").render({"error": None} | context, top=top(request), caller=caller)
-    )
-    return page.encode(errors="replace")
+    usual = {"error": None, "receipt": None, "top": top(request), "caller": caller, "this_page": _here(request)}
+    return _templates().get_template(f"{template}.html").render(usual | context).encode(errors="replace")
 
 
 def page(visitor: Visitor, template: str, *, status: int = 200, **context: Any) -> Response:
-    own = {"form_key": visitor.form_key, "site": site_url(visitor)}
+    receipt = visitor.receipt
+    own = {"form_key": visitor.form_key, "site": site_url(visitor), "receipt": receipt}
+    if receipt and receipt.failed and status == 200:
+        status = receipt.failed.status
     return HTMLResponse(render(visitor.request, visitor.caller, template, **own | context), status, HEADERS)
 
 
@@ -89,14 +136,10 @@ def redirect(request: Request, path: str) -> Response:
     return RedirectResponse(top(request) + path, 303)
 
 
+def attachment_headers(filename: str) -> dict[str, str]:
+    plain = re.sub(r"[^A-Za-z0-9_.-]", "_", filename)
+    return HEADERS | {"Content-Disposition": f'attachment; filename="{plain}"'}
+
+
 def download(text: str, filename: str) -> Response:
-    headers = HEADERS | {"Content-Disposition": f'attachment; filename="{filename}"'}
-    return Response(text.encode("utf-8-sig"), media_type="text/csv", headers=headers)
-
-
-def error_page(request: Request, status: int, message: str) -> Response:
-    if status == 401:
-        query = f"?{request.url.query}" if request.url.query else ""
-        wanted = local_path(request) + query if request.method == "GET" else ""
-        return redirect(request, f"sign-in?{urlencode({'next': wanted})}")
-    return HTMLResponse(render(request, None, "error", status=status, message=message), status, HEADERS)
+    return Response(text.encode("utf-8-sig"), media_type="text/csv", headers=attachment_headers(filename))

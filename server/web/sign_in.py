@@ -9,15 +9,14 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from server.course.errors import Unauthenticated
-from server.course.invitations import ASKED
 from server.course.tokens import looks_issued
 from server.web.rendering import page, redirect
-from server.web.visitor import SESSION, VISIT, Posted, TheVisitor, Visitor, field, form_key, set_cookie
+from server.web.visitor import SESSION, VISIT, TheVisitor, Visitor, checked_form, form_key, set_cookie
 
 router = APIRouter()
 
 _FAILURES_A_MINUTE = 10
-_OUR_PAGE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*(\?seat=[0-9]+)?")
+_OUR_PAGE = re.compile(r"\w[\w.-]*(/\w[\w.@+'-]*)*(\?(seat|run)=[0-9]+)?")
 
 
 class Throttle:
@@ -44,20 +43,21 @@ def visit_page(visitor: Visitor, template: str, **context: Any) -> Response:
     return response
 
 
-def _form(visitor: Visitor, wanted: str, status: int = 200, error: str | None = None, asked: bool = False) -> Response:
-    mails, notice = bool(visitor.arena.config.smtp_host), ASKED if asked else None
-    return visit_page(visitor, "sign_in", status=status, error=error, next=wanted, mails=mails, asked=notice)
+def _form(visitor: Visitor, wanted: str, status: int = 200, error: str | None = None) -> Response:
+    mails = bool(visitor.arena.config.smtp_host)
+    return visit_page(visitor, "sign_in", status=status, error=error, next=wanted, mails=mails)
 
 
 @router.get("/sign-in")
-async def sign_in_page(visitor: TheVisitor, next: str = "", asked: str = "") -> Response:
-    return _form(visitor, next, asked=bool(asked))
+async def sign_in_page(visitor: TheVisitor, next: str = "") -> Response:
+    return _form(visitor, next)
 
 
 @router.post("/sign-in")
 async def sign_in(visitor: TheVisitor) -> Response:
-    request, form = visitor.request, await visitor.form(VISIT)
-    token, wanted = field(form, "token"), field(form, "next")
+    request = visitor.request
+    async with checked_form(request, VISIT) as form:  # no receipt, since signing in twice does no harm
+        token, wanted = (str(form.get(name, "")).strip() for name in ("token", "next"))
     throttle: Throttle = request.app.state.throttle
     address = request.client.host if request.client else ""
     throttled = throttle.holds(address)
@@ -76,7 +76,8 @@ async def sign_in(visitor: TheVisitor) -> Response:
 
 
 @router.post("/sign-out")
-async def sign_out(visitor: TheVisitor, form: Posted) -> Response:
-    response = redirect(visitor.request, "")
+async def sign_out(visitor: TheVisitor) -> Response:
+    async with checked_form(visitor.request, SESSION):
+        response = redirect(visitor.request, "")
     set_cookie(visitor.request, response, SESSION, None)
     return response

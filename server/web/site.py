@@ -2,14 +2,17 @@
 
 from urllib.parse import urlsplit
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from server.web import agents, invitation, sign_in, staff, standings, student
+from server.web import agents, invitation, sign_in, standings, student
 from server.web.charts import Gallery
-from server.web.rendering import STATIC, error_page, local_path
+from server.web.forms import pages as receipt_pages
+from server.web.forms.receipts import Receipts
+from server.web.rendering import STATIC
+from server.web.staff import competition, grading, overview, people
 
 
 class _UnderPrefix:
@@ -32,14 +35,20 @@ class _UnderPrefix:
 def add_pages(app: FastAPI) -> None:
     app.state.gallery = Gallery(app.state.arena.database)
     app.state.throttle = sign_in.Throttle()
-    for module in (standings, agents, sign_in, invitation, student, staff):
+    app.state.receipts = Receipts()
+    for module in (
+        standings,
+        agents,
+        sign_in,
+        invitation,
+        receipt_pages,
+        student,
+        overview,
+        competition,
+        people,
+        grading,
+    ):
         app.include_router(module.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     if prefix := urlsplit(app.state.arena.config.public_url or "").path.rstrip("/"):
         app.add_middleware(_UnderPrefix, prefix)
-
-
-def error_response_for_pages(request: Request, status: int, message: str) -> Response | None:
-    """None where a program is asking, which gets JSON."""
-    for_programs = local_path(request).startswith(("api/", "health", "metrics", "openapi.json"))
-    return None if for_programs else error_page(request, status, message)

@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -13,6 +13,7 @@ from starlette.datastructures import FormData
 from server.arena import Arena
 from server.course.errors import Forbidden, Unauthenticated
 from server.course.tokens import Caller
+from server.web.forms.receipts import Receipt, Receipts
 
 SESSION = "arena_session"
 """It holds the token itself, so resetting or revoking a token signs its owner out everywhere."""
@@ -20,6 +21,8 @@ SESSION = "arena_session"
 VISIT = "arena_visit"
 """A random value that protects the sign-in form, before there is a session."""
 
+RECEIPT = "done"
+"""The query parameter that names a receipt."""
 _MONTH = 30 * 24 * 3600
 
 
@@ -39,13 +42,25 @@ class Visitor:
             raise Unauthenticated("sign in to see this page")
         return self.caller
 
-    async def form(self, cookie: str = SESSION) -> FormData:
-        form = await self.request.form(max_files=600)
-        secret, given = self.request.cookies.get(cookie), str(form.get("form_key")).encode(errors="replace")
-        elsewhere = self.request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
+    @property
+    def receipt(self) -> Receipt | None:
+        """What came of the form that led to this page."""
+        receipts: Receipts = self.request.app.state.receipts
+        cookies = [self.request.cookies.get(name, "") for name in (SESSION, VISIT)]
+        return receipts.find(self.request.query_params.get(RECEIPT, ""), cookies)
+
+
+@asynccontextmanager
+async def checked_form(request: Request, cookie: str) -> AsyncIterator[FormData]:
+    secret = request.cookies.get(cookie)
+    if not secret and cookie == SESSION:
+        raise Unauthenticated("sign in to send this form")
+    async with request.form(max_files=600) as form:
+        given = str(form.get("form_key")).encode(errors="replace")
+        elsewhere = request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
         if elsewhere or not secret or not hmac.compare_digest(form_key(secret).encode(), given):
             raise Forbidden("the form is out of date or came from another site; reload the page and try again")
-        return form
+        yield form
 
 
 def form_key(secret: str) -> str:
@@ -72,24 +87,9 @@ async def visitor_of(request: Request) -> Visitor:
 TheVisitor = Annotated[Visitor, Depends(visitor_of)]
 
 
-async def _posted(visitor: TheVisitor) -> AsyncIterator[FormData]:
-    visitor.signed_in()
-    try:
-        yield await visitor.form()
-    finally:
-        await visitor.request.close()
+async def _staff(visitor: TheVisitor) -> Caller:
+    return visitor.signed_in().as_staff()
 
 
-Posted = Annotated[FormData, Depends(_posted)]
-"""A form from someone who is signed in, checked against cross-site requests."""
-
-
-def field(form: FormData, name: str) -> str:
-    value = form.get(name)
-    return value.strip() if isinstance(value, str) else ""
-
-
-def files(form: FormData, name: str) -> dict[str, bytes]:
-    """A file input that was left empty gives none."""
-    chosen = [each for each in form.getlist(name) if not isinstance(each, str)]
-    return {each.filename: each.file.read() for each in chosen if each.filename}
+Staff = Annotated[Caller, Depends(_staff)]
+STAFF_ONLY = [Depends(_staff)]

@@ -46,7 +46,8 @@ def window(browser):
     problems = []
 
     def on_console(message):
-        if message.type == "error":
+        refused = "status of 4" in message.text and "done=" in message.location["url"]  # a form with a mistake
+        if message.type == "error" and not refused:
             problems.append(f"{message.text} at {message.location['url']}")
 
     with ExitStack() as stack:

@@ -5,28 +5,13 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
+from tests.server.web.browsing import press, sign_in, upload
 from tests.server.web.proxy import PREFIX, proxy
 from tests.support.servers import ADMIN_TOKEN, server_process
 from tests.support.uploads import create, enter, mark, needs_sandbox, rows, source
 
 MARKUP = "<script>alert(1)</script><i id=x>$\\frac$"
 NAME = '--><i id=x>$\\q$&"'  # short enough for a chart's legend
-
-
-def press(page, name, role="button"):
-    with page.expect_navigation():
-        page.get_by_role(role, name=name, exact=True).first.click()
-
-
-def sign_in(page, token):
-    page.goto("sign-in")
-    page.get_by_label("Token").fill(token)
-    press(page, "Sign in")
-
-
-def upload(page, code):
-    page.locator("[name=files]").set_input_files({"name": "mine.py", "mimeType": "text/plain", "buffer": code.encode()})
-    press(page, "Upload")
 
 
 def charts(page):

@@ -2,7 +2,8 @@
 
 import re
 
-from server.web import agents, sign_in, staff, standings, student
+from server.web import agents, sign_in, standings, student
+from server.web.staff import competition as staff
 from tests.server.web.visitors import Visitor, form_key, text
 from tests.support.servers import ADMIN_TOKEN, server_process
 

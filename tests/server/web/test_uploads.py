@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from server.sandbox.archive import unpack
-from tests.server.web.test_browser import press, sign_in
+from tests.server.web.browsing import choose, press, press_twice, sign_in
 from tests.support.uploads import create, needs_sandbox, source
 
 
@@ -22,3 +22,21 @@ def test_a_file_with_its_helper_is_accepted(course, window):
     expect(page.locator("main")).to_contain_text("tidy")
     assert course.get("/competitions/c/status", ann)["versions"][0]["playing"]
     assert unpack(course.request("GET", "/competitions/c/submissions/1/archive", ann).content).keys() == loose.keys()
+
+
+@needs_sandbox
+def test_an_upload_is_stored_once_and_a_mistake_keeps_the_file(course, window):
+    create(course)
+    page, ann = window(course.url), course.entrant("ann")
+    sign_in(page, ann)
+    page.goto("me/c")
+    choose(page, "files", "mine.py", source("tidy"))
+    page.get_by_label("Class").fill("not a class")
+    press(page, "Upload")
+    expect(page.locator("[aria-invalid]")).to_have_count(1)
+    expect(page.get_by_label("Class", exact=False).last).to_have_value("not a class")
+    page.locator("[name=class_name]").fill("Mine")
+    press_twice(page, "Upload")
+    page.reload()
+    expect(page.locator("main")).to_contain_text("Version 1 is stored")
+    assert [each["name"] for each in course.get("/competitions/c/status", ann)["versions"]] == ["tidy"]

@@ -1,0 +1,106 @@
+"""A form that was sent, as its handler sees it."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Request, Response
+from pydantic import BaseModel, ValidationError
+
+from agent_sdk.core.documents.files import decode
+from agent_sdk.core.documents.story import Section
+from agent_sdk.core.errors import UsageError, about
+from server.web.forms.receipts import Done, Download, Question, Receipt, Typed
+from server.web.forms.words import plain_words
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Mistakes(UsageError):
+    """By field. One that concerns no single field is under the empty name."""
+
+    def __init__(self, fields: Mapping[str, str]) -> None:
+        super().__init__("; ".join(f"{name}: {words}" if name else words for name, words in fields.items()))
+        self.fields = fields
+
+
+class Unconfirmed(Exception):
+    """Stops a handler, and undoes its transaction, until the visitor has said yes."""
+
+
+class Form:
+    def __init__(self, typed: Typed, receipt: Receipt) -> None:
+        self._typed, self._receipt = typed, receipt
+
+    def __getitem__(self, name: str) -> str:
+        """Empty for a field that wasn't sent, as a box that isn't ticked."""
+        return self._typed.fields.get(name, "").strip()
+
+    def group(self, prefix: str) -> dict[str, str]:
+        """The fields named `prefix.KEY`, by key."""
+        names = (name for name in self._typed.fields if name.startswith(f"{prefix}."))
+        return {name.removeprefix(f"{prefix}."): self[name] for name in names}
+
+    def edited(self) -> dict[str, str]:
+        """The fields that differ from what the page began with, so that a save undoes nobody else's change."""
+        try:
+            began = dict(json.loads(self["began"]))
+        except (ValueError, TypeError):
+            raise UsageError("the form is out of date; reload the page and try again") from None
+        return {name: self[name] for name, was in began.items() if self[name] != was}
+
+    def files(self, name: str) -> Mapping[str, bytes]:
+        return self._typed.files.get(name, {})
+
+    def text_file(self, name: str) -> tuple[str, str] | None:
+        """The name and the text of a chosen file."""
+        with about(name):
+            return next(((filename, decode(data, filename)) for filename, data in self.files(name).items()), None)
+
+    @staticmethod
+    def read(model: type[M], values: Mapping[str, Any], prefix: str = "") -> M:
+        """A mistake is marked on the field that is named by its path, as `limits.cpu_seconds` is."""
+        try:
+            return model.model_validate(values)
+        except ValidationError as error:
+            mistakes = {
+                ".".join(part for part in (prefix, *each["loc"]) if part and isinstance(part, str)): plain_words(each)
+                for each in error.errors()
+            }
+            raise Mistakes(mistakes) from None
+
+    def confirm(self, title: str, *parts: Section, button: str) -> None:
+        """Goes on only once the visitor has seen what the step will touch. If that has changed, it asks again."""
+        digest = hashlib.sha256(ascii((title, parts)).encode()).hexdigest()
+        if self["confirmed"] != digest:
+            self._receipt.question = Question(title, parts, button, digest)
+            raise Unconfirmed
+
+    def done(
+        self,
+        message: str,
+        *,
+        at: str | None = None,
+        notes: Sequence[str] = (),
+        tables: Sequence[Section] = (),
+        download: Download | None = None,
+    ) -> Response:
+        """What a handler returns. It is shown on the page that had the form, or on the one `at` another path."""
+        self._receipt.done, self._receipt.shown_at = Done(message, notes, tables, download), at
+        return Response()
+
+    def sign_in_with(self, token: str) -> Response:
+        """What a handler returns after giving the visitor a new token of their own, which ends their session."""
+        self._receipt.token, self._receipt.shown_at = token, "token"
+        self._receipt.owners.add(token)
+        return Response()
+
+
+async def _posted(request: Request) -> Form:
+    form: Form = request.state.form
+    return form
+
+
+Posted = Annotated[Form, Depends(_posted)]
+"""For a handler on a router whose `route_class` is `FormRoute`."""

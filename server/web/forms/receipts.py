@@ -1,0 +1,111 @@
+"""What came of the forms that were sent lately. They stay in memory, since some hold new tokens."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from agent_sdk.core.documents.story import Section
+
+KEPT_MINUTES = 30
+_MOST = 10_000
+_MOST_BYTES = 100_000_000
+
+
+@dataclass(frozen=True)
+class Typed:
+    """What a form held."""
+
+    fields: Mapping[str, str]
+    files: Mapping[str, Mapping[str, bytes]]
+    """By field, then by the file's name."""
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.fields.values())) + sum(len(b) for each in self.files.values() for b in each.values())
+
+
+class Download(NamedTuple):
+    label: str
+    filename: str
+    text: str
+
+
+class Done(NamedTuple):
+    message: str
+    notes: Sequence[str]
+    tables: Sequence[Section]
+    download: Download | None
+
+
+class Failed(NamedTuple):
+    status: int
+    message: str
+    fields: Mapping[str, str]
+
+
+class Question(NamedTuple):
+    title: str
+    parts: Sequence[Section]
+    button: str
+    digest: str
+    """Of what it lists, so that a yes doesn't cover anything else."""
+
+
+@dataclass
+class Receipt:
+    action: str
+    """Where the form was sent."""
+    owners: set[str]
+    """The cookies that may see it."""
+    id: str = field(default_factory=lambda: secrets.token_hex(12))
+    made: float = field(default_factory=time.monotonic)
+    ready: asyncio.Event = field(default_factory=asyncio.Event)
+    shown_at: str | None = None
+    typed: Typed | None = None
+    done: Done | None = None
+    failed: Failed | None = None
+    question: Question | None = None
+    token: str | None = None
+    """The visitor's own new token."""
+
+
+class Receipts:
+    """Only the event loop changes them."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[str, Receipt] = {}
+        self._ids: dict[str, str] = {}
+
+    def claim(self, sending: str, action: str, owner: str) -> tuple[Receipt, bool]:
+        """The receipt of a sending, and whether it is the first."""
+        self._forget_old()
+        if sending in self._ids:
+            return self._by_id[self._ids[sending]], False
+        receipt = Receipt(action, {owner})
+        self._by_id[receipt.id], self._ids[sending] = receipt, receipt.id
+        return receipt, True
+
+    def find(self, receipt_id: str, cookies: Iterable[str]) -> Receipt | None:
+        receipt = self._by_id.get(receipt_id)
+        return receipt if receipt and not _expired(receipt) and not receipt.owners.isdisjoint(cookies) else None
+
+    def keep(self, receipt: Receipt, typed: Typed) -> None:
+        """The newest come first when room is short."""
+        receipt.typed, room = typed, _MOST_BYTES
+        for each in reversed(self._by_id.values()):
+            if each.typed and (room := room - each.typed.size) < 0:
+                each.typed = None
+
+    def _forget_old(self) -> None:
+        while self._ids:
+            sending, oldest = next(iter(self._ids.items()))
+            if len(self._ids) < _MOST and not _expired(self._by_id[oldest]):
+                return
+            del self._ids[sending], self._by_id[oldest]
+
+
+def _expired(receipt: Receipt) -> bool:
+    return time.monotonic() - receipt.made > 60 * KEPT_MINUTES

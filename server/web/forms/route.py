@@ -1,0 +1,111 @@
+"""Carrying a form out once, and sending the browser on to its receipt."""
+
+import hashlib
+import secrets
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from anyio import to_thread
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.datastructures import FormData
+
+from agent_sdk.core.errors import ArenaError, field_of
+from server.course.errors import Forbidden, Refusal, Unauthenticated
+from server.failures import failure_of
+from server.web.forms.form import Form, Mistakes, Unconfirmed
+from server.web.forms.receipts import Failed, Receipt, Receipts, Typed
+from server.web.rendering import local_path, redirect
+from server.web.visitor import RECEIPT, SESSION, VISIT, checked_form
+
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+
+def _read(data: FormData) -> Typed:
+    fields, files = {}, dict[str, dict[str, bytes]]()
+    for name, value in data.multi_items():
+        if isinstance(value, str):
+            fields[name] = value
+        elif value.filename:  # a file input that was left empty has none
+            files.setdefault(name, {})[value.filename] = value.file.read()
+    return Typed(fields, files)
+
+
+def _sending(typed: Typed, action: str, owner: str) -> str:
+    """The same only for the same copy of a form with the same content, so that Back and a change count anew."""
+    files = [
+        (name, file, hashlib.sha256(data).digest()) for name in typed.files for file, data in typed.files[name].items()
+    ]
+    once = typed.fields.get("once") or secrets.token_hex(16)
+    return hashlib.sha256(ascii((owner, action, once, typed.fields, files)).encode()).hexdigest()
+
+
+def _with_earlier(typed: Typed, receipts: Receipts, owner: str) -> Typed:
+    """A yes stands for all of the form that it confirms. After a mistake, files carry over: no page can refill them."""
+    if "earlier" not in typed.fields:
+        return typed
+    receipt = receipts.find(typed.fields["earlier"], [owner])
+    if receipt is None or receipt.typed is None:
+        raise Refusal("the form was open for too long, and nothing was done; start again, and choose any file again")
+    fields = {**receipt.typed.fields, **typed.fields} if "confirmed" in typed.fields else typed.fields
+    kept = {name: files for name, files in receipt.typed.files.items() if f"drop.{name}" not in typed.fields}
+    return Typed(fields, {**kept, **typed.files})
+
+
+def _failed(error: Exception) -> Failed:
+    failure, field = failure_of(error), field_of(error)
+    fields = error.fields if isinstance(error, Mistakes) else {field: failure.message} if field else {}
+    return Failed(failure.status, failure.message, fields)
+
+
+async def _carry_out(handle: Handler, request: Request, typed: Typed, receipt: Receipt, owner: str) -> None:
+    receipts: Receipts = request.app.state.receipts
+    try:
+        typed = _with_earlier(typed, receipts, owner)
+        request.state.form = Form(typed, receipt)
+        await handle(request)
+    except Unconfirmed:
+        receipt.shown_at = "confirm"
+    except (Unauthenticated, Forbidden):
+        raise
+    except (ArenaError, SQLAlchemyError, OSError) as error:
+        receipt.failed = _failed(error)
+    if receipt.failed or receipt.question:
+        receipts.keep(receipt, typed)
+    receipt.shown_at = receipt.shown_at or typed.fields.get("here", "")[:1000] or "done"
+
+
+class FormRoute(APIRoute):
+    """It wraps a route's dependencies too, since the first sending may have ended the session that the second has."""
+
+    cookie = SESSION
+
+    def get_route_handler(self) -> Handler:
+        handle = super().get_route_handler()
+
+        async def handle_once(request: Request) -> Response:
+            async with checked_form(request, self.cookie) as data:
+                typed = await to_thread.run_sync(_read, data)
+            action, owner = local_path(request), request.cookies[self.cookie]
+            sending = await to_thread.run_sync(_sending, typed, action, owner)
+            receipt, first = request.app.state.receipts.claim(sending, action, owner)
+            if first:
+                try:
+                    await _carry_out(handle, request, typed, receipt, owner)
+                finally:
+                    receipt.ready.set()
+            await receipt.ready.wait()
+            if receipt.shown_at is None:
+                raise Refusal("this form was sent before, and failed; go back, reload the page and try again")
+            return redirect(
+                request, f"{receipt.shown_at}{'&' if '?' in receipt.shown_at else '?'}{RECEIPT}={receipt.id}"
+            )
+
+        return handle_once if "POST" in (self.methods or ()) else handle
+
+
+class VisitFormRoute(FormRoute):
+    """For forms that work before there is a session."""
+
+    cookie = VISIT

@@ -1,0 +1,33 @@
+"""Steps in a browser."""
+
+
+def press(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def press_twice(page, name):
+    """As a double click on a slow line does: the form is sent twice, and the browser shows the second answer."""
+    button = page.get_by_role("button", name=name, exact=True).first
+    with page.expect_navigation():
+        button.evaluate("""button => {
+            const form = button.form, action = button.getAttribute("formaction") ?? form.getAttribute("action");
+            return fetch(action, {method: "POST", body: new FormData(form, button), redirect: "manual"})
+                .then(() => setTimeout(() => button.click()));
+        }""")
+
+
+def sign_in(page, token):
+    page.goto("sign-in")
+    page.get_by_label("Token").first.fill(token)
+    press(page, "Sign in")
+
+
+def choose(page, field, filename, content):
+    data = content.encode() if isinstance(content, str) else content
+    page.locator(f"[name='{field}']").set_input_files({"name": filename, "mimeType": "text/plain", "buffer": data})
+
+
+def upload(page, code):
+    choose(page, "files", "mine.py", code)
+    press(page, "Upload")
