@@ -1,4 +1,4 @@
-"""The pages of one agent and of one game."""
+"""The page of one agent."""
 
 from functools import partial
 from typing import Literal
@@ -7,10 +7,8 @@ from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.charts import Drawing
-from agent_sdk.referee.record import SeatView
 from server.course.competitions import competition_info, get_competition, kind_or_default
-from server.ids import Id
-from server.results.games import game_context, games_of, read_game
+from server.results.games import games_of
 from server.results.history import agent_record
 from server.web.board import current_board
 from server.web.charts import Gallery, TheLook, draw_spread, draw_versions
@@ -58,27 +56,3 @@ async def agent_chart(
     }
     gallery: Gallery = visitor.request.app.state.gallery
     return await gallery.image((chart, key, record.run), look, lambda: drawings[chart])
-
-
-def _view(visitor: Visitor, game_id: int, seat: int | None, session: Session) -> SeatView:
-    caller = visitor.signed_in()
-    view = read_game(session, caller, game_id, seat or 0 if caller.staff else seat)
-    assert isinstance(view, SeatView)
-    return view
-
-
-@router.get("/games/{game_id}")
-def game_page(game_id: Id, visitor: TheVisitor, seat: int | None = None) -> Response:
-    with visitor.arena.database.read() as session:
-        view = _view(visitor, game_id, seat, session)
-        run, output = game_context(session, game_id, view.seat)
-    return page(visitor, "student/game", id=game_id, view=view, story=view.tell(), run=run, output=output)
-
-
-@router.get("/games/{game_id}/chart.svg")
-async def game_chart(game_id: Id, look: TheLook, visitor: TheVisitor, seat: int | None = None) -> Response:
-    view = await visitor.arena.memo.read(
-        ("view", game_id, seat, visitor.caller), partial(_view, visitor, game_id, seat)
-    )
-    gallery: Gallery = visitor.request.app.state.gallery
-    return await gallery.image(("game", game_id, view.seat), look, lambda: view.draw)

@@ -7,7 +7,7 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from server.web import agents, invitation, sign_in, standings, student
+from server.web import agents, games, invitation, sign_in, standings, student
 from server.web.charts import Gallery
 from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
@@ -39,6 +39,7 @@ def add_pages(app: FastAPI) -> None:
     for module in (
         standings,
         agents,
+        games,
         sign_in,
         invitation,
         receipt_pages,

@@ -50,7 +50,7 @@ def entry_page_for_staff(name: str, login: str, visitor: TheVisitor) -> Response
     return _entry_page(visitor, name, login)
 
 
-def _upload(form: Form) -> tuple[bytes, str]:
+def chosen_upload(form: Form) -> tuple[bytes, str]:
     """One zip, or loose files."""
     chosen = {PurePosixPath(name.replace("\\", "/")).name: content for name, content in form.files("files").items()}
     if not chosen:
@@ -66,7 +66,7 @@ def _upload(form: Form) -> tuple[bytes, str]:
 async def upload(name: str, visitor: TheVisitor, form: Posted) -> Response:
     entrant_id = visitor.signed_in().within(name).as_entrant()
     with about("files"):
-        stored = await visitor.arena.submit(name, entrant_id, *await to_thread.run_sync(_upload, form))
+        stored = await visitor.arena.submit(name, entrant_id, *await to_thread.run_sync(chosen_upload, form))
     return form.done(f"Version {stored.version} is stored.", at=f"me/{name}")
 
 
