@@ -5,13 +5,13 @@ import inspect
 import logging
 
 from agent_sdk.core.agent import Agent
-from agent_sdk.core.text import one_line
+from agent_sdk.core.text import one_line, visible
 
 logger = logging.getLogger("agent_sdk")
 
 
 def _text(name: object) -> str:
-    return one_line(name) if isinstance(name, str) else ""
+    return line if isinstance(name, str) and visible(line := one_line(name)) else ""
 
 
 def names_itself(agent: type[Agent]) -> bool:

@@ -52,3 +52,16 @@ def for_a_record(settings: Settings) -> dict[str, Any]:
     fields = type(settings).model_fields.items()
     unsaid = {name for name, it in fields if it.json_schema_extra == LATER and getattr(settings, name) == it.default}
     return settings.model_dump(mode="json", exclude=unsaid)
+
+
+def typed(value: Any) -> str:
+    """A setting's value as one would type it after `KEY=`."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(typed, value))
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def unusual(model: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a game's settings that aren't at their defaults."""
+    defaults = model().model_dump(mode="json")
+    return {key: value for key, value in values.items() if value != defaults.get(key)}

@@ -2,11 +2,13 @@
 
 import re
 import reprlib
+import unicodedata
 
 NAME_LENGTH = 60
 
 # Control codes drive terminals, direction marks reorder a page, and databases refuse NUL and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_BLANK_LETTERS = "\u115f\u1160\u2800"  # Hangul's fillers, and Braille's blank
 
 
 def printable(text: str) -> str:
@@ -17,6 +19,12 @@ def printable(text: str) -> str:
 def one_line(text: str, limit: int = NAME_LENGTH) -> str:
     line = " ".join(printable(text[: 4 * limit]).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def visible(text: str) -> str:
+    """Only what leaves ink, in one spelling: names that agree in this look alike."""
+    inked = (each for each in unicodedata.normalize("NFKC", text) if unicodedata.category(each)[0] not in "CZM")
+    return "".join(each for each in inked if each not in _BLANK_LETTERS)
 
 
 def show(value: object) -> str:

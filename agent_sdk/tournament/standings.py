@@ -1,11 +1,13 @@
 """From scores to standings."""
 
+from collections import Counter
+from agent_sdk.core.text import visible
 import math
 import statistics
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -54,6 +56,19 @@ class Standing:
         """The range, as people read it."""
         low, high = self.rank_low or self.rank, self.rank_high or self.rank
         return str(low) if low == high else f"{low}\N{EN DASH}{high}"
+
+
+Row = TypeVar("Row", bound=Standing)
+
+
+def told_apart(rows: Sequence[Row]) -> list[Row]:
+    """For showing: a name that looks like another, or like nothing, gains the start of its row's id."""
+    looks = [visible(row.name) for row in rows]
+    seen = Counter(looks)
+    return [
+        row if look and seen[look] == 1 else replace(row, name=f"{row.name if look else 'unnamed'} #{row.id[:5]}")
+        for row, look in zip(rows, looks, strict=True)
+    ]
 
 
 def range_note(rows: Sequence[Standing]) -> str | None:

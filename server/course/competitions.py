@@ -1,5 +1,7 @@
 """Creating, changing and describing competitions."""
 
+from collections.abc import Sequence
+from agent_sdk.core.documents.story import Section
 import re
 import secrets
 from dataclasses import asdict
@@ -188,3 +190,13 @@ def change_competition(session: Session, caller: Caller, name: str, change: Comp
     changes = ", ".join(f"{key}={'none' if value is None else value}" for key, value in given.items())
     caller.log(session, one_line(f"changed {name}: {changes or 'nothing'}", 1000))
     return competition_saved(session, competition, old_zone, old_deadline)
+
+
+def public_rules(competition: Competition) -> Sequence[Section]:
+    """The game's own account of itself, unless that would give away its definition."""
+    kind = require_game(competition.terms)
+    if competition.terms["id"] not in kind.catalogue():
+        return [Section("", notes=["The game's table is secret. An agent is shown only what the settings allow."])]
+    game = game_of(competition.terms, None)
+    with game_code(kind):
+        return game.describe().sections

@@ -1,5 +1,6 @@
 """Reading stored games, each caller seeing only what it may."""
 
+from typing import Any
 import json
 import zlib
 from contextlib import suppress
@@ -19,9 +20,8 @@ from server.store.played import Seat
 from server.wire.runs import GameInfo, RunInfo
 
 
-def _seat_at(game: StoredGame, place: Place | None) -> int | None:
-    seats = (Seat(*seat) for seat in game.seats)
-    return next((index for index, seat in enumerate(seats) if place and seat.position == place.position), None)
+def _seat_at(seats: list[Any], place: Place | None) -> int | None:
+    return next((index for index, seat in enumerate(seats) if place and Seat(*seat).position == place.position), None)
 
 
 def own_place(session: Session, caller: Caller, run: Run) -> Place | None:
@@ -39,19 +39,20 @@ def list_games(session: Session, caller: Caller, run_id: int, *, after: int = -1
     return _games(session, run_id, place, after, limit, everyone=caller.staff)
 
 
-def games_of(session: Session, run_id: int, key: str, *, limit: int) -> list[GameInfo]:
+def worst_games(session: Session, run_id: int, key: str) -> list[GameInfo]:
+    """All of an entrant's games that are stored whole, the worst first."""
     place = session.scalar(select(Place).where(Place.run_id == run_id, Place.key == key))
-    return _games(session, run_id, place, -1, limit)
+    return sorted(_games(session, run_id, place, -1, None), key=lambda game: game.score)
 
 
 def _games(
-    session: Session, run_id: int, place: Place | None, after: int, limit: int, *, everyone: bool = False
+    session: Session, run_id: int, place: Place | None, after: int, limit: int | None, *, everyone: bool = False
 ) -> list[GameInfo]:
-    query = select(StoredGame).where(StoredGame.run_id == run_id, StoredGame.number > after)
+    query = select(StoredGame.id, StoredGame.number, StoredGame.seats).where(StoredGame.run_id == run_id, StoredGame.number > after)
     games = []
-    with session.scalars(query.order_by(StoredGame.number).execution_options(yield_per=500)) as stored:
+    with session.execute(query.order_by(StoredGame.number).execution_options(yield_per=500)) as stored:
         for game in stored:
-            if (seat := _seat_at(game, place)) is not None or everyone:
+            if (seat := _seat_at(game.seats, place)) is not None or everyone:
                 _, scores, faults, _ = zip(*game.seats, strict=True)
                 games.append(GameInfo(id=game.id, number=game.number, seat=seat, scores=scores, faults=faults))
             if len(games) == limit:
@@ -73,7 +74,7 @@ def read_game(session: Session, caller: Caller, game_id: int, seat: int | None =
     if game is None:
         raise NotFound(f"there is no game {game_id}; it may have been pruned")
     if not caller.staff:
-        own = _seat_at(game, own_place(session, caller, get_run(session, game.run_id)))
+        own = _seat_at(game.seats, own_place(session, caller, get_run(session, game.run_id)))
         if own is None or seat not in (None, own):
             raise Forbidden(f"you can see only your own seat, in games that you played; game {game_id} is not one")
         seat = own

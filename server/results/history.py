@@ -64,7 +64,8 @@ def _games(session: Session, run: Run, key: str) -> tuple[list[float], list[Oppo
     return sorted(scores), sorted(against, key=lambda each: -each.mean)
 
 
-def agent_record(session: Session, name: str, key: str) -> AgentRecord:
+def agent_record(session: Session, name: str, key: str, run_id: int | None = None) -> AgentRecord:
+    """About one run, by default the latest that the agent played in."""
     competition = get_competition(session, name)
     query = (
         select(Run.id.label("run"), Run.ended_at, Place.rank, Place.mean, _LEAD, Submission.version)
@@ -76,7 +77,9 @@ def agent_record(session: Session, name: str, key: str) -> AgentRecord:
     history = [Point(**row) for row in session.execute(query.order_by(Run.id)).mappings()]
     if not history:
         raise NotFound(f"no agent with the id {show(key)} has played in {name}")
-    run = get_run(session, history[-1].run)
+    if run_id is not None and all(point.run != run_id for point in history):
+        raise NotFound(f"the agent with the id {show(key)} didn't play in a finished run {run_id} of {name}")
+    run = get_run(session, run_id or history[-1].run)
     scores, against = _games(session, run, key)
     standing = next(row for row in standings_of(session, run) if row.id == key)
     return AgentRecord(run=run.id, standing=standing, history=history, scores=scores, against=against)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.tournament.standings import Standing, range_note
+from agent_sdk.tournament.standings import Standing, range_note, told_apart
 from server.course.competitions import competition_info, get_competition
 from server.results.history import moves
 from server.results.leaderboard import leaderboard, leading_run, run_info, standings_of
@@ -62,7 +62,7 @@ def _rows(standings: Sequence[Standing], gained: dict[str, int] | None) -> list[
         return round(50 + 47 * max(-1.0, min(1.0, value / scale)), 1)
 
     rows = []
-    for row in standings:
+    for row in told_apart(standings):
         if isinstance(row, Pooled):
             moved, new = row.moved, row.new
         else:

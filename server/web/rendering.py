@@ -1,5 +1,6 @@
 """Templates into responses. Every link is relative, so the pages work under any path prefix."""
 
+from server.web.entering import Entering
 import hashlib
 import re
 from datetime import datetime
@@ -88,7 +89,7 @@ def _templates() -> Environment:
         "stamp": stamp,
         "kind_named": kind_or_default,
         "game_argument": game_argument,
-        "ShownForm": ShownForm,
+        "ShownForm": ShownForm, "Entering": Entering,
     }
     return templates
 

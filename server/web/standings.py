@@ -10,8 +10,8 @@ from fastapi.responses import HTMLResponse
 
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.core.documents.sheets import to_csv
-from agent_sdk.tournament.standings import Standing
-from server.course.competitions import competition_info, get_competition, list_competitions
+from agent_sdk.tournament.standings import Standing, told_apart
+from server.course.competitions import competition_info, get_competition, list_competitions, public_rules
 from server.course.errors import NotFound
 from server.ids import MAX_ID, Id
 from server.results import leaderboard
@@ -57,6 +57,13 @@ async def home(visitor: TheVisitor) -> Response:
         "home", lambda session: [current_board(each.name, session) for each in list_competitions(session)]
     )
     return page(visitor, "home", boards=boards)
+
+
+@router.get("/competitions/{name}/rules")
+def rules_page(name: str, visitor: TheVisitor) -> Response:
+    with visitor.arena.database.read() as session:
+        competition = get_competition(session, name)
+        return page(visitor, "rules", competition=competition_info(competition), rules=public_rules(competition))
 
 
 @router.get("/competitions/{name}/runs")
@@ -115,4 +122,4 @@ async def leaders_chart(name: str, look: TheLook, visitor: TheVisitor) -> Respon
 @router.get("/runs/{run_id}/history.svg")
 async def history_chart(run_id: Id, look: TheLook, visitor: TheVisitor) -> Response:
     run = await visitor.arena.memo.read(("standings", run_id), lambda session: leaderboard.run_detail(session, run_id))
-    return await _history(visitor, run_id, run.standings, look)
+    return await _history(visitor, run_id, told_apart(run.standings), look)

@@ -105,6 +105,7 @@ class CompetitionInfo(Reply):
     next_run: datetime | None
     deadline: datetime | None
     closed: bool
+    format: str | None = Field(None, description="`tables`, or `round-robin`, in which `games` counts passes.")
     problem: str | None = Field(None, description="Why it can't be played, if its game has been removed.")
 
     @computed_field(description="The `games` that the command and the page ask for in a final.")  # type: ignore[prop-decorator]

@@ -158,7 +158,7 @@ class Opposition(Reply):
 
 
 class AgentRecord(Reply):
-    run: int = Field(description="Its latest finished run, which `standing`, `scores` and `against` are from.")
+    run: int = Field(description="The run that `standing`, `scores` and `against` are from; by default its latest.")
     standing: Standing
     history: list[Point] = Field(description="Oldest first.")
     scores: list[float] = Field(description="Of its games, in rising order; empty once the run is pruned.")

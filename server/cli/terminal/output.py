@@ -18,7 +18,7 @@ from rich.table import Table
 from agent_sdk.core.documents.story import Cell, Section, format_cell
 from agent_sdk.core.errors import ArenaError, ServerError, UsageError
 from agent_sdk.core.text import printable
-from agent_sdk.tournament.standings import Standing, range_note
+from agent_sdk.tournament.standings import Standing, range_note, told_apart
 from server.wire.reply import Reply
 from server.wire.runs import Pooled
 from server.wire.times import time_in
@@ -106,7 +106,7 @@ def _label(row: Standing, mine: str | None) -> str:
 def standings_section(title: str, standings: Sequence[Standing], mine: str | None = None) -> Section:
     rows: list[list[Cell]] = [
         [row.rank, row.ranks, _label(row, mine), row.mean, row.lead, row.margin, row.games, row.faults]
-        for row in standings
+        for row in told_apart(standings)
     ]
     notes = [
         "Range is the ranks that an agent could well have (95%).",

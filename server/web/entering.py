@@ -1,0 +1,79 @@
+"""What a competition says about itself: its terms, and how to enter it."""
+
+import shlex
+from datetime import datetime
+
+from agent_sdk.core.documents.story import Cell, Section
+from agent_sdk.core.settings import typed, unusual
+from agent_sdk.core.text import count
+from agent_sdk.games.registry import game_argument
+from server.course.competitions import kind_or_default
+from server.store.models import now
+from server.wire.competitions import CompetitionInfo, Limits
+from server.wire.times import time_in
+
+
+class Entering:
+    def __init__(self, competition: CompetitionInfo, extension: datetime | None = None) -> None:
+        self._competition, self._kind = competition, kind_or_default(competition.game.kind)
+        self._uploads = competition.entry == "upload"
+        self._deadline = (extension or competition.deadline) if self._uploads else None
+        self._late = self._deadline is not None and self._deadline < now()
+        self._game = None if competition.problem else game_argument(competition.game)
+        self.open = not (competition.closed or competition.problem or self._late)
+        self.needs_file = self._game not in (None, competition.game.id)
+
+    @property
+    def summary(self) -> str:
+        it = self._competition
+        how = "uploaded" if self._uploads else "connected live from your own computer"
+        size = f"for {it.minutes:g} minutes" if it.minutes else self._count()
+        met = f", against {count(it.opponents, 'opponent')} each" if it.opponents else ""
+        return f"The game is {it.game.id}, for {count(it.game.players, 'player')}. Agents are {how}. A run plays {size}{met}."
+
+    def _count(self) -> str:
+        it = self._competition
+        if it.format != "round-robin":
+            return f"{count(it.games, 'game')} for each agent"
+        return "a round robin" + (f" {it.games:,} times" if it.games > 1 else "")
+
+    @property
+    def state(self) -> str:
+        deadline = self._deadline and time_in(self._deadline, self._competition.timezone)
+        if self._competition.closed or self._competition.problem:
+            return "It is closed, and takes no entries." + (f" Its deadline was {deadline}." if self._late else "")
+        if self._late:
+            return f"The deadline passed at {deadline}."
+        return f"The deadline is {deadline}." if deadline else "It has no deadline."
+
+    def commands(self, site: str) -> list[str]:
+        it, game = self._competition, self._game or next(iter(self._kind.catalogue()))
+        changed = unusual(self._kind.Settings, it.game.settings)
+        settings = [word for key, value in changed.items() for word in ("--set", f"{key}={typed(value)}")]
+        enter = ["submit" if self._uploads else "play", "my_agent.py", "--competition", it.name]
+        lines = [
+            ["new", game, "my_agent.py"],
+            ["test", "my_agent.py", "--game", game, *settings],
+            ["login", site],
+            [*enter, *(["--game", game] if self.needs_file else [])],
+        ]
+        return [shlex.join(["arena", *words]) for words in lines]
+
+    @property
+    def notes(self) -> list[str]:
+        secret = ["This game's table is secret, so the test plays another game of its kind, with the same settings."]
+        live = ["Leave it running: a run takes the agents that are connected when it starts."]
+        return secret * (self._game is None) + live * (not self._uploads)
+
+    @property
+    def tables(self) -> list[Section]:
+        it, fields = self._competition, self._kind.Settings.model_fields
+        settings: list[list[Cell]] = [
+            [key, typed(value), fields[key].description or "" if key in fields else ""]
+            for key, value in it.game.settings.items()
+        ]
+        meanings = {key: (field.description or "").partition(": ") for key, field in Limits.model_fields.items()}
+        limits: list[list[Cell]] = [
+            [key, typed(value), meanings[key][2]] for key, value in it.limits if meanings[key][0].lower() == it.entry
+        ]
+        return [Section("Settings", rows=settings), Section("Limits", rows=limits)]
