@@ -65,9 +65,10 @@ class Server(uvicorn.Server):
     """Serves an arena on a socket, and starts and stops the arena with it."""
 
     def __init__(self, arena: Arena, listener: socket.socket) -> None:
+        self._app = create_app(arena)
         super().__init__(
             uvicorn.Config(
-                create_app(arena),
+                self._app,
                 log_config=None,
                 access_log=False,
                 lifespan="off",
@@ -100,4 +101,5 @@ class Server(uvicorn.Server):
             self.run([self._listener])
         finally:
             self.arena.stop()
+            self._app.state.gallery.close()
             self._listener.close()

@@ -9,7 +9,7 @@ from anyio import to_thread
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.errors import UsageError
+from agent_sdk.core.errors import UsageError, about
 from server.config import Config
 from server.course import baselines, competitions, submissions
 from server.course.errors import Refusal
@@ -107,18 +107,25 @@ class Arena:
 
     def create_competition(self, caller: Caller, new: NewCompetition) -> CompetitionSaved:
         if new.entry == "upload" and self.upload_problem:
-            raise Refusal(self.upload_problem, code="no-sandbox")
+            with about("entry"):
+                raise Refusal(self.upload_problem, code="no-sandbox")
         game = competitions.read_game(new)
         with self.database.write() as session:
             created = competitions.create_competition(session, caller, new, game)
             return competitions.competition_saved(session, created, created.timezone, None)
 
     async def submit(
-        self, name: str, entrant_id: int, archive: bytes, main: str, staff: Caller | None = None
+        self,
+        name: str,
+        entrant_id: int,
+        archive: bytes,
+        main: str,
+        staff: Caller | None = None,
+        seconds: float = _VERDICT_SECONDS,
     ) -> SubmissionInfo:
         """Store a version and wait a while for its trial's verdict. It is safe from the moment that it is stored."""
         stored = await to_thread.run_sync(self._store_submission, name, entrant_id, archive, main, staff)
-        await self._try(stored)
+        await self._try(stored, seconds)
 
         def read(session: Session) -> SubmissionInfo:
             return submissions.version_info(session, name, entrant_id, stored.version)
@@ -136,8 +143,8 @@ class Arena:
         with self.database.write() as session:
             return submissions.add_submission(session, name, entrant_id, upload, staff)
 
-    async def _try(self, stored: Submission) -> None:
-        await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored.id))], timeout=_VERDICT_SECONDS)
+    async def _try(self, stored: Submission, seconds: float = _VERDICT_SECONDS) -> None:
+        await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored.id))], timeout=seconds)
 
     async def add_baseline(
         self, caller: Caller, name: str, archive: bytes, main: str, called: str | None

@@ -25,6 +25,8 @@ from agent_sdk.games.origins import Origin, games_in, load_file, origin_of
 
 # The first is the default.
 BUILT_IN: tuple[type[Game], ...] = (TwoDayGame, OneDayGame, NDayGame, MatrixGame)
+FILE_KIND: type[Game] = MatrixGame
+"""The kind whose settings a game that is defined by a file has."""
 ENTRY_POINTS = "adx_arena.games"
 GAME_FILE_BYTES = 32_000_000
 

@@ -1,10 +1,9 @@
 """From scores to standings."""
 
-from collections import Counter
-from agent_sdk.core.text import visible
 import math
 import statistics
 from array import array
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
@@ -12,6 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from agent_sdk.core.figures.intervals import margin_from
+from agent_sdk.core.text import visible
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Plan
 from agent_sdk.tournament.ranges import Numbers, Spread, spread_of, weighted_means

@@ -76,6 +76,10 @@ def get_run(run_id: Id, arena: TheArena) -> RunDetail:
 
 
 @router.get("/competitions/{name}/agents/{agent_id}")
-async def get_agent(name: str, agent_id: str, arena: TheArena, run: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None) -> AgentRecord:
+async def get_agent(
+    name: str, agent_id: str, arena: TheArena, run: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None
+) -> AgentRecord:
     """One agent's history in a competition, by its id in the standings."""
-    return await arena.memo.read(("record", name, agent_id, run), lambda session: agent_record(session, name, agent_id, run))
+    return await arena.memo.read(
+        ("record", name, agent_id, run), lambda session: agent_record(session, name, agent_id, run)
+    )

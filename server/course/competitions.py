@@ -1,9 +1,9 @@
 """Creating, changing and describing competitions."""
 
-from collections.abc import Sequence
-from agent_sdk.core.documents.story import Section
 import re
 import secrets
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
@@ -12,14 +12,15 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.blame import game_code
-from agent_sdk.core.errors import UsageError, suggestion
-from agent_sdk.core.game import Game
+from agent_sdk.core.documents.story import Section
+from agent_sdk.core.errors import ArenaError, UsageError, about, suggestion
+from agent_sdk.core.game import Format, Game
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import create, game_from_text, kind_named, kinds, named_game
 from server.course.deadlines import moment_meant, notes_on_deadline, notes_on_zone
 from server.course.errors import NotFound, Refusal
-from server.course.slots import slots_after, zone_named
+from server.course.slots import five_fields, slots_after, zone_named
 from server.course.tokens import Caller
 from server.sandbox.worker.seat import SeatLimits
 from server.store.models import Competition, now
@@ -33,6 +34,7 @@ from server.wire.competitions import (
 )
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+_formats: dict[tuple[str, str], Format] = {}
 
 
 def game_problem(terms: dict[str, Any]) -> str | None:
@@ -54,6 +56,7 @@ def kind_or_default(name: str) -> type[Game]:
 
 def competition_info(competition: Competition) -> CompetitionInfo:
     given = {"game": competition.terms, "next_run": competition.next_slot, "problem": game_problem(competition.terms)}
+    given["format"] = None if given["problem"] else _format(competition)
     own = {name: getattr(competition, name) for name in CompetitionInfo.model_fields if name not in given}
     return CompetitionInfo.model_validate(given | own)
 
@@ -102,17 +105,24 @@ def require_open(competition: Competition, entry: Entry) -> None:
         raise Refusal(f"{competition.name} is closed", code="closed")
 
 
+@about("schedule")
 def plan_next_slot(competition: Competition) -> None:
     slots = slots_after(competition.schedule, competition.timezone, now()) if competition.schedule else iter(())
     competition.next_slot = None if competition.closed else next(slots, None)
 
 
-def is_round_robin(competition: Competition) -> bool:
-    return game_of(competition.terms, competition.definition).format == "round-robin"
+def _format(competition: Competition) -> Format | None:
+    """Remembered, since a large table takes long to load. None if the game's code fails."""
+    key = competition.secret_key, repr(competition.terms)
+    if key not in _formats:
+        with suppress(ArenaError):
+            _formats[key] = game_of(competition.terms, competition.definition).format
+    return _formats.get(key)
 
 
+@about("opponents")
 def check_opponents(competition: Competition, opponents: int | None) -> None:
-    if opponents is not None and not is_round_robin(competition):
+    if opponents is not None and _format(competition) != "round-robin":
         raise UsageError(
             f"opponents is for a round robin; {competition.terms['id']} is played at tables, which are drawn at random"
         )
@@ -120,10 +130,11 @@ def check_opponents(competition: Competition, opponents: int | None) -> None:
 
 def _apply(competition: Competition, change: CompetitionChange, fields: set[str]) -> None:
     if "timezone" in fields:
-        competition.timezone = zone_named(change.timezone).key
+        with about("timezone"):
+            competition.timezone = zone_named(change.timezone).key
     if "schedule" in fields:
         schedule = one_line(change.schedule or "none", 200)
-        competition.schedule = None if schedule.lower() == "none" else schedule
+        competition.schedule = None if schedule.lower() == "none" else five_fields(schedule)
     if "games" in fields:
         competition.games = change.games or game_of(competition.terms, competition.definition).default_games
     if "minutes" in fields or change.games:
@@ -133,10 +144,12 @@ def _apply(competition: Competition, change: CompetitionChange, fields: set[str]
         competition.opponents = change.opponents
     if "dealing" in fields:
         if competition.entry == "live" and change.dealing == "duplicate":
-            raise UsageError("a live competition can't deal in duplicate, since a live agent could remember a deal")
+            with about("dealing"):
+                raise UsageError("a live competition can't deal in duplicate, since a live agent could remember a deal")
         competition.dealing = change.dealing or ("independent" if competition.entry == "live" else "duplicate")
     if "deadline" in fields:
-        competition.deadline = change.deadline and moment_meant(competition, change.deadline, "the deadline")
+        with about("deadline"):
+            competition.deadline = change.deadline and moment_meant(competition, change.deadline, "the deadline")
     if "closed" in fields:
         competition.closed = change.closed
     competition.limits = competition.limits | change.limits.model_dump(exclude_unset=True)
@@ -148,25 +161,31 @@ def read_game(new: NewCompetition) -> Game:
     """Apart from `create_competition`, since a large file must not be read inside a transaction."""
     if new.game_file is None:
         return named_game(new.game, new.settings)
-    return game_from_text(one_line(new.game), new.game_file, new.settings)
+    with about("game_file"):
+        return game_from_text(one_line(new.game), new.game_file, new.settings)
 
 
-def _default_limits(game: Game) -> Limits:
+def default_limits(game: Game) -> Limits:
     with game_code(type(game)):
         return Limits.model_validate(dict(game.limits))
 
 
-def create_competition(session: Session, caller: Caller, new: NewCompetition, game: Game) -> Competition:
+@about("name")
+def _check_name(session: Session, new: NewCompetition) -> None:
     if not _NAME.fullmatch(new.name):
         raise UsageError(f"{show(new.name)} can't name a competition: use up to 64 letters, digits and - _ .")
     if session.scalar(select(Competition.id).where(Competition.name == new.name)):
         raise Refusal(f"there is already a competition named {new.name}")
+
+
+def create_competition(session: Session, caller: Caller, new: NewCompetition, game: Game) -> Competition:
+    _check_name(session, new)
     competition = Competition(
         name=new.name,
         terms=asdict(game.terms),
         definition=game.spec.definition,
         entry=new.entry,
-        limits=_default_limits(game).model_dump(),
+        limits=default_limits(game).model_dump(),
         secret_key=secrets.token_hex(16),
     )
     competition.games = new.games or game.default_games

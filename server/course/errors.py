@@ -34,7 +34,3 @@ class TooOften(Refusal):
 
 class Unavailable(Refusal):
     status, code = 503, "unavailable"
-
-
-def status_of(error: ArenaError | None) -> int:
-    return 200 if error is None else error.status if isinstance(error, Refusal) else 422

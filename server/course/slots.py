@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
-from agent_sdk.core.errors import UsageError, suggestion
+from agent_sdk.core.errors import UsageError, about, suggestion
 from agent_sdk.core.text import show
 from server.wire.competitions import HOURLY
 
@@ -17,6 +17,17 @@ def zone_named(name: str) -> ZoneInfo:
     except (KeyError, ValueError, OSError):
         hint = suggestion(name, available_timezones())
         raise UsageError(f"there is no time zone {show(name)}{hint}; use a name such as America/New_York") from None
+
+
+def five_fields(schedule: str) -> str:
+    """A sixth field would be read as seconds, in front, so the line would mean something else than it seems to."""
+    if (fields := len(schedule.split())) > 5:
+        with about("schedule"):
+            raise UsageError(
+                f"the schedule {show(schedule)} has {fields} fields; a cron line has five "
+                f"(minute, hour, day, month, weekday), as in '{HOURLY}'"
+            )
+    return schedule
 
 
 def slots_after(schedule: str, timezone: str, moment: datetime) -> Iterator[datetime]:

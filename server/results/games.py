@@ -1,9 +1,10 @@
 """Reading stored games, each caller seeing only what it may."""
 
-from typing import Any
 import json
 import zlib
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -11,11 +12,12 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.referee.record import Record, SeatView, seat_view
+from agent_sdk.tournament.standings import told_apart
 from server.course.competitions import game_of
 from server.course.errors import Forbidden, NotFound
 from server.course.tokens import Caller
-from server.results.leaderboard import get_run, place_of, run_info
-from server.store.models import Feedback, Place, Run, StoredGame
+from server.results.leaderboard import get_run, place_of, run_info, standings_of
+from server.store.models import Feedback, Place, Run, StoredGame, Submission
 from server.store.played import Seat
 from server.wire.runs import GameInfo, RunInfo
 
@@ -48,7 +50,9 @@ def worst_games(session: Session, run_id: int, key: str) -> list[GameInfo]:
 def _games(
     session: Session, run_id: int, place: Place | None, after: int, limit: int | None, *, everyone: bool = False
 ) -> list[GameInfo]:
-    query = select(StoredGame.id, StoredGame.number, StoredGame.seats).where(StoredGame.run_id == run_id, StoredGame.number > after)
+    query = select(StoredGame.id, StoredGame.number, StoredGame.seats).where(
+        StoredGame.run_id == run_id, StoredGame.number > after
+    )
     games = []
     with session.execute(query.order_by(StoredGame.number).execution_options(yield_per=500)) as stored:
         for game in stored:
@@ -68,26 +72,58 @@ def unpack_record(run: Run, packed: bytes) -> Plain:
     return {"game": spec | {"definition": run.competition.definition}, **json.loads(zlib.decompress(packed))}
 
 
-def read_game(session: Session, caller: Caller, game_id: int, seat: int | None = None) -> Record | SeatView:
-    """An entrant gets its own seat's view. Staff get the whole record, or the view of the seat that they name."""
+def seat_to_show(session: Session, caller: Caller, game_id: int, seat: int | None) -> int | None:
+    """An entrant's own. Staff get the one that they name, or None."""
     game = session.get(StoredGame, game_id)
     if game is None:
         raise NotFound(f"there is no game {game_id}; it may have been pruned")
-    if not caller.staff:
-        own = _seat_at(game.seats, own_place(session, caller, get_run(session, game.run_id)))
-        if own is None or seat not in (None, own):
-            raise Forbidden(f"you can see only your own seat, in games that you played; game {game_id} is not one")
-        seat = own
+    if caller.staff:
+        if seat is not None and not 0 <= seat < len(game.seats):
+            raise NotFound(f"game {game_id} has the seats 0 to {len(game.seats) - 1}")
+        return seat
+    own = _seat_at(game.seats, own_place(session, caller, get_run(session, game.run_id)))
+    if own is None or seat not in (None, own):
+        raise Forbidden(f"you can see only your own seat, in games that you played; game {game_id} is not one")
+    return own
+
+
+def _record(session: Session, game_id: int) -> tuple[Run, Record]:
+    game = session.get_one(StoredGame, game_id)
     run = get_run(session, game.run_id)
-    record: Record = adapter(Record).validate_python(unpack_record(run, game.record))
-    if seat is None:
-        return record
-    if not 0 <= seat < len(record.scores):
-        raise NotFound(f"game {game_id} has the seats 0 to {len(record.scores) - 1}")
+    data = unpack_record(run, game.record)
+    # The actions are ours, and validating would copy them, which in a long match is most of the record.
+    return run, replace(adapter(Record).validate_python(data | {"actions": []}), actions=data["actions"])
+
+
+def read_view(session: Session, game_id: int, seat: int) -> SeatView:
+    """For a seat that `seat_to_show` gave."""
+    run, record = _record(session, game_id)
     return seat_view(game_of(run.terms, record.game.definition), record, seat)
 
 
-def game_context(session: Session, game_id: int, seat: int) -> tuple[RunInfo, str]:
-    """A game's run, and what was kept of a seat's output. For callers whom `read_game` has let in."""
-    feedback = session.get(Feedback, (game_id, seat))
-    return run_info(get_run(session, session.get_one(StoredGame, game_id).run_id)), feedback.output if feedback else ""
+def read_game(session: Session, caller: Caller, game_id: int, seat: int | None = None) -> Record | SeatView:
+    """An entrant gets its own seat's view. Staff get the whole record, or the view of the seat that they name."""
+    seat = seat_to_show(session, caller, game_id, seat)
+    return _record(session, game_id)[1] if seat is None else read_view(session, game_id, seat)
+
+
+class GameContext(NamedTuple):
+    run: RunInfo
+    key: str | None
+    """The seat's entrant; None for a spare seat."""
+    names: list[str]
+    """By seat, told apart."""
+    version: Submission | None
+    output: str | None
+    """None if the game is not among those whose output was kept."""
+
+
+def game_context(session: Session, game_id: int, view: SeatView) -> GameContext:
+    game, feedback = session.get_one(StoredGame, game_id), session.get(Feedback, (game_id, view.seat))
+    run = get_run(session, game.run_id)
+    places = [session.get(Place, (run.id, Seat(*seat).position)) for seat in game.seats]
+    shown = {row.id: row.name for row in told_apart(standings_of(session, run))}
+    names = [shown.get(place.key, name) if place else name for place, name in zip(places, view.agents, strict=True)]
+    own = places[view.seat]
+    version = session.get(Submission, own.submission_id) if own and own.submission_id else None
+    return GameContext(run_info(run), own.key if own else None, names, version, feedback.output if feedback else None)

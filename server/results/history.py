@@ -1,7 +1,8 @@
 """Standings over time, and one agent's record in a competition."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
+from datetime import datetime
 
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
@@ -20,6 +21,10 @@ from server.wire.runs import AgentRecord, Opposition, Point
 _LEAD = func.coalesce(Place.pooled_lead, Place.lead).label("lead")  # a live run is not pooled
 
 
+Lead = tuple[datetime, float, int | None]
+"""When a run ended, an agent's lead after it, and its version."""
+
+
 def _finished(competition_id: int) -> Select[int]:
     return select(Run.id).where(finished_in(competition_id)).order_by(Run.id.desc())
 
@@ -36,14 +41,20 @@ def moves(session: Session, run: Run) -> dict[str, int] | None:
     return {key: moved(ranks, before[key]) for key, ranks in now.items() if key in before}
 
 
-def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int) -> dict[str, list[tuple[Any, Any]]]:
-    """When each of the last runs ended, and these agents' pooled leads after it."""
-    recent = session.scalars(_finished(run.competition_id).where(Run.id <= run.id).limit(runs)).all()
-    query = select(Place.key, Run.ended_at, _LEAD).join(Run).where(Place.run_id.in_(recent), Place.key.in_(keys))
-    leads: dict[str, list[tuple[Any, Any]]] = {key: [] for key in keys}
-    for key, ended_at, lead in session.execute(query.order_by(Run.id)):
-        leads[key].append((ended_at, lead))
-    return leads
+def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int | None) -> dict[str, list[Lead]]:
+    """These agents' pooled leads after each of the last runs. It is nan for a run or a slot that one didn't play."""
+    recent = _finished(run.competition_id).where(Run.id <= run.id).limit(runs).subquery()
+    since = Run.id.between(select(func.min(recent.c.id)).scalar_subquery(), run.id)
+    played = select(Run.id, Place.key, _LEAD, Submission.version).select_from(Place).join(Run).outerjoin(Submission)
+    rows = session.execute(played.where(finished_in(run.competition_id), since, Place.key.in_(keys)))
+    found = {(row.id, row.key): (row.lead, row.version) for row in rows}
+    slots = select(Run.id, Run.status, Run.slot, Run.ended_at).where(Run.competition_id == run.competition_id, since)
+    moments: list[tuple[int, datetime]] = []
+    for each in session.execute(slots.order_by(Run.id)):
+        moment = each.ended_at if each.status == "finished" else each.slot
+        if moment and (not moments or moment >= moments[-1][1]):  # a slot that passed during a run is no gap
+            moments.append((each.id, moment))
+    return {key: [(at, *found.get((run_id, key), (math.nan, None))) for run_id, at in moments] for key in keys}
 
 
 def _games(session: Session, run: Run, key: str) -> tuple[list[float], list[Opposition]]:
@@ -62,6 +73,14 @@ def _games(session: Session, run: Run, key: str) -> tuple[list[float], list[Oppo
         if (met := meetings.get((own, at)))
     ]
     return sorted(scores), sorted(against, key=lambda each: -each.mean)
+
+
+def run_to_show(session: Session, name: str, key: str) -> int | None:
+    """The run that the leaderboard shows, if the agent played in it; else its latest."""
+    played = (
+        select(Run.id).join(Place).where(Place.key == printable(key), finished_in(get_competition(session, name).id))
+    )
+    return session.scalar(played.order_by(Run.frozen.desc(), Run.id.desc()).limit(1))
 
 
 def agent_record(session: Session, name: str, key: str, run_id: int | None = None) -> AgentRecord:

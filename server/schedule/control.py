@@ -12,13 +12,13 @@ from server.store.queries import finished_in
 from server.wire.runs import RunInfo
 
 
-def cancel_runs(session: Session, caller: Caller, name: str) -> list[RunInfo]:
-    """The run that is going on and any that waits. The server that plays one stops at its next write."""
+def cancel_runs(session: Session, caller: Caller, name: str, run_id: int | None = None) -> list[RunInfo]:
+    """One run, or else the one that is going on and any that waits. Its server stops at its next write."""
     competition = get_competition(session, name, lock=True)
     active = select(Run).where(Run.competition_id == competition.id, Run.status.in_(ACTIVE))
-    runs = session.scalars(active.with_for_update(key_share=True)).all()
+    runs = [run for run in session.scalars(active.with_for_update(key_share=True)) if run_id in (None, run.id)]
     if not runs:
-        raise Refusal(f"{name} has no run going on")
+        raise Refusal(f"{name} has no run going on" if run_id is None else f"run {run_id} of {name} is not going on")
     for run in runs:
         run.status, run.note, run.ended_at, run.frozen = "cancelled", "staff cancelled it", now(), False
         caller.log(session, f"cancelled run {run.id} of {name}")

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agent_sdk.core.errors import about
 from agent_sdk.core.seeding import run_seed
 from server.course.competitions import game_problem, get_competition, kind_or_default, require_game
 from server.course.deadlines import notes_on_final
@@ -65,7 +66,8 @@ def run_queued(session: Session, run: Run) -> RunQueued:
 
 def request_run(session: Session, caller: Caller, name: str, request: RunRequest) -> Run:
     competition = get_competition(session, name, lock=True)
-    left_out = [named_entrant(session, competition.id, login).id for login in request.without]
+    with about("without"):
+        left_out = [named_entrant(session, competition.id, login).id for login in request.without]
     run = queue_run(session, competition, request, left_out=left_out)
     run.final = run.frozen = request.final
     if request.seed is not None:

@@ -1,58 +1,88 @@
-"""The page of one agent."""
+"""The page of one agent, as of one run."""
 
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.charts import Drawing
+from agent_sdk.tournament.standings import told_apart
 from server.course.competitions import competition_info, get_competition, kind_or_default
-from server.results.games import games_of
-from server.results.history import agent_record
+from server.course.tokens import Caller
+from server.ids import MAX_ID
+from server.results.games import own_place, worst_games
+from server.results.history import agent_record, recent_leads, run_to_show
+from server.results.leaderboard import get_run, run_info, standings_of
 from server.web.board import current_board
-from server.web.charts import Gallery, TheLook, draw_spread, draw_versions
+from server.web.charts.drawing import draw_spread, draw_versions
+from server.web.charts.gallery import TheGallery, TheLook
 from server.web.rendering import page
-from server.web.visitor import TheVisitor, Visitor
-from server.wire.competitions import CompetitionInfo
-from server.wire.runs import AgentRecord
+from server.web.visitor import TheVisitor
+from server.wire.runs import GameInfo
 
 router = APIRouter()
 
+RunId = Annotated[int | None, Query(ge=1, le=MAX_ID)]
+
 _GAMES_LISTED = 200
+_RUNS_LISTED = 24
 
 
-async def _agent(visitor: Visitor, name: str, key: str) -> tuple[CompetitionInfo, AgentRecord]:
-    def read(session: Session) -> tuple[CompetitionInfo, AgentRecord]:
-        return competition_info(get_competition(session, name)), agent_record(session, name, key)
-
-    return await visitor.arena.memo.read(("agent", name, key), read)
+def _own_games(session: Session, caller: Caller | None, run_id: int, key: str) -> list[GameInfo] | None:
+    """None for a visitor who may not see them."""
+    place = own_place(session, caller, get_run(session, run_id)) if caller else None
+    return worst_games(session, run_id, key) if caller and (caller.staff or (place and place.key == key)) else None
 
 
 @router.get("/competitions/{name}/agents/{key}")
-async def agent_page(name: str, key: str, visitor: TheVisitor) -> Response:
-    competition, record = await _agent(visitor, name, key)
-    caller, games = visitor.caller, []
-    if caller and (caller.staff or caller.within(name).key == key):
-        games = await visitor.arena.memo.read(
-            ("games", record.run, key), lambda session: games_of(session, record.run, key, limit=_GAMES_LISTED)
-        )
+async def agent_page(name: str, key: str, visitor: TheVisitor, run: RunId = None, before: RunId = None) -> Response:
     board = await visitor.arena.memo.read(("board", name), partial(current_board, name))
-    overall = next((row.standing for row in board.rows if board.pooled and row.standing.id == key), None)
-    return page(
-        visitor, "agent", competition=competition, record=record, games=games, overall=overall, field=len(board.rows)
-    )
+
+    def read(session: Session) -> Response:
+        record = agent_record(session, name, key, run or run_to_show(session, name, key))
+        shown, games = get_run(session, record.run), _own_games(session, visitor.caller, record.run, key)
+        current = board.pooled and board.run and board.run.id == record.run
+        history = [point for point in reversed(record.history) if before is None or point.run < before]
+        return page(
+            visitor,
+            "agent",
+            board=board,
+            record=record,
+            run=run_info(shown),
+            names={row.id: row.name for row in told_apart(standings_of(session, shown))},
+            overall=next((row.standing for row in board.rows if current and row.standing.id == key), None),
+            games=games and games[:_GAMES_LISTED],
+            stored=len(games or ()),
+            history=history[:_RUNS_LISTED],
+            older=len(history) > _RUNS_LISTED,
+        )
+
+    return await visitor.arena.memo.read(("agent", name, key, run, before, visitor.caller, visitor.form_key), read)
 
 
 @router.get("/competitions/{name}/agents/{key}/{chart}.svg")
 async def agent_chart(
-    name: str, key: str, chart: Literal["means", "spread"], look: TheLook, visitor: TheVisitor
+    name: str,
+    key: str,
+    chart: Literal["means", "spread"],
+    look: TheLook,
+    gallery: TheGallery,
+    visitor: TheVisitor,
+    run: RunId = None,
 ) -> Response:
-    competition, record = await _agent(visitor, name, key)
-    word = kind_or_default(competition.game.kind).score_word
-    drawings: dict[str, Drawing] = {
-        "means": partial(draw_versions, record, competition.timezone),
-        "spread": partial(draw_spread, record, word),
-    }
-    gallery: Gallery = visitor.request.app.state.gallery
-    return await gallery.image((chart, key, record.run), look, lambda: drawings[chart])
+    shown = run or await visitor.arena.memo.read(("shown", name, key), partial(run_to_show, name=name, key=key))
+
+    def prepare() -> Drawing:
+        with visitor.arena.database.read() as session:
+            competition, record = (
+                competition_info(get_competition(session, name)),
+                agent_record(session, name, key, shown),
+            )
+            if chart == "spread":
+                word = kind_or_default(competition.game.kind).score_word
+                return partial(draw_spread, record.scores, record.standing.mean, word)
+            leads = recent_leads(session, get_run(session, record.run), [key], None)[key]
+            return partial(draw_versions, leads, competition.timezone)
+
+    return await gallery.image((chart, name, key, shown), look, prepare)

@@ -1,5 +1,6 @@
 """What a page of standings shows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,9 @@ from server.wire.runs import Pooled, RunInfo
 
 _EARLIER = 5
 _MEDALS = 3
+_EDGE = 17
+_LEAST_BAR = 3
+"""Both in percent of a bar's width."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +58,15 @@ def _has_medal(row: Standing, field: int) -> bool:
 def _rows(standings: Sequence[Standing], gained: dict[str, int] | None) -> list[Row]:
     if not standings:
         return []
-    # One reckless agent must not squeeze everyone else's bar to a dot, so the scale ignores far outliers.
+    # One reckless agent must not squeeze everyone else's bar to a dot, so far outliers share a logarithmic edge.
     reaches = sorted(abs(row.lead) + (row.margin or 0) for row in standings)
     scale = min(reaches[-1], 2.5 * reaches[len(reaches) * 4 // 5]) or reaches[-1] or 1
+    edge = _EDGE if reaches[-1] > scale else 0
 
     def at(value: float) -> float:
-        return round(50 + 47 * max(-1.0, min(1.0, value / scale)), 1)
+        share = abs(value) / scale
+        beyond = edge * math.log(share) / math.log(reaches[-1] / scale) if share > 1 else 0
+        return round(50 + math.copysign((47 - edge) * min(share, 1) + beyond, value), 1)
 
     rows = []
     for row in told_apart(standings):
@@ -69,6 +76,8 @@ def _rows(standings: Sequence[Standing], gained: dict[str, int] | None) -> list[
             moved, new = (0, False) if gained is None else (gained.get(row.id, 0), row.id not in gained)
         margin = row.margin or 0
         bar = at(row.lead - margin), at(row.lead), at(row.lead + margin)
+        if abs(row.lead) > scale and margin:  # however squeezed, it must not look certain
+            bar = max(1, min(bar[0], bar[1] - _LEAST_BAR)), bar[1], min(99, max(bar[2], bar[1] + _LEAST_BAR))
         rows.append(Row(row, moved, new, _has_medal(row, len(standings)), bar))
     return rows
 

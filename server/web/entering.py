@@ -29,7 +29,8 @@ class Entering:
         how = "uploaded" if self._uploads else "connected live from your own computer"
         size = f"for {it.minutes:g} minutes" if it.minutes else self._count()
         met = f", against {count(it.opponents, 'opponent')} each" if it.opponents else ""
-        return f"The game is {it.game.id}, for {count(it.game.players, 'player')}. Agents are {how}. A run plays {size}{met}."
+        game = f"The game is {it.game.id}, for {count(it.game.players, 'player')}."
+        return f"{game} Agents are {how}. A run plays {size}{met}."
 
     def _count(self) -> str:
         it = self._competition

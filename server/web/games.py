@@ -5,35 +5,52 @@ from functools import partial
 from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
-from agent_sdk.referee.record import SeatView
+from agent_sdk.core.documents.charts import Drawing
+from agent_sdk.core.errors import GameError
+from agent_sdk.games.origins import Origin
+from agent_sdk.games.registry import outside_origin
+from server.course.competitions import require_game
 from server.ids import Id
-from server.results.games import game_context, read_game
-from server.web.charts import Gallery, TheLook
+from server.play.keeping import FEEDBACK_GAMES
+from server.results.games import game_context, read_view, seat_to_show
+from server.results.leaderboard import get_run
+from server.store.models import StoredGame
+from server.web.charts.gallery import TheGallery, TheLook
 from server.web.rendering import page
 from server.web.visitor import TheVisitor, Visitor
 
 router = APIRouter()
 
 
-def _view(visitor: Visitor, game_id: int, seat: int | None, session: Session) -> SeatView:
-    caller = visitor.signed_in()
-    view = read_game(session, caller, game_id, seat or 0 if caller.staff else seat)
-    assert isinstance(view, SeatView)
-    return view
+def _seat(visitor: Visitor, game_id: int, seat: int | None, session: Session) -> tuple[int, Origin | None]:
+    """With where the game's code comes from."""
+    seat = seat_to_show(session, visitor.signed_in(), game_id, seat) or 0
+    return seat, outside_origin(require_game(get_run(session, session.get_one(StoredGame, game_id).run_id).terms))
 
 
 @router.get("/games/{game_id}")
 def game_page(game_id: Id, visitor: TheVisitor, seat: int | None = None) -> Response:
     with visitor.arena.database.read() as session:
-        view = _view(visitor, game_id, seat, session)
-        run, output = game_context(session, game_id, view.seat)
-    return page(visitor, "student/game", id=game_id, view=view, story=view.tell(), run=run, output=output)
+        view = read_view(session, game_id, _seat(visitor, game_id, seat, session)[0])
+        context = game_context(session, game_id, view)
+    try:
+        story, untold = view.tell(), None
+    except GameError as error:  # the faults and the scores can still be shown
+        story, untold = None, str(error)
+    return page(
+        visitor, "student/game", id=game_id, view=view, story=story, untold=untold, context=context, kept=FEEDBACK_GAMES
+    )
 
 
 @router.get("/games/{game_id}/chart.svg")
-async def game_chart(game_id: Id, look: TheLook, visitor: TheVisitor, seat: int | None = None) -> Response:
-    view = await visitor.arena.memo.read(
-        ("view", game_id, seat, visitor.caller), partial(_view, visitor, game_id, seat)
-    )
-    gallery: Gallery = visitor.request.app.state.gallery
-    return await gallery.image(("game", game_id, view.seat), look, lambda: view.draw)
+async def game_chart(
+    game_id: Id, look: TheLook, gallery: TheGallery, visitor: TheVisitor, seat: int | None = None
+) -> Response:
+    asked = "seat", game_id, seat, visitor.caller
+    shown, origin = await visitor.arena.memo.read(asked, partial(_seat, visitor, game_id, seat))
+
+    def prepare() -> Drawing:
+        with visitor.arena.database.read() as session:
+            return read_view(session, game_id, shown).draw
+
+    return await gallery.image(("game", game_id, shown), look, prepare, origin)

@@ -1,6 +1,5 @@
 """Templates into responses. Every link is relative, so the pages work under any path prefix."""
 
-from server.web.entering import Entering
 import hashlib
 import re
 from datetime import datetime
@@ -15,10 +14,12 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from agent_sdk.core.documents.story import format_cell
+from agent_sdk.core.settings import typed
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import game_argument
 from server.course.competitions import kind_or_default
 from server.course.tokens import Caller
+from server.web.entering import Entering
 from server.web.forms.shown import ShownForm
 from server.web.visitor import RECEIPT, Visitor
 
@@ -79,6 +80,7 @@ def _templates() -> Environment:
     )
     templates.filters |= {
         "cell": format_cell,
+        "typed": typed,
         "time": _time,
         "counted": count,
         "signed": "{:+z,.2f}".format,
@@ -89,7 +91,8 @@ def _templates() -> Environment:
         "stamp": stamp,
         "kind_named": kind_or_default,
         "game_argument": game_argument,
-        "ShownForm": ShownForm, "Entering": Entering,
+        "ShownForm": ShownForm,
+        "Entering": Entering,
     }
     return templates
 
@@ -143,4 +146,5 @@ def attachment_headers(filename: str) -> dict[str, str]:
 
 
 def download(text: str, filename: str) -> Response:
+    """With a byte order mark, without which Excel misreads accents."""
     return Response(text.encode("utf-8-sig"), media_type="text/csv", headers=attachment_headers(filename))

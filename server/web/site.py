@@ -8,11 +8,14 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from server.web import agents, games, invitation, sign_in, standings, student
-from server.web.charts import Gallery
+from server.web.charts.gallery import Gallery
 from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
-from server.web.staff import competition, grading, overview, people
+from server.web.staff import entrants, grading, overview, people, person, runs, settings
+
+_PUBLIC = (standings, agents, games, sign_in, invitation, receipt_pages, student)
+ROUTERS = [module.router for module in (*_PUBLIC, overview, settings, runs, entrants, grading, people, person)]
 
 
 class _UnderPrefix:
@@ -36,20 +39,8 @@ def add_pages(app: FastAPI) -> None:
     app.state.gallery = Gallery(app.state.arena.database)
     app.state.throttle = sign_in.Throttle()
     app.state.receipts = Receipts()
-    for module in (
-        standings,
-        agents,
-        games,
-        sign_in,
-        invitation,
-        receipt_pages,
-        student,
-        overview,
-        competition,
-        people,
-        grading,
-    ):
-        app.include_router(module.router, include_in_schema=False)
+    for router in ROUTERS:
+        app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     if prefix := urlsplit(app.state.arena.config.public_url or "").path.rstrip("/"):
         app.add_middleware(_UnderPrefix, prefix)

@@ -17,7 +17,8 @@ from server.ids import MAX_ID, Id
 from server.results import leaderboard
 from server.results.history import recent_leads
 from server.web.board import current_board, run_board
-from server.web.charts import Gallery, Look, TheLook, draw_leads
+from server.web.charts.drawing import Look, draw_leads
+from server.web.charts.gallery import Gallery, TheLook
 from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render, site_url
 from server.web.visitor import TheVisitor, Visitor, visitor_of
 from server.wire.runs import Pooled

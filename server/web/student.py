@@ -1,24 +1,30 @@
 """A student's own pages."""
 
 from pathlib import PurePosixPath
+from urllib.parse import quote
 
 from anyio import to_thread
 from fastapi import APIRouter, Response
 
 from agent_sdk.agents.finding import MAIN, is_clutter
 from agent_sdk.core.errors import UsageError, about
+from agent_sdk.core.text import show
 from server.course import submissions
-from server.course.competitions import list_competitions
+from server.course.competitions import get_competition, list_competitions
 from server.course.people import entrant_meant
+from server.course.tokens import Caller
 from server.ids import Id
+from server.play.keeping import FEEDBACK_GAMES
 from server.results.entry import entrant_status
 from server.sandbox.archive import pack
-from server.web.forms.form import Form, Posted
+from server.web.forms.form import Form, Mistakes, Posted
 from server.web.forms.route import FormRoute
-from server.web.rendering import HEADERS, page, redirect
+from server.web.rendering import attachment_headers, page, redirect
 from server.web.visitor import TheVisitor, Visitor
 
 router = APIRouter(route_class=FormRoute)
+
+_VERDICT_SECONDS = 5.0  # after that, the page shows the verdict when it comes
 
 
 @router.get("/me")
@@ -36,12 +42,21 @@ def own_page(visitor: TheVisitor) -> Response:
 
 def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Response:
     with visitor.arena.database.read() as session:
-        entry = entrant_status(session, name, entrant_meant(session, visitor.signed_in(), name, login))
-    return page(visitor, "student/entry", entry=entry, login=login)
+        entrant_id = entrant_meant(session, visitor.signed_in(), name, login)
+        entry = entrant_status(session, name, entrant_id)
+        played = entry.version_played and submissions.get_submission(
+            session, get_competition(session, name), entrant_id, entry.version_played
+        )
+    connected = entrant_id in visitor.arena.lobby.connected(name)
+    return page(
+        visitor, "student/entry", entry=entry, login=login, played=played, connected=connected, kept=FEEDBACK_GAMES
+    )
 
 
 @router.get("/me/{name}")
 def entry_page(name: str, visitor: TheVisitor) -> Response:
+    if visitor.signed_in().entrant_id is None:
+        return redirect(visitor.request, f"staff/competitions/{quote(name)}/entrants")
     return _entry_page(visitor, name)
 
 
@@ -55,32 +70,43 @@ def chosen_upload(form: Form) -> tuple[bytes, str]:
     chosen = {PurePosixPath(name.replace("\\", "/")).name: content for name, content in form.files("files").items()}
     if not chosen:
         raise UsageError("choose a Python file or a zip to upload")
+    if (class_name := form["class_name"]) and not class_name.isidentifier():
+        raise Mistakes({"class_name": f"{show(class_name)} is not a class's name"})
     chosen = {name: content for name, content in chosen.items() if not is_clutter(name)}
     only = min(chosen) if len(chosen) == 1 else ""
-    zipped = only.lower().endswith(".zip")
-    class_name = form["class_name"]
-    return chosen[only] if zipped else pack(chosen), f"{MAIN}:{class_name}"
+    return chosen[only] if only.lower().endswith(".zip") else pack(chosen), f"{MAIN}:{class_name}"
+
+
+def _acting_for(visitor: Visitor, name: str, form: Form) -> tuple[int, Caller | None, str]:
+    """The entrant, the member of staff who acts for it if any does, and its page."""
+    caller, login = visitor.signed_in(), form["login"] or None
+    with visitor.arena.database.read() as session:
+        entrant_id = entrant_meant(session, caller, name, login)
+    if login is None:
+        return entrant_id, None, f"me/{name}"
+    return entrant_id, caller, f"staff/competitions/{name}/entrants/{quote(login)}"
 
 
 @router.post("/me/{name}/submissions")
 async def upload(name: str, visitor: TheVisitor, form: Posted) -> Response:
-    entrant_id = visitor.signed_in().within(name).as_entrant()
+    entrant_id, staff, own_page = await to_thread.run_sync(_acting_for, visitor, name, form)
     with about("files"):
-        stored = await visitor.arena.submit(name, entrant_id, *await to_thread.run_sync(chosen_upload, form))
-    return form.done(f"Version {stored.version} is stored.", at=f"me/{name}")
+        archive, main = await to_thread.run_sync(chosen_upload, form)
+        stored = await visitor.arena.submit(name, entrant_id, archive, main, staff, seconds=_VERDICT_SECONDS)
+    return form.done(f"Version {stored.version} is stored.", at=own_page, good=False)
 
 
 @router.post("/me/{name}/submissions/{version}/revert")
 def revert(name: str, version: Id, visitor: TheVisitor, form: Posted) -> Response:
+    entrant_id, staff, own_page = _acting_for(visitor, name, form)
     with visitor.arena.database.write() as session:
-        submissions.revert_to(session, name, visitor.signed_in().within(name).as_entrant(), version)
-    return form.done(f"Version {version} plays from the next run on.", at=f"me/{name}")
+        submissions.revert_to(session, name, entrant_id, version, staff)
+    return form.done(f"Version {version} plays from the next run on.", at=own_page)
 
 
 @router.get("/me/{name}/submissions/{version}.zip")
 def download_version(name: str, version: Id, visitor: TheVisitor, login: str | None = None) -> Response:
     with visitor.arena.database.read() as session:
-        archive = submissions.archive_of(
-            session, name, entrant_meant(session, visitor.signed_in(), name, login), version
-        )
-    return Response(archive, media_type="application/zip", headers=HEADERS)
+        entrant_id = entrant_meant(session, visitor.signed_in(), name, login)
+        archive = submissions.archive_of(session, name, entrant_id, version)
+    return Response(archive, media_type="application/zip", headers=attachment_headers(f"{name}-v{version}.zip"))

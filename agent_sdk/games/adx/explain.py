@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.games.adx.market.reports import DayReport, UserTypeReport
 
+_SHUT_OUT = ("outbid", "below-reserve")
 _LIMITS = {"entry-limit": "entry limit", "day-limit": "day limit"}
 
 
@@ -53,7 +54,14 @@ def day_warnings(report: DayReport, impressions: int) -> Iterator[str]:
             f"{day}: paid ${wasted:,.2f} for {sum(bid.impressions for bid in outside):,} users outside the campaign's "
             f"segment, {campaign.market_segment}. They don't count."
         )
-    stopped = [bid for bid in report.bids if bid.user_type in wanted and bid.stopped in _LIMITS]
+    own = [bid for bid in report.bids if bid.user_type in wanted]
+    if own and all(bid.stopped in _SHUT_OUT for bid in own):
+        highest = max(own, key=lambda bid: bid.bid or 0)
+        yield (
+            f"{day}: campaign {campaign.id} won no impressions. Even its highest bid, ${highest.bid:,.2f} for "
+            f"{highest.user_type}, was {_fate(highest)}."
+        )
+    stopped = [bid for bid in own if bid.stopped in _LIMITS]
     if stopped and report.day == campaign.end_day and impressions < campaign.reach:
         first = min(stopped, key=lambda bid: bid.stopped_at or 0)
         yield (

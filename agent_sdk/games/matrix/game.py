@@ -1,7 +1,8 @@
 """The matrix games as a kind of `Game`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import count, repeat
 from numbers import Integral
 from typing import Any, Self
 
@@ -17,8 +18,8 @@ from agent_sdk.games.matrix.analysis import analyse
 from agent_sdk.games.matrix.digest import MatchDigest
 from agent_sdk.games.matrix.encoding import MatrixEncoding
 from agent_sdk.games.matrix.library import BUILT_IN, builtin_table, read_table
-from agent_sdk.games.matrix.match import MAX_ROUNDS, Match, MatrixSettings, round_seen, seats_from
-from agent_sdk.games.matrix.outcomes import Definition, Outcomes, View
+from agent_sdk.games.matrix.match import MAX_ROUNDS, Match, MatrixSettings, Moves, round_seen, seats_from
+from agent_sdk.games.matrix.outcomes import Definition, Outcomes, PlainRound, View
 from agent_sdk.games.matrix.payoffs import PayoffTable
 
 _BOTS = "RandomPlayer TitForTat Proportional Satisficing FictitiousPlay Grim Exp3 QLearner Constant"
@@ -135,20 +136,25 @@ class MatrixGame(Game):
         )
 
     def view(self, outcomes: Outcomes, seat: int) -> View:
-        def rounds(player: int) -> list[Round]:
-            faulted = set(outcomes["faulted"][player])
-            return [
-                round_seen(self.table, self.settings, player, tuple(moves), number in faulted)
-                for number, moves in enumerate(outcomes["moves"])
-            ]
+        @cache  # rounds repeat, so even a million of them are only a few objects
+        def seen(player: int, moves: Moves, faulted: bool) -> tuple[PlainRound, float]:
+            one = round_seen(self.table, self.settings, player, moves, faulted)
+            return adapter(Round).dump_python(one, mode="json"), one.net_gain
+
+        def rounds(player: int) -> Iterator[tuple[PlainRound, float]]:
+            faulted = set(outcomes["faulted"][player]).__contains__
+            return map(seen, repeat(player), map(tuple, outcomes["moves"]), map(faulted, count()))
 
         visible = seats_from(seat, self.players)[1:] if self.settings.information == "actions" else []
-        return {
+        view: View = {
             "game": adapter(MatrixView).dump_python(self._sides[seat], mode="json"),
             "report": outcomes["players"][seat],
-            "rounds": adapter(list[Round]).dump_python(rounds(seat), mode="json"),
-            "opponent_net_gains": [[each.net_gain for each in rounds(other)] for other in visible],
+            "rounds": [plain for plain, _ in rounds(seat)],
+            "opponent_net_gains": [[gain for _, gain in rounds(other)] for other in visible],
         }
+        if outcomes["faulted"][seat]:
+            view["faulted"] = outcomes["faulted"][seat]
+        return view
 
     @staticmethod
     def recall(view: View) -> Iterator[MatrixObservation]:

@@ -1,6 +1,6 @@
 """A game and a match as a record keeps them, and one seat's view of the match."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 Nested = list["Nested"] | list[float]
 
@@ -54,3 +54,4 @@ class View(TypedDict):
     report: Report
     rounds: list[PlainRound]
     opponent_net_gains: list[list[float]]
+    faulted: NotRequired[list[int]]  # the rounds, from 0, in which a random move was played for the seat

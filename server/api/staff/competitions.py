@@ -89,10 +89,15 @@ def estimate(name: str, caller: Staff, arena: TheArena, request: RunRequest | No
 
 
 @router.post("/competitions/{name}/cancel")
-def cancel_runs(name: str, caller: Staff, arena: TheArena) -> list[RunInfo]:
+def cancel_runs(
+    name: str,
+    caller: Staff,
+    arena: TheArena,
+    run: Annotated[int | None, Query(ge=1, le=MAX_ID, description="Only this one.")] = None,
+) -> list[RunInfo]:
     """Stop the run that is going on, and any that waits. The leaderboard stays as it is."""
     with arena.database.write() as session:
-        runs = control.cancel_runs(session, caller, name)
+        runs = control.cancel_runs(session, caller, name, run)
     arena.scheduler.wake()
     return runs
 

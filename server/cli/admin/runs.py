@@ -93,12 +93,20 @@ def rerun(
         _follow(course, course.call(RunQueued, "POST", f"/runs/{run}/rerun"), wait, as_json)
 
 
-def cancel(name: options.NameArgument, as_json: options.Json = False) -> None:
-    """Stop the run that is going on. The leaderboard stays as it is."""
+def cancel(
+    name: options.NameArgument,
+    run: Annotated[int | None, typer.Option(metavar="ID", help="Only this one.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Stop the run that is going on, and any that waits. The leaderboard stays as it is."""
     with remote.connect(staff=True) as course:
-        cancelled = course.call_list(RunInfo, "POST", f"{competition_path(name)}/cancel")
+        cancelled = course.call_list(
+            RunInfo, "POST", f"{competition_path(name)}/cancel", params={} if run is None else {"run": run}
+        )
     document = {"runs": [each.document() for each in cancelled]}
-    output.report(as_json, document, *(f"Run {each.id} is cancelled." for each in cancelled))
+    output.report(
+        as_json, document, *(f"Run {each.id}{', the final,' * each.final} is cancelled." for each in cancelled)
+    )
 
 
 def freeze(name: options.NameArgument, run: WhichRun = None, as_json: options.Json = False) -> None:

@@ -45,15 +45,14 @@ def connected_field(mailboxes: Mapping[int, Mailbox], session: Session, run: Run
 
 
 def skip_if_deserted(database: Database, lease: Lease) -> bool:
-    """With nobody connected, a scheduled run of bots alone would only wipe the entrants off the leaderboard."""
+    """With nobody connected, a final would freeze blank grades, and a slot would wipe entrants off the leaderboard."""
     with database.write() as session:
         run = session.get_one(Run, lease.run_id)
-        shown = leading_run(session, run.competition_id)
-        if run.slot is None or shown is None:
+        shown = leading_run(session, run.competition_id) if run.slot else None
+        entrants = exists().where(Place.run_id == (shown.id if shown else 0), Place.entrant_id.is_not(None))
+        if not (run.final or session.scalar(select(entrants))):
             return False
-        if not session.scalar(select(exists().where(Place.run_id == shown.id, Place.entrant_id.is_not(None)))):
-            return False
-        lease.write(session, status="skipped", note="no agent was connected", started_at=None)
+        lease.write(session, status="skipped", note="no agent was connected", started_at=None, frozen=False)
         return True
 
 

@@ -23,17 +23,21 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def prepare_worker() -> None:
-    """It ends with the process that started it, even one that is killed."""
+def follow_parent() -> None:
+    """End with the process that started this one, even if it is killed, and leave Ctrl-C to it."""
 
-    def follow_parent() -> None:
+    def wait() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def prepare_worker() -> None:
+    follow_parent()
     os.nice(5)  # pages and routes come before games
-    threading.Thread(target=follow_parent, daemon=True).start()
 
 
 def play_job(job: Job) -> Outcome | Lacking:

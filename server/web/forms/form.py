@@ -37,10 +37,8 @@ class Form:
         """Empty for a field that wasn't sent, as a box that isn't ticked."""
         return self._typed.fields.get(name, "").strip()
 
-    def group(self, prefix: str) -> dict[str, str]:
-        """The fields named `prefix.KEY`, by key."""
-        names = (name for name in self._typed.fields if name.startswith(f"{prefix}."))
-        return {name.removeprefix(f"{prefix}."): self[name] for name in names}
+    def sent(self) -> dict[str, str]:
+        return {name: self[name] for name in self._typed.fields}
 
     def edited(self) -> dict[str, str]:
         """The fields that differ from what the page began with, so that a save undoes nobody else's change."""
@@ -85,9 +83,10 @@ class Form:
         notes: Sequence[str] = (),
         tables: Sequence[Section] = (),
         download: Download | None = None,
+        good: bool = True,
     ) -> Response:
         """What a handler returns. It is shown on the page that had the form, or on the one `at` another path."""
-        self._receipt.done, self._receipt.shown_at = Done(message, notes, tables, download), at
+        self._receipt.done, self._receipt.shown_at = Done(message, notes, tables, download, good), at
         return Response()
 
     def sign_in_with(self, token: str) -> Response:

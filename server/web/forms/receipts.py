@@ -38,6 +38,8 @@ class Done(NamedTuple):
     notes: Sequence[str]
     tables: Sequence[Section]
     download: Download | None
+    good: bool
+    """Whether it is shown in green, which a step whose verdict comes later is not."""
 
 
 class Failed(NamedTuple):

@@ -1,71 +1,86 @@
-"""From the staff's forms to the same requests that the JSON routes take."""
+"""Between a competition's form and the requests that the commands and routes make."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
-from agent_sdk.core.settings import split_settings
+from pydantic import BaseModel
+
+from agent_sdk.core.game import Game
+from agent_sdk.core.settings import typed
+from server.course.competitions import default_limits
 from server.course.slots import zone_named
 from server.web.forms.form import Form
-from server.wire.competitions import HOURLY, CompetitionChange, CompetitionInfo, Limits, NewCompetition
-from server.wire.runs import RunRequest
+from server.wire.competitions import HOURLY, CompetitionInfo, Limits
 
 
-def _size(form: Form) -> dict[str, Any]:
-    size = {name: form[name] or None for name in ("games", "minutes", "opponents") if form[name]}
-    if size.get("games") and size.get("minutes") and form["sized_by"] in ("games", "minutes"):
-        size[form["sized_by"]] = None  # the form came with this one filled in, so the other is the choice
-    if size.get("minutes") and not size.get("games"):
-        size.pop("games", None)
-    return size
+class Field(NamedTuple):
+    name: str
+    label: str
+    hint: str
+    choices: list[str]
 
 
-def size_values(size: Mapping[str, float], opponents: int | None) -> dict[str, Any]:
-    """What the fields that size a run start with. `size` has either games or minutes."""
-    [(name, value)] = size.items()
-    return {name: f"{value:g}", "sized_by": name, "opponents": opponents or ""}
+def fields_of(model: type[BaseModel], prefix: str) -> list[Field]:
+    """From a model's own description of itself."""
+    found = []
+    for name, field in model.model_fields.items():
+        choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+        choices = (True, False) if field.annotation is bool else choices
+        found.append(Field(f"{prefix}.{name}", name, field.description or "", list(map(typed, choices))))
+    return found
 
 
-def _shared_fields(form: Form) -> dict[str, Any]:
-    return {
-        "settings": split_settings(filter(str.strip, form["settings"].splitlines())),
-        "timezone": form["timezone"] or "UTC",
-        "limits": {name: form[name] for name in Limits.model_fields if form[name]},
-        **{name: form[name] or None for name in ("schedule", "deadline")},
-        **_size(form),
-    }
+def limit_fields(entry: str) -> list[Field]:
+    """A limit's description begins with the kind of entry that it holds for."""
+    own = (field for field in fields_of(Limits, "limits") if field.hint.lower().startswith(entry))
+    return [field._replace(hint=field.hint.partition(": ")[2]) for field in own]
 
 
-def new_competition(form: Form) -> NewCompetition:
-    game, text = form.text_file("game_file") or (form["game"], None)
-    own = {"name": form["name"], "entry": form["entry"], "game": game, "game_file": text}
-    return form.read(NewCompetition, _shared_fields(form) | own)
+def _prefixed(prefix: str, values: Mapping[str, Any]) -> dict[str, str]:
+    return {f"{prefix}.{key}": "" if value is None else typed(value) for key, value in values.items()}
 
 
-def competition_change(form: Form) -> CompetitionChange:
-    return form.read(CompetitionChange, _shared_fields(form) | {"closed": bool(form["closed"])})
+def starting_values(kind: type[Game]) -> dict[str, Any]:
+    usual = {"schedule": HOURLY, "timezone": "UTC", "entry": "live"}
+    return usual | _prefixed("settings", kind.Settings().model_dump(mode="json"))
 
 
-def run_request(form: Form) -> RunRequest:
-    without = form["without"].replace(",", " ").split()
-    return form.read(RunRequest, _size(form) | {"final": bool(form["final"]), "without": without})
-
-
-def form_values(competition: CompetitionInfo | None) -> dict[str, Any]:
-    """What a competition's form starts with."""
-    if competition is None:
-        return {"schedule": HOURLY, "timezone": "UTC", "entry": "live"}
+def current_values(competition: CompetitionInfo, game: Game | None) -> dict[str, Any]:
     deadline = competition.deadline and competition.deadline.astimezone(zone_named(competition.timezone))
-    size = {"minutes": competition.minutes} if competition.minutes else {"games": competition.games}
-    settings = [
-        f"{key}={', '.join(map(str, value)) if isinstance(value, list) else value}"
-        for key, value in competition.game.settings.items()
-    ]
     return {
-        **{name: f"{value:g}" for name, value in competition.limits},
-        "schedule": competition.schedule or "",
+        "schedule": competition.schedule,
         "timezone": competition.timezone,
-        **size_values(size, competition.opponents),
-        "deadline": f"{deadline:%Y-%m-%dT%H:%M}" if deadline else "",
-        "settings": "\n".join(settings),
+        "games": None if competition.minutes else competition.games,
+        "minutes": competition.minutes,
+        "opponents": competition.opponents,
+        "dealing": competition.dealing,
+        # A browser leaves out seconds that are zero.
+        "deadline": deadline and f"{deadline:%Y-%m-%dT%H:%M:%S}".removesuffix(":00"),
         "closed": competition.closed,
+        **_prefixed("settings", game.terms.settings if game else {}),
+        **_prefixed(
+            "limits",
+            {field.label: getattr(competition.limits, field.label) for field in limit_fields(competition.entry)},
+        ),
     }
+
+
+def _part(given: Mapping[str, str], prefix: str, defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """A field that is emptied goes back to its default."""
+    keys = {name.removeprefix(f"{prefix}."): name for name in given if name.startswith(f"{prefix}.")}
+    return {key: given[name] or defaults.get(key) for key, name in keys.items()}
+
+
+def settings_given(given: Mapping[str, str], kind: type[Game], current: Mapping[str, Any]) -> dict[str, Any]:
+    settings = _part(given, "settings", kind.Settings().model_dump(mode="json"))
+    Form.read(kind.Settings, {**current, **settings}, "settings")  # to mark the field, in plain words
+    return settings
+
+
+def request_from(given: Mapping[str, str], game: Game | None) -> dict[str, Any]:
+    """All but the game's settings, from those of the form's fields that are given."""
+    optional = ("schedule", "games", "minutes", "opponents", "deadline", "dealing")
+    request: dict[str, Any] = {name: given[name] or None for name in optional if name in given}
+    request |= {"timezone": given["timezone"] or "UTC"} if "timezone" in given else {}
+    request |= {"closed": bool(given["closed"])} if "closed" in given else {}
+    return request | {"limits": _part(given, "limits", dict(default_limits(game) if game else Limits()))}

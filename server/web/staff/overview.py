@@ -1,44 +1,49 @@
-"""The staff's first page, and creating a competition."""
+"""The staff's first page: the competitions, the server's health and upkeep, and the log."""
 
-from typing import Any
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 
-from agent_sdk.core.errors import ArenaError
+from agent_sdk.core.documents.story import Section
+from agent_sdk.core.text import count
 from agent_sdk.games.registry import catalogue
-from server.course import competitions
 from server.course.audit import staff_log
-from server.course.competitions import competition_info
-from server.course.errors import status_of
+from server.course.competitions import competition_info, list_competitions
+from server.schedule.queue import is_frozen
 from server.upkeep.health import check_health
+from server.upkeep.prune import prune
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
-from server.web.staff import fields as forms
-from server.web.visitor import STAFF_ONLY, Staff, TheVisitor, Visitor
+from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
+from server.wire.upkeep import PruneRequest
 
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)
 
 
-def _overview(visitor: Visitor, error: ArenaError | None = None, values: Any = None) -> Response:
+@router.get("")
+def overview(visitor: TheVisitor, actions: Annotated[int, Query(ge=1, le=10_000)] = 20) -> Response:
     arena = visitor.arena
     with arena.database.read() as session:
-        every = [competition_info(each) for each in competitions.list_competitions(session)]
-        log = staff_log(session, 20)
-    context = {"competitions": every, "log": log, "games": catalogue(), "values": values or forms.form_values(None)}
+        every = [(competition_info(each), is_frozen(session, each.id)) for each in list_competitions(session)]
+        log = staff_log(session, actions)
     health = check_health(arena.database, arena.scheduler)
-    return page(visitor, "staff/overview", status=status_of(error), error=error, health=health, **context)
+    return page(
+        visitor,
+        "staff/overview",
+        health=health,
+        competitions=every,
+        games=catalogue(),
+        log=log,
+        more=len(log) == actions,
+    )
 
 
-@router.get("")
-def overview(visitor: TheVisitor) -> Response:
-    return _overview(visitor)
-
-
-@router.post("/competitions")
-def create_competition(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    try:
-        created = visitor.arena.create_competition(caller, forms.new_competition(form))
-    except ArenaError as error:
-        return _overview(visitor, error, form)
-    return form.done("Done.", at=f"staff/competitions/{created.name}")
+@router.post("/prune")
+def prune_games(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    request = form.read(PruneRequest, {"older_than_days": form["older_than_days"]})
+    found = prune(visitor.arena.database, caller, request.model_copy(update={"dry_run": True}))
+    goes = f"The records and output of {count(found.games, 'game')} in {count(found.runs, 'run')} go for good."
+    stays = "Standings and submissions stay, and so does all of a final or a frozen run."
+    form.confirm("Prune old games?", Section("", notes=[goes, stays]), button="Prune them")
+    return form.done(f"Pruned {count(prune(visitor.arena.database, caller, request).games, 'game')}.")

@@ -1,66 +1,92 @@
-"""The roster, tokens and teams."""
+"""The roster, and getting everyone their tokens."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
 
 from fastapi import APIRouter, Response
 
 from agent_sdk.core.documents.sheets import to_csv
-from agent_sdk.core.errors import ArenaError
-from server.course import people
-from server.course.errors import status_of
+from agent_sdk.core.documents.story import Cell, Section
+from agent_sdk.core.errors import UsageError, about
+from agent_sdk.core.text import count
+from server.course import invitations, people
+from server.course.competitions import list_competitions
+from server.course.errors import Refusal
 from server.course.roster.importing import import_roster
 from server.course.roster.reading import read_roster
-from server.web.forms.form import Posted
+from server.web.forms.form import Form, Posted
+from server.web.forms.receipts import KEPT_MINUTES, Download
 from server.web.forms.route import FormRoute
-from server.web.rendering import page, redirect
-from server.web.visitor import STAFF_ONLY, Staff, TheVisitor, Visitor
-from server.wire.people import TOKEN_COLUMNS, PersonChange
+from server.web.rendering import page
+from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
+from server.wire.invitations import InviteRequest, Reissued
+from server.wire.people import TOKEN_COLUMNS, Issued, NewPerson
 
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)
 
 
-def _people(visitor: Visitor, error: ArenaError | None = None, **shown: Any) -> Response:
-    with visitor.arena.database.read() as session:
-        context: dict[str, Any] = {
-            "people": people.list_people(session),
-            "issued": [],
-            "notes": [],
-            "pasted": "",
-        } | shown
-    tokens = to_csv(TOKEN_COLUMNS, map(dict, context["issued"]))
-    return page(visitor, "staff/people", status=status_of(error), error=error, tokens=tokens, **context)
+def with_tokens(form: Form, message: str, issued: Sequence[Issued | Reissued], notes: Sequence[str] = ()) -> Response:
+    if not issued:
+        return form.done(message, notes=notes)
+    once = f"Save them now. They can be shown for {KEPT_MINUTES} minutes, and never again."
+    table = Section("New tokens", ["Login", "Token"], [[each.login, each.token] for each in issued], [once])
+    file = Download("Download the tokens", "tokens.csv", to_csv(TOKEN_COLUMNS, map(dict, issued)))
+    return form.done(message, notes=notes, tables=[table], download=file)
 
 
 @router.get("/people")
 def people_page(visitor: TheVisitor) -> Response:
-    return _people(visitor)
+    with visitor.arena.database.read() as session:
+        everyone, names = people.list_people(session), [each.name for each in list_competitions(session)]
+    return page(
+        visitor, "staff/people", people=everyone, competitions=names, mails=bool(visitor.arena.config.smtp_host)
+    )
 
 
 @router.post("/roster")
 def import_people(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    try:
-        filename, text = form.text_file("roster") or ("the list", form["pasted"])
+    file = form.text_file("roster")
+    with about("roster" if file and not form["pasted"] else "pasted"):
+        if file and form["pasted"]:
+            raise UsageError("give a file or a list, not both; import one and then the other")
+        filename, text = file or ("the list", form["pasted"])
         roster = read_roster(text, filename)
-        with visitor.arena.database.write() as session:
-            imported = import_roster(session, caller, roster)
-    except ArenaError as error:
-        return _people(visitor, error, pasted=form["pasted"])
-    return _people(visitor, issued=imported.entrants, notes=[imported.summary(), *imported.notes])
+    with visitor.arena.database.write() as session:
+        imported = import_roster(session, caller, roster, form["competition"] or None)
+        rows: list[list[Cell]] = [
+            [row.login, row.name, row.email, row.section, row.team, row.change] for row in imported.rows
+        ]
+        parts = [Section(f"As read from {filename}", ["Login", "Name", "Email", "Section", "Team", "Change"], rows)]
+        parts += [Section("To check", notes=imported.notes)] * bool(imported.notes)
+        form.confirm(f"Import {count(len(rows), 'student')}?", *parts, button="Import them")
+    return with_tokens(form, imported.summary(), imported.entrants, imported.notes)
 
 
-@router.post("/people/{action}")
-def act_on_person(
-    action: Literal["reset", "revoke", "withdraw", "reinstate"], caller: Staff, visitor: TheVisitor, form: Posted
-) -> Response:
-    login, issued = form["login"], []
-    try:
-        with visitor.arena.database.write() as session:
-            if action == "reset":
-                issued.append(people.reset_token(session, caller, login))
-            elif action == "revoke":
-                people.revoke_token(session, caller, login, other_way_in=visitor.arena.config.admin_token is not None)
-            else:
-                people.change_person(session, caller, login, PersonChange(withdrawn=action == "withdraw"))
-    except ArenaError as error:
-        return _people(visitor, error)
-    return _people(visitor, issued=issued) if issued else redirect(visitor.request, "staff/people")
+@router.post("/people")
+def add_person(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    new = NewPerson(login=form["login"], real_name=form["real_name"], email=form["email"], staff=bool(form["staff"]))
+    with visitor.arena.database.write() as session, about("login"):
+        issued = people.add_person(session, caller, new)
+    return with_tokens(form, f"Added {issued.login}.", [issued])
+
+
+@router.post("/invitations")
+def invite(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    arena, logins = visitor.arena, form["login"].split()
+    due = invitations.invite(arena.database, arena.config, caller, InviteRequest(logins=logins, dry_run=True))
+    if due.invited:
+        form.confirm(
+            f"Mail {count(len(due.invited), 'link')}?", Section("To", notes=[", ".join(due.invited)]), button="Send"
+        )
+    done = invitations.invite(arena.database, arena.config, caller, InviteRequest(logins=logins))
+    notes = [f"{each.login} got none: {each.reason}" for each in done.unsent]
+    return form.done(f"Mailed {count(len(done.invited), 'link')}.", notes=notes)
+
+
+@router.post("/unused-tokens")
+def reissue_tokens(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    with visitor.arena.database.write() as session:
+        if not (issued := invitations.reissue_unused(session, caller)):
+            raise Refusal("every student has used their token")
+        whose = Section("Their present tokens stop working", notes=[", ".join(each.login for each in issued)])
+        form.confirm(f"Replace {count(len(issued), 'unused token')}?", whose, button="Replace them")
+    return with_tokens(form, f"Made {count(len(issued), 'new token')}.", issued)

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from tests.server.web.visitors import Visitor
+from tests.server.web.support.visitors import Visitor
 from tests.support.servers import ADMIN_TOKEN
 from tests.support.uploads import send
 

@@ -5,7 +5,8 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.server.web.visitors import Visitor
+from tests.server.web.support.browsing import sign_in
+from tests.server.web.support.visitors import Visitor
 from tests.support.servers import ADMIN_TOKEN
 
 
@@ -47,7 +48,7 @@ def window(browser):
 
     def on_console(message):
         refused = "status of 4" in message.text and "done=" in message.location["url"]  # a form with a mistake
-        if message.type == "error" and not refused:
+        if message.type == "error" and not refused and "net::ERR_FAILED" not in message.text:  # a test cut the line
             problems.append(f"{message.text} at {message.location['url']}")
 
     with ExitStack() as stack:
@@ -69,3 +70,11 @@ def window(browser):
 
         yield window
     assert problems == []
+
+
+@pytest.fixture
+def ta(course, window):
+    """A browser that is signed in as staff."""
+    page = window(course.url)
+    sign_in(page, ADMIN_TOKEN)
+    return page

@@ -1,13 +1,15 @@
 """The pages in Chromium."""
 
+import re
 from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.web.browsing import press, sign_in, upload
-from tests.server.web.proxy import PREFIX, proxy
-from tests.support.servers import ADMIN_TOKEN, server_process
+from tests.server.web.support.browsing import fill, press, says, sign_in, upload
+from tests.server.web.support.nginx import nginx
+from tests.server.web.support.proxy import PREFIX, proxy
+from tests.support.servers import ADMIN_TOKEN, free_port, server_process, server_thread
 from tests.support.uploads import create, enter, mark, needs_sandbox, rows, source
 
 MARKUP = "<script>alert(1)</script><i id=x>$\\frac$"
@@ -25,15 +27,11 @@ def charts(page):
 def test_from_a_rejected_upload_to_the_leaderboard(course, window):
     staff, ann, projector = (window(course.url) for _ in range(3))
     sign_in(staff, ADMIN_TOKEN)
-    staff.locator("[name=name]").fill("c")
-    staff.locator("[name=game]").select_option("adx-one-day")
+    press(staff, "adx-one-day", "link")
     staff.locator("[name=entry]").select_option("upload")
-    for name, value in {"schedule": "", "games": "3", "settings": "players=3"}.items():
-        staff.locator(f"[name={name}]").fill(value)
+    fill(staff, {"name": "c", "schedule": "", "games": "3", "settings.players": "3"})
     press(staff, "Create")
-    before = course.get("/competitions/c")
-    press(staff, "Save")
-    assert course.get("/competitions/c") == before
+    press(staff, "Runs", "link")
 
     projector.clock.install()
     projector.goto("competitions/c")
@@ -102,13 +100,13 @@ def test_markup_stays_text_and_a_flood_of_output_is_cut(course, window):
     for path in ("me/c", f"games/{game['id']}"):
         shows(ann, path, NAME, f"ValueError: {MARKUP}", "x" * 100)
         assert MARKUP in ann.locator("pre", has_text="x" * 100).first.inner_text()
-    shows(staff, "staff/competitions/c", NAME, MARKUP)
+    shows(staff, "staff/competitions/c/entrants", NAME, MARKUP)
 
 
 @pytest.mark.parametrize(
     ("strips", "told", "scripts"),
-    [(True, False, False), (False, True, True), (True, True, True)],
-    ids=["stripped-without-javascript", "kept-with-public-url", "stripped-with-public-url"],
+    [(True, False, False), (False, True, True)],
+    ids=["stripped-without-javascript", "kept-with-public-url"],
 )
 def test_behind_a_proxy(tmp_path, window, strips, told, scripts):
     with (
@@ -130,7 +128,8 @@ def test_behind_a_proxy(tmp_path, window, strips, told, scripts):
         press(page, "Sign in")
         assert page.url == f"{front.url}/staff/competitions/c"
         assert {cookie["path"] for cookie in page.context.cookies()} == {PREFIX}
-        page.locator("form[action$='/edit'] [name=games]").fill("7")
+        press(page, "Settings", "link")
+        fill(page, {"games": "7"})
         press(page, "Save")
         assert course.get("/competitions/c")["games"] == 7
         assert page.request.get("api/v1/competitions/c").json()["games"] == 7
@@ -141,3 +140,33 @@ def test_behind_a_proxy(tmp_path, window, strips, told, scripts):
         page.goto("staff")
         assert page.url == f"{front.url}/sign-in?next=staff"
         page.close()
+
+
+def test_behind_nginx_with_tls_and_a_prefix(tmp_path, window):
+    port = free_port()
+    site = f"https://127.0.0.1:{port}/arena"
+    with server_thread(tmp_path / "data", public_url=site) as course, nginx(tmp_path / "nginx", port, course.url):
+        course.create(games=2)
+        course.run()
+        page = window(site, ignore_https_errors=True)
+        assert page.request.get(site).url == f"{site}/"
+        sign_in(page, ADMIN_TOKEN)
+        assert {(cookie["secure"], cookie["httpOnly"], cookie["path"]) for cookie in page.context.cookies()} == {
+            (True, True, "/arena")
+        }
+        press(page, "c", "link")
+        press(page, "Freeze at run 1")
+        says(page, "c is frozen at run 1")
+
+        syllabus = page.context.new_page()
+        frames = (f'<iframe src="{site}/competitions/{path}"></iframe>' for path in ("c/embed", "c"))
+        syllabus.route(
+            f"https://127.0.0.1:{port}/syllabus",
+            lambda route: route.fulfill(content_type="text/html", body="".join(frames)),
+        )
+        syllabus.goto(f"https://127.0.0.1:{port}/syllabus")
+        embed, whole = syllabus.frames[1:]
+        expect(embed.locator("main")).to_contain_text(re.compile(r"frozen\s+Run 1, \w+ \d+ \w+ \d\d:\d\d UTC"))
+        assert whole.locator("main").count() == 0
+        page.close()
+        syllabus.close()

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from tests.server.cli.terminal import Terminal
+from tests.server.web.support.visitors import Visitor, table_rows, text
 from tests.server.web.test_standings import GAME, upload
-from tests.server.web.visitors import Visitor, table_rows, text
 from tests.support.servers import ADMIN_TOKEN, server_thread
 from tests.support.uploads import needs_sandbox, rows
 

@@ -2,12 +2,11 @@
 
 import re
 
-from server.web import agents, sign_in, standings, student
-from server.web.staff import competition as staff
-from tests.server.web.visitors import Visitor, form_key, text
+from server.web.site import ROUTERS
+from tests.server.web.support.visitors import Visitor, form_key, text
 from tests.support.servers import ADMIN_TOKEN, server_process
 
-ROUTES = [route for module in (agents, sign_in, staff, standings, student) for route in module.router.routes]
+ROUTES = [route for router in ROUTERS for route in router.routes]
 
 
 def paths(method, prefix=""):
@@ -15,7 +14,6 @@ def paths(method, prefix=""):
     values = {"name": "c", "chart": "means", "login": "ann"}
     for route in ROUTES:
         if method in route.methods and route.path.startswith(prefix):
-            values["action"] = "revoke" if "people" in route.path else "run"
             yield re.sub(r"{(\w+)}", lambda match: values.get(match[1], "1"), route.path)
 
 
@@ -32,10 +30,10 @@ def test_every_form_refuses_another_site(course, visit, staff):
     ann = visit(course.entrant("ann"))
     log = course.get("/log")
     posts = list(paths("POST"))
-    assert len(posts) >= 8
+    assert len(posts) >= 25
     for path in posts:
         visitor, other = (staff, ann) if path.startswith("/staff") else (ann, staff)
-        key = form_key(visitor.get("/sign-in")) if path == "/sign-in" else visitor.key
+        key = form_key(visitor.get("/sign-in")) if path in ("/sign-in", "/invitation", "/new-link") else visitor.key
         for given, site in ((None, None), (other.key, None), ("é", None), (key, "cross-site"), (key, "same-site")):
             data = {"login": "ann", "token": ADMIN_TOKEN} | ({"form_key": given} if given else {})
             response = visitor.post(path, data=data, headers={"Sec-Fetch-Site": site} if site else {})
@@ -95,7 +93,7 @@ def test_no_token_reaches_an_address_or_the_log(tmp_path):
         visitor.event_hooks["request"].append(lambda request: addresses.append(str(request.url)))
         refused = visitor.sign_in("a-mistyped-token")
         visitor.sign_in(ADMIN_TOKEN)
-        token = re.search(r"arena_\w{48}", visitor.send_form("/staff/roster", pasted="ann").text)[0]
+        token = re.search(r"arena_\w{48}", visitor.confirm(visitor.send_form("/staff/roster", pasted="ann")).text)[0]
         pages = [refused.text, visitor.get("/staff").text, visitor.get("/staff/people").text]
         pages.append(visitor.sign_in(token).text)
         assert "ann" in pages[-1]

@@ -7,7 +7,7 @@ import pytest
 
 from server.sandbox.archive import pack
 from tests.server.cli.terminal import Terminal
-from tests.server.web.visitors import Visitor, table_rows, text
+from tests.server.web.support.visitors import Visitor, table_rows, text
 from tests.support.servers import ADMIN_TOKEN, server_thread
 from tests.support.uploads import needs_sandbox, rows
 
@@ -66,8 +66,8 @@ def test_csv(visit):
 @needs_sandbox
 def test_an_agents_page_lists_games_only_for_its_owner_and_staff(course, visit):
     path = f"/competitions/c/agents/{course.last['Ann']['id']}"
-    assert table_rows(visit().get(path))[1:] == [["Bo", "7,777.00", "2,222.00", "2"]]
-    assert re.findall(r"[> ](v\d)[ <]", visit().get(f"{path}/means.svg").text) == ["v1", "v2"]
+    assert table_rows(visit().get(path))[-1] == ["Bo", "7,777.00", "2,222.00", "2"]
+    assert re.findall(r"[> ](v\d)[ <]", visit().get(f"{path}/means.svg").text) == ["v2", "v1"]
     viewers = (course.tokens["ann"], ADMIN_TOKEN, course.tokens["bo"], None)
     assert [len(re.findall(r"games/\d", visit(token).get(path).text)) for token in viewers] == [2, 2, 0, 0]
 

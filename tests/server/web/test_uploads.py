@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from server.sandbox.archive import unpack
-from tests.server.web.browsing import choose, press, press_twice, sign_in
+from tests.server.web.support.browsing import choose, press, press_twice, sign_in
 from tests.support.uploads import create, needs_sandbox, source
 
 

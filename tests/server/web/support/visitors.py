@@ -34,3 +34,9 @@ class Visitor(httpx.Client):
 
     def send_form(self, path, files=None, **fields):
         return self.post(path, data={"form_key": self.key} | fields, files=files)
+
+    def confirm(self, question):
+        """Say yes on the page that lists what a step will touch."""
+        assert question.url.path == "/confirm", text(question)
+        action = html.unescape(re.search(r'<form[^>]* action="./([^"]*)"', question.text)[1])
+        return self.post(f"/{action}", data=dict(re.findall(r'name="(\w+)" value="([^"]*)"', question.text)))

@@ -1,5 +1,7 @@
 """Steps in a browser."""
 
+from playwright.sync_api import expect
+
 
 def press(page, name, role="button"):
     with page.expect_navigation():
@@ -31,3 +33,19 @@ def choose(page, field, filename, content):
 def upload(page, code):
     choose(page, "files", "mine.py", code)
     press(page, "Upload")
+
+
+def fill(page, values):
+    for name, value in values.items():
+        page.locator(f"[name='{name}']").first.fill(value)
+
+
+def says(page, *texts):
+    for words in texts:
+        expect(page.locator("main")).to_contain_text(words)
+
+
+def mistakes(page):
+    """The words beside each field that is marked."""
+    marked = page.locator("[aria-invalid]")
+    return dict(marked.evaluate_all("all => all.map(one => [one.name, one.nextElementSibling.textContent])"))

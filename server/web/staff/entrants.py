@@ -1,0 +1,76 @@
+"""Who has entered a competition and who is failing, with its extensions and baselines."""
+
+from anyio import to_thread
+from fastapi import APIRouter, Response
+
+from agent_sdk.core.documents.story import Section
+from agent_sdk.core.errors import about
+from server.course import baselines, deadlines
+from server.course.competitions import competition_info, get_competition
+from server.course.submissions import playing_versions
+from server.course.teams import named_entrant, orphans
+from server.results.failing import troubles
+from server.results.gradebook import students_in_play
+from server.web.agents import RunId
+from server.web.forms.form import Posted
+from server.web.forms.route import FormRoute
+from server.web.rendering import page
+from server.web.student import chosen_upload
+from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
+from server.wire.competitions import ExtensionRequest
+
+router = APIRouter(prefix="/staff/competitions/{name}", dependencies=STAFF_ONLY, route_class=FormRoute)
+
+
+@router.get("/entrants")
+def entrants_page(name: str, visitor: TheVisitor, run: RunId = None) -> Response:
+    with visitor.arena.database.read() as session:
+        competition = get_competition(session, name)
+        if competition.entry == "live":
+            agents = {entrant: mailbox.name for entrant, mailbox in visitor.arena.lobby.connected(name).items()}
+        else:
+            versions = playing_versions(session, competition.id)
+            agents = {entrant: f"{each.name}, version {each.version}" for entrant, each in versions.items()}
+        return page(
+            visitor,
+            "staff/entrants",
+            competition=competition_info(competition),
+            troubles=troubles(session, name, run),
+            entrants=[
+                ([person.login for person in people], agents.get(entrant))
+                for entrant, people in students_in_play(session, competition.id).items()
+            ],
+            extensions=deadlines.list_extensions(session, competition),
+            baselines=baselines.list_baselines(session, name),
+            orphans=[each for each in orphans(session) if each.competition == name],
+        )
+
+
+@router.post("/extensions")
+def extend(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    request = form.read(ExtensionRequest, {"login": form["login"], "until": None if form["remove"] else form["until"]})
+    with visitor.arena.database.write() as session:
+        competition = get_competition(session, name, lock=True)
+        with about("login"):
+            named_entrant(session, competition.id, request.login)
+        with about("until"):
+            message, *notes = deadlines.extend(session, caller, competition, request).notes
+    return form.done(message, notes=notes)
+
+
+@router.post("/baselines")
+async def add_baseline(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    with about("files"):
+        archive, main = await to_thread.run_sync(chosen_upload, form)
+        added = await visitor.arena.add_baseline(caller, name, archive, main, form["called"][:200] or None)
+    notes = [str(added.fault)] if added.fault else []
+    return form.done(f"The baseline is {added.verdict}.", notes=notes, good=added.verdict == "accepted")
+
+
+@router.post("/baselines/remove")
+def remove_baseline(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    with visitor.arena.database.write() as session:
+        removed = baselines.remove_baseline(session, caller, name, form["baseline"])
+        notes = ["It plays in no new run, so those can't be graded against it.", "Earlier runs stay as they are."]
+        form.confirm(f"Remove the baseline {removed.name or removed.id}?", Section("", notes=notes), button="Remove it")
+    return form.done(f"The baseline {removed.name or removed.id} is removed.")

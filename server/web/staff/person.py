@@ -1,0 +1,91 @@
+"""One person: their token, their teams, and taking them out of the course."""
+
+from fastapi import APIRouter, Response
+
+from agent_sdk.core.documents.story import Section
+from agent_sdk.core.errors import about
+from server.course import people
+from server.course.competitions import list_competitions
+from server.course.ending.erase import erase_person
+from server.course.teams import get_person
+from server.web.forms.form import Posted
+from server.web.forms.route import FormRoute
+from server.web.rendering import page
+from server.web.staff.people import with_tokens
+from server.web.staff.settings import removal_parts
+from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
+from server.wire.people import PersonChange
+
+router = APIRouter(prefix="/staff/people/{login}", dependencies=STAFF_ONLY, route_class=FormRoute)
+
+_SIGNED_OUT = "Their present token stops working, and they are signed out everywhere."
+
+
+@router.get("")
+def person_page(login: str, visitor: TheVisitor) -> Response:
+    with visitor.arena.database.read() as session:
+        person = get_person(session, login)
+        return page(
+            visitor,
+            "staff/person",
+            person=people.person_info(person),
+            teammates=[] if person.staff else people.teammates(session, person),
+            competitions=[each.name for each in list_competitions(session)],
+            mails=bool(visitor.arena.config.smtp_host),
+        )
+
+
+@router.post("/reset")
+def reset_token(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    with visitor.arena.database.write() as session:
+        issued = people.reset_token(session, caller, login)
+        form.confirm(f"Give {issued.login} a new token?", Section("", notes=[_SIGNED_OUT]), button="Reset the token")
+    if issued.login == caller.login:
+        return form.sign_in_with(issued.token)
+    return with_tokens(form, f"{issued.login} has a new token.", [issued])
+
+
+@router.post("/revoke")
+def revoke_token(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    with visitor.arena.database.write() as session:
+        person = people.revoke_token(session, caller, login, other_way_in=visitor.arena.config.admin_token is not None)
+        notes = [_SIGNED_OUT, "Their submissions play on."]
+        form.confirm(f"Revoke the token of {person.login}?", Section("", notes=notes), button="Revoke the token")
+    return form.done(f"{person.login} has no token now.")
+
+
+@router.post("/team")
+def move(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    change = PersonChange(team=form["team"] or None, competition=form["competition"] or None)
+    with visitor.arena.database.write() as session, about("team"):
+        moved = people.change_person(session, caller, login, change)
+    where = f" in {change.competition}" if change.competition else " by default"
+    return form.done(f"{moved.login} is in {change.team or 'no team'}{where}.", notes=moved.notes)
+
+
+@router.post("/withdraw")
+def withdraw(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    with visitor.arena.database.write() as session:
+        changed = people.change_person(session, caller, login, PersonChange(withdrawn=True, alone=bool(form["alone"])))
+        who = ", ".join([changed.login, *changed.affected])
+        notes = [
+            f"{who} can't enter, and will be in no new run.",
+            "Their code and results stay. You can reinstate them.",
+        ]
+        form.confirm(f"Withdraw {changed.login}?", Section("", notes=notes), button="Withdraw")
+    return form.done(f"Withdrew {who}.")
+
+
+@router.post("/reinstate")
+def reinstate(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    with visitor.arena.database.write() as session:
+        changed = people.change_person(session, caller, login, PersonChange(withdrawn=False))
+    return form.done(f"Reinstated {', '.join([changed.login, *changed.affected])}.")
+
+
+@router.post("/erase")
+def erase(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    removal = erase_person(visitor.arena.database, caller, login, dry_run=True)
+    form.confirm(f"Erase {login}?", *removal_parts(removal), button=f"Erase {login}")
+    erase_person(visitor.arena.database, caller, login, dry_run=False)
+    return form.done("They are erased.", at="staff/people")

@@ -1,0 +1,122 @@
+"""Creating, changing and deleting a competition."""
+
+from itertools import islice
+
+from fastapi import APIRouter, Response
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.blame import game_code
+from agent_sdk.core.documents.story import Section
+from agent_sdk.core.errors import UsageError, about
+from agent_sdk.core.game import Game
+from agent_sdk.games.registry import FILE_KIND, catalogue, named_game
+from server.course import competitions
+from server.course.ending.delete import delete_competition
+from server.course.slots import slots_after
+from server.store.models import Competition, now
+from server.web.forms.form import Posted
+from server.web.forms.route import FormRoute
+from server.web.rendering import page
+from server.web.staff import fields
+from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
+from server.wire.competitions import CompetitionChange, NewCompetition
+from server.wire.times import time_in
+from server.wire.upkeep import Removal
+
+router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)
+
+_TIMES_SHOWN = 3
+
+
+def _kind(game_id: str) -> type[Game]:
+    """With no id, the game comes from a file."""
+    return type(named_game(game_id)) if game_id else FILE_KIND
+
+
+def _game(competition: Competition) -> Game | None:
+    gone = competitions.game_problem(competition.terms)
+    return None if gone else competitions.game_of(competition.terms, competition.definition)
+
+
+def _next_times(competition: Competition) -> str:
+    if not competition.schedule:
+        return "It has no schedule, so it runs when staff start it."
+    slots = islice(slots_after(competition.schedule, competition.timezone, now()), _TIMES_SHOWN)
+    times = "; ".join(time_in(slot, competition.timezone) for slot in slots)
+    return f"The schedule's next times: {times}." if times else "The schedule names no time that will ever come."
+
+
+def _schedule_note(session: Session, name: str) -> list[str]:
+    return [_next_times(competitions.get_competition(session, name))]
+
+
+def removal_parts(removal: Removal) -> tuple[Section, Section]:
+    return Section("This goes for good", notes=removal.goes), Section("This stays", notes=removal.stays)
+
+
+@router.get("/new")
+def new_page(visitor: TheVisitor, game: str = "") -> Response:
+    kind = _kind(game)
+    settings, values = fields.fields_of(kind.Settings, "settings"), fields.starting_values(kind)
+    return page(visitor, "staff/new", game=game, about=catalogue().get(game), settings=settings, values=values)
+
+
+@router.post("/competitions")
+def create_competition(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    game, text = form.text_file("game_file") or (form["game"], None)
+    if not game:
+        with about("game_file"):
+            raise UsageError("choose the game's file")
+    given = form.sent()
+    own = {"name": form["name"], "entry": form["entry"], "game": game, "game_file": text}
+    own_settings = {"settings": fields.settings_given(given, _kind(game if text is None else ""), {})}
+    new = form.read(NewCompetition, fields.request_from(given, None) | own | own_settings)
+    created = visitor.arena.create_competition(caller, new)
+    with visitor.arena.database.read() as session:
+        notes = [*_schedule_note(session, created.name), *created.notes]
+    check = " Check below that its table was read as you meant it." if text else ""
+    return form.done(
+        f"{created.name} is created.{check}", at=f"staff/competitions/{created.name}/settings", notes=notes
+    )
+
+
+@router.get("/competitions/{name}/settings")
+def settings_page(name: str, visitor: TheVisitor) -> Response:
+    with visitor.arena.database.read() as session:
+        competition = competitions.get_competition(session, name)
+        info, game = competitions.competition_info(competition), _game(competition)
+    with game_code(type(game)):
+        rules = game.describe().sections if game else []
+    return page(
+        visitor,
+        "staff/settings",
+        competition=info,
+        values=fields.current_values(info, game),
+        settings=fields.fields_of(game.Settings, "settings") if game else [],
+        limits=fields.limit_fields(info.entry),
+        next_times=_next_times(competition),
+        rules=rules,
+    )
+
+
+@router.post("/competitions/{name}/settings")
+def change_competition(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    with visitor.arena.database.write() as session:
+        game = _game(competitions.get_competition(session, name, lock=True))
+        if not (edited := form.edited()):
+            return form.done("Nothing was edited, so nothing has changed.")
+        request = fields.request_from(edited, game)
+        if game:
+            request["settings"] = fields.settings_given(edited, type(game), game.terms.settings)
+        saved = competitions.change_competition(session, caller, name, form.read(CompetitionChange, request))
+        notes = _schedule_note(session, name) if "schedule" in edited else []
+    names = ", ".join(each.rpartition(".")[2] for each in edited)
+    return form.done(f"Saved: {names}. It holds from the next run on.", notes=[*notes, *saved.notes])
+
+
+@router.post("/competitions/{name}/delete")
+def remove_competition(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    removal = delete_competition(visitor.arena.database, caller, name, dry_run=True)
+    form.confirm(f"Delete {name}?", *removal_parts(removal), button=f"Delete {name}")
+    delete_competition(visitor.arena.database, caller, name, dry_run=False)
+    return form.done(f"{name} is deleted.", at="staff")
