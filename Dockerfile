@@ -14,6 +14,8 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --home-dir /tmp --no-create-home arena \
     && install -d -o arena -m 700 /data /tls
+# The image comes without bytecode, and its root is read-only, so agents would compile each module in each game.
+RUN python -m compileall -q -x "/(test|idlelib)/" /usr/local/lib/python3.13
 COPY --from=build /opt/arena /opt/arena
 ENV PATH=/opt/arena/bin:$PATH
 USER 10001

@@ -14,7 +14,8 @@ x-arena: &arena
   build: .
   user: "10001"
   init: true
-  tmpfs: ["/tmp"]
+  # Workers unpack submissions here, compiled modules among them. It is memory, so it is bounded.
+  tmpfs: ["/tmp:exec,size=${ARENA_TMP_SIZE:-2g}"]
 
 x-health: &health
   interval: 15s
@@ -54,6 +55,7 @@ services:
       ARENA_SMTP_PASSWORD: ${ARENA_SMTP_PASSWORD:-}
       ARENA_SMTP_FROM: ${ARENA_SMTP_FROM:-}
       ARENA_PRELOAD: ${ARENA_PRELOAD:-}
+      ARENA_MEMORY_MB: ${ARENA_MEMORY_MB:-}
       ARENA_SCHEDULER: ${ARENA_SCHEDULER:-} # tls://scheduler:8786 with the cluster profile
       ARENA_TLS: /tls
       FORWARDED_ALLOW_IPS: "*" # the port is published on loopback, so only this machine's proxy can reach it

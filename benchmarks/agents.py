@@ -23,7 +23,7 @@ def _host(url, competition, entrants, parent):
 
 
 @contextmanager
-def live_agents(course, competition, factories, *, processes=2):
+def live_agents(course, competition, factories, *, processes=2, url=None):
     """Adds an entrant for each agent factory, and yields the processes once all are connected.
 
     `course` comes from `tests.support.servers`. The factories must pickle, as a module's classes do.
@@ -35,7 +35,9 @@ def live_agents(course, competition, factories, *, processes=2):
     try:
         for index in range(processes):
             ours, theirs = context.Pipe()
-            child = context.Process(target=_host, args=(course.url, competition, entrants[index::processes], theirs))
+            child = context.Process(
+                target=_host, args=(url or course.url, competition, entrants[index::processes], theirs)
+            )
             with theirs:
                 child.start()
             children[child] = ours

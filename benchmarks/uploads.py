@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from server.play.pools.local import usable_cores
 from server.sandbox.archive import pack
+from server.sandbox.support import usable_cores
 from tests.support.servers import server_process
 
 SEATS = 10

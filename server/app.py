@@ -12,10 +12,15 @@ from agent_sdk.core.errors import UsageError
 from server.api import entrant, errors, invitations, live, openapi, public, submissions
 from server.api.staff import baselines, competitions, ending, grades, operations, people
 from server.arena import Arena
-from server.body_limit import BodyLimit
 from server.failures import HANDLED, failure_of
+from server.front.bodies import BodyLimit
+from server.front.connections import guarded_protocol, raise_descriptor_limit
 from server.web.errors import error_page, is_for_programs
 from server.web.site import add_pages
+
+_QUEUE = 2048
+_BACKLOG = 64
+"""asyncio takes its backlog for the kernel's queue, and also accepts that many at a time, before any can be judged."""
 
 
 class _App(FastAPI):
@@ -52,7 +57,7 @@ def create_app(arena: Arena) -> FastAPI:
 def listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=_QUEUE
         )
     except OSError as error:
         raise UsageError(f"can't listen on {host}:{port}: {error.strerror}") from None
@@ -69,6 +74,8 @@ class Server(uvicorn.Server):
         super().__init__(
             uvicorn.Config(
                 self._app,
+                http=guarded_protocol(raise_descriptor_limit()),
+                backlog=_BACKLOG,
                 log_config=None,
                 access_log=False,
                 lifespan="off",
@@ -89,6 +96,7 @@ class Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         self.arena.lobby.clock.beat()
         await super().startup(sockets)
+        self._listener.listen(_QUEUE)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self.arena.lobby.close()

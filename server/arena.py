@@ -25,16 +25,21 @@ from server.play.pools.local import LocalPool, Pool
 from server.play.uploads.run import UploadRun, submitted_field
 from server.play.uploads.trials import Trials
 from server.sandbox.errors import PlatformError
+from server.sandbox.probe import child_problem
 from server.sandbox.support import sandbox_problem
 from server.schedule.leases import Lease, Leases
+from server.schedule.routine import Routine
 from server.schedule.scheduler import Driver, Scheduler
 from server.store.database import Database
 from server.store.memo import Memo
 from server.store.models import Submission
+from server.upkeep.doctor import memory_warning
+from server.upkeep.prune import prune_expired
 from server.wire.competitions import CompetitionSaved, Entry, NewCompetition
 from server.wire.submissions import BaselineInfo, SubmissionInfo
 
 _VERDICT_SECONDS = 25.0  # less than proxies commonly wait
+_PRUNE_EVERY = 600.0
 
 
 def open_database(config: Config) -> Database:
@@ -56,6 +61,13 @@ def _open_pool(config: Config) -> Pool:
     return ClusterPool(endpoint)
 
 
+def _cannot_confine(problem: str) -> str:
+    return (
+        f"uploaded code can't be confined here: {problem}. Use live entry (--entry live), or, if you trust "
+        "every entrant with this machine, start the server with --unsafe-no-sandbox"
+    )
+
+
 class Arena:
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -64,17 +76,20 @@ class Arena:
         self.memo = Memo(self.database)
         self.lobby = Lobby()
         self.links = LinkDesk(self.database, config)
-        self.dispatcher = Dispatcher(self.database, pool, config.sandbox)
+        self.dispatcher = Dispatcher(self.database, pool, config.sandbox, config.room)
         self.trials = Trials(self.database, self.dispatcher)
         leases = Leases(self.database, config.data / "servers", config.lease_seconds)
         drivers: dict[Entry, Driver] = {"live": self._play_live, "upload": self._play_uploads}
         self.scheduler = Scheduler(self.database, leases, self.lobby.connected, drivers, self.trials.sweep)
+        self.janitor = Routine("pruning", _PRUNE_EVERY, partial(prune_expired, self.database))
 
     def start(self) -> None:
         self.scheduler.start()
+        self.janitor.start()
 
     def stop(self) -> None:
         self.scheduler.stop()
+        self.janitor.stop()
         self.trials.stop()
         self.dispatcher.pool.close()
         self.scheduler.join()
@@ -100,19 +115,24 @@ class Arena:
         if sys.platform == "win32":
             return "uploaded agents can't run on Windows; use live entry (--entry live)"
         problem = None if self.config.unsafe_no_sandbox else sandbox_problem(self.config.data, *self.database.files)
-        return problem and (
-            f"uploaded code can't be confined here: {problem}. Use live entry (--entry live), or, if you trust "
-            "every entrant with this machine, start the server with --unsafe-no-sandbox"
-        )
+        return problem and _cannot_confine(problem)
 
     def create_competition(self, caller: Caller, new: NewCompetition) -> CompetitionSaved:
-        if new.entry == "upload" and self.upload_problem:
+        if new.entry == "upload" and (problem := self.upload_problem or self._child_problem()):
             with about("entry"):
-                raise Refusal(self.upload_problem, code="no-sandbox")
+                raise Refusal(problem, code="no-sandbox")
         game = competitions.read_game(new)
         with self.database.write() as session:
             created = competitions.create_competition(session, caller, new, game)
-            return competitions.competition_saved(session, created, created.timezone, None)
+            return self.with_warnings(competitions.competition_saved(session, created, created.timezone, None))
+
+    def _child_problem(self) -> str | None:
+        problem = None if self.config.scheduler else child_problem(self.config.sandbox)
+        return problem and _cannot_confine(problem)
+
+    def with_warnings(self, saved: CompetitionSaved) -> CompetitionSaved:
+        saved.notes += filter(None, [memory_warning(self.config, saved)])
+        return saved
 
     async def submit(
         self,

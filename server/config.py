@@ -7,7 +7,8 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from agent_sdk.core.errors import UsageError, describe_invalid
-from server.sandbox.support import SandboxOptions
+from server.sandbox.support import SandboxOptions, usable_cores
+from server.sandbox.worker.room import Room
 
 
 class Config(BaseSettings):
@@ -22,6 +23,8 @@ class Config(BaseSettings):
     """How long a silent server keeps its run before another takes it over."""
     workers: int | None = Field(None, ge=1, le=256)
     """Local worker processes; one for each core by default."""
+    memory_mb: int | None = Field(None, ge=16)
+    """The most that the agents of local workers use together. By default, what the machine or container has free."""
     preload: str = ""
     """Modules for the sandbox to import once, separated by commas."""
     unsafe_no_sandbox: bool = False
@@ -52,7 +55,10 @@ class Config(BaseSettings):
         return SandboxOptions(self.unsafe_no_sandbox, tuple(self.preload.replace(",", " ").split()))
 
     @property
-    def database(self) -> str:
-        if self.database_url:
-            return self.database_url.get_secret_value()
-        return f"sqlite:///{self.data.absolute() / 'arena.db'}"
+    def room(self) -> Room:
+        return Room(self.workers or usable_cores(), self.memory_mb)
+
+    @property
+    def database(self) -> str | Path:
+        """A URL, or the path of a SQLite file."""
+        return self.database_url.get_secret_value() if self.database_url else self.data.absolute() / "arena.db"

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from agent_sdk.core.errors import ArenaError, GameError, describe_invalid
 from server.course.errors import Refusal
-from server.store.database import cause_of
+from server.store.database import cause_of, is_outage
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +44,8 @@ def failure_of(error: Exception) -> Failure:
             if isinstance(first.get("input"), bytes):
                 return Failure(415, "invalid", "send the body as JSON, with `Content-Type: application/json`")
             return Failure(422, "invalid", describe_invalid(error.errors()))
+        case HTTPException(status_code=400, __cause__=ArenaError() | SQLAlchemyError() as cause):
+            return failure_of(cause)  # from the check that comes before a body is read
         # FastAPI gives one vague message for whatever else the JSON parser raises.
         case HTTPException(status_code=400, __cause__=RecursionError()):
             return Failure(400, "invalid", "the body's JSON is nested too deeply")
@@ -54,11 +56,14 @@ def failure_of(error: Exception) -> Failure:
         case HTTPException():
             return Failure(error.status_code, _CODES.get(error.status_code, "refused"), error.detail, error.headers)
         case IntegrityError():
+            logger.warning("a request broke a constraint: %s", cause_of(error), exc_info=error)
             return Failure(409, "conflict", "someone else made the same change at the same moment; try again")
         case OSError():
             logger.error("a request failed: %s", error)
             return Failure(503, "unavailable", f"the server's disk failed ({error.strerror}); try again later")
-        case SQLAlchemyError():
+        case SQLAlchemyError() if is_outage(error):
             logger.error("a request failed in the database: %s", cause_of(error))
             return Failure(503, "unavailable", f"the database failed ({cause_of(error)}); try again later")
+        case SQLAlchemyError():  # Starlette logs the other kinds itself
+            logger.error("a request failed: %s", cause_of(error), exc_info=error)
     return Failure(500, "internal", "the server failed; its log has the cause")

@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
+from socksio import SOCKSError
 
 from agent_sdk.client.wire import MAX_WAIT
 from agent_sdk.core.errors import ServerError, UsageError
@@ -20,6 +22,22 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def _transport(server: httpx.URL) -> httpx.HTTPTransport:
+    """Only the proxy for this address is looked at. httpx would fail on any that it doesn't know, needed or not."""
+    proxies = {} if is_loopback(server.host) or proxy_bypass(server.netloc.decode()) else getproxies()
+    proxy = proxies.get(server.scheme) or proxies.get("all")
+    if proxy:  # desktops write socks:// for version 5
+        proxy = proxy.replace("socks://", "socks5://") if "://" in proxy else f"http://{proxy}"
+    try:
+        # Loading certificates is slow, and plain HTTP has no use for them.
+        return httpx.HTTPTransport(proxy=proxy or None, verify=server.scheme == "https")
+    except (ValueError, httpx.InvalidURL):
+        raise UsageError(
+            f"the proxy in {server.scheme.upper()}_PROXY or ALL_PROXY is no http://, https:// or socks5:// address; "
+            f"correct it, or set NO_PROXY={server.host}"
+        ) from None
 
 
 class Client:
@@ -38,8 +56,7 @@ class Client:
             base_url=self.url,
             headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=httpx.Timeout(MAX_WAIT + 30, connect=10),
-            trust_env=not is_loopback(base.host),  # a campus proxy can't reach this computer's own server
-            verify=base.scheme == "https",  # loading certificates is slow, and plain HTTP has no use for them
+            transport=_transport(base),
         )
 
     def __enter__(self) -> Self:
@@ -51,14 +68,20 @@ class Client:
     @contextmanager
     def _request(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         """`path` is below `/api/v1`; the options are httpx's."""
+        begun = False
         try:
             with self._http.stream(method, f"/api/v1{path}", **options) as response:
                 if not response.is_success:
                     raise self._refusal(response)
+                begun = True
                 yield response
         except httpx.InvalidURL:
             raise UsageError(f"{show(path)} is not a valid name") from None
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, SOCKSError) as error:
+            if begun:
+                raise ServerError(
+                    f"{self.url} broke off its answer; if the network is sound, its log says why"
+                ) from None
             raise ServerError(f"can't reach the server at {self.url}: {error or type(error).__name__}") from None
 
     def _refusal(self, response: httpx.Response) -> ServerError:

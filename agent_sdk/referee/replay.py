@@ -4,7 +4,7 @@ import json
 import math
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +12,11 @@ from pydantic import ValidationError
 
 from agent_sdk.agents.faults import Fault, placed
 from agent_sdk.agents.player import Player, Reply
+from agent_sdk.core.actions import checker
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.documents.files import read_text
 from agent_sdk.core.documents.story import Cell
-from agent_sdk.core.errors import GameError, UnknownGame, UsageError, describe_invalid
+from agent_sdk.core.errors import GameError, InvalidAction, UnknownGame, UsageError, describe_invalid
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import Seed
@@ -184,6 +185,9 @@ def retry(view: SeatView, factory: AgentFactory) -> Iterator[RetriedTurn]:
     for turn, (observation, recorded) in enumerate(zip(view.recall(), view.actions, strict=True), 1):
         if observation is not None:
             action, fault, error = player.answer(kind.dump_observation(observation))
+            if recorded is not None and action != recorded:  # an older record may hold more than is kept today
+                with suppress(InvalidAction):
+                    recorded = checker(kind)(observation, kind.parse_action(recorded))
             yield RetriedTurn(turn, action, recorded, fault and placed(fault, view.seat, turn), error)
             if error:
                 return

@@ -1,6 +1,6 @@
 """Playing a whole game among local or hosted seats."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Protocol
 
 from agent_sdk.agents.player import Player
@@ -22,8 +22,14 @@ class Seat(Protocol):
     def locate(self) -> str | None: ...
 
 
-def play_out(table: Table, seats: Sequence[Seat]) -> None:
-    table.play_on({number: seat.act for number, seat in enumerate(seats)}, lambda seat: seats[seat].locate())
+def play_out(table: Table, seats: Sequence[Seat], until_fault_of: Collection[int] = ()) -> None:
+    """To the end of the game, or of the first turn in which one of the given seats faults."""
+    acts, judged = {number: seat.act for number, seat in enumerate(seats)}, 0
+    while table.to_move:
+        table.play_on(acts, lambda seat: seats[seat].locate(), pause=bool(until_fault_of))
+        if table.to_move and any(fault.seat in until_fault_of for fault in table.faults[judged:]):
+            return
+        judged = len(table.faults)
     for seat in sorted(table.seated) if table.game.shows_ending else ():
         seats[seat].finish(table.last_observation(seat))
 

@@ -22,16 +22,18 @@ async def _arena(request: Request) -> Arena:
     return arena_of(request)
 
 
-async def _caller(request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]) -> Caller:
+async def caller_of(
+    request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+) -> Caller:
     return await arena_of(request).identify(given.credentials if given else None)
 
 
 TheArena = Annotated[Arena, Depends(_arena)]
-Anyone = Annotated[Caller, Depends(_caller)]
+Anyone = Annotated[Caller, Depends(caller_of)]
 """Anyone with a token."""
 
 
-async def _staff(caller: Anyone) -> Caller:
+async def staff_of(caller: Anyone) -> Caller:
     return caller.as_staff()
 
 
@@ -39,7 +41,7 @@ async def _entrant(name: str, caller: Anyone) -> int:
     return caller.within(name).as_entrant()
 
 
-Staff = Annotated[Caller, Depends(_staff)]
+Staff = Annotated[Caller, Depends(staff_of)]
 EntrantId = Annotated[int, Depends(_entrant)]
 
 

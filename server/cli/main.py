@@ -22,7 +22,7 @@ COMMANDS = {
     "revert": Row("student.course.submit", "Go back to an earlier version. It plays until you submit a newer one."),
     "status": Row("student.course.status", "Show your versions, your rank, and your latest faults and output."),
     "play": Row("student.course.play", "Connect an agent to a live competition, and play every run until Ctrl-C."),
-    "leaderboard": Row("student.course.leaderboard", "Show a competition's latest standings."),
+    "leaderboard": Row("student.course.leaderboard", "Show a competition's overall table, or one run's standings."),
     "serve": Row("operate.serve", "Run the server, its schedule and its local workers."),
     "doctor": Row("operate.doctor", "Check the database, the schedule and each guard of the sandbox."),
     "worker": Row("operate.cluster", "Join this machine to a cluster, and play its games until Ctrl-C."),

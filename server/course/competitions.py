@@ -150,6 +150,8 @@ def _apply(competition: Competition, change: CompetitionChange, fields: set[str]
     if "deadline" in fields:
         with about("deadline"):
             competition.deadline = change.deadline and moment_meant(competition, change.deadline, "the deadline")
+    if "keep_days" in fields:
+        competition.keep_days = change.keep_days
     if "closed" in fields:
         competition.closed = change.closed
     competition.limits = competition.limits | change.limits.model_dump(exclude_unset=True)

@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, cast
 
 from sqlalchemy import select
@@ -27,8 +28,10 @@ from server.store.models import Place, Run, now
 from server.store.played import Played, Seat
 from server.store.scores import stored_seats, whole_games
 from server.wire.competitions import Limits
+from server.wire.runs import Usage
 
 _BATCH_SECONDS = 0.25
+_PROGRESS_SECONDS = 1.0
 
 
 class Ledger:
@@ -57,6 +60,8 @@ class Ledger:
             """Of a run by the clock, only as much is played as `has_time_for` allows."""
             self._stopwatch = Stopwatch(run.seconds or 0.0)
             self._begun = self._ended = self._stored = run.played
+            self._underway = 0.0
+            self._usage = {int(position): Usage(**own) for position, own in (run.usage or {}).items()}
             self._kept = feedback_kept(session, run.id)
             lease.write(session, **self._progress(run.played))
         self._first_packed = whole_games(len(self.field), self.game.players) if self._budget else len(plan)
@@ -64,7 +69,7 @@ class Ledger:
         """Games that wait for the rest of their deal. If the server dies, they are played again."""
         self._spares = house_bots(self.game, self.game.players - 1)
         self._batch: list[Played] = []
-        self._stored_at = time.monotonic()
+        self._stored_at = self._usage_stored_at = time.monotonic()
 
     def _fill(self, session: Session, run: Run, entrants: list[Place]) -> list[Place]:
         seen: Counter[str] = Counter()
@@ -100,19 +105,37 @@ class Ledger:
         return True
 
     def _progress(self, played: int) -> dict[str, Any]:
-        progress = {"played": played, "total": len(self.plan), "seconds": self._stopwatch.seconds}
+        progress: dict[str, Any] = {"played": played, "total": len(self.plan), "seconds": self._stopwatch.seconds}
         if budget := self._budget:
             deals = max(budget.deals(self._ended, self._stopwatch.seconds), math.ceil(self._begun / budget.deal))
             progress["total"] = deals * budget.deal
-        return progress
+        return progress | {"progress": min(1.0, (played + self._underway) / max(1, progress["total"]))}
 
     def add(self, played: Played) -> None:
         self._ended += 1
         self._batch.append(played)
+        for seat, used in played.usage.items():
+            own = self._usage.setdefault(played.seats[seat].position, Usage())
+            own.games, own.seconds = own.games + 1, own.seconds + used.seconds
+            if used.cpu_seconds:
+                own.most_seconds = max(own.most_seconds or 0, used.seconds)
+                own.most_cpu_seconds = max(own.most_cpu_seconds or 0, used.cpu_seconds)
+                own.most_memory_mb = max(own.most_memory_mb or 0, used.memory_mb)
 
-    def store_if_due(self) -> None:
-        if time.monotonic() - self._stored_at > _BATCH_SECONDS:
+    def _usage_column(self) -> dict[str, Any]:
+        self._usage_stored_at = time.monotonic()
+        return {"usage": {str(position): own.model_dump() for position, own in self._usage.items()}}
+
+    def store_if_due(self, underway: float = 0.0) -> None:
+        """`underway` is how many games the turns at open tables add up to."""
+        waited = time.monotonic() - self._stored_at
+        if self._batch and waited > _BATCH_SECONDS:
+            self._underway = underway
             self.store()
+        elif underway != self._underway and waited > _PROGRESS_SECONDS:
+            self._underway, self._stored_at = underway, time.monotonic()
+            with suppress(OperationalError):
+                self._write([], [])
 
     def store(self) -> None:
         batch, self._batch = self._batch, []
@@ -133,8 +156,9 @@ class Ledger:
 
     def _write(self, whole: list[Played], deals: list[list[Played]]) -> None:
         kept, stored = self._kept.copy(), self._stored + len(whole) + sum(map(len, deals))
+        usage = self._usage_column() if time.monotonic() - self._usage_stored_at > _PROGRESS_SECONDS else {}
         with self.database.write(routine=True) as session:
-            self.lease.write(session, progressed_at=now(), **self._progress(stored))
+            self.lease.write(session, progressed_at=now(), **self._progress(stored), **usage)
             store_whole(session, self.lease.run_id, whole, kept)
             if deals:
                 store_packed(session, self.lease.run_id, deals, kept, self._first_packed)
@@ -156,6 +180,6 @@ class Ledger:
                 positions, scores, faults, _ = zip(*seats, strict=True)
                 tally.add(positions, scores, faults)
         with self.database.write() as session:
-            size = {"games": self.plan.games, "total": len(self.plan)}
+            size = {"games": self.plan.games, "total": len(self.plan), "progress": 1.0} | self._usage_column()
             self.lease.write(session, status="finished", ended_at=now(), lease=None, lease_until=None, **size)
             publish(session, self.lease.run_id, tally)

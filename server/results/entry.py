@@ -8,6 +8,7 @@ from server.course.deadlines import extension_of
 from server.course.submissions import list_versions
 from server.results.baselines import against_baselines
 from server.results.leaderboard import get_run, leaderboard, place_of
+from server.results.usage import usage_of
 from server.store.models import Entrant, Feedback, Place, Submission
 from server.wire.submissions import GameFeedback, Status
 
@@ -42,4 +43,5 @@ def entrant_status(session: Session, name: str, entrant_id: int) -> Status:
         version_played=version_at(session, place),
         baselines=against_baselines(session, get_run(session, place.run_id)).get(entrant_id, []) if place else [],
         feedback=feedback_of(session, place),
+        usage=usage_of(get_run(session, place.run_id), place) if place else None,
     )

@@ -9,6 +9,7 @@ from server.course.competitions import get_competition
 from server.course.submissions import playing_versions
 from server.results.entry import feedback_of, version_at
 from server.results.gradebook import chosen_run, ranked_places, students_in_play
+from server.results.usage import latest_overrun, overran, overrun_of, spenders
 from server.wire.grades import Trouble, Troubles
 
 _SPREADS = 5
@@ -40,7 +41,10 @@ def troubles(session: Session, name: str, run_id: int | None = None) -> Troubles
     ]
     live = competition.entry == "live"
     entered = {place.entrant_id for place in places} if live else playing_versions(session, competition.id).keys()
+    late = latest_overrun(session, competition.id) if run_id is None else run if run and overran(session, run) else None
     return Troubles(
+        usage=spenders(session, run) if run else [],
+        overrun=overrun_of(session, late) if late else None,
         run=run.id if run else None,
         failing=sorted((each for each in found if each.faults), key=lambda each: -each.faults),
         outliers=[each for each in found if each.mean < line],

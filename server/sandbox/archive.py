@@ -6,8 +6,8 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Mapping
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from agent_sdk.agents.finding import is_clutter
 from agent_sdk.core.errors import ArenaError
@@ -15,6 +15,9 @@ from agent_sdk.core.text import printable, show
 
 MAX_BYTES = 20_000_000
 MAX_FILES = 500
+MAX_FOLDERS = 500
+_MAX_ENTRIES = 20_000  # with caches and the like, which are left out
+_ENTRY_MARK = b"PK\x01\x02"
 
 _UTF8_FLAG = 0x800
 _UNIX_SYSTEMS = (3, 19)  # as a zip numbers Unix and macOS
@@ -74,9 +77,16 @@ def gather(folder: Path) -> dict[str, bytes]:
     return files
 
 
+def folders_of(names: Iterable[str]) -> set[str]:
+    return {name[: slash.start()] for name in names for slash in re.finditer("/", name)}
+
+
 def pack(files: Mapping[str, bytes]) -> bytes:
     """The same files always give the same bytes."""
     check_totals(len(files), sum(map(len, files.values())))
+    # Not in `unpack`, which must open whatever a release has stored. A folder takes a block of a worker's disk.
+    if len(folders_of(name[:240] for name in files)) > MAX_FOLDERS:
+        raise BadArchive(f"the submission has more than {MAX_FOLDERS} folders, which is the limit")
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name in sorted(files):
@@ -112,7 +122,7 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     for name, member in members.items():
         if stat.S_ISLNK(member.external_attr >> 16):
             raise BadArchive(f"{name} is a link; a submission can hold only real files")
-        if any(str(parent) in members for parent in PurePosixPath(name).parents):
+        if not folders_of([name]).isdisjoint(members.keys()):
             raise BadArchive(f"{name} lies in a folder that is also a file")
         # Only these two can be read a bounded piece at a time.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
@@ -122,6 +132,8 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
 
 def unpack(content: bytes) -> dict[str, bytes]:
     """The files of a zip from anyone. No more is read than each file declares."""
+    if (entries := content.count(_ENTRY_MARK)) > _MAX_ENTRIES:  # reading a long list of them would take seconds
+        check_totals(entries, 0)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             files = {}

@@ -12,6 +12,7 @@ from agent_sdk.agents.samples import house_bots
 from agent_sdk.games.registry import BUILT_IN, named_game
 from agent_sdk.tournament.dealing import Fixture
 from server.sandbox.archive import pack
+from server.sandbox.errors import PlatformError
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.jobs import Code, Job, Outcome, pack_game, play_on
 from server.sandbox.worker.launcher import Launcher
@@ -61,6 +62,23 @@ def _try(launcher: Launcher, source: str, limits: SeatLimits) -> tuple[Fault | N
     outcome = play_on(launcher, job)
     assert isinstance(outcome, Outcome)
     return outcome.played.feedback[0]
+
+
+_proven: set[SandboxOptions] = set()
+
+
+def child_problem(options: SandboxOptions) -> str | None:
+    """Why an agent's process can't start here, from trying one."""
+    if options not in _proven:
+        try:
+            with Launcher(options) as launcher:
+                fault, output = _try(launcher, "print('ran')", SeatLimits(cpu_seconds=10, wall_seconds=30))
+        except (PlatformError, OSError) as error:
+            return str(error)
+        if "ran" not in output:
+            return f"a trial agent didn't run: {fault}"
+        _proven.add(options)
+    return None
 
 
 def probe_guards(options: SandboxOptions, data: Path) -> Iterator[tuple[str, bool]]:

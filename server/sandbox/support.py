@@ -1,5 +1,6 @@
 """Whether this machine can run uploaded code."""
 
+import os
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -14,6 +15,10 @@ class SandboxOptions:
     """Keep the separate process and its limits, but not Landlock and seccomp."""
     preload: tuple[str, ...] = ()
     """Modules to import once in the helper, so that agents aren't charged for them."""
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def sandbox_problem(*private: Path) -> str | None:

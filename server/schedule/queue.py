@@ -16,6 +16,7 @@ from server.course.slots import slots_after
 from server.course.teams import named_entrant
 from server.course.tokens import Caller
 from server.results.leaderboard import run_info
+from server.results.usage import still_going
 from server.schedule.sizing import size_of
 from server.store.database import Database
 from server.store.models import ACTIVE, Competition, Run, now
@@ -97,7 +98,7 @@ def _fill_slots(session: Session, competition: Competition, moment: datetime) ->
     for slot in due[:-1]:
         _add_run(session, competition, "missed", slot=slot, note="the server was down")
     if going:
-        _add_run(session, competition, "skipped", slot=due[-1], note=f"run {going.id} was still going")
+        _add_run(session, competition, "skipped", slot=due[-1], note=still_going(going))
     elif problem := game_problem(competition.terms):
         _add_run(session, competition, "skipped", slot=due[-1], note=problem)
     elif is_frozen(session, competition.id):

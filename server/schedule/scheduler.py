@@ -1,8 +1,7 @@
-"""The thread that keeps a server's runs going: it fills slots, claims runs and renews their leases."""
+"""What keeps a server's runs going: it fills slots, claims runs and renews their leases."""
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Mapping, Sized
 from contextlib import suppress
 from datetime import timedelta
@@ -16,7 +15,8 @@ from agent_sdk.core.errors import ArenaError
 from server.sandbox.errors import RunStopped
 from server.schedule.leases import Lease, Leases
 from server.schedule.queue import fill_due_slots
-from server.store.database import OUTAGES, Database, cause_of
+from server.schedule.routine import Routine
+from server.store.database import Database, cause_of, is_outage
 from server.store.models import Competition, Run, Submission, now
 from server.wire.competitions import Entry
 
@@ -39,34 +39,29 @@ class Scheduler:
         drivers: Mapping[Entry, Driver],
         chores: Callable[[], None],
     ) -> None:
-        self.ticked_at = time.monotonic()
-        self.trouble: str | None = None
         self._database = database
         self._leases = leases
         self._connected = connected
         self._drivers = drivers
         self._chores = chores
-        self._renewed_at = 0.0
         self._started_at = now()
         self._playing: dict[int, tuple[Lease, threading.Thread]] = {}
-        self._wake = threading.Event()
-        self._stopping = False
-        self._thread = threading.Thread(target=self._loop, name="scheduler", daemon=True)
+        self.ticks = Routine("the schedule", _TICK, self._tick)
+        self._renewals = Routine("renewing leases", leases.renew_every, self._renew)
 
     def start(self) -> None:
         self._leases.open()
-        self._try_tick()  # before the first request, which must not find a dead server's run still going
-        self._thread.start()
+        self._renewals.start()
+        self.ticks.once()  # before the first request, which must not find a dead server's run still going
+        self.ticks.start()
 
     def wake(self) -> None:
-        self._renewed_at = 0.0  # a renewal is also how a run learns that it was cancelled
-        self._wake.set()
+        self._renewals.wake()  # a renewal is also how a run learns that it was cancelled
+        self.ticks.wake()
 
     def stop(self) -> None:
-        self._stopping = True
-        self._wake.set()
-        if self._thread.is_alive():
-            self._thread.join()
+        self.ticks.stop()
+        self._renewals.stop()
         for lease, _ in self._playing.values():
             lease.stop.set()
 
@@ -76,31 +71,14 @@ class Scheduler:
             thread.join(timeout=10)
         self._leases.close()
 
-    def _loop(self) -> None:
-        while True:
-            self._wake.wait(_TICK)
-            self._wake.clear()
-            if self._stopping:
-                return
-            self._try_tick()
-
-    def _try_tick(self) -> None:
-        try:
-            self._tick()
-        except Exception as error:
-            if self.trouble != cause_of(error):
-                logger.error("the schedule can't go on: %s", cause_of(error), exc_info=not isinstance(error, OUTAGES))
-            self.trouble = cause_of(error)
-        else:
-            self.ticked_at, self.trouble = time.monotonic(), None
+    def _renew(self) -> None:
+        for lease, thread in list(self._playing.values()):
+            if thread.is_alive():
+                with suppress(RunStopped):
+                    self._leases.renew(lease)
 
     def _tick(self) -> None:
         self._playing = {run: playing for run, playing in self._playing.items() if playing[1].is_alive()}
-        if time.monotonic() - self._renewed_at > self._leases.renew_every:
-            self._renewed_at = time.monotonic()
-            for lease, _ in self._playing.values():
-                with suppress(RunStopped):
-                    self._leases.renew(lease)
         self._claim_runs()  # first, so that a dead server's live run doesn't make a slot count as skipped
         if fill_due_slots(self._database):
             self._claim_runs()
@@ -142,13 +120,13 @@ class Scheduler:
         except RunStopped:
             logger.info("run stopped", extra=about)
             self._leases.release(lease, entry)
-        except OUTAGES as error:
-            # The lease runs out, and the run is dealt with like one whose server died.
-            logger.error("run interrupted by the database: %s", cause_of(error), extra=about)
         except Exception as error:
+            if is_outage(error):  # the lease runs out, and the run is dealt with like one whose server died
+                logger.error("run interrupted by the database: %s", cause_of(error), extra=about)
+                return
             known = isinstance(error, ArenaError)
             logger.error("run failed: %s", error, exc_info=not known, extra=about)
             note = str(error) if known else "the platform failed; the server's log has the cause"
             with suppress(RunStopped, SQLAlchemyError), self._database.write() as session:
                 lease.write(session, status="failed", note=note, ended_at=now())
-        self._wake.set()
+        self.ticks.wake()

@@ -12,7 +12,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
-from sqlalchemy import Connection, Engine, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
@@ -26,6 +26,13 @@ OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
 
 _REWRITTEN_BYTES = 300_000_000
 _MIGRATION_LOCK = 0x41647841  # any number that all servers agree on
+
+
+def is_outage(error: Exception) -> bool:
+    """SQLite reports a mistake in a statement with the same exception as a full disk."""
+    return (
+        isinstance(error, OUTAGES) and getattr(getattr(error, "orig", None), "sqlite_errorname", "") != "SQLITE_ERROR"
+    )
 
 
 def cause_of(error: Exception) -> str:
@@ -65,9 +72,9 @@ def _sqlite_engine(url: Any, journal: str) -> Engine:
     return engine
 
 
-def _engine(address: str, journal: str) -> Engine:
+def _engine(address: str | Path, journal: str) -> Engine:
     try:
-        url = make_url(address)
+        url = URL.create("sqlite", database=str(address)) if isinstance(address, Path) else make_url(address)
         if url.get_backend_name() == "sqlite":
             return _sqlite_engine(url, journal)
         if url.get_backend_name() not in ("postgresql", "postgres"):
@@ -97,7 +104,7 @@ def latest_revision() -> str | None:
 
 
 class Database:
-    def __init__(self, url: str, *, journal: Literal["WAL", "DELETE"] = "WAL") -> None:
+    def __init__(self, url: str | Path, *, journal: Literal["WAL", "DELETE"] = "WAL") -> None:
         self.engine = _engine(url, journal)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.files = [Path(self.engine.url.database or "")] if self.is_sqlite else []

@@ -154,6 +154,8 @@ class Competition(Base):
     timezone: Mapped[str]
     next_slot: Mapped[datetime | None]
     deadline: Mapped[datetime | None]
+    keep_days: Mapped[float | None]
+    """Its games are pruned by themselves once they are this old."""
     closed: Mapped[bool] = mapped_column(default=False)
     secret_key: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
@@ -224,6 +226,10 @@ class Run(Base):
     total: Mapped[int] = mapped_column(default=0)
     seconds: Mapped[float | None]
     """How long it has been played, without any time that it spent waiting for a server."""
+    progress: Mapped[float | None]
+    """The share that is played, games in progress included."""
+    usage: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    """What each entrant took, by its position, as the fields of `wire.runs.Usage`."""
     lease: Mapped[str | None]
     lease_until: Mapped[datetime | None]
     created_at: Mapped[datetime] = mapped_column(default=now)

@@ -1,8 +1,8 @@
 """A finished game in the form that is stored, which is also the form in which it leaves a worker."""
 
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agent_sdk.agents.faults import Fault
@@ -19,6 +19,14 @@ class Seat(NamedTuple):
     timed_out: bool
 
 
+class Used(NamedTuple):
+    """What an agent took in one game. Of a live one, only the first is known."""
+
+    seconds: float
+    cpu_seconds: float = 0.0
+    memory_mb: float = 0.0
+
+
 @dataclass(frozen=True)
 class Played:
     number: int
@@ -26,13 +34,30 @@ class Played:
     record: bytes
     feedback: dict[int, tuple[Fault | None, str]]
     """The first fault and the output of each seat that has either."""
+    usage: Mapping[int, Used] = field(default_factory=dict)
+    """By seat, for entrants."""
 
     @classmethod
-    def of(cls, fixture: Fixture, record: Record, outputs: Mapping[int, str] | None = None) -> "Played":
+    def of(
+        cls,
+        fixture: Fixture,
+        record: Record,
+        outputs: Mapping[int, str] | None = None,
+        usage: Mapping[int, Used] | None = None,
+    ) -> "Played":
         timed_out = {fault.seat for fault in record.faults if fault.kind == "timeout"}
         columns = zip(fixture.positions, record.scores, fault_counts(record), strict=True)
         seats = [Seat(*values, seat in timed_out) for seat, values in enumerate(columns)]
-        first_faults = {fault.seat: fault for fault in reversed(record.faults)}
-        printed = {seat: text for seat, text in (outputs or {}).items() if text}
-        feedback = {seat: (first_faults.get(seat), printed.get(seat, "")) for seat in {*first_faults, *printed}}
-        return cls(fixture.number, seats, zlib.compress(adapter(Record).dump_json(record, exclude={"game"})), feedback)
+        packed = zlib.compress(adapter(Record).dump_json(record, exclude={"game"}))
+        return cls(fixture.number, seats, packed, _feedback(record.faults, outputs or {}), usage or {})
+
+    @classmethod
+    def cut_short(cls, fixture: Fixture, faults: Sequence[Fault], outputs: Mapping[int, str]) -> "Played":
+        """A trial game that was left at its first fault, and so has no scores and no record."""
+        return cls(fixture.number, [], b"", _feedback(faults, outputs))
+
+
+def _feedback(faults: Sequence[Fault], outputs: Mapping[int, str]) -> dict[int, tuple[Fault | None, str]]:
+    first_faults = {fault.seat: fault for fault in reversed(faults)}
+    printed = {seat: text for seat, text in outputs.items() if text}
+    return {seat: (first_faults.get(seat), printed.get(seat, "")) for seat in {*first_faults, *printed}}

@@ -5,10 +5,11 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, delete, func, select, text
+from sqlalchemy import Connection, delete, func, select, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from agent_sdk.core.errors import UsageError
+from server.course.tokens import Caller
 from server.store.database import Database, cause_of
 from server.store.models import Archive, Base, Competition, Entrant
 
@@ -22,7 +23,7 @@ def _copy(source: Connection, target: Connection) -> None:
 
 def _open(path: Path) -> closing[Database]:
     # A write-ahead log is merged into the file on closing, and on a full disk that fails without a word.
-    return closing(Database(URL.create("sqlite", database=str(path)).render_as_string(), journal="DELETE"))
+    return closing(Database(path, journal="DELETE"))
 
 
 def write_backup(database: Database, path: Path) -> None:
@@ -33,6 +34,12 @@ def write_backup(database: Database, path: Path) -> None:
         backup.migrate()
         with backup.write() as session:
             _copy(source, session.connection())
+
+
+def take_backup(database: Database, caller: Caller, path: Path) -> None:
+    with database.write() as session:
+        caller.log(session, "took a backup")
+    write_backup(database, path)
 
 
 def _check_backup(backup: Database, name: Path) -> None:

@@ -9,12 +9,13 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from agent_sdk.games.registry import loading_problems
 from server.config import Config
-from server.course.competitions import game_problem, list_competitions
+from server.course.competitions import competition_info, list_competitions
 from server.sandbox.errors import PlatformError
 from server.sandbox.probe import probe_guards
 from server.sandbox.support import sandbox_problem
 from server.store.database import Database, cause_of, latest_revision
 from server.upkeep.health import schedule_problem
+from server.wire.competitions import CompetitionInfo
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,18 @@ class Check:
     name: str
     ok: bool
     detail: str = ""
+    warning: bool = False
+    """It passes, but staff should read it."""
 
 
-def _check_store(database: Database) -> Iterator[Check]:
+def memory_warning(config: Config, competition: CompetitionInfo) -> str | None:
+    """A cluster's machines are unknown here."""
+    if competition.entry != "upload" or competition.closed or config.scheduler:
+        return None
+    return config.room.warning(competition.game.players, competition.limits.memory_mb)
+
+
+def _check_store(config: Config, database: Database) -> Iterator[Check]:
     try:
         if not all(path.exists() for path in database.files) or database.revision() is None:
             yield Check("database", True, "there is none yet; `arena serve` makes it")
@@ -35,18 +45,21 @@ def _check_store(database: Database) -> Iterator[Check]:
             with database.read() as session:
                 damage = session.scalar(text("PRAGMA quick_check(1)")) if database.is_sqlite else "ok"
                 problem = schedule_problem(session)
-                still_open = (each for each in list_competitions(session) if not each.closed)
-                lost = [f"{each.name}: {why}" for each in still_open if (why := game_problem(each.terms))]
+                still_open = [competition_info(each) for each in list_competitions(session) if not each.closed]
             yield Check("database", damage == "ok", database.engine.dialect.name if damage == "ok" else damage)
             yield Check("schedule", problem is None, problem or "")
-            yield from (Check("games", False, each) for each in lost)
+            for each in still_open:
+                if each.problem:
+                    yield Check("games", False, f"{each.name}: {each.problem}")
+                if tight := memory_warning(config, each):
+                    yield Check("memory", True, f"{each.name}: {tight}", warning=True)
     except SQLAlchemyError as error:
         yield Check("database", False, cause_of(error))
 
 
 def check_up(config: Config) -> Iterator[Check]:
     with closing(Database(config.database)) as database:
-        yield from _check_store(database)
+        yield from _check_store(config, database)
     yield from (Check("games", False, each) for each in loading_problems())
     if problem := sandbox_problem(config.data, *database.files):
         yield Check("sandbox", False, f"{problem}; live competitions work without it")

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
+from server.results.usage import latest_overrun
 from server.schedule.scheduler import Scheduler
 from server.store.database import Database, cause_of
 from server.store.models import Competition, Run, now
@@ -31,6 +32,8 @@ def schedule_problem(session: Session) -> str | None:
         ended = next((run for run in latest if run.status != "running"), None)
         if ended and ended.status == "failed":
             return f"the last run of {competition.name} failed: {ended.note}"
+        if late := latest_overrun(session, competition.id):
+            return f"run {late.id} overran its slot; `arena admin failing {competition.name}` says who held it up"
     return None
 
 
@@ -40,8 +43,8 @@ def check_health(database: Database, scheduler: Scheduler) -> Health:
             problem = schedule_problem(session)
     except SQLAlchemyError as error:
         return Health(ok=False, database=cause_of(error), schedule="stopped, for lack of the database")
-    if time.monotonic() - scheduler.ticked_at > _LATE.total_seconds():
+    if time.monotonic() - scheduler.ticks.done_at > _LATE.total_seconds():
         problem = problem or "the scheduler has stopped"
-    problem = scheduler.trouble or problem
+    problem = scheduler.ticks.trouble or problem
     failure = database.write_failure
     return Health(ok=not (problem or failure), database=failure or "ok", schedule=problem or "ok")

@@ -77,6 +77,7 @@ class CompetitionChange(Sized):
     limits: Limits = Limits()
     deadline: datetime | None = Field(None, description="For submissions; in `timezone` if it has no offset.")
     closed: bool = False
+    keep_days: float | None = Field(None, ge=0, le=36_500, description="Prune games older than this. Null keeps all.")
 
     @field_validator("deadline", mode="before")
     @classmethod
@@ -105,6 +106,7 @@ class CompetitionInfo(Reply):
     next_run: datetime | None
     deadline: datetime | None
     closed: bool
+    keep_days: float | None = None
     format: str | None = Field(None, description="`tables`, or `round-robin`, in which `games` counts passes.")
     problem: str | None = Field(None, description="Why it can't be played, if its game has been removed.")
 

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 from agent_sdk.client.wire import Request
 from agent_sdk.core.documents.sheets import to_csv
 from server.wire.reply import Reply
+from server.wire.runs import Usage
 from server.wire.submissions import GameFeedback
 
 
@@ -20,11 +21,33 @@ class Trouble(Reply):
     example: GameFeedback | None
 
 
+class Spender(Usage):
+    logins: list[str]
+    agent: str
+
+
+class Overrun(Reply):
+    """A scheduled run that was still going at the next slot."""
+
+    run: int
+    held_up_by: list[Spender] = Field(description="Agents that took several times the usual time, slowest first.")
+    share: float = Field(description="Theirs, of all the agents' time.")
+
+    def sentence(self) -> str:
+        told = f"Run {self.run} overran its slot."
+        if not self.held_up_by:
+            return f"{told} No agent stands out, so give runs fewer games or more time."
+        names = "; ".join(", ".join(each.logins) or each.agent for each in self.held_up_by)
+        return f"{told} {self.share:.0%} of the agents' time went to: {names}. Lower the time limits, or use --minutes."
+
+
 class Troubles(Reply):
     run: int | None
     failing: list[Trouble] = Field(description="Agents with faults, most first.")
     outliers: list[Trouble] = Field(description="Agents whose losses lie far below the field.")
     missing: list[str] = Field(description="Logins with no accepted submission, or absent from a live run.")
+    usage: list[Spender] = Field([], description="Every entrant's time and memory, slowest first.")
+    overrun: Overrun | None = Field(None, description="Of the run asked for, or else of the latest.")
 
 
 MAX_POINTS = 1_000_000

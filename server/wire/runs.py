@@ -41,8 +41,29 @@ class RunInfo(Reply):
     opponents: int | None = None
     played: int
     total: int = Field(description="Games in the whole run; 0 until it starts, and a forecast while `minutes` last.")
+    progress: float | None = Field(None, description="From 0 to 1. It counts the turns of live games in progress.")
     started_at: datetime | None
     ended_at: datetime | None
+
+
+class Usage(Reply):
+    """What one agent took in one run."""
+
+    games: int = 0
+    seconds: float = Field(0, description="In all. For a live agent, with the network's time.")
+    most_seconds: float | None = Field(None, description="In one game; null for a live agent, as are the next two.")
+    most_cpu_seconds: float | None = None
+    most_memory_mb: float | None = Field(None, description="In use, beyond what Python and its libraries came with.")
+
+    def sentence(self, limits: Limits) -> str:
+        told = f"The agent took {self.seconds:,.1f} s in {count(self.games, 'game')}."
+        if self.most_seconds is None:
+            return f"{told} That includes the network's time."
+        return (
+            f"{told} The most in one game was {self.most_cpu_seconds:.2f} s of CPU (limit {limits.cpu_seconds:g}), "
+            f"{self.most_seconds:.2f} s in all (limit {limits.wall_seconds:g}) "
+            f"and {self.most_memory_mb:,.0f} MB (limit {limits.memory_mb:,})."
+        )
 
 
 class RunQueued(RunInfo):

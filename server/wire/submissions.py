@@ -11,7 +11,7 @@ from server.wire.competitions import (
     CompetitionInfo,
 )
 from server.wire.reply import Reply
-from server.wire.runs import AgainstBaseline, Pooled, RunInfo
+from server.wire.runs import AgainstBaseline, Pooled, RunInfo, Usage
 
 Verdict = Literal["pending", "accepted", "rejected"]
 
@@ -50,3 +50,4 @@ class Status(Reply):
     version_played: int | None
     baselines: list[AgainstBaseline] = Field([], description="In the run that the leaderboard shows.")
     feedback: list[GameFeedback] = Field(description="From its first few games with a fault, then with output.")
+    usage: Usage | None = Field(None, description="Its time and memory in that run.")

@@ -26,6 +26,7 @@ class AdxGame(Game):
     def __init__(self, settings: Mapping[str, Any] | None) -> None:
         super().__init__(settings)
         self.format = "round-robin" if self.players == 2 else "tables"
+        self.turns = getattr(self, "days", None) or self.settings.days
 
     def describe(self) -> Account:
         targeting = ["A bid stands only for users within its campaign's segment."] * (self.settings.targeting != "any")

@@ -57,7 +57,7 @@ class MatrixGame(Game):
         super().__init__(settings)
         self.id = game_id
         self.table = table
-        self.players = table.players
+        self.players, self.turns = table.players, self.settings.rounds
         self.format = "round-robin" if table.players == 2 else "tables"
 
     @classmethod

@@ -87,13 +87,18 @@ class Match(State):
     def _unusual_round(self, given: _Given) -> _Outcome:
         """One with a fault, with noise, or with moves that haven't met before."""
         moves = tuple([self._as_played(seat, action) for seat, action in enumerate(given)])
-        if None not in given and moves in self._seen:
-            return self._seen[moves]
-        observations = [
-            MatrixObservation(options, None, round_seen(self._table, self._settings, seat, moves, given[seat] is None))
-            for seat, options in enumerate(self._table.options)
-        ]
-        return (moves, observations) if None in given else self._seen.setdefault(moves, (moves, observations))
+        # Given moves are looked up in `_seen` too, so a round with a fault has a key that they can't match.
+        key = (*moves, *given) if None in given else moves
+        if key not in self._seen:
+            rounds = (round_seen(self._table, self._settings, seat, moves, given[seat] is None) for seat in self._seats)
+            self._seen[key] = (
+                moves,
+                [
+                    MatrixObservation(options, None, own)
+                    for options, own in zip(self._table.options, rounds, strict=True)
+                ],
+            )
+        return self._seen[key]
 
     @cached_property
     def _counts(self) -> Counter[Moves]:

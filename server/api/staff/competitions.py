@@ -39,7 +39,7 @@ def create_competition(new: NewCompetition, caller: Staff, arena: TheArena) -> C
 @router.patch("/competitions/{name}")
 def change_competition(name: str, change: CompetitionChange, caller: Staff, arena: TheArena) -> CompetitionSaved:
     with arena.database.write() as session:
-        return competitions.change_competition(session, caller, name, change)
+        return arena.with_warnings(competitions.change_competition(session, caller, name, change))
 
 
 @router.get("/competitions/{name}/extensions")

@@ -27,6 +27,7 @@ Schedule = Annotated[str | None, typer.Option(metavar="CRON|none", help="Every h
 Timezone = Annotated[str | None, typer.Option(metavar="ZONE", help="Of the schedule and deadline; UTC to begin with.")]
 Deadline = Annotated[str | None, typer.Option(metavar="TIME|none", help="For submissions, such as '2027-03-01 23:59'.")]
 Dealing = Annotated[options.Dealing | None, typer.Option(help="Duplicate for uploads, unless you say otherwise.")]
+KeepDays = Annotated[str | None, typer.Option(metavar="DAYS|none", help="Prune older games automatically.")]
 Limit = Annotated[
     list[str] | None,
     typer.Option(
@@ -40,6 +41,8 @@ def _changes(settings: list[str] | None, limits: list[str] | None, **given: Any)
     changes = {key: value for key, value in given.items() if value is not None}
     if "deadline" in changes:
         changes["deadline"] = time_from(changes["deadline"])
+    if changes.get("keep_days", "").lower() == "none":
+        changes["keep_days"] = None
     return changes | {"settings": options.settings_from(settings), "limits": options.settings_from(limits)}
 
 
@@ -97,12 +100,15 @@ def create(
     deadline: Deadline = None,
     dealing: Dealing = None,
     as_json: options.Json = False,
+    keep_days: KeepDays = None,
 ) -> None:
     """Create a competition."""
     if is_code(game):  # only its id is sent: the server must have the code already
         game = open_code(Path(game)).kind
     text = read_game_file(game)
-    body = _changes(settings, limit, schedule=schedule, timezone=timezone, deadline=deadline, dealing=dealing)
+    body = _changes(
+        settings, limit, schedule=schedule, timezone=timezone, deadline=deadline, dealing=dealing, keep_days=keep_days
+    )
     body |= size_from(games, minutes, opponents)
     body |= {"name": name, "entry": entry, "game": Path(game).name, "game_file": text}
     _save("POST", "/competitions", body, as_json)
@@ -129,9 +135,16 @@ def change(
     deadline: Deadline = None,
     dealing: Dealing = None,
     as_json: options.Json = False,
+    keep_days: KeepDays = None,
 ) -> None:
     """Change a competition, from its next run on."""
-    given = {"schedule": schedule, "timezone": timezone, "deadline": deadline, "dealing": dealing}
+    given = {
+        "schedule": schedule,
+        "timezone": timezone,
+        "deadline": deadline,
+        "dealing": dealing,
+        "keep_days": keep_days,
+    }
     _patch(name, _changes(settings, limit, **given) | size_from(games, minutes, opponents), as_json)
 
 

@@ -1,5 +1,6 @@
 """`arena admin`: failing agents and the log."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -12,9 +13,11 @@ from server.cli.terminal.faults import fault_text
 from server.wire.grades import Trouble, Troubles
 from server.wire.upkeep import LoggedAction
 
+_SPENDERS_SHOWN = 10
+
 
 def failing(name: options.NameArgument, run: WhichRun = None, as_json: options.Json = False) -> None:
-    """List failing agents with their causes, those with outlying losses, and who hasn't entered."""
+    """List failing agents with their causes, those with outlying losses, the slowest, and who hasn't entered."""
     with remote.connect(staff=True) as course:
         found = course.get(Troubles, f"{competition_path(name)}/failing", run=run)
 
@@ -34,9 +37,28 @@ def failing(name: options.NameArgument, run: WhichRun = None, as_json: options.J
 
     where = f" in run {found.run}" if found.run else ""
     missing = Section("Not entered", notes=[", ".join(found.missing) or "None."])
-    output.report(
-        as_json, found, section(f"Failing{where}", found.failing), section("Outlying losses", found.outliers), missing
-    )
+    parts = [section(f"Failing{where}", found.failing), section("Outlying losses", found.outliers)]
+    overrun = [found.overrun.sentence()] if found.overrun else []
+    output.report(as_json, found, *overrun, *parts, *_time_and_memory(found), missing)
+
+
+def _time_and_memory(found: Troubles) -> Iterator[Section]:
+    largest = sorted(found.usage, key=lambda each: -(each.most_memory_mb or 0))[:_SPENDERS_SHOWN]
+    shown = [each for at, each in enumerate(found.usage) if at < _SPENDERS_SHOWN or each in largest]
+    rows: list[list[Cell]] = [
+        [
+            ", ".join(each.logins),
+            each.agent,
+            each.seconds,
+            each.most_seconds,
+            each.most_cpu_seconds,
+            each.most_memory_mb,
+        ]
+        for each in shown
+    ]
+    if rows:
+        notes = ["The last three are the most in one game."] + ["--json lists everyone."] * (shown != found.usage)
+        yield Section("Slowest and largest", ["Login", "Agent", "Seconds", "Own time", "CPU", "MB"], rows, notes)
 
 
 def log(

@@ -10,8 +10,8 @@ from agent_sdk.games.registry import loading_problems
 from server.cli.terminal import options, output
 from server.logs import start_logging
 from server.play.pools.cluster.security import Endpoint, require_extra
-from server.sandbox.support import sandbox_problem
-from server.sandbox.worker.process import usable_cores
+from server.sandbox.probe import child_problem
+from server.sandbox.support import SandboxOptions, sandbox_problem, usable_cores
 
 app = typer.Typer(help="Set up several machines to play a server's games.", no_args_is_help=True)
 
@@ -28,7 +28,7 @@ def worker(
 ) -> None:
     """Join this machine to a cluster, and play its games until Ctrl-C."""
     endpoint = Endpoint.read(scheduler, "worker", tls)
-    if not unsafe_no_sandbox and (problem := sandbox_problem(*filter(None, [tls]))):
+    if not unsafe_no_sandbox and (problem := sandbox_problem(*filter(None, [tls])) or child_problem(SandboxOptions())):
         raise ArenaError(f"uploaded code can't be confined here: {problem}")
     from server.play.pools.cluster.nodes import run_workers  # Dask is an extra, which Endpoint has checked for
 

@@ -130,7 +130,7 @@ def await_run(
                 if time.monotonic() - heard > _PATIENCE:
                     raise
                 continue
-            advance(run.played, run.total)
+            advance(max(run.played, int((run.progress or 0) * run.total)), run.total)
             if run.status == "finished":
                 return run
             if run.status not in ("queued", "running"):

@@ -16,6 +16,8 @@ from server.play.live.clock import ServingClock
 
 _CONNECTED_SECONDS = 5.0  # between two polls
 
+FREE_SECONDS = 1.0
+"""Of each turn, this much doesn't count as waiting: it covers the network, which is not the agent's doing."""
 _NOT_OPEN = "this is not an open turn of yours: it was answered already, or its deadline has passed"
 
 
@@ -27,6 +29,21 @@ class OpenTurn:
     message: dict[str, Any]
     deadline: float
     deliver: Deliver
+    overdue: float
+    """From when the run is waiting for it."""
+    sent: float = math.inf
+
+
+@dataclass
+class _Meter:
+    """Adds up stretches of time that may overlap."""
+
+    seconds: float = 0.0
+    _until: float = -math.inf
+
+    def run(self, since: float, moment: float) -> None:
+        self.seconds += max(0.0, moment - max(since, self._until))
+        self._until = moment
 
 
 class Mailbox:
@@ -43,8 +60,7 @@ class Mailbox:
         self._pollers: set[asyncio.Future[None]] = set()
         self._heard = self._now()
         self._dropped = False
-        self._waited = 0.0
-        self._waiting_since = 0.0
+        self._waited, self._held = _Meter(), _Meter()
 
     @property
     def connected(self) -> bool:
@@ -53,10 +69,22 @@ class Mailbox:
     def silence(self) -> float:
         return 0.0 if self._pollers else self._now() - self._heard
 
+    def _count_time(self) -> None:
+        """Before any change to the turns. While a request is held, it is the server that is late with them."""
+        moment, turns = self._now(), () if self._pollers else self._turns.values()
+        self._waited.run(min((turn.overdue for turn in turns), default=moment), moment)
+        self._held.run(min((turn.sent for turn in turns), default=moment), moment)
+
     def waited(self) -> float:
-        """For how long in this run it has owed an action."""
+        """For how long in this run an action of its has been overdue."""
         with self._lock:
-            return self._waited + (self._now() - self._waiting_since if self._turns else 0.0)
+            self._count_time()
+            return self._waited.seconds
+
+    @property
+    def held(self) -> float:
+        """For how long in this run it has had a turn in hand, the network's time included."""
+        return self._held.seconds
 
     def connect(self, name: str) -> None:
         self.name, self.connection, self.left = name, secrets.token_hex(8), False
@@ -69,33 +97,26 @@ class Mailbox:
     def reset(self) -> None:
         with self._lock:
             self._turns.clear()
-            self._waited = 0.0
+            self._waited, self._held = _Meter(), _Meter()
 
     def offer(self, message: dict[str, Any], seconds: float, grace: float, deliver: Deliver) -> None:
         with self._lock:
             moment = self._now()
-            if not self._turns:
-                self._waiting_since = moment
             deadline = moment + seconds * (len(self._turns) + 1) + grace
-            self._turns[message["id"]] = OpenTurn(message, deadline, deliver)
+            self._turns[message["id"]] = OpenTurn(message, deadline, deliver, moment + FREE_SECONDS)
 
     def end(self, ending: Plain) -> None:
         with self._lock:
             self._ended = [*self._ended[-999:], ending]
 
-    def _close(self, turn_id: str) -> OpenTurn | None:
-        turn = self._turns.pop(turn_id, None)
-        if turn and not self._turns:
-            self._waited += self._now() - self._waiting_since
-        return turn
-
     def take_back(self, *, everything: bool) -> list[OpenTurn]:
         """Close the turns whose deadlines have passed, or all."""
         before = math.inf if everything else self._now()
         with self._lock:
+            self._count_time()
             late = {turn_id: turn for turn_id, turn in self._turns.items() if turn.deadline < before}
             for turn_id in late:
-                self._close(turn_id)
+                del self._turns[turn_id]
         return list(late.values())
 
     def hand_in(self, answers: Sequence[Answer]) -> list[Plain]:
@@ -103,8 +124,9 @@ class Mailbox:
         self.hear()
         ignored = []
         with self._lock:
+            self._count_time()
             for answer in answers:
-                if turn := self._close(answer.turn):
+                if turn := self._turns.pop(answer.turn, None):
                     turn.deliver(answer)
                 else:
                     ignored.append({"turn": answer.turn, "message": _NOT_OPEN})
@@ -115,7 +137,11 @@ class Mailbox:
 
     def news(self) -> dict[str, Plain]:
         with self._lock:
+            self._count_time()
             moment = self._now()
+            for turn in self._turns.values():
+                if turn.sent > moment:
+                    turn.sent, turn.overdue = moment, moment + FREE_SECONDS
             turns = [turn.message | {"seconds": round(turn.deadline - moment, 3)} for turn in self._turns.values()]
             ended, self._ended = self._ended, []
         return {"turns": turns, "ended": ended}
@@ -132,6 +158,7 @@ class Mailbox:
         finally:
             self.hear(dropped=hang_up.done())
             with self._lock:
+                self._count_time()
                 self._pollers.discard(poller)
 
     def wake(self) -> None:

@@ -25,7 +25,7 @@ from server.results.leaderboard import leading_run
 from server.schedule.leases import Lease
 from server.store.database import Database
 from server.store.models import Entrant, Place, Run
-from server.store.played import Played
+from server.store.played import Played, Used
 
 TABLES_AT_ONCE = 50
 """For each entrant. More would save round trips, but stretch the deadline of an agent that hangs."""
@@ -45,14 +45,14 @@ def connected_field(mailboxes: Mapping[int, Mailbox], session: Session, run: Run
 
 
 def skip_if_deserted(database: Database, lease: Lease) -> bool:
-    """With nobody connected, a final would freeze blank grades, and a slot would wipe entrants off the leaderboard."""
+    """With nobody connected, a scheduled run of bots alone would only wipe the entrants off the leaderboard."""
     with database.write() as session:
         run = session.get_one(Run, lease.run_id)
         shown = leading_run(session, run.competition_id) if run.slot else None
         entrants = exists().where(Place.run_id == (shown.id if shown else 0), Place.entrant_id.is_not(None))
-        if not (run.final or session.scalar(select(entrants))):
+        if not session.scalar(select(entrants)):
             return False
-        lease.write(session, status="skipped", note="no agent was connected", started_at=None, frozen=False)
+        lease.write(session, status="skipped", note="no agent was connected", started_at=None)
         return True
 
 
@@ -63,6 +63,7 @@ class _OpenTable:
         self.agent_seeds = fixture.agent_seeds()
         self.bots: dict[int, Player] = {}
         self.replies: dict[int, Any] = {}
+        self.turns = 0
         self.greeted: set[int] = set()
         # Random for each seat, so that two entrants can't tell that they share a table.
         self.keys = [secrets.token_hex(6) for _ in fixture.positions]
@@ -78,6 +79,13 @@ class LiveRun:
         self._answers: queue.SimpleQueue[tuple[_OpenTable, int, Answer | Fault]] = queue.SimpleQueue()
         self._sitting: Counter[int] = Counter()
         self._open = 0
+        self._open_turns = 0
+        """Played at the tables that are open."""
+        # More opponents than fit at once are met in waves, and each wave is waited for anew.
+        waves = ledger.plan.meets / TABLES_AT_ONCE if ledger.plan.format == "round-robin" else 1
+        self._patience = self._limits.waiting_seconds * max(1, waves)
+        self._held: dict[int, float] = dict.fromkeys(self._mailboxes, 0.0)
+        """Of each agent's time, how much has gone to the ledger."""
         self._absent: dict[int, Fault] = {}
         self._with_news: set[Mailbox] = set()
 
@@ -116,7 +124,7 @@ class LiveRun:
         """Agents first: their clocks are running, and a write may have to wait."""
         while self._with_news:
             self._with_news.pop().wake()
-        self._ledger.store_if_due()
+        self._ledger.store_if_due(self._open_turns / self._game.turns if self._game.turns else 0.0)
 
     def _start(self, fixture: Fixture) -> None:
         opened = _OpenTable(Table(self._game, fixture.seed), fixture)
@@ -142,8 +150,13 @@ class LiveRun:
                     self._ask(opened, seat, self._mailboxes[position])
             if len(replies) < len(table.to_move):
                 return
-            table.play(replies)
+            self._play_turn(opened)
         self._close(opened)
+
+    def _play_turn(self, opened: _OpenTable) -> None:
+        opened.table.play(opened.replies)
+        opened.turns += 1
+        self._open_turns += 1
 
     def _ask(self, opened: _OpenTable, seat: int, mailbox: Mailbox) -> None:
         table, key = opened.table, opened.keys[seat]
@@ -174,13 +187,13 @@ class LiveRun:
             else:
                 opened.replies[seat] = Reply(answer.action, answer.fault.to_fault() if answer.fault else None)
             if len(opened.replies) == len(opened.table.to_move):
-                opened.table.play(opened.replies)
+                self._play_turn(opened)
                 self._proceed(opened)
 
     def _absence(self, mailbox: Mailbox) -> Fault | None:
         limits = self._limits
-        if mailbox.waited() > limits.waiting_seconds:
-            return Fault("forfeit", f"the run had waited {limits.waiting_seconds:g} seconds in all for this agent")
+        if mailbox.waited() > self._patience:
+            return Fault("forfeit", f"the run had waited {self._patience:g} seconds in all for this agent")
         if mailbox.left or mailbox.silence() > _SILENT_TURNS * limits.turn_seconds + self._grace:
             return Fault("disconnect", "the agent disconnected during the run")
         return None
@@ -195,6 +208,7 @@ class LiveRun:
     def _close(self, opened: _OpenTable) -> None:
         table, fixture = opened.table, opened.fixture
         record = table.record(self._ledger.names(fixture), opened.agent_seeds)
+        usage = {}
         for seat, position in enumerate(fixture.positions):
             self._sitting[position] -= 1
             if mailbox := self._mailboxes.get(position):
@@ -204,5 +218,8 @@ class LiveRun:
                     {"table": opened.keys[seat], "score": record.scores[seat], "observation": seen, "faults": faults}
                 )
                 self._with_news.add(mailbox)
+                held = mailbox.held  # its games overlap, so each takes what has come since the last
+                usage[seat], self._held[position] = Used(held - self._held[position]), held
         self._open -= 1
-        self._ledger.add(Played.of(fixture, record))
+        self._open_turns -= opened.turns
+        self._ledger.add(Played.of(fixture, record, usage=usage))

@@ -8,6 +8,7 @@ from server.play.pools.local import Pool
 from server.sandbox.errors import RETRIES, PlatformError, RunStopped
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.jobs import Job, Lacking, Outcome
+from server.sandbox.worker.room import Room
 from server.store.database import Database
 from server.store.models import Archive
 
@@ -15,13 +16,13 @@ logger = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, database: Database, pool: Pool, options: SandboxOptions) -> None:
+    def __init__(self, database: Database, pool: Pool, options: SandboxOptions, room: Room | None = None) -> None:
         self.pool = pool
         self._database = database
-        self._options = options
+        self._options, self._room = options, room or Room()
 
     def play(self, job: Job, stop: threading.Event) -> Outcome:
-        job, failures = replace(job, options=self._options), 0
+        job, failures = replace(job, options=self._options, room=self._room), 0
         while True:
             try:
                 outcome = self.pool.play(job, stop)

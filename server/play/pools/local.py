@@ -7,8 +7,9 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Protocol
 
 from server.sandbox.errors import PlatformError, RunStopped
+from server.sandbox.support import usable_cores
 from server.sandbox.worker.jobs import Job, Lacking, Outcome
-from server.sandbox.worker.process import play_job, prepare_worker, usable_cores
+from server.sandbox.worker.process import play_job, prepare_worker
 
 
 class Pool(Protocol):

@@ -9,7 +9,6 @@ from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import select, update
-from sqlalchemy.exc import SQLAlchemyError
 
 from agent_sdk.core.errors import GameError
 from server.course.competitions import game_of
@@ -18,7 +17,7 @@ from server.play.pools.dispatch import Dispatcher
 from server.play.uploads.verdict import hold_trial
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.worker.jobs import Code
-from server.store.database import Database, cause_of
+from server.store.database import Database, cause_of, is_outage
 from server.store.models import Competition, Submission, now
 from server.wire.competitions import Limits
 
@@ -73,7 +72,7 @@ class Trials:
         except RunStopped:
             pass
         except Exception as error:
-            known = isinstance(error, PlatformError | SQLAlchemyError)
+            known = isinstance(error, PlatformError) or is_outage(error)
             logger.error("a trial will be held again: %s", cause_of(error), exc_info=not known)
 
     def _judge(self, submission_id: int) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def hold_trial(
         seat, deal = number % game.players, derive(seed, number) if seed else secrets.token_hex(16)
         seats: list[Code | str] = [*bots[:seat], code, *bots[seat:]]
         fixture = Fixture(number, deal, tuple(range(game.players)), deal)
-        outcome = play(Job(packed, fixture, seats, [""] * game.players, seat_limits(limits)))
+        outcome = play(Job(packed, fixture, seats, [""] * game.players, seat_limits(limits), trial=True))
         fault, output = outcome.played.feedback.get(seat, (None, ""))
         if fault:
             break

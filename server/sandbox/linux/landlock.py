@@ -1,5 +1,6 @@
 """Landlock: which files a process may open. See landlock(7)."""
 
+import errno
 import os
 import site
 import stat
@@ -43,12 +44,22 @@ def shared_paths() -> list[Path]:
     return sorted(path for path in paths if path.exists() and not paths.intersection(path.parents))
 
 
-def restrict(readable: Iterable[str], abi: int) -> None:
-    """Forbid every access that this kernel can, except reading these paths."""
+def _ruleset(abi: int) -> int:
     rights = {1: 13, 2: 14, 3: 15, 4: 15}.get(abi, 16)
     tcp, signals_and_sockets = (3 if abi >= 4 else 0), (3 if abi >= 6 else 0)
     handled = struct.pack("QQQ", (1 << rights) - 1, tcp, signals_and_sockets)
-    ruleset = call("syscall", _CREATE_RULESET, handled, len(handled), 0)
+    try:
+        return call("syscall", _CREATE_RULESET, handled, len(handled), 0)
+    except OSError as error:
+        # Some RHEL 9 kernels report version 6 and refuse its scopes. Seccomp denies signals and sockets anyway.
+        if error.errno == errno.EINVAL and abi >= 6:
+            return _ruleset(5)
+        raise
+
+
+def restrict(readable: Iterable[str], abi: int) -> None:
+    """Forbid every access that this kernel can, except reading these paths."""
+    ruleset = _ruleset(abi)
     for path in readable:
         descriptor = os.open(path, os.O_PATH)
         allowed = _READ_FILE | (_READ_DIR if stat.S_ISDIR(os.fstat(descriptor).st_mode) else 0)

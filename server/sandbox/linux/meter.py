@@ -1,8 +1,10 @@
 """Measuring another process from outside. Off Linux every reading is 0, which leaves the wall limit and the rlimits."""
 
+import mmap
 import os
 import sys
 import time
+from pathlib import Path
 
 
 def cpu_seconds(pid: int) -> float:
@@ -40,3 +42,12 @@ def threads(pid: int) -> int:
         return os.stat(f"/proc/{pid}/task").st_nlink - 2  # noqa: PTH116 (this runs in every turn)
     except OSError:
         return 0
+
+
+def own_bytes(pid: int) -> int:
+    """The memory that it has in use, without mapped files."""
+    try:
+        _, resident, shared, *_ = Path(f"/proc/{pid}/statm").read_bytes().split()
+    except (OSError, ValueError):
+        return 0
+    return (int(resident) - int(shared)) * mmap.PAGESIZE

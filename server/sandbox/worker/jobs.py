@@ -22,8 +22,9 @@ from agent_sdk.tournament.field import Faulting
 from server.sandbox.errors import PlatformError
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.launcher import Launcher
+from server.sandbox.worker.room import Room, Watch
 from server.sandbox.worker.seat import HostedSeat, SeatLimits
-from server.store.played import Played
+from server.store.played import Played, Used
 
 
 class Code(NamedTuple):
@@ -45,6 +46,9 @@ class Job:
     limits: SeatLimits
     options: SandboxOptions = field(default_factory=SandboxOptions)
     archives: Mapping[str, bytes] = field(default_factory=dict)
+    room: Room = field(default_factory=Room)
+    trial: bool = False
+    """If so, it ends at the first fault of uploaded code."""
 
 
 class Lacking(NamedTuple):
@@ -90,6 +94,9 @@ class ProcessSeat(Seat, Protocol):
     @property
     def output(self) -> str: ...
 
+    @property
+    def used(self) -> Used: ...
+
     def close(self) -> None: ...
 
 
@@ -109,8 +116,13 @@ def play_with(job: Job, host: Callable[[Code, Plain, Callable[[Any], Plain]], Pr
             else:
                 factory = Faulting(sitter) if isinstance(sitter, Fault) else sample_for(sitter, game.terms)
                 seats.append(Player(type(game), factory, seeds[seat]))
-        play_out(table, seats)
-    played = Played.of(job.fixture, table.record(job.names, seeds), {seat: own.output for seat, own in hosted.items()})
+        play_out(table, seats, until_fault_of=hosted.keys() if job.trial else ())
+    outputs = {seat: own.output for seat, own in hosted.items()}
+    if table.to_move:
+        played = Played.cut_short(job.fixture, table.faults, outputs)
+    else:
+        usage = {seat: own.used for seat, own in hosted.items()}
+        played = Played.of(job.fixture, table.record(job.names, seeds), outputs, usage)
     return Outcome(played, {seat: own.name for seat, own in hosted.items() if own.name})
 
 
@@ -121,6 +133,7 @@ def play_on(launcher: Launcher, job: Job) -> Outcome | Lacking:
         lacking = [digest for digest in digests if digest not in folders]
         if lacking:
             return Lacking(lacking)
-        return play_with(job, lambda code, *rest: HostedSeat(launcher, folders[code.digest], job.limits, *rest))
+        watch = Watch(job.room)
+        return play_with(job, lambda code, *rest: HostedSeat(launcher, folders[code.digest], job.limits, watch, *rest))
     except OSError as error:
         raise PlatformError(f"a worker failed: {error.strerror}") from None

@@ -14,13 +14,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from agent_sdk.games.origins import Origin
-from server.sandbox.archive import unpack
+from server.sandbox.archive import folders_of, unpack
 from server.sandbox.errors import PlatformError
 from server.sandbox.protocol import ONE_THREAD
 from server.sandbox.support import SandboxOptions
 
 _SHELF_BYTES = 2_000_000_000
 _SHELF_FOLDERS = 2000
+_BLOCK_BYTES = 4096
 
 _ENVIRONMENT = ONE_THREAD | {
     "MALLOC_ARENA_MAX": "1",  # each further arena reserves 64 MB of an agent's memory
@@ -119,7 +120,7 @@ class Launcher:
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
-        return folder, sum(map(len, files.values()))
+        return folder, sum(map(len, files.values())) + _BLOCK_BYTES * (len(files) + len(folders_of(files)))
 
     def _make_room(self, needed: Sequence[str]) -> None:
         size = sum(size for _, size in self._folders.values())

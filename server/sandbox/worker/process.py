@@ -5,22 +5,21 @@ import os
 import pickle
 import signal
 import threading
+from contextlib import suppress
 from dataclasses import replace
 
 from agent_sdk.core.errors import GameError
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import outside_origin
-from server.sandbox.support import SandboxOptions
+from server.sandbox.errors import Crowded
+from server.sandbox.support import SandboxOptions, usable_cores
 from server.sandbox.worker.jobs import Job, Lacking, Outcome, play_on, unpack_game
 from server.sandbox.worker.launcher import Launcher
+from server.sandbox.worker.room import Room, admitted
 
 unconfined = threading.Event()
 
 _launchers: dict[tuple[int, SandboxOptions, Origin | None], Launcher] = {}
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def follow_parent() -> None:
@@ -47,7 +46,10 @@ def play_job(job: Job) -> Outcome | Lacking:
     if key not in _launchers:
         _launchers[key] = Launcher(job.options, origin)
     try:
-        return play_on(_launchers[key], job)
+        with suppress(Crowded), admitted(alone=False):
+            return play_on(_launchers[key], job)
+        with admitted(alone=True):
+            return play_on(_launchers[key], replace(job, room=replace(job.room, tables=1)))
     except GameError:
         raise
     except BaseException:
@@ -58,4 +60,5 @@ def play_job(job: Job) -> Outcome | Lacking:
 def play_pickled(pickled: bytes) -> Outcome | Lacking:
     """On a cluster, where the bytes come from the server, and each machine decides for itself whether to confine."""
     job = pickle.loads(pickled)
-    return play_job(replace(job, options=replace(job.options, unsafe=unconfined.is_set())))
+    options = replace(job.options, unsafe=unconfined.is_set())
+    return play_job(replace(job, options=options, room=Room(max(2, usable_cores()))))  # it may have neighbours

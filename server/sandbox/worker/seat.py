@@ -17,10 +17,13 @@ from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.player import Reply
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import one_line, printable
-from server.sandbox.errors import PlatformError
+from server.sandbox.errors import Crowded, PlatformError
 from server.sandbox.linux import meter
+from server.sandbox.linux.memory import MB
 from server.sandbox.protocol import READY
 from server.sandbox.worker.launcher import Launcher
+from server.sandbox.worker.room import Watch
+from server.store.played import Used
 
 OUTPUT_BYTES = 16_000
 """Of what an agent prints in a game, this much is kept: half from the start and half from the end."""
@@ -53,7 +56,13 @@ class _Ended(Exception):
 
 class HostedSeat:
     def __init__(
-        self, launcher: Launcher, folder: Path, limits: SeatLimits, opening: Plain, plain: Callable[[Any], Plain]
+        self,
+        launcher: Launcher,
+        folder: Path,
+        limits: SeatLimits,
+        watch: Watch,
+        opening: Plain,
+        plain: Callable[[Any], Plain],
     ) -> None:
         """`opening` goes with the first question, and `plain` makes an observation ready for the pipe."""
         self._opening, self._plain = opening, plain
@@ -65,6 +74,9 @@ class HostedSeat:
         self._own_seconds = self._queued = 0.0
         self._cpu_before: float | None = None
         self._reaped = self._closed = False
+        self._watch = watch
+        self._evicted: Fault | None = None
+        self._bytes_before, self._most_mb, self._cpu = 0, 0.0, 0.0
         their_questions, self._questions = os.pipe()
         self._answers, their_answers = os.pipe()
         self._prints, their_prints = os.pipe()
@@ -90,9 +102,25 @@ class HostedSeat:
         gap = f"\n[... {dropped:,} bytes left out ...]\n".encode() if dropped else b""
         return printable((self._head + gap + self._tail).decode(errors="replace"))
 
+    @property
+    def used(self) -> Used:
+        return Used(self._own_seconds, self._cpu, self._most_mb)
+
+    def memory_mb(self) -> float:
+        size = 0.0 if self._closed else max(0, meter.own_bytes(self.pid) - self._bytes_before) / MB
+        self._most_mb = max(self._most_mb, size)
+        return size
+
+    def evict(self, fault: Fault) -> None:
+        """End it now. The fault is its answer to this turn, or to its next."""
+        self._evicted = fault
+        self.close()
+
     def close(self) -> None:
         if self._closed:
             return
+        if self._cpu_before is not None and not self._reaped:
+            self.memory_mb()
         self._closed = True
         if not self._reaped:
             self._signal(signal.SIGKILL)
@@ -118,6 +146,8 @@ class HostedSeat:
 
     def _ask(self, question: Plain) -> tuple[Plain, Fault | None]:
         """The agent runs only during this call."""
+        if self._evicted:
+            return None, self._evicted
         if self._cpu_before is None:
             self._await_confinement()
             question |= self._opening
@@ -171,7 +201,8 @@ class HostedSeat:
         if line != READY:
             self._read_prints()
             raise PlatformError(f"an agent's process couldn't be confined: {one_line(self.output, 200) or 'it died'}")
-        self._cpu_before = meter.cpu_seconds(self.pid)
+        self._cpu_before, self._bytes_before = meter.cpu_seconds(self.pid), meter.own_bytes(self.pid)
+        self._watch.seats.append(self)
 
     def _clock(self) -> float:
         """Stands still while the child, or this thread, waits for a core: a busy machine is not the agent's doing."""
@@ -180,7 +211,8 @@ class HostedSeat:
 
     def _overrun(self) -> Fault | None:
         limits = self._limits
-        if meter.cpu_seconds(self.pid) - (self._cpu_before or 0) > limits.cpu_seconds:
+        self._cpu = meter.cpu_seconds(self.pid) - (self._cpu_before or 0)
+        if self._cpu > limits.cpu_seconds:
             return Fault(
                 "timeout", f"the agent passed its limit of {limits.cpu_seconds:g} s of CPU a game, imports included"
             )
@@ -199,6 +231,9 @@ class HostedSeat:
             self._own_seconds = before + max(0.0, self._clock() - started)
             if fault := self._overrun():
                 return None, self._located(fault) if line is None and fault.kind == "timeout" else fault
+            self._watch.look()
+            if self._evicted:
+                return None, self._evicted
             if line is not None:
                 self._signal(signal.SIGSTOP)  # its threads must not run between its turns
                 reply = _parse(line)
@@ -226,7 +261,7 @@ class HostedSeat:
             return Fault("exit", "the agent closed the pipe on which it answers")
         if -code in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
             # A confined agent can't send these, not even to itself.
-            raise PlatformError("an agent's process was killed from outside; the machine may be short of memory")
+            raise Crowded("an agent's process was killed from outside; the machine may be short of memory")
         if -code in (signal.SIGABRT, signal.SIGSYS):  # the seccomp filter turns the first into the second
             return Fault("exit", "the agent, or a library that it uses, called abort() (signal SIGABRT)")
         how = f"exited with code {code}" if code >= 0 else f"was ended by a signal ({signal.strsignal(-code)})"

@@ -13,7 +13,7 @@ from fastapi import Depends, Request, Response
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.games.origins import Origin
 from server.course.errors import Unavailable
-from server.sandbox.worker.process import usable_cores
+from server.sandbox.support import usable_cores
 from server.store.database import Database
 from server.web.charts.drawing import Look, prepare_painter, render
 

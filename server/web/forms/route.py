@@ -3,6 +3,8 @@
 import hashlib
 import secrets
 from collections.abc import Callable, Coroutine
+from functools import partial
+from html import escape
 from typing import Any
 
 from anyio import to_thread
@@ -14,9 +16,10 @@ from starlette.datastructures import FormData
 from agent_sdk.core.errors import ArenaError, field_of
 from server.course.errors import Forbidden, Refusal, Unauthenticated
 from server.failures import failure_of
+from server.patience import SPACES, patiently
 from server.web.forms.form import Form, Mistakes, Unconfirmed
 from server.web.forms.receipts import Failed, Receipt, Receipts, Typed
-from server.web.rendering import local_path, redirect
+from server.web.rendering import HEADERS, local_path, redirect, top
 from server.web.visitor import RECEIPT, SESSION, VISIT, checked_form
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
@@ -90,17 +93,24 @@ class FormRoute(APIRoute):
             action, owner = local_path(request), request.cookies[self.cookie]
             sending = await to_thread.run_sync(_sending, typed, action, owner)
             receipt, first = request.app.state.receipts.claim(sending, action, owner)
-            if first:
-                try:
-                    await _carry_out(handle, request, typed, receipt, owner)
-                finally:
-                    receipt.ready.set()
-            await receipt.ready.wait()
-            if receipt.shown_at is None:
-                raise Refusal("this form was sent before, and failed; go back, reload the page and try again")
-            return redirect(
-                request, f"{receipt.shown_at}{'&' if '?' in receipt.shown_at else '?'}{RECEIPT}={receipt.id}"
-            )
+
+            async def outcome() -> str:
+                if first:
+                    try:
+                        await _carry_out(handle, request, typed, receipt, owner)
+                    finally:
+                        receipt.ready.set()
+                await receipt.ready.wait()
+                if receipt.shown_at is None:
+                    raise Refusal("this form was sent before, and failed; go back, reload the page and try again")
+                return f"{receipt.shown_at}{'&' if '?' in receipt.shown_at else '?'}{RECEIPT}={receipt.id}"
+
+            def late(path: str, _: int) -> list[bytes]:
+                """It is too late for a redirect."""
+                return [f'<meta http-equiv="refresh" content="0;url={escape(top(request) + path)}">'.encode()]
+
+            headers = HEADERS | {"Content-Type": "text/html; charset=utf-8"}
+            return await patiently(outcome(), partial(redirect, request), SPACES, late, headers)
 
         return handle_once if "POST" in (self.methods or ()) else handle
 

@@ -57,6 +57,7 @@ def current_values(competition: CompetitionInfo, game: Game | None) -> dict[str,
         # A browser leaves out seconds that are zero.
         "deadline": deadline and f"{deadline:%Y-%m-%dT%H:%M:%S}".removesuffix(":00"),
         "closed": competition.closed,
+        "keep_days": competition.keep_days,
         **_prefixed("settings", game.terms.settings if game else {}),
         **_prefixed(
             "limits",
@@ -79,7 +80,7 @@ def settings_given(given: Mapping[str, str], kind: type[Game], current: Mapping[
 
 def request_from(given: Mapping[str, str], game: Game | None) -> dict[str, Any]:
     """All but the game's settings, from those of the form's fields that are given."""
-    optional = ("schedule", "games", "minutes", "opponents", "deadline", "dealing")
+    optional = ("schedule", "games", "minutes", "opponents", "deadline", "dealing", "keep_days")
     request: dict[str, Any] = {name: given[name] or None for name in optional if name in given}
     request |= {"timezone": given["timezone"] or "UTC"} if "timezone" in given else {}
     request |= {"closed": bool(given["closed"])} if "closed" in given else {}

@@ -1,5 +1,6 @@
 """The staff's first page: the competitions, the server's health and upkeep, and the log."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -9,12 +10,15 @@ from agent_sdk.core.text import count
 from agent_sdk.games.registry import catalogue
 from server.course.audit import staff_log
 from server.course.competitions import competition_info, list_competitions
+from server.patience import slow_sqlite
 from server.schedule.queue import is_frozen
+from server.store.models import now
+from server.upkeep.backup import take_backup
 from server.upkeep.health import check_health
 from server.upkeep.prune import prune
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
-from server.web.rendering import page
+from server.web.rendering import attachment_headers, page
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
 from server.wire.upkeep import PruneRequest
 
@@ -47,3 +51,9 @@ def prune_games(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
     stays = "Standings and submissions stay, and so does all of a final or a frozen run."
     form.confirm("Prune old games?", Section("", notes=[goes, stays]), button="Prune them")
     return form.done(f"Pruned {count(prune(visitor.arena.database, caller, request).games, 'game')}.")
+
+
+@router.get("/backup")
+async def back_up(caller: Staff, visitor: TheVisitor) -> Response:
+    arena, headers = visitor.arena, attachment_headers(f"arena-{now():%Y-%m-%d}.db")
+    return await slow_sqlite(partial(take_backup, arena.database, caller), arena.config.data, headers)

@@ -111,7 +111,9 @@ def change_competition(name: str, caller: Staff, visitor: TheVisitor, form: Post
         saved = competitions.change_competition(session, caller, name, form.read(CompetitionChange, request))
         notes = _schedule_note(session, name) if "schedule" in edited else []
     names = ", ".join(each.rpartition(".")[2] for each in edited)
-    return form.done(f"Saved: {names}. It holds from the next run on.", notes=[*notes, *saved.notes])
+    return form.done(
+        f"Saved: {names}. It holds from the next run on.", notes=[*notes, *visitor.arena.with_warnings(saved).notes]
+    )
 
 
 @router.post("/competitions/{name}/delete")

@@ -86,8 +86,11 @@ def test_no_generated_request_gets_a_5xx(filled, caplog):
     schema = schemathesis.openapi.from_url(f"{filled.url}/openapi.json")
     schema.config.generation.update(with_security_parameters=False)
     succeeded, statuses = set(), Counter()
-    for result in schema.get_all_operations():
-        operation = result.ok()
+    operations = [result.ok() for result in schema.get_all_operations()]
+    # Last come those that remove what the others aim at.
+    for operation in sorted(
+        operations, key=lambda each: each.method.upper() == "DELETE" and "/connections/" not in each.path
+    ):
         found = send_examples(filled, operation)
         filled.request("POST", "/competitions/c/cancel")  # a generated run may be 100,000 games long
         statuses += found

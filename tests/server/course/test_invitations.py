@@ -49,9 +49,9 @@ def test_a_link_survives_opening_and_works_once(course):
         assert browser.post("/invitation", data={"code": code}).status_code == 403
         assert course.get("/me", old)["login"] == "ann"
         form = {"code": code, "form_key": key}
-        token = re.search("arena_[0-9a-f]{48}", browser.post("/invitation", data=form).text)[0]
+        token = re.search("arena_[0-9a-f]{48}", browser.post("/invitation", data=form, follow_redirects=True).text)[0]
         assert browser.get("/me").status_code == 200
-        assert browser.post("/invitation", data=form).status_code == 404
+        assert browser.post("/invitation", data=form, follow_redirects=True).status_code == 404
         asked = browser.post("/new-link", data={"login": "ann", "form_key": key}, follow_redirects=True)
         assert "on its way" in asked.text
     until(lambda: len(course.inbox) == 2)

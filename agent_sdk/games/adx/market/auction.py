@@ -17,15 +17,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent_sdk.core.seeding import Seed, numpy_stream
-from agent_sdk.games.adx.market.bids import PlainBundle, PlainEntry
+from agent_sdk.games.adx.market.bids import PlainBundle, precedence
 from agent_sdk.games.adx.market.outcomes import BidResult, LimitKind, OrderResult
-from agent_sdk.games.adx.market.segments import COVERS, SEGMENTS, USER_TYPES, USERS_A_DAY, WEIGHTS
+from agent_sdk.games.adx.market.segments import COVERS, USER_TYPES, USERS_A_DAY, WEIGHTS
 from agent_sdk.games.adx.settings import AdxSettings
 
 ROUNDING = 1e-9
 
 _TYPE_OF_TICKET = np.repeat(np.arange(len(WEIGHTS), dtype=np.uint8), WEIGHTS)
-_ENUM_ORDER = {name: index for index, name in enumerate(SEGMENTS)}
 _TYPE_NAMES = [user_type.name for user_type in USER_TYPES]
 _NEVER = 1 << 62
 _amount = attrgetter("amount")
@@ -103,11 +102,6 @@ class _Bid:
         }
 
 
-def _precedence(entry: PlainEntry) -> tuple[float, float, int]:
-    limit = entry["spending_limit"]
-    return -entry["bid"], -math.inf if limit is None else -limit, _ENUM_ORDER[entry["market_segment"]]
-
-
 class _Day:
     def __init__(self, settings: AdxSettings, seed: Seed, day: int) -> None:
         self.settings = settings
@@ -132,7 +126,7 @@ class _Day:
         allowed = COVERS[segment] if self.settings.targeting == "campaign" else None
         entries = bundle["bid_entries"]
         placed: dict[int, _Bid] = {}
-        for entry in sorted(entries, key=_precedence) if len(entries) > 1 else entries:
+        for entry in sorted(entries, key=precedence) if len(entries) > 1 else entries:
             limit = None
             for user_type in COVERS[entry["market_segment"]]:
                 if user_type in placed or (allowed and user_type not in allowed):

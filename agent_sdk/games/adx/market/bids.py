@@ -19,11 +19,12 @@ from typing_extensions import TypedDict
 from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import show
-from agent_sdk.games.adx.market.segments import SEGMENTS, MarketSegment
+from agent_sdk.games.adx.market.segments import COVERS, SEGMENTS, USER_TYPES, MarketSegment
 from agent_sdk.games.adx.settings import MAX_BID
 
 MAX_ENTRIES = 256
 
+_ENUM_ORDER = {name: index for index, name in enumerate(SEGMENTS)}
 _set = object.__setattr__
 
 
@@ -160,6 +161,22 @@ def _check_entry(entry: Any, bundle: BidBundle) -> PlainEntry:
     return {"market_segment": segment._name_, "bid": bid, "spending_limit": None if limit == math.inf else limit}
 
 
+def precedence(entry: PlainEntry) -> tuple[float, float, int]:
+    """Of the entries that cover a user type, the first in this order stands."""
+    limit = entry["spending_limit"]
+    return -entry["bid"], -math.inf if limit is None else -limit, _ENUM_ORDER[entry["market_segment"]]
+
+
+def _standing(entries: list[PlainEntry]) -> list[PlainEntry]:
+    """At most one for each user type. The others change nothing, and would only fill records."""
+    kept, covered = [], set[int]()
+    for entry in sorted(entries, key=precedence):
+        if not covered.issuperset(covers := COVERS[entry["market_segment"]]):
+            covered.update(covers)
+            kept.append(entry)
+    return kept
+
+
 def check_bundle(bundle: Any, day: int, campaign_ids: tuple[int, ...], wanted: str) -> PlainBundle:
     """The bundle as plain data, if it is for `day` and one of the agent's active campaigns."""
     if not isinstance(bundle, BidBundle):
@@ -177,11 +194,12 @@ def check_bundle(bundle: Any, day: int, campaign_ids: tuple[int, ...], wanted: s
         raise _invalid(bundle, f"bid_entries is {show(entries)}; it must be a list of SimpleBidEntry")
     if len(entries) > MAX_ENTRIES:
         raise _invalid(bundle, f"the bundle has {len(entries):,} entries; the most allowed is {MAX_ENTRIES}")
+    checked = [_check_entry(entry, bundle) for entry in entries]
     return {
         "day": day,
         "campaign_id": bundle.campaign_id,
         "day_limit": None if limit == math.inf else limit,
-        "bid_entries": [_check_entry(entry, bundle) for entry in entries],
+        "bid_entries": checked if len(checked) <= len(USER_TYPES) else _standing(checked),
     }
 
 

@@ -43,6 +43,8 @@ def _parts(status: Status) -> Iterator[Section | str]:
             f"Run {run.id}{played}: {_rank(standing, status.entrants)}, mean {standing.mean:,.2f}, "
             f"{count(standing.games, 'game')}, {count(standing.faults, 'fault')}.\n"
         )
+        if status.usage:
+            yield f"{status.usage.sentence(competition.limits)}\n"
     else:
         yield f"You were not in run {run.id}, the latest.\n" if run else "There has been no run yet.\n"
     if status.baselines:

@@ -68,7 +68,8 @@ class Forecast:
             if self._stop.is_set():
                 raise RunStopped
             outcome = self._play(job)
-            self._games.append((job, self._view(job, outcome)))
+            if view := self._view(job, outcome):
+                self._games.append((job, view))
             return outcome
 
         return hold_trial(self._game, code, Limits(), play, self._seed)
@@ -93,7 +94,9 @@ class Forecast:
             job, lambda _, opening, plain: WatchedSeat(opening | place | asdict(job.limits), plain)
         )
 
-    def _view(self, job: Job, outcome: Outcome) -> SeatView:
+    def _view(self, job: Job, outcome: Outcome) -> SeatView | None:
+        if not outcome.played.record:  # a fault cut it short
+            return None
         stored = json.loads(zlib.decompress(outcome.played.record))
         record = adapter(Record).validate_python(stored | {"game": self._game.spec})
         return seat_view(self._game, record, [isinstance(sitter, Code) for sitter in job.seats].index(True))
@@ -128,7 +131,7 @@ class Forecast:
         job, view = self._games[number]
         changed = ", ".join(answer["changed"][:_VARIABLES_NAMED])
         afresh = "On the server, every game starts afresh from the uploaded files."
-        if self._view(job, self._play(job)).actions != view.actions:
+        if not (again := self._view(job, self._play(job))) or again.actions != view.actions:
             yield (
                 "The agent acts differently each time that it plays the same game with the same seed, so its games "
                 "can't be replayed. Draw random numbers from self.rng, and don't act on the clock."

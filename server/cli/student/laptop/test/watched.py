@@ -22,6 +22,7 @@ from agent_sdk.games.registry import kind_named, open_origin
 from server.cli.student.laptop.test.agent_process import AgentProcess, ParentPipes
 from server.cli.student.laptop.test.deeds import Lookout, own_line
 from server.sandbox.protocol import ONE_THREAD
+from server.store.played import Used
 
 _START_SECONDS = 60.0
 _GRACE_SECONDS = 2.0
@@ -32,6 +33,7 @@ class WatchedSeat:
 
     name = None
     output = ""
+    used = Used(0.0)
 
     def __init__(self, opening: Plain, plain: Callable[[Any], Plain]) -> None:
         self._opening, self._plain = opening, plain

@@ -1,0 +1,98 @@
+"""Keeping the tables in play within the memory that there is.
+
+Limits add up to far more than agents use, so tables aren't admitted by them. A table that finds memory short gives way,
+and is played again when it can be alone. If it is short even then, its largest agent is ended.
+"""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from agent_sdk.agents.faults import Fault
+from server.sandbox.errors import Crowded, PlatformError
+from server.sandbox.linux.memory import MB, memory
+
+_LOOK_SECONDS = 0.02
+_SMALL_MB = 100  # a table below this is not why memory is short
+_SPARE_MB, _SPARE_MB_A_TABLE = 128, 64  # a core fills about 40 MB between two looks
+
+
+@dataclass(frozen=True)
+class Room:
+    """What the tables of one machine share."""
+
+    tables: int = 1
+    """How many may be in play at once."""
+    memory_mb: int | None = None
+    """The operator's cap for all agents together."""
+
+    @property
+    def _spare_mb(self) -> float:
+        return _SPARE_MB + _SPARE_MB_A_TABLE * self.tables
+
+    def is_short(self, table_mb: float) -> bool:
+        if self.memory_mb and table_mb > self.memory_mb / self.tables:
+            return True
+        return table_mb > _SMALL_MB and memory().available / MB < self._spare_mb
+
+    def warning(self, players: int, limit_mb: int) -> str | None:
+        """If agents that all keep their limit may not fit at one table."""
+        most = min(memory().total / MB - self._spare_mb, self.memory_mb or float("inf"))
+        if players * limit_mb <= most:
+            return None
+        return (
+            f"{players} agents may each use {limit_mb:,} MB, but a table has at most {most:,.0f} MB here. If they "
+            f"don't fit, the largest gets a `limit` fault. A memory_mb of {most // players:.0f} or less would fit."
+        )
+
+
+class Tenant(Protocol):
+    def memory_mb(self) -> float: ...
+
+    def evict(self, fault: Fault) -> None: ...
+
+
+class Watch:
+    """Over the hosted seats of one table."""
+
+    def __init__(self, room: Room) -> None:
+        self.room = room
+        self.seats: list[Tenant] = []
+        self._due = time.monotonic() + _LOOK_SECONDS
+
+    def look(self) -> None:
+        """Cheap unless a look is due."""
+        if time.monotonic() < self._due:
+            return
+        sizes = [seat.memory_mb() for seat in self.seats]
+        if self.room.is_short(sum(sizes)):
+            if self.room.tables > 1:
+                raise Crowded("the machine is short of memory")
+            message = (
+                f"the server ran short of memory: this table's agents used {sum(sizes):,.0f} MB, "
+                f"and this one, with {max(sizes):,.0f} MB, was the largest"
+            )
+            self.seats[sizes.index(max(sizes))].evict(Fault("limit", message))
+        self._due = time.monotonic() + _LOOK_SECONDS
+
+
+@contextmanager
+def admitted(*, alone: bool) -> Iterator[None]:
+    """Wait for a place among this user's tables on this machine, whichever processes play them."""
+    import fcntl
+
+    folder = Path(tempfile.gettempdir(), f"arena-tables-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.lstat().st_uid != os.getuid():
+        raise PlatformError(f"{folder} belongs to another user; remove it")
+    with (folder / "room").open("ab", buffering=0) as room:
+        # Whoever waits to be alone holds the door, or tables that overlap would keep it waiting for ever.
+        with (folder / "door").open("ab", buffering=0) as door:
+            fcntl.flock(door, fcntl.LOCK_EX)
+            fcntl.flock(room, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        yield

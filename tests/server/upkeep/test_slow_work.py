@@ -1,0 +1,103 @@
+"""Work that takes longer than the proxy waits, or than a lease lasts."""
+
+import json
+import re
+import sqlite3
+import ssl
+import threading
+import time
+from contextlib import closing
+from datetime import timedelta
+
+import httpx
+import pytest
+
+from server import patience
+from server.store.models import Run, now
+from server.upkeep import backup, prune
+from server.web.visitor import SESSION, form_key
+from tests.server.web.support.nginx import nginx
+from tests.support.live_agents import Steered
+from tests.support.servers import ADMIN_TOKEN, free_port, server_thread, until
+
+
+def slowed(function):
+    def slow(*arguments):
+        time.sleep(1.5)
+        return function(*arguments)
+
+    return slow
+
+
+@pytest.mark.parametrize("soon", [0.1, 20])
+def test_backup_and_prune_outlast_the_proxy_s_patience(tmp_path, monkeypatch, soon):
+    monkeypatch.setattr(patience, "SOON_SECONDS", soon)
+    monkeypatch.setattr(backup, "_copy", slowed(backup._copy))
+    monkeypatch.setattr(prune, "_drop_games", slowed(prune._drop_games))
+    port, trust = free_port(), ssl._create_unverified_context()
+    signed_in = {"headers": {"Authorization": f"Bearer {ADMIN_TOKEN}"}, "cookies": {SESSION: ADMIN_TOKEN}}
+    with (
+        server_thread(tmp_path / "data") as course,
+        nginx(tmp_path / "nginx", port, course.url, proxy_read_timeout="1s"),
+        httpx.Client(base_url=f"https://127.0.0.1:{port}/arena", verify=trust, trust_env=False, **signed_in) as staff,
+    ):
+        course.create(games=1)
+        course.run()
+        copy = staff.post("/api/v1/backup")
+        if soon == 20:  # as if nothing were sent early
+            assert copy.status_code == 504
+            return
+        (tmp_path / "copy.db").write_bytes(copy.content)
+        with closing(sqlite3.connect(tmp_path / "copy.db")) as opened:
+            assert opened.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+            assert opened.execute("SELECT count(*) FROM games").fetchall() == [(1,)]
+        assert json.loads(staff.post("/api/v1/prune", json={"older_than_days": 0}).text) == {"runs": 1, "games": 1}
+
+        course.run()
+        fields = {"form_key": form_key(ADMIN_TOKEN), "older_than_days": "0", "here": "staff"}
+        question = staff.post("/staff/prune", data=fields, follow_redirects=True).text
+        fields["confirmed"] = re.search(r'name="confirmed" value="(\w+)"', question)[1]
+        answer = staff.post("/staff/prune", data=fields).text
+        onward = re.search(r'url=\.\./(.*)"', answer)[1]
+        assert "Pruned 1 game." in staff.get(onward).text
+        assert staff.get("/staff/backup").content.startswith(b"SQLite format 3")
+        assert not list((tmp_path / "data").glob("backup-*"))
+
+
+def test_old_games_are_pruned_by_themselves_where_staff_ask_for_it(course):
+    runs = {}
+    for name, keep in {"kept": None, "c": 7}.items():
+        course.create(name, games=1, keep_days=keep)
+        runs[name] = [course.run(name)["id"] for _ in range(4)]
+    with course.arena.database.write() as session:
+        for own in runs.values():
+            for run, days in zip(own, (9, 8, 6, 30), strict=True):  # the last is on the leaderboard
+                session.get_one(Run, run).ended_at = now() - timedelta(days=days)
+    course.arena.janitor.wake()
+
+    def games(name):
+        return [len(course.get(f"/runs/{run}/games")) for run in runs[name]]
+
+    until(lambda: games("c") == [0, 0, 1, 1])
+    assert not prune.prune_expired(course.arena.database)
+    assert games("kept") == [1, 1, 1, 1]
+
+
+def test_a_slow_tick_does_not_let_a_lease_run_out(tmp_path):
+    with server_thread(tmp_path, lease_seconds=1) as course:
+        course.create(limits={"turn_seconds": 60})
+        agent, stuck, go_on = Steered(course, "ann"), threading.Event(), threading.Event()
+        run = course.start()
+        agent.turns()
+        course.arena.scheduler._chores = lambda: (stuck.set(), go_on.wait())
+        stuck.wait()
+        beyond = now() + timedelta(seconds=1.5)
+
+        def renewed():
+            with course.arena.database.read() as session:
+                return session.get_one(Run, run).lease_until > beyond
+
+        try:
+            until(renewed, 20)
+        finally:
+            go_on.set()
