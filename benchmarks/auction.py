@@ -23,7 +23,7 @@ def seconds_a_day(orders, settings):
         for auction in best:
             start = time.process_time()
             for day in range(DAYS):
-                auction(orders, settings, "benchmark", day)
+                auction(orders, settings, str(start), day)  # new users, which aren't remembered
             best[auction] = min(best[auction], (time.process_time() - start) / DAYS)
     return tuple(best.values())
 
@@ -54,8 +54,13 @@ def show(name, fast, plain, target=None):
 
 
 def main():
-    settings = AdxSettings(limit_scope="user-type")  # as the cases were played
-    print(f"{'Day':<52}{'fast, ms':>9}{'plain, ms':>10}{'ratio':>9}")
+    # The test days were first played with the second.
+    return 0 if all([*measure("entry"), *measure("user-type")]) else 1
+
+
+def measure(limit_scope):
+    settings = AdxSettings(limit_scope=limit_scope)
+    print(f"{'Day, with limit_scope=' + limit_scope:<52}{'fast, ms':>9}{'plain, ms':>10}{'ratio':>9}")
     times = {case["name"]: seconds_a_day(orders_of(case), settings) for case in CASES if len(case["agents"]) == AGENTS}
     for name, pair in times.items():
         show(name, *pair)
@@ -68,7 +73,7 @@ def main():
             name = f"worst, {'all tied' if tied else 'no ties'}, {'both' if day_limits else 'entry'} limits"
             name += f" ({withdrawals(orders, settings)} withdrawn)"
             met.append(show(name, *seconds_a_day(orders, settings), WORST_TARGET))
-    return 0 if all(met) else 1
+    return met
 
 
 if __name__ == "__main__":

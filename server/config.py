@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from agent_sdk.core.errors import UsageError, describe_invalid
+from server.sandbox import trusted
 from server.sandbox.support import SandboxOptions, usable_cores
 from server.sandbox.worker.room import Room
 
@@ -25,8 +26,10 @@ class Config(BaseSettings):
     """Local worker processes; one for each core by default."""
     memory_mb: int | None = Field(None, ge=16)
     """The most that the agents of local workers use together. By default, what the machine or container has free."""
+    libraries: str = ",".join(trusted.DEFAULT)
+    """Trusted to be imported outside the sandbox, once, for the agents that use them."""
     preload: str = ""
-    """Modules for the sandbox to import once, separated by commas."""
+    """Modules that are imported in that way for every agent."""
     unsafe_no_sandbox: bool = False
     scheduler: str | None = None
     """A cluster's address, to use in place of local workers."""
@@ -52,7 +55,8 @@ class Config(BaseSettings):
 
     @property
     def sandbox(self) -> SandboxOptions:
-        return SandboxOptions(self.unsafe_no_sandbox, tuple(self.preload.replace(",", " ").split()))
+        preload = tuple(self.preload.replace(",", " ").split())
+        return SandboxOptions(self.unsafe_no_sandbox, preload, trusted.read_libraries(self.libraries))
 
     @property
     def room(self) -> Room:

@@ -7,9 +7,10 @@ by then, so a later failure can only break it off; the log has the cause.
 import asyncio
 import itertools
 import tempfile
+import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
 
 from anyio import to_thread
 from fastapi import Response
@@ -60,22 +61,26 @@ async def slow_json(work: Callable[[], BaseModel]) -> Response:
     )
 
 
-async def slow_sqlite(write: Callable[[Path], None], scratch: Path, headers: Mapping[str, str]) -> Response:
-    """The file has no name by the time that it is sent, so nothing is left behind if the client hangs up."""
+class _Copy:
+    """A finished file that no longer has a name, so nothing is left behind if the client hangs up."""
 
-    def make() -> tuple[BinaryIO, int]:
+    def __init__(self, write: Callable[[Path], None], scratch: Path) -> None:
         with tempfile.TemporaryDirectory(prefix="backup-", dir=scratch, ignore_cleanup_errors=True) as folder:
             write(path := Path(folder, "backup.db"))
-            return path.open("rb"), path.stat().st_size
+            self.size, self._file = path.stat().st_size, path.open("rb")
+        weakref.finalize(self, self._file.close)
 
-    def chunks(made: tuple[BinaryIO, int], sent: int) -> Iterator[bytes]:
-        with made[0] as file:
+    def chunks(self, sent: int) -> Iterator[bytes]:
+        with self._file as file:
             if file.read(sent) != _SQLITE_START[:sent]:
                 raise ValueError("this build of SQLite begins its files otherwise; take the backup with --data")
             yield from iter(lambda: file.read(1 << 20), b"")
 
-    def in_time(made: tuple[BinaryIO, int]) -> Response:
-        return StreamingResponse(chunks(made, 0), headers={**headers, "Content-Length": str(made[1])})
 
+async def slow_sqlite(write: Callable[[Path], None], scratch: Path, headers: Mapping[str, str]) -> Response:
     headers = {**headers, "Content-Type": SQLITE}
-    return await patiently(to_thread.run_sync(make), in_time, _SQLITE_START, chunks, headers)
+
+    def in_time(copy: _Copy) -> Response:
+        return StreamingResponse(copy.chunks(0), headers={**headers, "Content-Length": str(copy.size)})
+
+    return await patiently(to_thread.run_sync(_Copy, write, scratch), in_time, _SQLITE_START, _Copy.chunks, headers)

@@ -10,7 +10,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -28,16 +28,22 @@ RESERVED = frozenset({*sys.stdlib_module_names, "agent_sdk", "sample_agents", "n
 _COLLECT_SECONDS = 0.5
 
 
-@cache
-def _compiled(path: str) -> CodeType:
+def compile_file(path: str) -> CodeType:
     return compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
 
 
 class _Loader(SourceFileLoader):
     """Compiles a file once, and leaves no __pycache__ in the student's folder."""
 
+    code_of: ClassVar[Callable[[str], CodeType]] = cache(compile_file)
+
     def get_code(self, fullname: str) -> CodeType:
-        return _compiled(self.path)
+        return _Loader.code_of(self.path)
+
+
+def take_code_from(source: Callable[[str], CodeType]) -> None:
+    """For a process that has its agent's files compiled already."""
+    _Loader.code_of = source
 
 
 @cache

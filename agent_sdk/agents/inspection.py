@@ -3,6 +3,7 @@
 import inspect
 from difflib import get_close_matches
 from pathlib import PurePath
+from types import FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,8 +20,17 @@ def _line_of(function: Any) -> str | None:
 
 def _required(agent: type[Agent]) -> dict[str, Any]:
     """The methods that the game's agent class leaves for a student to write."""
-    members = (member for base in reversed(agent.__mro__) for member in vars(base).items())
-    return {name: value for name, value in members if inspect.isfunction(value) and _is_abstract(value)}
+    return {name: method for base in reversed(agent.__mro__) for name, method in _declared(base).items()}
+
+
+_abstract: WeakKeyDictionary[type, dict[str, Any]] = WeakKeyDictionary()
+
+
+def _declared(base: type) -> dict[str, Any]:
+    if base not in _abstract:
+        members = vars(base).items()
+        _abstract[base] = {name: value for name, value in members if inspect.isfunction(value) and _is_abstract(value)}
+    return _abstract[base]
 
 
 def _is_abstract(method: Any) -> bool:
@@ -32,8 +42,19 @@ def method_line(agent: type[Agent]) -> str | None:
     return next((_line_of(getattr(agent, name)) for name in _required(agent)), None)
 
 
+def _shape(function: Any) -> object:
+    """Equal for two functions only if they can be called alike."""
+    if type(function) is not FunctionType:
+        return None
+    code = function.__code__
+    return code.co_argcount, code.co_kwonlyargcount, code.co_flags & inspect.CO_COROUTINE
+
+
 def _method_problem(agent: type[Agent], name: str, declared: Any) -> Fault | None:
-    method, parameters = getattr(agent, name), list(inspect.signature(declared).parameters)[1:]
+    method = getattr(agent, name)
+    if method is not declared and _shape(method) == _shape(declared):  # as nearly always; `inspect` is slow
+        return None
+    parameters = list(inspect.signature(declared).parameters)[1:]
     wanted = f"def {name}({', '.join(('self', *parameters))})"
     if method is declared:
         base = agent.__base__

@@ -11,13 +11,14 @@ import sys
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from types import FrameType, MethodType
+from types import FrameType, FunctionType, MethodType
 from typing import Any
 
 from agent_sdk.core.seeding import Seed, derive
 
 _SEARCHED_ITEMS = 200  # a longer list or dict is data, such as a table of values
 _SEARCHED_DEPTH = 4
+_ATOMS = frozenset({str, int, float, bool, type(None), FunctionType})  # passed over without a slow `isinstance`
 
 
 class Link(weakref.ref[Any]):
@@ -116,7 +117,7 @@ class Sitting:
     def _held(self, values: Iterable[Any], depth: int) -> Iterator[Any]:
         base = self.kind.agent_type
         searched = (base, list, tuple, dict)
-        for value in [each for each in values if isinstance(each, searched)]:
+        for value in [each for each in values if type(each) not in _ATOMS and isinstance(each, searched)]:
             if isinstance(value, base):
                 yield value
                 value = vars(value)

@@ -8,8 +8,10 @@ from agent_sdk.referee.record import Record, SeatView
 from server.api.access import Anyone, TheArena
 from server.ids import MAX_ID, Id
 from server.results import games
+from server.upkeep.libraries import installed_libraries
 from server.wire.people import Me
 from server.wire.runs import GameInfo
+from server.wire.submissions import Libraries
 
 router = APIRouter(tags=["entrants"])
 
@@ -18,6 +20,12 @@ router = APIRouter(tags=["entrants"])
 async def get_me(caller: Anyone) -> Me:
     """Whose token this is."""
     return Me(login=caller.login, staff=caller.staff, id=caller.key)
+
+
+@router.get("/libraries")
+def list_libraries(caller: Anyone, arena: TheArena) -> Libraries:
+    """What an uploaded agent can import, and in which versions."""
+    return installed_libraries(arena.config.sandbox)
 
 
 @router.get("/runs/{run_id}/games")

@@ -21,6 +21,9 @@ COMMANDS = {
     "submit": Row("student.course.submit", "Upload an agent: one file, or a folder with its helper modules and data."),
     "revert": Row("student.course.submit", "Go back to an earlier version. It plays until you submit a newer one."),
     "status": Row("student.course.status", "Show your versions, your rank, and your latest faults and output."),
+    "libraries": Row(
+        "student.course.libraries", "List the libraries that an upload can import, beside your own versions."
+    ),
     "play": Row("student.course.play", "Connect an agent to a live competition, and play every run until Ctrl-C."),
     "leaderboard": Row("student.course.leaderboard", "Show a competition's overall table, or one run's standings."),
     "serve": Row("operate.serve", "Run the server, its schedule and its local workers."),

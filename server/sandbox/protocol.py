@@ -12,3 +12,8 @@ ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "KMP_TOPOLOGY
 
 The last keeps LLVM's OpenMP, which conda's numpy may use, from aborting when it can't read /proc/cpuinfo.
 """
+
+
+def code_folder(folder: object) -> str:
+    """Where a submission's compiled code is: beside its files, so that it sees only what it sent."""
+    return f"{folder}.code"

@@ -6,6 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from server.sandbox import trusted
 from server.sandbox.linux import landlock, seccomp
 
 
@@ -14,7 +15,9 @@ class SandboxOptions:
     unsafe: bool = False
     """Keep the separate process and its limits, but not Landlock and seccomp."""
     preload: tuple[str, ...] = ()
-    """Modules to import once in the helper, so that agents aren't charged for them."""
+    """Modules that every helper imports."""
+    libraries: tuple[str, ...] = trusted.DEFAULT
+    """Those that a helper imports for the agents that use them."""
 
 
 def usable_cores() -> int:

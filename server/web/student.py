@@ -17,6 +17,7 @@ from server.ids import Id
 from server.play.keeping import FEEDBACK_GAMES
 from server.results.entry import entrant_status
 from server.sandbox.archive import pack
+from server.upkeep.libraries import installed_libraries
 from server.web.forms.form import Form, Mistakes, Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import attachment_headers, page, redirect
@@ -49,7 +50,14 @@ def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Respon
         )
     connected = entrant_id in visitor.arena.lobby.connected(name)
     return page(
-        visitor, "student/entry", entry=entry, login=login, played=played, connected=connected, kept=FEEDBACK_GAMES
+        visitor,
+        "student/entry",
+        entry=entry,
+        login=login,
+        played=played,
+        connected=connected,
+        kept=FEEDBACK_GAMES,
+        libraries=installed_libraries(visitor.arena.config.sandbox),
     )
 
 

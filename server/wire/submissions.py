@@ -51,3 +51,14 @@ class Status(Reply):
     baselines: list[AgainstBaseline] = Field([], description="In the run that the leaderboard shows.")
     feedback: list[GameFeedback] = Field(description="From its first few games with a fault, then with output.")
     usage: Usage | None = Field(None, description="Its time and memory in that run.")
+
+
+class Library(Reply):
+    name: str = Field(description="As pip knows it.")
+    version: str
+    trusted: bool = Field(description="Whether importing it costs an agent none of its time.")
+
+
+class Libraries(Reply):
+    python: str
+    libraries: list[Library] = Field(description="All that are installed on the server, the trusted ones first.")

@@ -25,7 +25,7 @@ def advice_on_missing(fault: Fault, folder: Path, sent: set[str]) -> str | None:
             return SEND_FOLDER
         return (
             f"{module[1]} is neither among the files sent nor installed on the server. "
-            "If it is a library, do without it or ask the staff to install it."
+            "If it is a library, do without it or ask the staff to install it; `arena libraries` lists what is there."
         )
     if file := _FILE.match(fault.message):
         name = file["quoted"] or file["bare"]

@@ -1,16 +1,20 @@
 """A hosted agent's process, from its confinement on. It reads and writes one JSON object a line."""
 
-import json
 import os
 import signal
 import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from agent_sdk.agents.faults import BrokenAgent, Fault, OutOfTime
+from agent_sdk.agents.imports import take_code_from
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.loader import AgentFile
 from agent_sdk.agents.naming import agent_name
@@ -18,9 +22,10 @@ from agent_sdk.agents.player import Player
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Terms
-from agent_sdk.core.seeding import seed_globals
+from agent_sdk.core.plain import Plain
 from agent_sdk.games.registry import kind_named
-from server.sandbox.child.libraries import accommodate
+from server.sandbox.child.bytecode import compile_folder, stored_code
+from server.sandbox.child.libraries import accommodate, seed_libraries
 from server.sandbox.child.refusals import explained
 from server.sandbox.protocol import ANSWERS, QUESTIONS, READY
 
@@ -29,51 +34,85 @@ def _out_of_time(number: int, frame: FrameType | None) -> None:
     raise OutOfTime
 
 
-def serve_seat(folder: str, *, confined: bool) -> None:
-    if confined:
-        accommodate(folder)
+def prepare_signals() -> None:
+    """In the helper, whose children inherit them."""
     signal.signal(signal.SIGUSR1, _out_of_time)  # how the worker asks for the line on which an agent is stuck
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a KeyboardInterrupt would look like the agent's own doing
-    questions, answers = os.fdopen(QUESTIONS, "rb"), os.fdopen(ANSWERS, "wb")
-    answers.write(READY + b"\n")
-    answers.flush()
-    question = json.loads(questions.readline())
-    terms, (file, _, class_name) = Terms(**question["terms"]), question["main"].partition(":")
-    reply: dict[str, Any] = {}
 
-    agent_file = AgentFile(Path(folder, file), class_name or None, keep_state=True)
-    agent_file.modules().__enter__()  # for good: the process is this agent's alone
 
-    def make() -> Agent:
+def _questions() -> Iterator[bytes]:
+    """The worker asks one at a time."""
+    line = b""
+    while chunk := os.read(QUESTIONS, 1 << 16):
+        line += chunk
+        if line.endswith(b"\n"):
+            yield line
+            line = b""
+
+
+def _send(line: bytes) -> None:
+    while line:
+        line = line[os.write(ANSWERS, line) :]
+
+
+class Answerer:
+    """One seat's agent, from its file."""
+
+    def __init__(self, file: AgentFile, opening: Plain, explain: Callable[[Fault, Any], Fault]) -> None:
+        self._file, self._terms, self._explain = file, Terms(**opening["terms"]), explain
+        self._news: dict[str, Any] = {}
+        seed_libraries(opening["seed"])
+        self._kind = kind_named(self._terms.kind)
+        self._player = Player(self._kind, self._make, opening["seed"])
+
+    def _make(self) -> Agent:
         try:
-            agent = agent_file.load()
+            agent = self._file.load()
         except UsageError as error:
             raise BrokenAgent(Fault("exception", str(error))) from None
-        reply["name"] = agent_name(agent)
-        if problem := mismatch(agent, terms):
+        self._news["name"] = agent_name(agent)
+        if problem := mismatch(agent, self._terms):
             raise BrokenAgent(Fault("exception", problem))
         made = agent()
-        reply["name"] = agent_name(made)
+        self._news["name"] = agent_name(made)
         return made
 
-    seed_globals(question["seed"])
-    kind = kind_named(terms.kind)
-    player = Player(kind, make, question["seed"])
-    while True:
+    def answer(self, question: Plain) -> bytes:
         action = fault = None
         if "last" in question:
-            player.finish(kind.load_observation(question["last"]))
+            self._player.finish(self._kind.load_observation(question["last"]))
         else:
-            action, fault, error = player.answer(question["observation"])
-            if fault:  # the folder's name means nothing to the student
-                fault = replace(fault, message=fault.message.replace(f"{folder}/", ""))
-            if fault and confined:
-                with suppress(Exception):  # the error may be an object of the student's
-                    fault = explained(fault, error, folder)
-        with suppress(Exception):  # the agent may have closed or replaced them
+            action, fault, error = self._player.answer(question["observation"])
+            fault = fault and self._explain(fault, error)
+        news, self._news = self._news, {}
+        return to_json({**news, "action": action, "fault": fault and vars(fault)}) + b"\n"
+
+
+def serve_seat(folder: str, *, confined: bool) -> None:
+    def explain(fault: Fault, error: BaseException | None) -> Fault:
+        fault = replace(fault, message=fault.message.replace(f"{folder}/", ""))  # which means nothing to the student
+        with suppress(Exception):  # the error may be an object of the student's
+            return explained(fault, error, folder) if confined else fault
+        return fault
+
+    if confined:
+        accommodate(folder)
+    _send(READY + b"\n")
+    answerer = None
+    for question in map(from_json, _questions()):
+        if "compile" in question:
+            return _send(to_json({"action": compile_folder(folder), "fault": None}) + b"\n")
+        if answerer is None:
+            take_code_from(partial(stored_code, folder))
+            file, _, class_name = question["main"].partition(":")
+            agent_file = AgentFile(Path(folder, file), class_name or None, keep_state=True)
+            agent_file.modules().__enter__()  # for good: the process is this agent's alone
+            answerer = Answerer(agent_file, question, explain)
+        line = answerer.answer(question)
+        try:
             sys.stdout.flush()
             sys.stderr.flush()
-        answers.write(json.dumps(reply | {"action": action, "fault": fault and vars(fault)}).encode() + b"\n")
-        answers.flush()
-        reply.clear()
-        question = json.loads(questions.readline())
+        except Exception:  # the agent may have closed or replaced them
+            pass
+        _send(line)
+    return None

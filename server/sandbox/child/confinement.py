@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from server.sandbox.linux import kernel, landlock, seccomp
+from server.sandbox.protocol import code_folder
 
 _CAPABILITY_VERSION_3 = 0x20080522
 _DESCRIPTORS = 64
@@ -49,6 +50,6 @@ class Confinement:
         if not self.unsafe:
             kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
             kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
-            landlock.restrict([*self._shared, folder], self._abi)
+            landlock.restrict([*self._shared, folder, code_folder(folder)], self._abi)
             kernel.call("capset", struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
             seccomp.load_filter(self._filter)

@@ -12,17 +12,20 @@ import os
 import shutil
 import socket
 import sys
+import tempfile
 import time
 import traceback
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NoReturn
 
-from agent_sdk.core.plain import adapter
-from agent_sdk.core.seeding import seed_globals
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import BUILT_IN, open_origin
-from server.sandbox.child.answering import serve_seat
+from server.sandbox import trusted
+from server.sandbox.child.answering import prepare_signals, serve_seat
 from server.sandbox.child.confinement import Confinement
+from server.sandbox.child.libraries import prepare_libraries
+from server.sandbox.child.warming import warm_up
 from server.sandbox.protocol import ANSWERS, ONE_THREAD, QUESTIONS
 
 
@@ -72,17 +75,18 @@ def _serve(channel: socket.socket, confinement: Confinement) -> None:
 
 
 def main() -> None:
-    descriptor, shelf, mode, game, *preload = sys.argv[1:]
-    channel = socket.socket(fileno=int(descriptor))
+    order = json.loads(sys.argv[1])
+    channel, game = socket.socket(fileno=order["channel"]), order["game"]
     try:
-        for module in ("numpy.random", "sample_agents", *preload):
+        for module in (*trusted.NUMPY, "sample_agents", *order["preload"]):
             importlib.import_module(module)
+        for library in order["libraries"]:
+            trusted.load(library)
         # Before confinement, since a child can't read a game's file. A game's code is public.
-        for kind in open_origin(Origin(*json.loads(game))) if game else BUILT_IN:
-            adapter(kind.observation_type)
-        seed_globals("warm-up")
+        with tempfile.TemporaryDirectory(dir=order["shelf"]) as folder:
+            warm_up(open_origin(Origin(*game)) if game else BUILT_IN, Path(folder))
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
-        confinement = Confinement(unsafe=mode == "unsafe")
+        confinement = Confinement(unsafe=order["unsafe"])
     except Exception as error:
         channel.sendall(json.dumps(f"{type(error).__name__}: {error}").encode())
         return
@@ -90,12 +94,16 @@ def main() -> None:
     for name, value in ONE_THREAD.items():
         os.putenv(name, value)  # for native libraries that an agent loads later; os.environ stays empty
     del sys.argv[1:]
+    if not confinement.unsafe:
+        prepare_libraries()
+    prepare_signals()
+    gc.collect()
     gc.freeze()  # a collection in a child would otherwise copy every page
     with suppress(ConnectionError):
         channel.sendall(b"null")
         _serve(channel, confinement)
     # The worker is gone, perhaps by SIGKILL, so its unpacked submissions are ours to remove.
-    shutil.rmtree(shelf, ignore_errors=True)
+    shutil.rmtree(order["shelf"], ignore_errors=True)
 
 
 if __name__ == "__main__":

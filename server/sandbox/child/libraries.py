@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import wraps
 from typing import Any
 
+from agent_sdk.core.seeding import Seed, derive, seed_globals
 from server.sandbox.protocol import ONE_THREAD
 
 
@@ -36,19 +37,32 @@ def _hide_kernel_files() -> None:
     os.path.exists = exists_here
 
 
+def _variables(folder: str) -> dict[str, Mapping[str, str]]:
+    return {
+        "joblib": {"JOBLIB_MULTIPROCESSING": "0"},  # or it warns that it can't start processes
+        "matplotlib": {"MPLCONFIGDIR": folder, "MPLBACKEND": "agg"},
+        "sklearn": ONE_THREAD,  # or it plans for every core of the machine
+        "torch": {"TORCHINDUCTOR_CACHE_DIR": folder, "USER": "agent"},
+    }
+
+
+def prepare_libraries() -> None:
+    """In the helper, once it has imported all that it will."""
+    _hide_kernel_files()
+    logging.getLogger("matplotlib.font_manager").addFilter(lambda record: "Could not save" not in str(record.msg))
+
+
 def accommodate(folder: str) -> None:
     """The agent's folder stands in for every folder that a library wants to exist. It stays read-only."""
     tempfile.tempdir = folder  # or merely asking for its name fails, after a trial write in each usual place
-    _hide_kernel_files()
-    finder = _BeforeImport(
-        {
-            "joblib": {"JOBLIB_MULTIPROCESSING": "0"},  # or it warns that it can't start processes
-            "matplotlib": {"MPLCONFIGDIR": folder, "MPLBACKEND": "agg"},
-            "sklearn": ONE_THREAD,  # or it plans for every core of the machine
-            "torch": {"TORCHINDUCTOR_CACHE_DIR": folder, "USER": "agent"},
-        }
-    )
+    finder = _BeforeImport(_variables(folder))
     sys.meta_path.insert(0, finder)
-    for library in finder.waiting.keys() & sys.modules.keys():  # preloaded
+    for library in [name for name in finder.waiting if name in sys.modules]:  # the helper has imported these
         finder.prepare(library)
-    logging.getLogger("matplotlib.font_manager").addFilter(lambda record: "Could not save" not in str(record.msg))
+
+
+def seed_libraries(seed: Seed) -> None:
+    """Or every agent of one helper would draw the same numbers from torch."""
+    seed_globals(seed)
+    if generator := getattr(sys.modules.get("torch"), "default_generator", None):
+        generator.manual_seed(int(derive(seed, "torch")[:15], 16))

@@ -14,6 +14,7 @@ _PRETEND = _ERRNO | 0  # the call is skipped, and seems to succeed
 _KILL_PROCESS = 0x80000000
 _MASKED_EQUAL = 7
 _MODE_FILTER = 2
+_OPTIMIZE, _BINARY_TREE = 8, 2
 _CLONE_THREAD = 0x10000
 _INT = 0xFFFFFFFF
 
@@ -75,6 +76,8 @@ def _rules() -> list[tuple[int, str, tuple[int, int, int] | None]]:
 def compile_filter() -> bytes:
     seccomp = library()
     context = ctypes.c_void_p(seccomp.seccomp_init(_ERRNO | errno.EPERM))
+    # As it loads a filter, the kernel runs it for every call there is. A tree is quicker to run than a list.
+    seccomp.seccomp_attr_set(context, _OPTIMIZE, _BINARY_TREE)  # before libseccomp 2.5 it fails, which does no harm
     for action, name, condition in _rules():
         number = seccomp.seccomp_syscall_resolve_name(name.encode())
         if number < 0:  # this architecture has no such call

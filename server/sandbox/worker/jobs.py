@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
@@ -24,6 +24,7 @@ from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.launcher import Launcher
 from server.sandbox.worker.room import Room, Watch
 from server.sandbox.worker.seat import HostedSeat, SeatLimits
+from server.sandbox.worker.shelf import Unpacked
 from server.store.played import Played, Used
 
 
@@ -126,14 +127,31 @@ def play_with(job: Job, host: Callable[[Code, Plain, Callable[[Any], Plain]], Pr
     return Outcome(played, {seat: own.name for seat, own in hosted.items() if own.name})
 
 
+def _compile(launcher: Launcher, code: Unpacked) -> None:
+    with (
+        closing(Watch(Room())) as watch,
+        closing(HostedSeat(launcher.helper(()), code, SeatLimits(), watch, {}, str)) as own,
+    ):
+        code.store_code(own.compile())
+
+
 def play_on(launcher: Launcher, job: Job) -> Outcome | Lacking:
     digests = [sitter.digest for sitter in job.seats if isinstance(sitter, Code)]
     try:
-        folders = launcher.shelve(digests, job.archives)
-        lacking = [digest for digest in digests if digest not in folders]
+        unpacked = launcher.shelf.take(digests, job.archives)
+        lacking = [digest for digest in digests if digest not in unpacked]
         if lacking:
             return Lacking(lacking)
+        for each in unpacked.values():
+            if not each.compiled:
+                _compile(launcher, each)
         watch = Watch(job.room)
-        return play_with(job, lambda code, *rest: HostedSeat(launcher, folders[code.digest], job.limits, watch, *rest))
+
+        def host(code: Code, opening: Plain, plain: Callable[[Any], Plain]) -> HostedSeat:
+            own = unpacked[code.digest]
+            return HostedSeat(launcher.helper(own.libraries), own, job.limits, watch, opening, plain)
+
+        with closing(watch):
+            return play_with(job, host)
     except OSError as error:
         raise PlatformError(f"a worker failed: {error.strerror}") from None

@@ -16,6 +16,7 @@ from typing import Protocol
 from agent_sdk.agents.faults import Fault
 from server.sandbox.errors import Crowded, PlatformError
 from server.sandbox.linux.memory import MB, memory
+from server.sandbox.linux.meter import Queueing
 
 _LOOK_SECONDS = 0.02
 _SMALL_MB = 100  # a table below this is not why memory is short
@@ -54,6 +55,8 @@ class Room:
 class Tenant(Protocol):
     def memory_mb(self) -> float: ...
 
+    def rest(self) -> None: ...
+
     def evict(self, fault: Fault) -> None: ...
 
 
@@ -64,11 +67,22 @@ class Watch:
         self.room = room
         self.seats: list[Tenant] = []
         self._due = time.monotonic() + _LOOK_SECONDS
+        self._queueing = Queueing("thread-self")
 
-    def look(self) -> None:
-        """Cheap unless a look is due."""
+    def close(self) -> None:
+        self._queueing.close()
+
+    def clock(self) -> float:
+        """It stands still while this thread waits for a core."""
+        return time.monotonic() - self._queueing.seconds()
+
+    def look(self, moving: Tenant) -> None:
+        """Cheap unless a look is due. It stops every process but the one whose turn it is."""
         if time.monotonic() < self._due:
             return
+        for seat in self.seats:
+            if seat is not moving:
+                seat.rest()
         sizes = [seat.memory_mb() for seat in self.seats]
         if self.room.is_short(sum(sizes)):
             if self.room.tables > 1:

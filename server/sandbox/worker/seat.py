@@ -1,38 +1,34 @@
 """A hosted seat: one child process, watched from outside."""
 
-import json
 import os
-import select
 import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
+from pydantic_core import to_json
+from typing_extensions import TypedDict
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.player import Reply
-from agent_sdk.core.plain import Plain
-from agent_sdk.core.text import one_line, printable
+from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.text import one_line
 from server.sandbox.errors import Crowded, PlatformError
-from server.sandbox.linux import meter
 from server.sandbox.linux.memory import MB
+from server.sandbox.linux.meter import Meter
 from server.sandbox.protocol import READY
-from server.sandbox.worker.launcher import Launcher
+from server.sandbox.worker.launcher import Helper
+from server.sandbox.worker.pipes import Ended, Pipes
 from server.sandbox.worker.room import Watch
+from server.sandbox.worker.shelf import Unpacked
 from server.store.played import Used
-
-OUTPUT_BYTES = 16_000
-"""Of what an agent prints in a game, this much is kept: half from the start and half from the end."""
 
 MAX_THREADS = 64
 """Counted from outside, because RLIMIT_NPROC doesn't bind root."""
-
 _ANSWER_BYTES = 2_000_000
-_TICK_MS = 20
 _START_SECONDS = 60.0
 _LAST_WORDS_SECONDS = 0.25
 
@@ -44,72 +40,68 @@ class SeatLimits:
     memory_mb: int = 1024
 
 
-class _Answer(BaseModel):
+class _Answer(TypedDict):
     action: Any
     fault: Fault | None
-    name: str | None = None
+    name: NotRequired[str]
 
 
-class _Ended(Exception):
-    """The child closed its end of the pipe."""
+def _parse(line: bytes) -> _Answer:
+    try:
+        answer: _Answer = adapter(_Answer).validator.validate_json(line)
+    except ValidationError:
+        return {"action": None, "fault": Fault("exception", "the agent wrote to the pipe that carries its answers")}
+    return answer
 
 
 class HostedSeat:
+    """A process of one thread waits on its pipe between turns, so it is stopped only at the table's next look.
+
+    Whatever it computes until then counts as its CPU time. One with more threads is stopped after every turn.
+    """
+
     def __init__(
         self,
-        launcher: Launcher,
-        folder: Path,
+        helper: Helper,
+        code: Unpacked,
         limits: SeatLimits,
         watch: Watch,
         opening: Plain,
         plain: Callable[[Any], Plain],
     ) -> None:
         """`opening` goes with the first question, and `plain` makes an observation ready for the pipe."""
+        self._helper, self._limits, self._watch = helper, limits, watch
         self._opening, self._plain = opening, plain
         self.name: str | None = None
-        self._launcher = launcher
-        self._limits = limits
-        self._unsent = self._received = self._head = self._tail = b""
-        self._printed = 0
-        self._own_seconds = self._queued = 0.0
-        self._cpu_before: float | None = None
-        self._reaped = self._closed = False
-        self._watch = watch
+        self._pipes = Pipes(lambda theirs: helper.fork(theirs, code.folder, limits.cpu_seconds, limits.memory_mb))
+        self.pid = self._pipes.pid
+        self._meter = Meter(self.pid)
+        self._started = self._stopped = self._reaped = self._closed = False
         self._evicted: Fault | None = None
-        self._bytes_before, self._most_mb, self._cpu = 0, 0.0, 0.0
-        their_questions, self._questions = os.pipe()
-        self._answers, their_answers = os.pipe()
-        self._prints, their_prints = os.pipe()
-        ours, theirs = (self._questions, self._answers, self._prints), (their_questions, their_answers, their_prints)
-        try:
-            self.pid = launcher.fork(theirs, folder, limits.cpu_seconds, limits.memory_mb)
-        except BaseException:
-            for pipe in ours:
-                os.close(pipe)
-            raise
-        finally:
-            for pipe in theirs:
-                os.close(pipe)
-        for pipe in ours:
-            os.set_blocking(pipe, False)
-        self._poll = select.poll()
-        self._poll.register(self._answers, select.POLLIN)
-        self._poll.register(self._prints, select.POLLIN)
+        self._cpu = self._cpu_before = 0.0
+        self._threads = 1
+        self._in_turns = 0.0
+        """The time of its turns, less what the worker spent waiting for a core."""
+        self._queued = self._queued_before = 0.0
+        self._bytes_before, self._most_mb = 0, 0.0
 
     @property
     def output(self) -> str:
-        dropped = self._printed - len(self._head) - len(self._tail)
-        gap = f"\n[... {dropped:,} bytes left out ...]\n".encode() if dropped else b""
-        return printable((self._head + gap + self._tail).decode(errors="replace"))
+        return self._pipes.output
 
     @property
     def used(self) -> Used:
-        return Used(self._own_seconds, self._cpu, self._most_mb)
+        return Used(max(self._cpu, self._own_seconds), self._cpu, self._most_mb)
 
     def memory_mb(self) -> float:
-        size = 0.0 if self._closed else max(0, meter.own_bytes(self.pid) - self._bytes_before) / MB
+        size = max(0, self._meter.own_bytes() - self._bytes_before) / MB
         self._most_mb = max(self._most_mb, size)
         return size
+
+    def rest(self) -> None:
+        if not (self._stopped or self._closed or self._reaped):
+            self._stopped = True
+            self._signal(signal.SIGSTOP)
 
     def evict(self, fault: Fault) -> None:
         """End it now. The fault is its answer to this turn, or to its next."""
@@ -119,141 +111,128 @@ class HostedSeat:
     def close(self) -> None:
         if self._closed:
             return
-        if self._cpu_before is not None and not self._reaped:
-            self.memory_mb()
         self._closed = True
         if not self._reaped:
+            if self._started:
+                self.memory_mb()
+                self._count_queueing()
             self._signal(signal.SIGKILL)
-            self._launcher.done_with(self.pid)
-        self._read_prints()
-        for pipe in (self._questions, self._answers, self._prints):
-            os.close(pipe)
+            self._helper.done_with(self.pid)
+        self._meter.close()
+        self._pipes.close()
 
     def act(self, observation: Any) -> Reply:
-        reply = Reply(*self._ask({"observation": self._plain(observation)}))
+        reply = self._ask({"observation": self._plain(observation)})
         if reply.fault and reply.fault.kind != "invalid":
             self.close()
         return reply
 
     def finish(self, observation: Any) -> None:
         """The scores are final by now, so whatever happens costs nothing."""
-        if self._cpu_before is not None:
+        if self._started:
             with suppress(PlatformError):
                 self._ask({"last": self._plain(observation)})
+
+    def compile(self) -> dict[str, str]:
+        """In place of playing. It is empty if that passes a limit."""
+        return self._ask({"compile": True}).action or {}
 
     def locate(self) -> None:
         """The child has checked the action too, and named the line."""
 
-    def _ask(self, question: Plain) -> tuple[Plain, Fault | None]:
-        """The agent runs only during this call."""
+    def _ask(self, question: Plain) -> Reply:
         if self._evicted:
-            return None, self._evicted
-        if self._cpu_before is None:
+            return Reply(None, self._evicted)
+        if not self._started:
             self._await_confinement()
             question |= self._opening
-        self._unsent = json.dumps(question).encode() + b"\n"
-        self._signal(signal.SIGCONT)
+        self._pipes.unsent = to_json(question) + b"\n"
+        if self._stopped:
+            self._stopped = False
+            self._signal(signal.SIGCONT)
         try:
             return self._await_answer()
-        except _Ended:
-            return None, self._why_it_ended()
+        except Ended:
+            return Reply(None, self._why_it_ended())
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError):
             os.kill(self.pid, number)
 
-    def _read_prints(self) -> bool:
-        """Returns whether more may come."""
-        try:
-            chunk = os.read(self._prints, 1 << 20)
-        except BlockingIOError:
-            return True
-        self._printed += len(chunk)
-        room = OUTPUT_BYTES // 2 - len(self._head)
-        self._head += chunk[:room]
-        self._tail = (self._tail + chunk[room:])[-OUTPUT_BYTES // 2 :]
-        return bool(chunk)
-
-    def _pump(self) -> bytes | None:
-        """Move bytes for up to one tick, without ever blocking on the child. Returns a line once there is one."""
-        if self._unsent:
-            with suppress(BlockingIOError, BrokenPipeError):
-                self._unsent = self._unsent[os.write(self._questions, self._unsent) :]
-        if b"\n" not in self._received:
-            for pipe, _ in self._poll.poll(1 if self._unsent else _TICK_MS):
-                if pipe == self._prints:
-                    if not self._read_prints():
-                        self._poll.unregister(pipe)
-                elif chunk := os.read(pipe, 1 << 16):
-                    self._received += chunk
-                else:
-                    raise _Ended
-        if b"\n" not in self._received:
-            return None
-        line, _, self._received = self._received.partition(b"\n")
-        return line
-
     def _await_confinement(self) -> None:
         deadline, line = time.monotonic() + _START_SECONDS, None
-        with suppress(_Ended):
+        with suppress(Ended):
             while line is None and time.monotonic() < deadline:
-                line = self._pump()
+                line = self._pipes.pump()
         if line != READY:
-            self._read_prints()
+            self._pipes.read_prints()
             raise PlatformError(f"an agent's process couldn't be confined: {one_line(self.output, 200) or 'it died'}")
-        self._cpu_before, self._bytes_before = meter.cpu_seconds(self.pid), meter.own_bytes(self.pid)
+        self._cpu_before, self._bytes_before = self._meter.cpu_seconds(), self._meter.own_bytes()
+        self._queued = self._queued_before = self._meter.longest_queued_seconds()
+        self._started = True
         self._watch.seats.append(self)
 
-    def _clock(self) -> float:
-        """Stands still while the child, or this thread, waits for a core: a busy machine is not the agent's doing."""
-        self._queued = max(self._queued, meter.longest_queued_seconds(self.pid))  # a thread's figure ends with it
-        return time.monotonic() - self._queued - meter.queued_seconds("thread-self")
+    def _count_queueing(self) -> None:
+        self._queued = max(self._queued, self._meter.longest_queued_seconds())  # a thread's figure ends with it
+
+    @property
+    def _own_seconds(self) -> float:
+        """Without any wait for a core: a busy machine is not the agent's doing."""
+        return self._in_turns - (self._queued - self._queued_before)
 
     def _overrun(self) -> Fault | None:
         limits = self._limits
-        self._cpu = meter.cpu_seconds(self.pid) - (self._cpu_before or 0)
+        self._cpu, self._threads = self._meter.cpu_seconds() - self._cpu_before, self._meter.threads()
+        if self._threads > 1 or self._own_seconds > limits.wall_seconds:  # only then can it matter
+            self._count_queueing()
         if self._cpu > limits.cpu_seconds:
             return Fault(
                 "timeout", f"the agent passed its limit of {limits.cpu_seconds:g} s of CPU a game, imports included"
             )
         if self._own_seconds > limits.wall_seconds:
             return Fault("timeout", f"the agent passed its limit of {limits.wall_seconds:g} s of waiting a game")
-        if meter.threads(self.pid) > MAX_THREADS:
+        if self._threads > MAX_THREADS:
             return Fault("limit", f"the agent passed the limit of {MAX_THREADS} threads")
-        if len(self._received) > _ANSWER_BYTES:
+        if len(self._pipes.received) > _ANSWER_BYTES:
             return Fault("limit", f"the agent's answer passed the limit of {_ANSWER_BYTES // 10**6} MB")
         return None
 
-    def _await_answer(self) -> tuple[Plain, Fault | None]:
-        before, started = self._own_seconds, self._clock()
+    def _await_answer(self) -> Reply:
+        watch = self._watch
+        before = self._in_turns - watch.clock()
         while True:
-            line = self._pump()
-            self._own_seconds = before + max(0.0, self._clock() - started)
+            line = self._pipes.pump()
+            self._in_turns = before + watch.clock()
             if fault := self._overrun():
-                return None, self._located(fault) if line is None and fault.kind == "timeout" else fault
-            self._watch.look()
+                return Reply(None, self._located(fault) if line is None and fault.kind == "timeout" else fault)
+            watch.look(self)
             if self._evicted:
-                return None, self._evicted
+                return Reply(None, self._evicted)
             if line is not None:
-                self._signal(signal.SIGSTOP)  # its threads must not run between its turns
-                reply = _parse(line)
-                self.name = self.name or reply.name
-                return reply.action, reply.fault
+                if self._threads != 1:  # 0 where threads can't be counted
+                    self.rest()
+                answer = _parse(line)
+                self.name = self.name or answer.get("name")
+                return Reply(answer["action"], answer["fault"])
 
     def _located(self, fault: Fault) -> Fault:
         """Ask the agent, briefly, on which line it is."""
+
+        def clock() -> float:
+            return self._watch.clock() - self._meter.longest_queued_seconds()
+
         self._signal(signal.SIGUSR1)
-        deadline = self._clock() + _LAST_WORDS_SECONDS
-        with suppress(_Ended):
-            while self._clock() < deadline and len(self._received) <= _ANSWER_BYTES:
-                if (line := self._pump()) is not None and (own := _parse(line).fault):
+        deadline = clock() + _LAST_WORDS_SECONDS
+        with suppress(Ended):
+            while clock() < deadline and len(self._pipes.received) <= _ANSWER_BYTES:
+                if (line := self._pipes.pump()) is not None and (own := _parse(line)["fault"]):
                     story = own.traceback and own.traceback.rstrip().rpartition("\n")[0]
                     return replace(fault, where=own.where, traceback=story)
         return fault
 
     def _why_it_ended(self) -> Fault:
         overrun = self._overrun()
-        code = self._launcher.exit_code(self.pid)
+        code = self._helper.exit_code(self.pid)
         self._reaped = code is not None
         if overrun:
             return overrun
@@ -266,10 +245,3 @@ class HostedSeat:
             return Fault("exit", "the agent, or a library that it uses, called abort() (signal SIGABRT)")
         how = f"exited with code {code}" if code >= 0 else f"was ended by a signal ({signal.strsignal(-code)})"
         return Fault("exit", f"the agent's process {how}")
-
-
-def _parse(line: bytes) -> _Answer:
-    try:
-        return _Answer.model_validate_json(line)
-    except ValidationError:
-        return _Answer(action=None, fault=Fault("exception", "the agent wrote to the pipe that carries its answers"))

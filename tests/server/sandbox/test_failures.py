@@ -50,7 +50,7 @@ def test_a_failure_is_a_fault_of_its_own_seat(launcher, failure):
 )
 def test_a_kill_from_outside_is_not_a_fault(sandbox, victim, number):
     with Launcher(SandboxOptions()) as launcher, ThreadPoolExecutor(1) as thread:
-        helper = psutil.Process(launcher._helper.pid)
+        helper = psutil.Process(launcher.helper(()).process.pid)
         game = thread.submit(play, launcher, "threading.Timer(9, int).start(); time.sleep(4)")
 
         def playing():
@@ -79,7 +79,7 @@ def test_a_worker_asks_for_code_that_it_lacks(launcher):
 def test_nothing_leaks(sandbox):
     descriptors = psutil.Process().num_fds()
     with Launcher(SandboxOptions()) as launcher:
-        helper = psutil.Process(launcher._helper.pid)
+        helper = psutil.Process(launcher.helper(()).process.pid)
         shelf = Path(play(launcher, "print(os.getcwd())")[1]).parent
         before = helper.num_fds()
         for body in ["pass", "os._exit(1)", "1 / 0", answer(b"?")] * 4:

@@ -62,7 +62,7 @@ def test_a_busy_machine_does_not_time_out_an_honest_agent(sandbox, work):
     with ExitStack() as stack:
         stack.callback(os.sched_setaffinity, 0, cores)
         launcher = stack.enter_context(Launcher(SandboxOptions()))
-        for pid in (0, launcher._helper.pid):
+        for pid in (0, launcher.helper(()).process.pid):
             os.sched_setaffinity(pid, {min(cores)})
         for _ in range(7):
             # A session each, since the scheduler may share a core out by session.

@@ -9,7 +9,7 @@ afresh each time, which gives exactly the distribution of the user-by-user rules
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ ROUNDING = 1e-9
 _TYPE_OF_TICKET = np.repeat(np.arange(len(WEIGHTS), dtype=np.uint8), WEIGHTS)
 _TYPE_NAMES = [user_type.name for user_type in USER_TYPES]
 _NEVER = 1 << 62
+_REMEMBERED_USERS = 100_000
 _amount = attrgetter("amount")
 
 Times = NDArray[np.intp]
@@ -53,9 +54,11 @@ class _Limit:
 
     def passed_at(self, horizon: int) -> int:
         """The arrival time of the first user whom it can't pay for, or any time past `horizon` if that is later."""
-        paying = [(bid.price, bid.wins) for bid in self.bids if bid.price and bid.wins]
-        room = self.room
-        if sum([price * len(wins) for price, wins in paying]) <= room or not paying:
+        paying, room = [], self.room
+        for bid in self.bids:
+            if bid.price and bid.wins:
+                paying.append((bid.price, bid.wins))
+        if not paying or sum([price * len(wins) for price, wins in paying]) <= room:
             self.due = _NEVER
         elif len(paying) == 1:
             price, wins = paying[0]
@@ -102,14 +105,25 @@ class _Bid:
         }
 
 
+def _draw_arrivals(seed: Seed, day: int, users: int) -> tuple[Times, ...]:
+    """When the users of each type come."""
+    tickets = numpy_stream(seed, "users", day).integers(USERS_A_DAY, size=users, dtype=np.uint16)
+    types = _TYPE_OF_TICKET.take(tickets)
+    return tuple([(types == index).nonzero()[0] for index in range(len(WEIGHTS))])
+
+
+# All the games of a duplicate deal meet the same users, and drawing them takes a third of a day's time.
+_recent_arrivals = lru_cache(maxsize=16)(_draw_arrivals)
+
+
 class _Day:
     def __init__(self, settings: AdxSettings, seed: Seed, day: int) -> None:
-        self.settings = settings
         self.seed = seed
         self.day = day
-        tickets = numpy_stream(seed, "users", day).integers(USERS_A_DAY, size=settings.users, dtype=np.uint16)
-        types = _TYPE_OF_TICKET.take(tickets)
-        self.arrivals: list[Times] = [(types == index).nonzero()[0] for index in range(len(WEIGHTS))]
+        draw = _recent_arrivals if settings.users <= _REMEMBERED_USERS else _draw_arrivals
+        self.arrivals = draw(seed, day, settings.users)
+        self.reserve, self.users = settings.reserve, settings.users
+        self.by_type, self.targeted = settings.limit_scope == "user-type", settings.targeting == "campaign"
         self.standing: list[list[_Bid]] = [[] for _ in WEIGHTS]
         self.leaders: list[list[_Bid]] = [[] for _ in WEIGHTS]
         self.day_limits: list[_Limit] = []
@@ -122,8 +136,7 @@ class _Day:
     def place(self, agent: int, segment: str, bundle: PlainBundle) -> list[_Bid]:
         """Put up a campaign's highest entry in each user type."""
         day_limit = _Limit(bundle["day_limit"], "day-limit")
-        by_type = self.settings.limit_scope == "user-type"
-        allowed = COVERS[segment] if self.settings.targeting == "campaign" else None
+        allowed = COVERS[segment] if self.targeted else None
         entries = bundle["bid_entries"]
         placed: dict[int, _Bid] = {}
         for entry in sorted(entries, key=precedence) if len(entries) > 1 else entries:
@@ -131,13 +144,13 @@ class _Day:
             for user_type in COVERS[entry["market_segment"]]:
                 if user_type in placed or (allowed and user_type not in allowed):
                     continue
-                if limit is None or by_type:
+                if limit is None or self.by_type:
                     limit = _Limit(entry["spending_limit"], "entry-limit")
                     # One that is no tighter than the day limit can never be the first to be passed.
                     if limit.room < day_limit.room:
                         self.entry_limits.append(limit)
                 bid = placed[user_type] = _Bid(agent, user_type, entry["bid"], (day_limit, limit))
-                if bid.amount < self.settings.reserve:
+                if bid.amount < self.reserve:
                     bid.report["stopped"] = "below-reserve"
                 else:
                     day_limit.bids.append(bid)
@@ -145,7 +158,7 @@ class _Day:
                     self.standing[user_type].append(bid)
         if day_limit.room < math.inf:
             self.day_limits.append(day_limit)
-        return [placed[user_type] for user_type in sorted(placed)]
+        return list(placed.values()) if len(entries) == 1 else [placed[user_type] for user_type in sorted(placed)]
 
     def play(self) -> None:
         for user_type, bids in enumerate(self.standing):
@@ -153,7 +166,7 @@ class _Day:
             self._open(user_type, 0)
         # Entry limits come first because they are cheap to look up, and they narrow the search for the others.
         limits = self.entry_limits + self.day_limits
-        end = self.settings.users
+        end = self.users
         while True:
             first, now = None, end
             for limit in limits:
@@ -178,11 +191,11 @@ class _Day:
                 self._settle(bid.user_type, now)
                 self._open(bid.user_type, now)
             bid.report["stopped"] = limit.cause
-            bid.report["stopped_at"] = now / self.settings.users
+            bid.report["stopped_at"] = now / self.users
 
     def _settle(self, user_type: int, now: int) -> None:
         """Charge the leaders for the users who came before `now`."""
-        users = self.settings.users
+        users = self.users
         for bid in self.leaders[user_type]:
             won = bisect_left(bid.wins, now)
             bid.wins = ()
@@ -208,7 +221,7 @@ class _Day:
         if not standing:
             return
         top = standing[0]
-        price = self.settings.reserve
+        price = self.reserve
         for bid in standing:
             if bid.amount == top.amount:
                 leaders.append(bid)
@@ -219,7 +232,7 @@ class _Day:
         users = self.arrivals[user_type]
         if now:
             users = users[users.searchsorted(now) :]
-        for bid, share in [(top, users)] if len(leaders) == 1 else self._break_ties(leaders, users):
+        for bid, share in ((top, users),) if len(leaders) == 1 else self._break_ties(leaders, users):
             bid.wins = share.data  # bisecting a memoryview is far quicker than a numpy call
             bid.price = price
             bid.since = now
@@ -240,9 +253,7 @@ class _Day:
         if ways == 1:
             return [users]
         picks = (self.ties.random(len(users)) * ways).astype(np.uint8)
-        ends = np.bincount(picks, minlength=ways).cumsum().tolist()
-        grouped = users.take(picks.argsort(kind="stable"))
-        return [grouped[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        return [users.compress(picks == way) for way in range(ways)]
 
 
 def play_day(

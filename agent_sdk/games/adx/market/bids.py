@@ -25,14 +25,17 @@ from agent_sdk.games.adx.settings import MAX_BID
 MAX_ENTRIES = 256
 
 _ENUM_ORDER = {name: index for index, name in enumerate(SEGMENTS)}
+_NUMBERS = (int, float, Real)
 _set = object.__setattr__
 
 
 def as_float(value: Any) -> Any:
     """A real number of any type as a float. Anything else stays as it is, for the check to name."""
+    if type(value) is float:
+        return value
     if isinstance(value, np.ndarray) and value.ndim == 0:  # what np.where makes of plain numbers
         value = value.item()
-    if type(value) is float or isinstance(value, bool) or not isinstance(value, int | Real):
+    if isinstance(value, bool) or not isinstance(value, _NUMBERS):
         return value
     try:
         return float(value)
@@ -74,9 +77,9 @@ class SimpleBidEntry(_Located):
 def _fill(bundle: _Located, campaign_id: Any, day_limit: Any, entries: Any) -> None:
     _set(bundle, "campaign_id", _as_int(campaign_id))
     _set(bundle, "day_limit", as_float(day_limit))
-    if isinstance(entries, set | frozenset):
+    if isinstance(entries, (set, frozenset)):
         entries = sorted(entries, key=repr)  # a set's order differs between processes
-    _set(bundle, "bid_entries", tuple(entries) if isinstance(entries, list | Iterable) else entries)
+    _set(bundle, "bid_entries", tuple(entries) if isinstance(entries, (list, Iterable)) else entries)
 
 
 @dataclass(frozen=True, slots=True, init=False)

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.frozen import maker
 from agent_sdk.games.adx.market.outcomes import PlainCampaign
 from agent_sdk.games.adx.market.segments import CAMPAIGN_SEGMENTS, SEGMENTS, USERS_A_DAY, MarketSegment
 from agent_sdk.games.adx.settings import AdxSettings
@@ -57,6 +58,9 @@ def draw_campaign(
     }
 
 
+_campaign = maker(Campaign)
+
+
 def load_campaign(plain: PlainCampaign) -> Campaign:
     segment = SEGMENTS[plain["market_segment"]]
-    return Campaign(plain["id"], segment, plain["reach"], plain["budget"], plain["start_day"], plain["end_day"])
+    return _campaign(plain["id"], segment, plain["reach"], plain["budget"], plain["start_day"], plain["end_day"])

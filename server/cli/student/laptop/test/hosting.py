@@ -24,6 +24,7 @@ from agent_sdk.referee.replay import retry
 from server.cli.student.laptop.test import variables
 from server.cli.student.laptop.test.agent_process import ParentPipes
 from server.cli.student.laptop.test.deeds import Lookout
+from server.cli.student.laptop.test.free_imports import import_libraries_of
 from server.cli.terminal.lineup import TURN_SECONDS, NamedAgent, find_file, load_game_code
 from server.cli.terminal.quiet import quiet_libraries
 
@@ -52,6 +53,8 @@ def _host(reference: str, game: str, parent: ParentPipes) -> None:
     file = find_file(reference)
     folder = file and file.path.parent
     lookout = folder and Lookout(folder, lambda deed: parent.report(note="deed", **deed._asdict()))
+    if file:
+        import_libraries_of(file.path)
     if lookout:
         lookout.start()
     started = time.process_time()

@@ -21,6 +21,7 @@ from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import kind_named, open_origin
 from server.cli.student.laptop.test.agent_process import AgentProcess, ParentPipes
 from server.cli.student.laptop.test.deeds import Lookout, own_line
+from server.cli.student.laptop.test.free_imports import import_libraries_of
 from server.sandbox.protocol import ONE_THREAD
 from server.store.played import Used
 
@@ -115,6 +116,7 @@ def _serve(parent: ParentPipes) -> None:
         open_origin(Origin(*opening["origin"]))
     kind, folder = kind_named(opening["terms"]["kind"]), Path(opening["folder"])
     file, _, class_name = opening["main"].partition(":")
+    import_libraries_of(folder / file)
     os.chdir(folder)
     tempfile.tempdir = str(folder)  # or its search for a usable folder would hide the refusal
     for name in set(os.environ) - {"SYSTEMROOT", *ONE_THREAD}:
