@@ -1,7 +1,10 @@
 """Write an agent, and play it against others. Only the names in `__all__` are public."""
 
+import typing as _typing
+
 from agent_sdk import games  # first: its check_game needs the referee, which needs its registry
 from agent_sdk._released import claim_public_names, keep_released_modules
+from agent_sdk.agents import porting as _porting
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import ArenaError, UsageError
@@ -15,10 +18,12 @@ from agent_sdk.games.adx.short.agents import OneDayAgent, TwoDaysTwoCampaignsAge
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixView, Opponent, Round
 from agent_sdk.monopoly.study import FieldShare, MonopolyStudy, simulate_monopoly
 from agent_sdk.referee.record import Record
+from agent_sdk.referee.replay import load_record
 from agent_sdk.tournament.compare import Comparison, compare
 from agent_sdk.tournament.results import Results
 from agent_sdk.tournament.simulate import simulate
 from agent_sdk.tournament.standings import Standing
+from agent_sdk.tournament.sweep import Sweep, sweep
 
 __all__ = [
     "Agent",
@@ -41,18 +46,28 @@ __all__ = [
     "Round",
     "SimpleBidEntry",
     "Standing",
+    "Sweep",
     "TwoDaysBidBundle",
     "TwoDaysTwoCampaignsAgent",
     "UsageError",
     "UserTypeReport",
     "compare",
+    "load_record",
     "market_segment_subset",
     "quality_score",
     "simulate",
     "simulate_day",
     "simulate_monopoly",
+    "sweep",
 ]
 
 claim_public_names(__name__)
 claim_public_names(games.__name__)
 keep_released_modules()
+
+if not _typing.TYPE_CHECKING:  # or a checker would take every misspelt name for one that exists
+
+    def __getattr__(name: str) -> object:
+        if name in _porting.IMPORTS:
+            raise _porting.old_import(name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -38,7 +38,7 @@ def field(session, run):
 
 def play(ledger, fixture):
     table, seeds = Table(GAME, fixture.seed), fixture.agent_seeds()
-    players = [Player(type(GAME), BOTS[at], seed) for at, seed in zip(fixture.positions, seeds, strict=True)]
+    players = [Player.at(GAME, BOTS[at], seed) for at, seed in zip(fixture.positions, seeds, strict=True)]
     while table.to_move:
         table.play({seat: players[seat].act(seen) for seat, seen in table.to_move.items()})
     return Played.of(fixture, table.record(ledger.names(fixture), seeds))

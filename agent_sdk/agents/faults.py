@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Literal
 
+from agent_sdk.agents.porting import hint_for
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.text import one_line, printable, show
@@ -91,7 +92,7 @@ def fault_from(error: BaseException, otherwise: str | None = None) -> Fault:
     report = traceback.TracebackException.from_exception(error)
     where = _hide_platform(report) or otherwise
     kind: FaultKind = "exception"
-    message = f"{type(error).__name__}: {report}".removesuffix(": ")
+    message = f"{type(error).__name__}: {report}".removesuffix(": ") + hint_for(error)
     if isinstance(error, SyntaxError) and error.filename and not error.filename.startswith("<"):
         where, message = f"{error.filename}:{error.lineno}", f"{type(error).__name__}: {error.msg}"
     elif isinstance(error, AttributeError) and "__main__'" in message.partition(" on <module ")[2]:

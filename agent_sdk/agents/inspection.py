@@ -8,6 +8,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.porting import warn_of_unused_hooks
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.game import Terms
 from agent_sdk.games.registry import kind_named, kind_played_by
@@ -89,6 +90,7 @@ def class_problem(agent: type[Agent]) -> Fault | None:
     """Asked of every new agent. The memory is weak, since a file's class is made anew for each game."""
     if agent not in _problems:
         _problems[agent] = _class_problem(agent)
+        warn_of_unused_hooks(agent)
     return _problems[agent]
 
 

@@ -2,14 +2,17 @@
 
 import inspect
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from agent_sdk.agents.faults import BrokenAgent, fault_from
 from agent_sdk.agents.finding import MAIN, agent_in, is_python, split_class, what_to_send
 from agent_sdk.agents.imports import RESERVED, OwnModules, importable_names
 from agent_sdk.agents.inspection import class_problem
+from agent_sdk.agents.tuning import tuned
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError
 
@@ -25,6 +28,7 @@ class AgentFile:
     named_by_folder: bool = field(default=False, kw_only=True)
     keep_state: bool = False
     """Whether its modules last from game to game, as a live agent's do. On the server they never do."""
+    parameters: Mapping[str, Any] = field(default_factory=dict, kw_only=True, hash=False)
 
     @classmethod
     def find(cls, reference: str) -> "AgentFile":
@@ -79,7 +83,7 @@ class AgentFile:
         return agent
 
     def __call__(self) -> Agent:
-        return self.load()()
+        return tuned(self.load(), self.parameters)()
 
     def _pick(self, module: ModuleType) -> type[Agent]:
         classes = {name: value for name, value in vars(module).items() if inspect.isclass(value)}

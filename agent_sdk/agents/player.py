@@ -49,11 +49,16 @@ def _inform_of_the_end(kind: type[Game], agent: Agent, observation: Any) -> None
 class Player(Sitting):
     """Makes a new agent on its first turn, and turns whatever the agent raises into a fault."""
 
-    def __init__(self, kind: type[Game], factory: AgentFactory, seed: Seed) -> None:
-        super().__init__(kind, seed)
+    def __init__(self, kind: type[Game], factory: AgentFactory, seed: Seed, settings: Any) -> None:
+        super().__init__(kind, seed, settings)
         self._inform_and_ask = kind._inform_and_ask
         self._factory = factory
         self._modules = factory.modules() if isinstance(factory, AgentFile) else None
+
+    @classmethod
+    def at(cls, game: Game, factory: AgentFactory, seed: Seed) -> "Player":
+        """On the referee's own side, where the game itself is at hand."""
+        return cls(type(game), factory, seed, game.settings)
 
     def sit(self, observation: Any) -> Agent:
         with self._modules or nullcontext():

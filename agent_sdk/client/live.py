@@ -155,7 +155,9 @@ class LiveAgent:
             return None, FORFEIT
         if turn.agent_seed is not None:
             seed_globals(turn.agent_seed)
-            self._players[turn.table] = Player(kind_named(self._connection.game.kind), self._factory, turn.agent_seed)
+            terms = self._connection.game
+            settings = turn.settings or terms.settings  # a server of 1.0.0 sends none
+            self._players[turn.table] = Player(kind_named(terms.kind), self._factory, turn.agent_seed, settings)
         if turn.table not in self._players:
             return None, _RESTARTED
         started = time.process_time()

@@ -66,6 +66,7 @@ class Turn(BaseModel):
     agent_seed: str | None = Field(
         None, description="128 bits in hex for the agent's own randomness; in its first turn."
     )
+    settings: dict[str, Any] | None = Field(None, description="The game's, in this run; in its first turn.")
     observation: Any
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
+from agent_sdk.core.errors import UsageError
 from agent_sdk.core.seeding import Seed
 from agent_sdk.core.sitting import Callback, current_sitting, seat_of
 
@@ -24,6 +25,7 @@ class Agent:
     _arena_inner: Any = ()
     _arena_kind: Any = None
     _arena_seed: Seed | None = None
+    _arena_settings: Any = None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -56,6 +58,16 @@ class Agent:
 
     def __init__(self) -> None:
         """Nothing happens here, so a subclass need not call it."""
+
+    def get_settings(self) -> Any:
+        """The game's settings as attributes, such as `players`. `arena game show` lists them."""
+        if self._arena_settings is None:
+            raise UsageError(f"{self.name} isn't in a game; call get_settings() from its methods while it plays")
+        if isinstance(self._arena_settings, dict):  # from a wire, and perhaps from a newer server
+            model = self._arena_kind.Settings
+            known = {key: value for key, value in self._arena_settings.items() if key in model.model_fields}
+            self._arena_settings = model.model_validate(known)
+        return self._arena_settings
 
     @cached_property
     def rng(self) -> random.Random:

@@ -6,7 +6,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.text import show
+
 Vector = NDArray[np.float32]
+
+
+def shares(action: Any, count: int) -> NDArray[np.float64]:
+    """An action of a box from 0 to 1, clipped to it."""
+    try:
+        numbers = np.asarray(action, dtype=float)
+    except (TypeError, ValueError):
+        numbers = np.empty(0)
+    if numbers.shape != (count,):
+        raise UsageError(f"the action is {show(action)}; it must be {count} numbers from 0 to 1")
+    return numbers.clip(0, 1)
 
 
 class Encoding(ABC):

@@ -2,7 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
@@ -14,7 +14,7 @@ from agent_sdk.core.documents.story import Account, Cell, Digest, Section, Story
 from agent_sdk.core.encoding import Encoding
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.plain import Plain, adapter, dump
-from agent_sdk.core.shown import tell_shown
+from agent_sdk.core.shown import rows_shown, tell_shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -179,6 +179,18 @@ class Game(ABC):
     @classmethod
     def draw(cls, view: Plain, figure: "Figure") -> None:
         raise UsageError(f"{cls.kind} has no chart")
+
+    @classmethod
+    def rows(cls, view: Plain) -> Iterable[dict[str, Any]]:
+        """A seat's game as flat rows, for pandas. By default, one for each of its moves."""
+        return () if cls.writes("view") else rows_shown(view)
+
+    def market(self, outcomes: Plain, names: Sequence[str], seat: int) -> Account:
+        """What all the seats did, for `arena replay --market`. Only whole records get here, so it may show secrets."""
+        raise UsageError(f"{self.id} has no market to show; --seat tells the game from another seat")
+
+    def draw_market(self, outcomes: Plain, names: Sequence[str], seat: int, figure: "Figure") -> None:
+        raise UsageError(f"the market of {self.id} has no chart")
 
     def describe(self) -> Account:
         """The rules in brief, for `arena game show`. By default, the class's docstring."""

@@ -1,6 +1,7 @@
 """What a seat was shown and what it did: the view of a game that writes none of its own."""
 
 import json
+from collections.abc import Iterator
 from itertools import islice
 
 from typing_extensions import TypedDict
@@ -43,3 +44,9 @@ def tell_shown(view: Shown, turn_word: str) -> Story:
         Section("Result", ["Moves", "Shown at the end", "Score"], [overview]),
         [Section("Moves", [turn_word.title(), "Shown", "Action"], rows, notes)],
     )
+
+
+def rows_shown(view: Shown) -> Iterator[dict[str, Plain]]:
+    for turn, (seen, action) in enumerate(zip(view["observations"], view["actions"], strict=True), 1):
+        if seen is not None:
+            yield {**(seen if isinstance(seen, dict) else {"observation": seen}), "turn": turn, "action": action}

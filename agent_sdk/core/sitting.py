@@ -84,8 +84,9 @@ def _callbacks(agent: Any, base: type) -> Iterator[Callback]:
 
 
 class Sitting:
-    def __init__(self, kind: Any, seed: Seed) -> None:
-        self.kind, self.seed = kind, seed
+    def __init__(self, kind: Any, seed: Seed, settings: Any) -> None:
+        """`settings` are the game's, as its `Settings` or as plain data."""
+        self.kind, self.seed, self._settings = kind, seed, settings
         self.agent: Any = None
         """The one that answers for the seat."""
         self.seen: list[Any] = []
@@ -166,7 +167,7 @@ class Sitting:
         self._mark(agent)
 
     def _mark(self, agent: Any) -> None:
-        agent._arena_seat, agent._arena_kind = Link(self), self.kind
+        agent._arena_seat, agent._arena_kind, agent._arena_settings = Link(self), self.kind, self._settings
         agent._arena_seed = agent._arena_game = self.seed
 
     def _known(self) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from agent_sdk.core.documents.story import Story
 from agent_sdk.core.game import Game, GameSpec, Terms
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import Seed
-from agent_sdk.games.registry import kind_named
+from agent_sdk.games.registry import kind_named, restore_game
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,6 +45,12 @@ class SeatView:
         with game_code(kind):
             kind.draw(self.outcomes, figure)
 
+    def rows(self) -> list[dict[str, Any]]:
+        """As `pandas.DataFrame` takes them. In AdX there is one for each day, campaign and user type."""
+        kind, who = kind_named(self.game.kind), {"seat": self.seat, "agent": self.agents[self.seat]}
+        with game_code(kind):
+            return [who | row for row in kind.rows(self.outcomes)]
+
     def recall(self) -> list[Any]:
         """For each turn, the observation that the seat acted on, or None if it wasn't to move."""
         kind = kind_named(self.game.kind)
@@ -68,6 +74,11 @@ class Record:
     own_seat: int | None = None
     """The seat that a replay tells unless it is asked for another."""
     format: int = RECORD_FORMAT
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Every seat's, as `pandas.DataFrame` takes them. In AdX each is one day, campaign and user type."""
+        game = restore_game(self.game)
+        return [row for seat in range(game.players) for row in seat_view(game, self, seat).rows()]
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the record as JSON, for `arena replay`."""

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -118,8 +119,9 @@ def parse_record(data: Plain, source: str) -> Record | SeatView:
     return record
 
 
-def load_record(path: Path) -> Record | SeatView:
-    text = read_text(path, _RECORD_BYTES)
+def load_record(path: str | PathLike[str]) -> Record | SeatView:
+    """A saved game: a whole record, or from a course's server one seat's view. Both have `scores` and `rows()`."""
+    text = read_text(Path(path), _RECORD_BYTES)
     try:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -181,7 +183,7 @@ class RetriedTurn:
 def retry(view: SeatView, factory: AgentFactory) -> Iterator[RetriedTurn]:
     """Hand an agent the seat's seed and observations. These stay as recorded, whatever it does now."""
     kind = kind_named(view.game.kind)
-    player = Player(kind, factory, view.agent_seed)
+    player = Player(kind, factory, view.agent_seed, view.game.settings)
     for turn, (observation, recorded) in enumerate(zip(view.recall(), view.actions, strict=True), 1):
         if observation is not None:
             action, fault, error = player.answer(kind.dump_observation(observation))

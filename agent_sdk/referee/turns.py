@@ -1,9 +1,11 @@
 """Playing a whole game among local or hosted seats."""
 
+import time
 from collections.abc import Collection, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from agent_sdk.agents.player import Player
+from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.player import Player, Reply
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import Seed
@@ -34,10 +36,46 @@ def play_out(table: Table, seats: Sequence[Seat], until_fault_of: Collection[int
         seats[seat].finish(table.last_observation(seat))
 
 
+class TimeLimits(NamedTuple):
+    """An upload's, for one game."""
+
+    cpu_seconds: float
+    wall_seconds: float
+
+
+class _Timed:
+    """A local seat that is held to an upload's limits, as far as can be told after each turn."""
+
+    def __init__(self, player: Player, limits: TimeLimits) -> None:
+        self._player, self._limits = player, limits
+        self._cpu = self._wall = 0.0
+
+    def finish(self, observation: Any) -> None:
+        self._player.finish(observation)
+
+    def locate(self) -> str | None:
+        return self._player.locate()
+
+    def act(self, observation: Any) -> Any:
+        cpu, wall = time.process_time(), time.perf_counter()
+        action = self._player.act(observation)
+        self._cpu, self._wall = self._cpu + time.process_time() - cpu, self._wall + time.perf_counter() - wall
+        for used, limit, what in zip((self._cpu, self._wall), self._limits, ("CPU", "waiting"), strict=True):
+            if used > limit and not (isinstance(action, Reply) and action.fault):
+                return Reply(None, Fault("timeout", f"the agent passed its limit of {limit:g} s of {what} a game"))
+        return action
+
+
 def play_local(
-    game: Game, seed: Seed, agent_seeds: Sequence[Seed], factories: Sequence[AgentFactory], names: Sequence[str]
+    game: Game,
+    seed: Seed,
+    agent_seeds: Sequence[Seed],
+    factories: Sequence[AgentFactory],
+    names: Sequence[str],
+    limits: TimeLimits | None = None,
 ) -> Record:
     """Play one game in this process. The lists are by seat."""
     table = Table(game, seed)
-    play_out(table, [Player(type(game), *seat) for seat in zip(factories, agent_seeds, strict=True)])
+    players = [Player.at(game, *seat) for seat in zip(factories, agent_seeds, strict=True)]
+    play_out(table, [_Timed(player, limits) for player in players] if limits else players)
     return table.record(names, agent_seeds)

@@ -31,7 +31,7 @@ class _Episode:
     ) -> None:
         self._seed, self._encoding = chance.bytes(16).hex(), encoding
         self.table = Table(game, self._seed)
-        self._opponents = {seat: Player(type(game), each, derive(self._seed, seat)) for seat, each in opponents.items()}
+        self._opponents = {seat: Player.at(game, each, derive(self._seed, seat)) for seat, each in opponents.items()}
         self._learners: dict[int, Agent] = {}
         self._rewards = {seat: 0.0 for seat in range(game.players) if seat not in opponents}
         self._faults_told = 0
@@ -57,7 +57,7 @@ class _Episode:
             if seat in self._learners:
                 kind.inform(self._learners[seat], observation)
             else:
-                self._learners[seat] = Sitting(kind, self._seed).make(kind.agent_type, observation)
+                self._learners[seat] = Sitting(kind, self._seed, table.game.settings).make(kind.agent_type, observation)
 
     def observe(self, seat: int) -> Vector:
         """What the seat knew when it was last to move; zeros before its first turn."""

@@ -1,20 +1,18 @@
 """`compare`: two agents in the same hands of the same deals."""
 
 import statistics
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from agent_sdk.core.agent import AgentFactory
+from agent_sdk.core.documents.story import Section, as_html
 from agent_sdk.core.figures.intervals import margin_of
-from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import GameName, open_game
-from agent_sdk.referee.record import Record
-from agent_sdk.tournament.dealing import Fixture, Plan
+from agent_sdk.tournament.bench import Bench
 from agent_sdk.tournament.field import Agents, Contender, as_contender, as_contenders
-from agent_sdk.tournament.local_run import LocalRun, choose_seed
+from agent_sdk.tournament.local_run import choose_seed
 
 
 @dataclass(frozen=True)
@@ -35,41 +33,22 @@ class Comparison:
             return "too close to call"
         return "the second is better" if self.difference > 0 else "the first is better"
 
+    def _repr_html_(self) -> str:
+        rows = list(zip(("first", "second"), self.means, (self.games,) * 2, self.faults, strict=True))
+        note = f"Second less first: {give_or_take(self.difference, self.margin, '+')}; {self.verdict}."
+        return as_html(Section("", ["agent", "mean", "games", "faults"], rows, [note]))
 
-Watcher = Callable[[int, Fixture, Record, int], None]
-"""Told which of the two played, the game, and how many games each will play."""
+
+def give_or_take(value: float, margin: float | None, sign: str = "") -> str:
+    return f"{value:{sign}z,.2f}" + ("" if margin is None else f" \N{PLUS-MINUS SIGN} {margin:,.2f}")
 
 
-def play_comparison(
-    game: Game,
-    pair: Sequence[Contender],
-    against: Sequence[Contender],
-    games: int | None,
-    seed: int | None,
-    *,
-    workers: int = 1,
-    turn_seconds: float | None = None,
-    watch: Watcher | None = None,
-) -> Comparison:
+def play_comparison(bench: Bench, pair: Sequence[Contender], seed: int | None) -> Comparison:
     seed = choose_seed(seed)
-    games = game.default_games * (10 if game.format == "round-robin" else 2) if games is None else games
-    plan = Plan.of(game, 1 + len(against), games, "duplicate", run_seed(seed))
-    fixtures = [fixture for fixture in plan if 0 in fixture.positions]
-    by_deal: list[list[float]] = []
-    faults = [0, 0]
-    for which, each in enumerate(pair):
-        scores: defaultdict[int, list[float]] = defaultdict(list)
-        for fixture, record in LocalRun(game, [each, *against], (), turn_seconds).play(fixtures, workers):
-            seat = fixture.positions.index(0)
-            scores[plan.deal_of(fixture)].append(record.scores[seat])
-            faults[which] += sum(fault.seat == seat for fault in record.faults)
-            if watch:
-                watch(which, fixture, record, len(fixtures))
-        by_deal.append([statistics.fmean(deal) for deal in scores.values()])
-    differences = [second - first for first, second in zip(*by_deal, strict=True)]
-    means = statistics.fmean(by_deal[0]), statistics.fmean(by_deal[1])
-    margin = margin_of(differences)
-    return Comparison(means, statistics.fmean(differences), margin, len(fixtures), (faults[0], faults[1]), seed)
+    first, second = bench.play(pair, run_seed(seed))
+    differences = [other - one for one, other in zip(first.by_deal, second.by_deal, strict=True)]
+    means, faults = (first.mean, second.mean), (first.faults, second.faults)
+    return Comparison(means, statistics.fmean(differences), margin_of(differences), first.games, faults, seed)
 
 
 def compare(
@@ -89,4 +68,4 @@ def compare(
     """
     rules = open_game(game, settings)
     pair = [as_contender(first, rules), as_contender(second, rules)]
-    return play_comparison(rules, pair, as_contenders(against, rules), games, seed, workers=workers)
+    return play_comparison(Bench(rules, as_contenders(against, rules), games, workers), pair, seed)

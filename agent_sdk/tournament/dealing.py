@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -44,6 +45,8 @@ class Plan:
     format: Format = "tables"
     opponents: int | None = None
     """In a round robin: how many others each entrant meets in a pass, if not all."""
+    fixed_seats: bool = False
+    """Every game is a deal of its own, with the field seated in its order."""
 
     @classmethod
     def of(
@@ -69,6 +72,10 @@ class Plan:
             raise UsageError("opponents is for a round robin; at tables, opponents are drawn at random anyway")
         if self.opponents is not None and (type(self.opponents) is not int or self.opponents < 1):
             raise UsageError(f"opponents is {show(self.opponents)}; it must be a whole number, 1 or more")
+        if self.fixed_seats and (self.field > self.players or self.opponents):
+            raise UsageError(
+                f"fixed seats take exactly one agent for each of the {self.players} seats, and no opponents"
+            )
         if self.field < self.players:
             raise UsageError(
                 f"a table has {self.players} seats, but the field has only {self.field}; "
@@ -84,6 +91,8 @@ class Plan:
     @property
     def block(self) -> int | None:
         """How many games in a row make one deal or pass, in which all entrants meet the same luck."""
+        if self.fixed_seats:
+            return 1
         if self.format == "round-robin":
             return self.field * self.meets
         return self.field if self.dealing == "duplicate" else None
@@ -95,7 +104,7 @@ class Plan:
         A lone pass is cut into sets in which everyone holds each hand once. Where opponents are drawn, two sets in a
         row have the same pairs, and so count as one.
         """
-        if self.format == "round-robin" and self.games == 1:
+        if self.format == "round-robin" and self.games == 1 and not self.fixed_seats:
             return self.field if self.meets == self.field - 1 else 2 * self.field
         return self.block
 
@@ -104,6 +113,8 @@ class Plan:
         return fixture.number // (self.block or 1)
 
     def __len__(self) -> int:
+        if self.fixed_seats:
+            return self.games
         if self.format == "round-robin":
             return self.games * self.field * self.meets
         if self.dealing == "duplicate":
@@ -113,7 +124,8 @@ class Plan:
     def __iter__(self) -> Iterator[Fixture]:
         shared = self.block if self.dealing == "duplicate" else None
         deal = self._round_robin if self.format == "round-robin" else self._duplicate if shared else self._independent
-        for number, positions in enumerate(deal()):
+        seatings = repeat(tuple(range(self.players)), self.games) if self.fixed_seats else deal()
+        for number, positions in enumerate(seatings):
             yield Fixture(number, derive(self.seed, "deal", number // (shared or 1)), positions, self.seed)
 
     def _round_robin(self) -> Iterator[tuple[int, ...]]:

@@ -40,7 +40,7 @@ def specimen_of(factory: AgentFactory, game: Game) -> Agent | None:
     """One agent from the factory. None if that fails; it will fail alike in its games, where the fault is recorded."""
     observation = next(iter(Table(game, "0").to_move.values()), None)
     try:
-        return Player(type(game), factory, "0").sit(observation)
+        return Player.at(game, factory, "0").sit(observation)
     except (*FAILURES, OutOfTime):
         return None
 

@@ -17,9 +17,9 @@ from agent_sdk.core.seeding import derive, global_random_state_kept, seed_global
 from agent_sdk.core.text import show
 from agent_sdk.games.registry import open_origin, outside_origin
 from agent_sdk.referee.record import Record
-from agent_sdk.referee.turns import play_local
+from agent_sdk.referee.turns import TimeLimits, play_local
 from agent_sdk.tournament.dealing import Fixture
-from agent_sdk.tournament.field import Contender, Faulting
+from agent_sdk.tournament.field import Contender, Faulting, specimen_of
 from agent_sdk.tournament.standings import Identity
 
 _BATCH = 10
@@ -59,6 +59,7 @@ class LocalRun:
     spares: Sequence[Contender] = ()
     """Who takes spare seats, unranked. Without any, entrants who aren't at that table stand in."""
     turn_seconds: float | None = None
+    limits: TimeLimits | None = None
     _timed_out: set[int] = field(default_factory=set)
 
     def identities(self) -> list[Identity]:
@@ -82,7 +83,8 @@ class LocalRun:
             for position, each in zip(fixture.positions, seated, strict=True)
         ]
         seed_globals(f"{fixture.run_seed} {fixture.number}")
-        return play_local(self.game, fixture.seed, fixture.agent_seeds(), factories, [each.name for each in seated])
+        names = [each.name for each in seated]
+        return play_local(self.game, fixture.seed, fixture.agent_seeds(), factories, names, self.limits)
 
     def _note_timeouts(self, fixture: Fixture, record: Record) -> None:
         for fault in record.faults:
@@ -97,6 +99,8 @@ class LocalRun:
                 yield fixture, record
 
     def _play_batch(self, fixtures: list[Fixture]) -> list[tuple[Fixture, Record]]:
+        for each in self.entrants if self.limits else ():  # a new process has yet to import their libraries
+            specimen_of(each.factory, self.game)
         return list(self._play_here(fixtures))
 
     def _play_on_cores(self, fixtures: Iterator[Fixture], workers: int) -> Iterator[tuple[Fixture, Record]]:

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.sheets import to_csv
-from agent_sdk.core.documents.story import format_cell
+from agent_sdk.core.documents.story import Section, as_html
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Fixture, Plan
 from agent_sdk.tournament.local_run import entrant_id
-from agent_sdk.tournament.standings import Standing, fault_counts, range_note
+from agent_sdk.tournament.standings import Standing, fault_counts, range_note, told_apart
 
 _SHOWN = ("rank", "ranks", "name", "mean", "lead", "margin", "games", "faults")
 
@@ -58,7 +57,5 @@ class Results:
 
     def _repr_html_(self) -> str:
         """The standings as a table, in a notebook."""
-        lines = [_SHOWN, *([format_cell(getattr(row, column)) for column in _SHOWN] for row in self.standings)]
-        rows = ("".join(f"<td>{escape(cell)}</td>" for cell in line) for line in lines)
-        note = range_note(self.standings)
-        return f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table>" + (f"<p>{note}</p>" if note else "")
+        rows = [[getattr(row, column) for column in _SHOWN] for row in told_apart(self.standings)]
+        return as_html(Section("", _SHOWN, rows, list(filter(None, [range_note(self.standings)]))))

@@ -1,6 +1,7 @@
 """`simulate`: a tournament in this process."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from agent_sdk.core.seeding import run_seed
@@ -17,10 +18,17 @@ class Simulation:
     """A tournament that is tallied as its games stream past."""
 
     def __init__(
-        self, run: LocalRun, games: int | None, dealing: Dealing, seed: int | None, opponents: int | None
+        self,
+        run: LocalRun,
+        games: int | None,
+        dealing: Dealing,
+        seed: int | None,
+        opponents: int | None,
+        fixed_seats: bool = False,
     ) -> None:
         self.seed = choose_seed(seed)
-        self.plan = Plan.of(run.game, len(run.entrants), games, dealing, run_seed(self.seed), opponents)
+        plan = Plan.of(run.game, len(run.entrants), games, dealing, run_seed(self.seed), opponents)
+        self.plan = replace(plan, fixed_seats=True) if fixed_seats else plan
         self.tally = Tally(self.plan, run.identities())
         self._run = run
 
@@ -41,16 +49,18 @@ def simulate(
     workers: int = 1,
     keep_records: bool = True,
     opponents: int | None = None,
+    fixed_seats: bool = False,
 ) -> Results:
     """Play a tournament among agents, at least as many as a table has seats.
 
     An agent is a class or a function that makes one; a dict gives them names. Any number of `workers` gives the
     same results.
     Each plays `games` games (100 by default), rounded up to whole deals. In a round robin, `games` counts the passes
-    (1 by default), and `opponents` has each meet only so many others in a pass.
+    (1 by default), and `opponents` has each meet only so many others in a pass. With `fixed_seats`, the first agent
+    always has the first role, and so on, and `games` games are played.
     An agent's failure is a fault in the records, never an exception here.
     """
     rules = open_game(game, settings)
-    simulation = Simulation(LocalRun(rules, as_contenders(agents, rules)), games, dealing, seed, opponents)
+    simulation = Simulation(LocalRun(rules, as_contenders(agents, rules)), games, dealing, seed, opponents, fixed_seats)
     records = [record for _, record in simulation.play(workers) if keep_records]
     return Results(simulation.tally.standings(), records, simulation.seed, rules, simulation.plan)

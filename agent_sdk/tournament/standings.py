@@ -61,14 +61,19 @@ class Standing:
 Row = TypeVar("Row", bound=Standing)
 
 
-def told_apart(rows: Sequence[Row]) -> list[Row]:
-    """For showing: a name that looks like another, or like nothing, gains the start of its row's id."""
-    looks = [visible(row.name) for row in rows]
+def names_apart(names: Sequence[str], ids: Sequence[str]) -> list[str]:
+    """For showing: a name that looks like another, or like nothing, gains the start of its id."""
+    looks = list(map(visible, names))
     seen = Counter(looks)
     return [
-        row if look and seen[look] == 1 else replace(row, name=f"{row.name if look else 'unnamed'} #{row.id[:5]}")
-        for row, look in zip(rows, looks, strict=True)
+        name if look and seen[look] == 1 else f"{name if look else 'unnamed'} #{key[:5]}"
+        for name, look, key in zip(names, looks, ids, strict=True)
     ]
+
+
+def told_apart(rows: Sequence[Row]) -> list[Row]:
+    names = names_apart([row.name for row in rows], [row.id for row in rows])
+    return [row if name == row.name else replace(row, name=name) for row, name in zip(rows, names, strict=True)]
 
 
 def range_note(rows: Sequence[Standing]) -> str | None:

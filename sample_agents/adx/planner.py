@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import product
+from statistics import fmean
 
 import numpy as np
 
@@ -24,7 +25,7 @@ BIDS = (0.0, 0.3, 0.6, 0.75, 0.9, 1.02, 1.3)  # in dollars
 LIMITS = (0.0, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.4)  # in dollars for each impression of reach
 CHOICES = list(product(BIDS, LIMITS))
 
-# Second campaigns have a mean reach of 1,000, and about this much of their budget ends up as profit.
+# By default, second campaigns have a mean reach of 1,000, and about this much of their budget ends up as profit.
 WORTH_OF_QUALITY = 550.0
 
 SHARES = np.linspace(0, 8, 161)
@@ -57,9 +58,12 @@ class Planner(TwoDaysTwoCampaignsAgent):
         self.tables = tables
 
     def imagine_opponents(self, day: int) -> Iterator[tuple[Campaign, OneDayBidBundle]]:
-        for number in range(9):
+        settings = self.get_settings()
+        for number in range(settings.players - 1):
             segment = self.rng.choice(SEGMENTS)
-            reach = int(segment.average_size * self.rng.choice((0.3, 0.5, 0.7)))
+            reach = max(
+                1, int(segment.average_size * settings.users / 10_000 * self.rng.choice(settings.reach_factors))
+            )
             quality = 1.0 if day == 1 else self.rng.choice((0.0, 0.1, 0.5, 1.0, 1.2, 1.3))
             bid = quality * self.rng.uniform(0.45, 1.1)
             limit = reach * max(bid, quality * self.rng.random())
@@ -68,13 +72,16 @@ class Planner(TwoDaysTwoCampaignsAgent):
 
     def try_choices(self, day: int, campaign: Campaign) -> Iterator[list[list[tuple[float, float]]]]:
         """For each imagined table, user type and choice: the impressions and the cost."""
-        for _ in range(self.tables):
-            campaigns, bundles = zip(*self.imagine_opponents(day), strict=True)
+        settings = self.get_settings()
+        size = max(1, settings.players / 10) * max(1, settings.users / 10_000)  # a larger day takes longer to imagine
+        for _ in range(max(1, round(self.tables / size))):
+            opponents = dict(self.imagine_opponents(day))
             seed = self.rng.getrandbits(64)  # the same users for every bid, so that luck doesn't pick the winner
             results: list[list[tuple[float, float]]] = [[] for _ in campaign.market_segment.user_types]
             for bid in BIDS:
                 mine = OneDayBidBundle(campaign.id, math.inf, [SimpleBidEntry(campaign.market_segment, bid, math.inf)])
-                report = simulate_day([campaign, *campaigns], [mine, *bundles], seed=seed)[0]
+                table = {campaign: mine} | opponents
+                report = simulate_day(table.keys(), table.values(), seed=seed, settings=dict(settings))[0]
                 for result, outcome in zip(results, report.bids, strict=True):
                     result += [with_limit(outcome, limit * campaign.reach) for limit in LIMITS]
             yield results
@@ -88,9 +95,10 @@ class Planner(TwoDaysTwoCampaignsAgent):
         plans = np.array(list(product(range(len(CHOICES)), repeat=len(user_types))))
         totals = results[:, np.arange(len(user_types)), plans].sum(axis=2)
         share, cost = totals[..., 0] / campaign.reach, totals[..., 1]
-        value = np.minimum(share, 1) * campaign.budget - cost
+        settings, quality = self.get_settings(), np.interp(share, SHARES, QUALITIES)
+        value = (quality if settings.revenue == "sigmoid" else np.minimum(share, 1)) * campaign.budget - cost
         if day == 1:
-            value += WORTH_OF_QUALITY * np.interp(share, SHARES, QUALITIES)
+            value += WORTH_OF_QUALITY * (settings.users / 10_000 * fmean(settings.reach_factors) / 0.5) * quality
 
         best = [CHOICES[choice] for choice in plans[value.mean(axis=0).argmax()]]
         entries = [

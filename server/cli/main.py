@@ -16,11 +16,15 @@ COMMANDS = {
     "compare": Row(
         "student.laptop.compare", "Play two agents in the same hands of the same deals, and say which is better."
     ),
+    "sweep": Row(
+        "student.laptop.sweep", "Try every combination of an agent's parameters in the same hands, and rank them."
+    ),
     "replay": Row("student.laptop.replay", "Tell a game turn by turn, draw it, or run your agent through it again."),
     "login": Row("student.course.login", "Check a token and remember it, with the server's address."),
     "submit": Row("student.course.submit", "Upload an agent: one file, or a folder with its helper modules and data."),
     "revert": Row("student.course.submit", "Go back to an earlier version. It plays until you submit a newer one."),
     "status": Row("student.course.status", "Show your versions, your rank, and your latest faults and output."),
+    "games": Row("student.course.games", "List your games of a run, worst first, and download them."),
     "libraries": Row(
         "student.course.libraries", "List the libraries that an upload can import, beside your own versions."
     ),

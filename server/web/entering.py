@@ -75,6 +75,6 @@ class Entering:
         ]
         meanings = {key: (field.description or "").partition(": ") for key, field in Limits.model_fields.items()}
         limits: list[list[Cell]] = [
-            [key, typed(value), meanings[key][2]] for key, value in it.limits if meanings[key][0].lower() == it.entry
+            [key, typed(value), meanings[key][2]] for key, value in it.limits.of_entry(it.entry).items()
         ]
         return [Section("Settings", rows=settings), Section("Limits", rows=limits)]

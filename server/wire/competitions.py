@@ -38,6 +38,11 @@ class Limits(Request):
     submissions_per_hour: int = Field(20, ge=1, le=10_000, description="Upload: for each entrant.")
     storage_mb: int = Field(500, ge=1, le=1_000_000, description="Upload: for all of an entrant's versions.")
 
+    def of_entry(self, entry: str) -> dict[str, float]:
+        """A limit's description begins with the kind of entry that it holds for."""
+        fields = type(self).model_fields
+        return {key: value for key, value in self if (fields[key].description or "").lower().startswith(entry)}
+
     @model_validator(mode="before")
     @classmethod
     def _known(cls, given: Any, info: ValidationInfo) -> Any:

@@ -29,6 +29,7 @@ def run_python(page):
             file = Path(named[1])
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(code, encoding="utf-8")
+            namespace["__file__"] = str(file.absolute())
             sys.modules.pop(".".join(file.with_suffix("").parts), None)  # a page may show a second version
             importlib.invalidate_caches()
         exec(compile("\n" * above + code, str(page), "exec"), namespace)  # so that a traceback names the page's line

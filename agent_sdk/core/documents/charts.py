@@ -4,7 +4,10 @@ import io
 import threading
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from agent_sdk.core.errors import UsageError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,3 +44,11 @@ def render_chart(draw: Drawing, file_format: str, style: dict[str, Any] | None =
         draw(figure)
         figure.savefig(image, format=file_format)
     return image.getvalue()
+
+
+def chart_format(path: Path) -> str:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise UsageError(f"a chart's file must end in .png, .svg or .pdf, and {path} doesn't")
+    if not path.parent.is_dir():
+        raise UsageError(f"can't write {path}: there is no folder {path.parent}")
+    return path.suffix.lower()[1:]

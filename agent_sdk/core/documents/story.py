@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -58,3 +59,14 @@ def format_cell(cell: Cell) -> str:
     if isinstance(cell, float):
         return f"{cell:z,.2f}"
     return f"{cell:,}" if isinstance(cell, int) else cell
+
+
+def as_html(section: Section) -> str:
+    """For a notebook."""
+
+    def line(tag: str, cells: Sequence[Cell]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(format_cell(cell))}</{tag}>' for cell in cells)}</tr>"
+
+    body = "".join(line("td", row) for row in section.rows)
+    notes = "".join(f"<p>{escape(note)}</p>" for note in section.notes)
+    return f"<table><thead>{line('th', section.columns)}</thead><tbody>{body}</tbody></table>{notes}"

@@ -68,3 +68,20 @@ def day_warnings(report: DayReport, impressions: int) -> Iterator[str]:
             f"{day}: the {_LIMITS[str(first.stopped)]} stopped the bid for {first.user_type} at {first.stopped_at:.0%} "
             f"of the day, and the campaign ended {campaign.reach - impressions:,} short of its reach."
         )
+
+
+def user_type_rows(report: DayReport) -> Iterator[dict[str, Cell]]:
+    campaign = report.campaign
+    for kind, bid in report.user_types.items():
+        yield {
+            "day": report.day,
+            "campaign": campaign.id,
+            "market_segment": campaign.market_segment.name,
+            "reach": campaign.reach,
+            "budget": campaign.budget,
+            "user_type": kind.name,
+            "counts": kind in campaign.market_segment.user_types,
+            **{key: getattr(bid, key) for key in ("users", "bid", "impressions", "cost", "mean_price")},
+            "stopped": bid.stopped,
+            "stopped_at": bid.stopped_at,
+        }

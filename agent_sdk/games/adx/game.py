@@ -1,11 +1,16 @@
 """What the AdX games share as kinds of `Game`."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from agent_sdk.core.documents.story import Account, Cell, Section
 from agent_sdk.core.game import Game
+from agent_sdk.games.adx import leaders
 from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _AUCTION_RULES = (
     "Each agent holds a campaign: a market segment, a reach and a budget. It hands in its bids before the day starts.",
@@ -35,3 +40,16 @@ class AdxGame(Game):
         ]
         rules = Section("Rules", notes=[*_AUCTION_RULES, *targeting, *self.rules])
         return Account([rules, Section("User types", ["User type", "Users a day, on average"], rows)])
+
+    @staticmethod
+    @abstractmethod
+    def _orders(day: Any) -> leaders.Orders: ...
+
+    def _stretches(self, outcomes: Any, seat: int) -> list[leaders.Stretch]:
+        return leaders.stretches(map(self._orders, outcomes["days"]), self.settings.reserve, seat)
+
+    def market(self, outcomes: Any, names: Sequence[str], seat: int) -> Account:
+        return leaders.tell_market(self._stretches(outcomes, seat), names, seat)
+
+    def draw_market(self, outcomes: Any, names: Sequence[str], seat: int, figure: "Figure") -> None:
+        leaders.draw_market(self._stretches(outcomes, seat), len(outcomes["days"]), names, seat, figure)

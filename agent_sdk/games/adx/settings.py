@@ -42,3 +42,6 @@ class ShortSettings(AdxSettings):
 
 class NDaySettings(AdxSettings):
     days: int = Field(10, ge=1, le=100, description="days in a game")
+    reach_by_length: Literal["yes", "no"] = Field(
+        "yes", description="whether a campaign's reach is multiplied by its length", json_schema_extra=LATER
+    )

@@ -40,7 +40,7 @@ def players(game: Game, seed: Seed, agents: Sequence[AgentFactory] = ()) -> list
     seated: list[AgentFactory] = [*agents, *house_bots(game, game.players - len(agents))]
     if len(seated) < game.players:
         raise Failed("none of its bots can play with these settings")
-    return [Player(type(game), *seat) for seat in zip(seated, agent_seeds(game, seed), strict=True)]
+    return [Player.at(game, *seat) for seat in zip(seated, agent_seeds(game, seed), strict=True)]
 
 
 def asking(seated: Sequence[Player]) -> Replies:

@@ -163,6 +163,10 @@ class MatrixGame(Game):
         for last in adapter(list[Round]).validate_python(view["rounds"][:-1]):
             yield MatrixObservation(side.options, None, last)
 
+    @staticmethod
+    def rows(view: View) -> Iterator[dict[str, Any]]:
+        return ({"round": number, **seen} for number, seen in enumerate(view["rounds"], 1))
+
     def columns(self, outcomes: Outcomes, seat: int) -> dict[str, Cell]:
         report = outcomes["players"][seat]
         usual = self.table.options[seat][report["choices"].index(max(report["choices"]))]

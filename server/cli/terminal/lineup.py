@@ -1,9 +1,12 @@
 """From the AGENT and GAME of a command line to a game and its entrants."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from agent_sdk.agents.faults import BrokenAgent, Fault
 from agent_sdk.agents.inspection import mismatch
@@ -17,7 +20,8 @@ from agent_sdk.core.game import Game, Terms
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import BUILT_IN, create, is_code, kind_named, kind_played_by, open_code, open_game
 from agent_sdk.tournament.field import Contender, Faulting, specimen_of
-from server.cli.terminal.options import settings_from
+from agent_sdk.tournament.local_run import entrant_id
+from agent_sdk.tournament.standings import names_apart
 from server.cli.terminal.output import notice
 
 TURN_SECONDS = 10.0
@@ -94,7 +98,7 @@ class NamedAgent:
         return Contender(name, Faulting(self.fault) if self.fault else self.file)
 
 
-def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapping[str, str]) -> Game:
+def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapping[str, Any]) -> Game:
     """The game that was named, or else the one that the agents' classes imply."""
     if name is None:
         if all(ANY_KIND in each for each in kinds if each) and any(kinds):
@@ -108,13 +112,14 @@ def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapp
     return open_game(name, settings)
 
 
-def line_up(
-    references: Sequence[str], name: str | None, settings: list[str] | None, *, keep_state: bool = False
-) -> tuple[Game, list[Contender]]:
-    load_game_code(name)
-    loaded = [NamedAgent.load(reference, keep_state=keep_state) for reference in references]
-    game = choose_game(name, [each.kinds() for each in loaded], settings_from(settings))
-    return game, [each.as_contender(game.terms) for each in loaded]
+def labels(field: Sequence[Contender], references: Sequence[str]) -> list[str]:
+    """What tables call a field whose first agents come from `references`. Equal names gain their files' names."""
+    seen = Counter(each.name for each in field)
+    names = [
+        f"{each.name} ({reference})" if reference not in (None, each.name) and seen[each.name] > 1 else each.name
+        for each, reference in zip_longest(field, references)
+    ]
+    return names_apart(names, [entrant_id(position, each.name) for position, each in enumerate(field)])
 
 
 def bots(game: Game, count: int) -> list[Contender]:

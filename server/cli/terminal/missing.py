@@ -8,7 +8,7 @@ from agent_sdk.agents.faults import Fault
 
 SEND_FOLDER = "To send your own modules or data along, submit a folder that holds them and the agent."
 
-_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
+_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'(;.*)?")  # any other ending is advice
 _FILE = re.compile(r"""FileNotFoundError: (?:.*: (['"])(?P<quoted>.+)\1|(?P<bare>.+) not found\.)""")  # numpy's is bare
 
 
@@ -19,7 +19,7 @@ def advice_on_missing(fault: Fault, folder: Path, sent: set[str]) -> str | None:
         went = any(Path(file).is_relative_to(name) for file in sent)
         return not went and os.path.exists(folder / name)  # noqa: PTH110 (it never raises)
 
-    if module := _MODULE.match(fault.message):
+    if module := _MODULE.fullmatch(fault.message):
         path = module[1].replace(".", "/")
         if left_behind(path) or left_behind(f"{path}.py"):
             return SEND_FOLDER

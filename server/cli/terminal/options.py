@@ -27,6 +27,10 @@ Against = Annotated[
     typer.Option("--against", metavar="AGENT", help="An opponent, in place of a bot. Repeat for more."),
 ]
 Competition = Annotated[str | None, typer.Option("--competition", metavar="NAME", help="Needed if there are several.")]
+AsIn = Annotated[
+    str | None,
+    typer.Option("--competition", metavar="NAME", help="Use the game, settings and limits of this competition."),
+]
 Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw a chart, as PNG, SVG or PDF.")]
 Save = Annotated[Path | None, typer.Option("--save", metavar="DIR", help="Write each game's record into a folder.")]
 Workers = Annotated[int, typer.Option("--workers", help="Processes to play on; -1 for one a core.")]

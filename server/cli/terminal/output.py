@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -17,6 +17,7 @@ from rich.table import Table
 
 from agent_sdk.core.documents.story import Cell, Section, format_cell
 from agent_sdk.core.errors import ArenaError, ServerError, UsageError
+from agent_sdk.core.settings import typed
 from agent_sdk.core.text import printable
 from agent_sdk.tournament.standings import Standing, range_note, told_apart
 from server.wire.reply import Reply
@@ -119,6 +120,11 @@ def standings_section(title: str, standings: Sequence[Standing], mine: str | Non
         columns = ["Staff", *columns]
         rows = [["baseline" if row.baseline else "", *cells] for row, cells in zip(standings, rows, strict=True)]
     return Section(title, columns, rows, notes)
+
+
+def settings_line(settings: Mapping[str, Any]) -> str:
+    """As one would type them after --set."""
+    return " ".join(f"{key}={typed(value)}" for key, value in settings.items()) or "there are no settings"
 
 
 def when(moment: datetime | None, zone: str | None) -> str | None:

@@ -28,14 +28,17 @@ class Saver:
         self._first: Path | None = None
         self._saved = 0
 
-    def save(self, record: Record | SeatView) -> None:
+    def save(self, record: Record | SeatView, game_id: int | None = None) -> None:
+        """With its id on a server, a game gets the same name whenever it is saved."""
         while self.folder:
             self._number += 1
-            path = self.folder / f"game-{self._number:04}.json"
+            path = self.folder / (f"game-{self._number:04}.json" if game_id is None else f"server-game-{game_id}.json")
             if not (self._base / path).exists():
                 save_record(record, self._base / path)
-                self._first, self._saved = self._first or path, self._saved + 1
-                return
+            elif game_id is None:
+                continue
+            self._first, self._saved = self._first or path, self._saved + 1
+            return
 
     def save_played(self, fixture: Fixture, record: Record) -> None:
         """Its own seat is that of the agent that came first on the command line."""

@@ -131,7 +131,7 @@ class LiveRun:
         for seat, position in enumerate(fixture.positions):
             self._sitting[position] += 1
             if bot := self._ledger.house_bot(position):
-                opened.bots[seat] = Player(type(self._game), bot, opened.agent_seeds[seat])
+                opened.bots[seat] = Player.at(self._game, bot, opened.agent_seeds[seat])
         self._open += 1
         self._proceed(opened)
 
@@ -169,6 +169,8 @@ class LiveRun:
             "agent_seed": opened.agent_seeds[seat] if seat not in opened.greeted else None,
             "observation": table.plain(table.to_move[seat]),
         }
+        if seat not in opened.greeted:
+            message["settings"] = self._game.terms.settings  # staff may have changed them since the agent connected
         opened.greeted.add(seat)
         mailbox.offer(message, self._limits.turn_seconds, self._grace, partial(self._deliver, opened, seat))
         self._with_news.add(mailbox)

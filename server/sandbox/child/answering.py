@@ -63,7 +63,7 @@ class Answerer:
         self._news: dict[str, Any] = {}
         seed_libraries(opening["seed"])
         self._kind = kind_named(self._terms.kind)
-        self._player = Player(self._kind, self._make, opening["seed"])
+        self._player = Player(self._kind, self._make, opening["seed"], self._terms.settings)
 
     def _make(self) -> Agent:
         try:

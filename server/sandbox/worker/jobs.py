@@ -116,7 +116,7 @@ def play_with(job: Job, host: Callable[[Code, Plain, Callable[[Any], Plain]], Pr
                 seats.append(hosted[seat])
             else:
                 factory = Faulting(sitter) if isinstance(sitter, Fault) else sample_for(sitter, game.terms)
-                seats.append(Player(type(game), factory, seeds[seat]))
+                seats.append(Player.at(game, factory, seeds[seat]))
         play_out(table, seats, until_fault_of=hosted.keys() if job.trial else ())
     outputs = {seat: own.output for seat, own in hosted.items()}
     if table.to_move:

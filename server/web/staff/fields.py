@@ -31,8 +31,7 @@ def fields_of(model: type[BaseModel], prefix: str) -> list[Field]:
 
 
 def limit_fields(entry: str) -> list[Field]:
-    """A limit's description begins with the kind of entry that it holds for."""
-    own = (field for field in fields_of(Limits, "limits") if field.hint.lower().startswith(entry))
+    own = (field for field in fields_of(Limits, "limits") if field.label in Limits().of_entry(entry))
     return [field._replace(hint=field.hint.partition(": ")[2]) for field in own]
 
 

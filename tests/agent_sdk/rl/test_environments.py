@@ -8,12 +8,14 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from agent_sdk import MarketSegment, MatrixAgent, OneDayAgent, TwoDaysTwoCampaignsAgent, UsageError, quality_score
 from agent_sdk.rl import act, gym_env, observe, parallel_env
-from sample_agents import OneDayShading, RandomBidder, RandomPlayer, Shading, TitForTat
+from sample_agents import OneDayShading, Plain, RandomBidder, RandomPlayer, Shading, TitForTat
 
 GAMES = [
     ("adx-one-day", {}, [OneDayShading] * 9),
     ("adx-two-day", {}, [RandomBidder] * 9),
     ("adx-two-day", {"players": 2, "users": 50_000, "reach_factors": [3]}, [Shading]),
+    ("adx-n-day", {"days": 5, "players": 3}, [Plain] * 2),
+    ("adx-n-day", {"days": 6, "players": 2, "users": 30_000}, [Plain]),
     ("prisoners-dilemma", {"rounds": 8}, [TitForTat]),
     ("costly-rps", {"rounds": 8, "information": "payoff", "noise": 0.2}, [RandomPlayer]),
     ("lemonade", {"rounds": 8}, [RandomPlayer] * 2),

@@ -10,7 +10,7 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.core.frozen import maker
 from agent_sdk.games.adx.market.outcomes import PlainCampaign
 from agent_sdk.games.adx.market.segments import CAMPAIGN_SEGMENTS, SEGMENTS, USERS_A_DAY, MarketSegment
-from agent_sdk.games.adx.settings import AdxSettings
+from agent_sdk.games.adx.settings import AdxSettings, NDaySettings
 
 _A = 4.08577
 _B = 3.08577
@@ -47,7 +47,8 @@ def draw_campaign(
 ) -> PlainCampaign:
     """A campaign at $1 an impression."""
     segment = chance.choice(CAMPAIGN_SEGMENTS)
-    reach = _reach(segment, settings.users, chance.choice(settings.reach_factors), days)
+    by_length = days == 1 or not isinstance(settings, NDaySettings) or settings.reach_by_length == "yes"
+    reach = _reach(segment, settings.users, chance.choice(settings.reach_factors), days if by_length else 1)
     return {
         "id": campaign_id,
         "market_segment": segment,

@@ -6,11 +6,14 @@ from typing import Any
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.game import State
+from agent_sdk.games.adx.explain import user_type_rows
 from agent_sdk.games.adx.game import AdxGame
+from agent_sdk.games.adx.leaders import Orders
 from agent_sdk.games.adx.n_day import actions, explain
 from agent_sdk.games.adx.n_day.agent import NDayAction, NDayObservation, NDaysNCampaignsAgent
-from agent_sdk.games.adx.n_day.outcomes import Outcomes, View, seat_day
-from agent_sdk.games.adx.n_day.state import NDayState, observe
+from agent_sdk.games.adx.n_day.encoding import NDayEncoding
+from agent_sdk.games.adx.n_day.outcomes import Day, Outcomes, View, seat_day
+from agent_sdk.games.adx.n_day.state import NDayState, day_reports, observe
 from agent_sdk.games.adx.settings import NDaySettings
 
 
@@ -29,6 +32,7 @@ class NDayGame(AdxGame):
     observation_type = NDayObservation
     action_type = actions.PlainNDayAction
     Settings = NDaySettings
+    encoding = NDayEncoding()
 
     check = staticmethod(actions.check_action)
     parse_action = staticmethod(actions.parse_action)
@@ -59,6 +63,14 @@ class NDayGame(AdxGame):
         days = view["days"]
         for yesterday, today in zip([None, *days], days, strict=False):
             yield observe(len(days), yesterday, [own["campaign"] for own in today["campaigns"]], today["offers"])
+
+    @staticmethod
+    def rows(view: View) -> Iterator[dict[str, Cell]]:
+        return (row for day in view["days"] for report in day_reports(day) for row in user_type_rows(report))
+
+    @staticmethod
+    def _orders(day: Day) -> Orders:
+        return [(seat, order) for seat, side in enumerate(day["seats"]) for order in side["campaigns"]]
 
     def columns(self, outcomes: Outcomes, seat: int) -> dict[str, Cell]:
         sides = [day["seats"][seat] for day in outcomes["days"]]

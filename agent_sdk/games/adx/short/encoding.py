@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from agent_sdk.core.encoding import Encoding, Vector
-from agent_sdk.core.errors import UsageError
+from agent_sdk.core.encoding import Encoding, Vector, shares
 from agent_sdk.core.game import Game, State
-from agent_sdk.core.text import show
 from agent_sdk.games.adx.market.bids import OneDayBidBundle, SimpleBidEntry, TwoDaysBidBundle
 from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
 from agent_sdk.games.adx.short.agents import OneDayAgent, TwoDaysTwoCampaignsAgent
@@ -32,13 +30,7 @@ class ShortEncoding(Encoding):
         return np.array([*covered, *rest], dtype=np.float32)
 
     def act(self, agent: OneDayAgent | TwoDaysTwoCampaignsAgent, action: Any) -> Any:
-        try:
-            numbers = np.asarray(action, dtype=float)
-        except (TypeError, ValueError):
-            numbers = np.empty(0)
-        if numbers.shape != (len(USER_TYPES) + 1,):
-            raise UsageError(f"the action is {show(action)}; it must be {len(USER_TYPES) + 1} numbers from 0 to 1")
-        *bids, limit = self._SCALE * np.clip(numbers, 0, 1)
+        *bids, limit = self._SCALE * shares(action, len(USER_TYPES) + 1)
         campaign = agent._arena_observation.campaigns[-1]
         entries = [
             SimpleBidEntry(user_type, bid * campaign.budget / campaign.reach, math.inf)

@@ -6,7 +6,9 @@ from typing import Any, ClassVar
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.game import State
+from agent_sdk.games.adx.explain import user_type_rows
 from agent_sdk.games.adx.game import AdxGame
+from agent_sdk.games.adx.leaders import Orders
 from agent_sdk.games.adx.market.auction import Order, play_day
 from agent_sdk.games.adx.market.bids import PlainBundle, check_bundle, parse_bundle
 from agent_sdk.games.adx.market.campaigns import draw_campaign, load_campaign, quality_score
@@ -92,6 +94,14 @@ class _ShortGame(AdxGame):
     @staticmethod
     def recall(view: View) -> Iterator[AdxObservation]:
         return (_observation(view["days"][:past], today["campaign"]) for past, today in enumerate(view["days"]))
+
+    @staticmethod
+    def rows(view: View) -> Iterator[dict[str, Cell]]:
+        return (row for day in view["days"] for row in user_type_rows(day_report(day)))
+
+    @staticmethod
+    def _orders(day: Day) -> Orders:
+        return enumerate(day["seats"])
 
     def columns(self, outcomes: Outcomes, seat: int) -> dict[str, Cell]:
         columns: dict[str, Cell] = {}

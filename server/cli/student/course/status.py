@@ -30,6 +30,9 @@ def _parts(status: Status) -> Iterator[Section | str]:
         f" {label}: {output.when(moment, competition.timezone)}." for label, moment in times.items() if moment
     )
     yield f"{competition.name} ({competition.game.id}, {competition.entry}).{dates}"
+    yield f"Settings: {output.settings_line(competition.game.settings)}"
+    yield f"Limits: {output.settings_line(competition.limits.of_entry(competition.entry))}"
+    yield f"To play by them here, add --competition {competition.name} to test, simulate, compare or sweep.\n"
     if competition.problem:
         yield f"No more runs for now: {competition.problem}."
     if overall := status.overall:

@@ -8,8 +8,10 @@ import typer
 
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.referee.record import Record
+from agent_sdk.tournament.bench import Bench
 from agent_sdk.tournament.compare import play_comparison
 from agent_sdk.tournament.dealing import Fixture
+from server.cli.student.laptop.target import Target
 from server.cli.terminal import lineup, options, output
 from server.cli.terminal.faults import FaultLog
 from server.cli.terminal.saving import Saver
@@ -27,13 +29,13 @@ def compare(
     keep_state: options.KeepState = False,
     save: options.Save = None,
     as_json: options.Json = False,
+    competition: options.AsIn = None,
 ) -> None:
     """Play two agents in the same hands of the same deals, and say which is better."""
     faults, saver, played = FaultLog(), Saver(save), count(1)
     with output.agents_print_to_stderr(), output.progress("Playing") as advance:
-        rules, (one, other, *rivals) = lineup.line_up(
-            [first, second, *(against or [])], game, settings, keep_state=keep_state
-        )
+        target = Target.of(game, settings, competition)
+        rules, (one, other, *rivals) = target.line_up([first, second, *(against or [])], keep_state=keep_state)
 
         def watch(which: int, fixture: Fixture, record: Record, total: int) -> None:
             for fault in record.faults:
@@ -44,12 +46,11 @@ def compare(
             advance(next(played), 2 * total)
 
         field = lineup.opposition(rules, rivals)
-        result = play_comparison(
-            rules, [one, other], field, games, seed, workers=workers, turn_seconds=lineup.TURN_SECONDS, watch=watch
-        )
+        bench = Bench(rules, field, games, workers, target.turn_seconds, target.time_limits, watch)
+        result = play_comparison(bench, [one, other], seed)
+    names = (first, second) if first != second else (f"{first} (first)", f"{second} (second)")
     rows: list[list[Cell]] = [
-        [name, mean, result.games, n]
-        for name, mean, n in zip((first, second), result.means, result.faults, strict=True)
+        [name, mean, result.games, n] for name, mean, n in zip(names, result.means, result.faults, strict=True)
     ]
     difference, margin = result.difference, result.margin
     interval = (
@@ -58,7 +59,7 @@ def compare(
         else f"95% interval {difference - margin:+z,.2f} to {difference + margin:+z,.2f}"
     )
     if result.verdict != "too close to call":
-        verdict = f"{second if difference > 0 else first} is better."
+        verdict = f"{names[difference > 0]} is better."
     elif difference == 0 and not margin:
         verdict = "too close to call. They scored exactly the same."
     else:

@@ -13,8 +13,10 @@ from agent_sdk.agents.samples import samples_for, starter
 from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.settings import typed
 from agent_sdk.games.conformance.suite import run_checks
-from agent_sdk.games.registry import BUILT_IN, catalogue, loading_problems, open_game
+from agent_sdk.games.registry import BUILT_IN, catalogue, is_code, loading_problems, open_game
+from server.cli.student.laptop.target import Target
 from server.cli.terminal import options, output
 
 app = typer.Typer(help="The games and their rules.", no_args_is_help=True)
@@ -37,7 +39,7 @@ def show(game: options.GameArgument, settings: options.Set = None, as_json: opti
     with game_code(type(rules)):
         account = rules.describe()
     fields = type(rules.settings).model_fields
-    rows = [[name, str(value), fields[name].description] for name, value in rules.terms.settings.items()]
+    rows = [[name, typed(value), fields[name].description] for name, value in rules.terms.settings.items()]
     samples = [agent.name for agent in samples_for(rules.terms)]
     output.report(
         as_json,
@@ -63,11 +65,17 @@ def check(game: options.GameArgument, settings: options.Set = None, as_json: opt
 
 
 def new(
-    game: options.GameArgument,
-    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="Where to write it.")] = Path("my_agent.py"),
+    game: Annotated[str | None, typer.Argument(metavar="GAME", help=options.GAME_HELP)] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Where to write it; my_agent.py.")] = None,
+    competition: options.AsIn = None,
 ) -> None:
     """Write a starter agent that already plays."""
-    rules = open_game(game)
+    if competition and game and file is None and is_code(game) and not Path(game).exists():
+        file, game = Path(game), None
+    target, file = Target.of(game, None, competition), file or Path("my_agent.py")
+    if target.game is None:
+        raise UsageError(f"name the game, or a competition with --competition; the games are {', '.join(catalogue())}")
+    rules = open_game(target.game, target.settings)
     if file.suffix != ".py":
         raise UsageError(f"an agent's file must end in .py, and {file} doesn't")
     if file.exists():
@@ -75,6 +83,8 @@ def new(
     source = starter(rules)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(source, encoding="utf-8")
-    which = [] if type(rules) in BUILT_IN and len(rules.catalogue()) == 1 else ["--game", game]
+    implied = type(rules) in BUILT_IN and [kind.agent_type for kind in BUILT_IN].count(rules.agent_type) == 1
+    which = [] if game is None or (implied and len(rules.catalogue()) == 1) else ["--game", game]
+    which += ["--competition", competition] if competition else []
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     output.say(f"Wrote {file}. Try it:\n\n    {join(['arena', 'test', str(file), *which])}")

@@ -3,7 +3,8 @@
 import json
 import pdb
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -14,12 +15,13 @@ from agent_sdk.agents.faults import BrokenAgent, Fault
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.agent import AgentFactory
+from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.story import Cell, Section, Story
 from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.game import Terms
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.core.text import count, one_line
-from agent_sdk.games.registry import kind_named
+from agent_sdk.games.registry import kind_named, restore_game
 from agent_sdk.referee.record import Record, SeatView, to_plain
 from agent_sdk.referee.replay import load_record, parse_record, reading, retry, verify, view_of
 from server.cli.terminal import lineup, options, output, remote
@@ -33,7 +35,7 @@ class Extra(NamedTuple):
     """What an option adds to a replay."""
 
     ok: bool
-    section: Section
+    sections: Sequence[Section]
     data: dict[str, Any]
 
 
@@ -64,7 +66,8 @@ def _story_sections(view: SeatView, story: Story) -> Iterator[Section]:
         [seat, name + (" (this seat)" if seat == view.seat else ""), score]
         for seat, (name, score) in enumerate(zip(view.agents, view.scores, strict=True))
     ]
-    yield Section(f"{view.game.id}, from seat {view.seat}", ["Seat", "Agent", "Score"], rows)
+    settings = f"Settings: {output.settings_line(view.game.settings)}"
+    yield Section(f"{view.game.id}, from seat {view.seat}", ["Seat", "Agent", "Score"], rows, [settings])
     yield story.overview
     yield from story.detail
     if story.warnings:
@@ -78,7 +81,21 @@ def _verify_record(record: Record | SeatView) -> Extra:
         raise ArenaError("--verify needs a whole record, which only staff get from the server; this is one seat's view")
     problem = verify(record)
     note = f"Failed: {problem}." if problem else "The stored actions give the stored scores."
-    return Extra(not problem, Section("Verification", notes=[note]), {"verified": not problem})
+    return Extra(not problem, [Section("Verification", notes=[note])], {"verified": not problem})
+
+
+def _market(record: Record | SeatView, seat: int, plot: Path | None) -> Extra:
+    if isinstance(record, SeatView):
+        raise ArenaError(
+            "--market needs a whole record, and the server shows a student only their own seat. "
+            "Save games of your own with `arena simulate AGENT --save DIR`"
+        )
+    game = restore_game(record.game)
+    with game_code(type(game)):
+        account = game.market(record.outcomes, record.agents, seat)
+        if plot:
+            save_chart(partial(game.draw_market, record.outcomes, record.agents, seat), plot)
+    return Extra(True, account.sections, account.data)
 
 
 def _time_lines(late: Fault, spent: list[Spent], word: str) -> list[str]:
@@ -143,7 +160,7 @@ def _retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
         notes.append(f"It acted exactly as on record in every {word}.")
     data: dict[str, Any] = {"actions": [turn.action for turn in turns], "same": not changed, "faults": faults}
     data |= {"cpu_seconds": spent[-1].cpu_seconds, "wall_seconds": spent[-1].wall_seconds}
-    return Extra(not faults, Section(f"{title}, in this seat", notes=notes), {"agent": data})
+    return Extra(not faults, [Section(f"{title}, in this seat", notes=notes)], {"agent": data})
 
 
 def replay(
@@ -160,6 +177,9 @@ def replay(
     plot: options.Plot = None,
     game: options.GameCode = None,
     as_json: options.Json = False,
+    market: Annotated[
+        bool, typer.Option("--market", help="In a whole record: who led, at what price, and until when.")
+    ] = False,
 ) -> None:
     """Tell a game turn by turn, draw it, or run your agent through it again."""
     check_chart_file(plot)
@@ -170,17 +190,20 @@ def replay(
     view = view_of(opened, seat)
     kind = kind_named(view.game.kind)
     story = view.tell()
-    if plot and not kind.writes("draw"):
-        raise UsageError(f"{view.game.id} has no chart")
-    if plot:
+    if plot and not market:
+        if not kind.writes("draw"):
+            raise UsageError(f"{view.game.id} has no chart")
         with reading(record, kind):
             save_chart(view.draw, plot)
     extras = [
+        *([_market(opened, view.seat, plot)] if market else []),
         *([_verify_record(opened)] if verify else []),
         *([_retry_agent(view, agent, debug=debug)] if agent else []),
     ]
     document = to_plain(view) | {"warnings": story.warnings}
     for extra in extras:
         document |= extra.data
-    output.report(as_json, document, *_story_sections(view, story), *(extra.section for extra in extras))
+    output.report(
+        as_json, document, *_story_sections(view, story), *(each for extra in extras for each in extra.sections)
+    )
     raise typer.Exit(0 if all(extra.ok for extra in extras) else 1)

@@ -21,7 +21,7 @@ from server.cli.terminal.remote import Course, await_run
 from server.config import Config
 from server.course.competitions import create_competition
 from server.course.tokens import ADMIN, Caller
-from server.wire.competitions import NewCompetition
+from server.wire.competitions import Limits, NewCompetition
 from server.wire.people import Issued
 from server.wire.runs import Leaderboard, RunInfo
 
@@ -53,8 +53,8 @@ class ScratchServer:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def create(self, name: str, game: Game, games: int | None) -> None:
-        new = NewCompetition(name=name, game=game.id, games=games, schedule=None)
+    def create(self, name: str, game: Game, games: int | None, limits: Limits | None = None) -> None:
+        new = NewCompetition(name=name, game=game.id, games=games, schedule=None, limits=limits or Limits())
         with self._server.arena.database.write() as session:
             # With no secret key, a seed gives the same games as it does in `arena simulate`.
             create_competition(session, Caller(ADMIN, staff=True), new, game).secret_key = ""

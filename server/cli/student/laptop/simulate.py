@@ -1,5 +1,6 @@
 """`arena simulate`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from agent_sdk.core.text import count
 from agent_sdk.tournament.local_run import LocalRun
 from agent_sdk.tournament.results import game_rows
 from agent_sdk.tournament.simulate import Simulation
+from server.cli.student.laptop.target import Target
 from server.cli.terminal import lineup, options, output
 from server.cli.terminal.faults import FaultLog
 from server.cli.terminal.plots import check_chart_file, save_chart
@@ -35,17 +37,22 @@ def simulate(
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a row for each agent in each game.")] = None,
     plot: options.Plot = None,
     as_json: options.Json = False,
+    competition: options.AsIn = None,
+    fixed_seats: Annotated[bool, typer.Option("--fixed-seats", help="Seat the agents in the order given.")] = False,
 ) -> None:
     """Play a tournament in this process, with bots in the empty seats."""
     faults, saver = FaultLog(), Saver(save)
     with output.agents_print_to_stderr():
-        rules, named = lineup.line_up(agents, game, settings, keep_state=keep_state)
+        target = Target.of(game, settings, competition)
+        rules, named = target.line_up(agents, keep_state=keep_state)
         field = lineup.filled(rules, named)
-        run = LocalRun(rules, field, lineup.bots(rules, rules.players - 1), lineup.TURN_SECONDS)
-        simulation = Simulation(run, games, dealing.value, seed, opponents)
+        run = LocalRun(rules, field, lineup.bots(rules, rules.players - 1), target.turn_seconds, target.time_limits)
+        # A program gets the agents' own names, and tells rows apart by their ids.
+        labels = [each.name for each in field] if as_json else lineup.labels(field, agents)
+        simulation = Simulation(run, games, dealing.value, seed, opponents, fixed_seats)
         plan, seed = simulation.plan, simulation.seed
         with game_code(type(rules)):
-            digest = rules.digest([each.name for each in field])
+            digest = rules.digest(labels)
         if plot and digest is None:
             raise UsageError(f"a tournament of {rules.id} has no chart; `arena replay --plot` draws one of its games")
         check_chart_file(plot)
@@ -58,14 +65,19 @@ def simulate(
                     with game_code(type(rules)):
                         digest.add(fixture.positions, record.outcomes)
                 for fault in record.faults:
-                    faults.add(fixture.positions[fault.seat], record.agents[fault.seat], [fault])
+                    position = fixture.positions[fault.seat]
+                    faults.add(
+                        position, labels[position] if position < len(labels) else record.agents[fault.seat], [fault]
+                    )
                 advance(fixture.number + 1, len(plan))
     standings = simulation.tally.standings()
     document = {"game": rules.id, "seed": seed, "dealing": dealing, "standings": standings, "faults": faults.data()}
     title = f"{rules.id}: {count(len(plan), 'game')}, {rules.score_word}, seed {seed}"
     with game_code(type(rules)):
         account = digest.account() if digest else Account()
-    output.report(as_json, document | account.data, output.standings_section(title, standings), *account.sections)
+    shown = {each.id: label for each, label in zip(run.identities(), labels, strict=True)}
+    table = output.standings_section(title, [replace(row, name=shown[row.id]) for row in standings])
+    output.report(as_json, document | account.data, table, *account.sections)
     if plot and digest:
         with game_code(type(rules)):
             save_chart(digest.draw, plot)

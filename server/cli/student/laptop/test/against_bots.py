@@ -1,6 +1,6 @@
 """Playing and telling the games of `arena test`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field, replace
 
@@ -13,16 +13,17 @@ from agent_sdk.referee.record import SeatView
 from agent_sdk.tournament.local_run import choose_seed
 from agent_sdk.tournament.standings import Standing
 from server.cli.student.laptop.scratch_server import ScratchServer
+from server.cli.student.laptop.target import Target
 from server.cli.student.laptop.test.agent_process import AgentProcess
 from server.cli.student.laptop.test.forecast import Forecast
 from server.cli.terminal import lineup, output
 from server.cli.terminal.faults import FaultLog
 from server.cli.terminal.saving import Saver, save_run, views_of
-from server.wire.competitions import Limits
 from server.wire.people import Me
 
 _COMPETITION = "test"
-_WARNINGS_SHOWN = 12
+_WARNINGS_SHOWN = _ROWS_SHOWN = 12
+_SECTIONS_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -49,27 +50,29 @@ def _blame_exit(view: SeatView, code: int) -> SeatView:
 def play_against_bots(
     child: AgentProcess,
     reference: str,
-    name: str | None,
+    target: Target,
     games: int | None,
     seed: int | None,
-    settings: Mapping[str, str],
     against: Sequence[str],
     saver: Saver,
 ) -> Played:
     seed = choose_seed(seed)
     with output.agents_print_to_stderr(), ExitStack() as stack:
-        lineup.load_game_code(name)
         rivals = [lineup.NamedAgent.load(rival) for rival in against]
         kinds = child.receive(lineup.IMPORT_SECONDS + 5)["kinds"]
-        game = lineup.choose_game(name, [kinds, *(rival.kinds() for rival in rivals)], settings)
+        game = lineup.choose_game(target.game, [kinds, *(rival.kinds() for rival in rivals)], target.settings)
+        limits, whose = (
+            target.limits(game),
+            f"the limits of {target.competition.name}" if target.competition else "the default limits",
+        )
         child.send(terms=asdict(game.terms))
         opponents = [rival.as_contender(game.terms, bot=True) for rival in rivals]
         loaded = child.receive(lineup.IMPORT_SECONDS + 5)
         if loaded["fault"]:
             return Played(game, seed, loaded["name"], placed(Fault(**loaded["fault"]), 0, 1))
-        forecast = stack.enter_context(Forecast(reference, game, seed))
+        forecast = stack.enter_context(Forecast(reference, game, seed, limits, whose))
         scratch = stack.enter_context(ScratchServer())
-        scratch.create(_COMPETITION, game, games)
+        scratch.create(_COMPETITION, game, games, limits)
         token = scratch.token()
         student = scratch.signed_in(token)
         child.send(url=scratch.url, token=token, competition=_COMPETITION)
@@ -89,14 +92,25 @@ def play_against_bots(
         if (code := child.exit_code) is not None:
             views = [_blame_exit(view, code) for view in views]
         entrant = student.get(Me, "/me").id
-        differences = _slowness(child) + forecast.warnings(child, healthy=not any(view.faults for view in views))
+        differences = _slowness(child, limits.cpu_seconds, whose) + forecast.warnings(
+            child, healthy=not any(view.faults for view in views)
+        )
         return Played(game, seed, loaded["name"], None, entrant, board.standings, views, forecast, differences)
 
 
-def _slowness(child: AgentProcess) -> list[str]:
-    seconds, limit = max((note["seconds"] for note in child.notes("cpu")), default=0.0), Limits().cpu_seconds
+def _slowness(child: AgentProcess, limit: float, whose: str) -> list[str]:
+    seconds = max((note["seconds"] for note in child.notes("cpu")), default=0.0)
     took = f"One game took {seconds:.1f} CPU seconds, imports included."
-    return [f"{took} An uploaded agent is stopped at {limit:g} by default."] if seconds > limit else []
+    return [f"{took} An uploaded agent is stopped at {limit:g}, under {whose}."] if seconds > limit else []
+
+
+def _worst_in_detail(views: Sequence[SeatView]) -> Iterator[Section]:
+    number, view = min(enumerate(views, 1), key=lambda each: each[1].scores[each[1].seat])
+    detail = view.tell().detail
+    for at, section in enumerate(detail[:_SECTIONS_SHOWN], 1):
+        cut = len(section.rows) > _ROWS_SHOWN or at == _SECTIONS_SHOWN < len(detail)
+        notes = ["... and more. With --save DIR, `arena replay` tells all of a game."] if cut else section.notes
+        yield Section(f"Game {number}, your worst. {section.title}", section.columns, section.rows[:_ROWS_SHOWN], notes)
 
 
 def tell_games(played: Played, as_json: bool) -> None:
@@ -124,6 +138,7 @@ def tell_games(played: Played, as_json: bool) -> None:
         parts = [
             output.standings_section(title, played.standings, played.entrant),
             Section("Your games", ["Game", *columns], rows),
+            *_worst_in_detail(played.views),
             *([Section("Warnings", notes=shown)] if shown else []),
             *played.forecast.summary(),
         ]

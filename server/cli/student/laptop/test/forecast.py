@@ -36,7 +36,9 @@ _VARIABLES_NAMED = 5
 class Forecast:
     """The files are read at once, before any game can change them. The trial then goes on in a thread."""
 
-    def __init__(self, reference: str, game: Game, seed: int) -> None:
+    def __init__(self, reference: str, game: Game, seed: int, limits: Limits, whose: str) -> None:
+        """`whose` names the limits."""
+        self._limits, self._whose = limits, whose
         self._game, self._seed = game, derive("trial", seed)
         self._origin = outside_origin(type(game))
         self._sandboxed = sandbox_problem() is None
@@ -72,7 +74,7 @@ class Forecast:
                 self._games.append((job, view))
             return outcome
 
-        return hold_trial(self._game, code, Limits(), play, self._seed)
+        return hold_trial(self._game, code, self._limits, play, self._seed)
 
     def _in_sandbox(self) -> Callable[[Job], Outcome]:
         launcher = self._stack.enter_context(Launcher(SandboxOptions(), self._origin))
@@ -160,4 +162,4 @@ class Forecast:
         if self._verdict is None or self._verdict.fault:
             return []
         where = "the sandbox" if self._sandboxed else "a stand-in for the sandbox"
-        return [f"An upload would be accepted: it passed {TRIAL_GAMES} trial games in {where}, at the default limits."]
+        return [f"An upload would be accepted: it passed {TRIAL_GAMES} trial games in {where}, at {self._whose}."]

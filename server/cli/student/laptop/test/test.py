@@ -17,20 +17,21 @@ def test(
     against: options.Against = None,
     save: options.Save = None,
     as_json: options.Json = False,
+    competition: options.AsIn = None,
 ) -> None:
     """Try an agent against a table of bots, on a real server over HTTP."""
     # The child starts first, so that it loads the agent while this process loads the server.
     with AgentProcess("hosting", agent, agent, game or "") as child:
         gc.disable()  # imports make no garbage, and searching them for some takes a tenth of this command's time
+        from server.cli.student.laptop.target import Target
         from server.cli.student.laptop.test.against_bots import play_against_bots, tell_games
         from server.cli.terminal.saving import Saver
 
         gc.freeze()
         gc.enable()
         saver = Saver(save)
-        played = play_against_bots(
-            child, agent, game, games, seed, options.settings_from(settings), against or [], saver
-        )
+        target = Target.of(game, settings, competition)
+        played = play_against_bots(child, agent, target, games, seed, against or [], saver)
     tell_games(played, as_json)
     saver.tell()
     raise typer.Exit(1 if played.broken or any(view.faults for view in played.views) else 0)

@@ -122,7 +122,8 @@ def _serve(parent: ParentPipes) -> None:
     for name in set(os.environ) - {"SYSTEMROOT", *ONE_THREAD}:
         del os.environ[name]
     seed_globals(opening["seed"])
-    player = Player(kind, AgentFile(folder / file, class_name or None, keep_state=True), opening["seed"])
+    agent = AgentFile(folder / file, class_name or None, keep_state=True)
+    player = Player(kind, agent, opening["seed"], opening["terms"]["settings"])
     Lookout(folder, lambda _: None, refusing=True).start()
     meter = _Meter(parent, folder, opening["cpu_seconds"], opening["wall_seconds"])
     parent.report(ready=True)

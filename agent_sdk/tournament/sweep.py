@@ -1,0 +1,196 @@
+"""`sweep`: one agent with every combination of some parameters, in the same hands against the same field."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from agent_sdk.agents.tuning import tuned
+from agent_sdk.core.agent import AgentFactory
+from agent_sdk.core.documents.charts import chart_format, render_chart
+from agent_sdk.core.documents.story import Cell, Section, as_html
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.figures.intervals import margin_of
+from agent_sdk.core.seeding import derive, run_seed
+from agent_sdk.core.settings import typed
+from agent_sdk.core.text import one_line, show
+from agent_sdk.games.registry import GameName, open_game
+from agent_sdk.tournament.bench import Bench, Showing
+from agent_sdk.tournament.compare import give_or_take
+from agent_sdk.tournament.field import Agents, Contender, as_contender, as_contenders
+from agent_sdk.tournament.local_run import choose_seed, entrant_id
+from agent_sdk.tournament.ranges import spread_of
+from agent_sdk.tournament.standings import Identity, Standing, ranked, told_apart
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_COMBINATIONS = 1000
+_DRAWN = 40
+
+
+@dataclass(frozen=True)
+class Candidate(Standing):
+    params: dict[str, Any] = field(default_factory=dict, hash=False)
+    behind: float = 0.0
+    """The winner's mean less its own."""
+    behind_margin: float | None = None
+    """Half the width of that gap's 95% interval, deal by deal."""
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """The winner on fresh deals, beside the runner-up if there is one."""
+
+    mean: float
+    margin: float | None
+    ahead: float | None
+    ahead_margin: float | None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    standings: list[Candidate]
+    confirmation: Confirmation | None
+    seed: int
+
+    @property
+    def best(self) -> dict[str, Any]:
+        return self.standings[0].params
+
+    def _repr_html_(self) -> str:
+        return as_html(section_of(self))
+
+    def _draw(self, figure: "Figure") -> None:
+        rows, axes, (key, *others) = self.standings, figure.subplots(), self.best
+        label = "mean, with the margin of its gap to the best"
+        if not others and all(isinstance(row.params[key], int | float | np.number) for row in rows):
+            rows = sorted(rows, key=lambda row: row.params[key])
+            margins = [row.behind_margin or 0 for row in rows]
+            axes.errorbar([row.params[key] for row in rows], [row.mean for row in rows], margins, fmt="o-", capsize=3)
+            axes.axhline(self.standings[0].mean, color="C1", linestyle=":")
+            axes.set(xlabel=key, ylabel=label)
+        else:
+            rows = rows[:_DRAWN]
+            figure.set_size_inches(8, 1.3 + 0.28 * len(rows))
+            margins = [row.behind_margin or 0 for row in rows]
+            axes.errorbar([row.mean for row in rows], range(len(rows)), xerr=margins, fmt="o", capsize=3)
+            axes.axvline(rows[0].mean, color="C1", linestyle=":")
+            axes.set_yticks(range(len(rows)), [one_line(row.name, 50) for row in rows])
+            axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5))
+        figure.suptitle("A bar that crosses the dotted line is too close to the best to call", fontsize=11)
+
+    def plot(self, path: str | PathLike[str]) -> None:
+        """Draw the means into a .png, .svg or .pdf file."""
+        Path(path).write_bytes(render_chart(self._draw, chart_format(Path(path))))
+
+
+def section_of(swept: Sweep, title: str = "") -> Section:
+    rows: list[list[Cell]] = [
+        [row.rank, row.ranks, row.name, row.mean, row.behind, row.behind_margin, row.games, row.faults]
+        for row in told_apart(swept.standings)
+    ]
+    notes = ["Behind is the gap to the first row in the same hands, give or take the margin (95%)."]
+    if again := swept.confirmation:
+        told = f"The best of many is partly luck, so {swept.standings[0].name} played again on fresh deals."
+        notes.append(f"{told} Its mean there: {give_or_take(again.mean, again.margin)}.")
+        if again.ahead is not None:
+            clear = again.ahead_margin is not None and abs(again.ahead) > again.ahead_margin
+            verdict = "too close to call" if not clear else "it holds" if again.ahead > 0 else "it doesn't hold"
+            lead = give_or_take(again.ahead, again.ahead_margin, "+")
+            notes.append(f"Its lead there over {swept.standings[1].name}: {lead}; {verdict}.")
+    return Section(title, ["Rank", "Range", "Values", "Mean", "Behind", "Margin", "Games", "Faults"], rows, notes)
+
+
+def _combinations(params: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+    if not isinstance(params, Mapping) or not params:
+        raise UsageError(f"the parameters are {show(params)}; give a dict of lists, such as {{'share': [0.5, 0.7]}}")
+    columns = []
+    for key, given in params.items():
+        values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        if not values:
+            raise UsageError(f"the parameter {show(key)} has no values")
+        columns.append(list({repr(value): value for value in values}.values()))
+    if (total := math.prod(map(len, columns))) > MAX_COMBINATIONS:
+        raise UsageError(f"that makes {total:,} combinations; the most allowed is {MAX_COMBINATIONS:,}")
+    return [dict(zip(params, values, strict=True)) for values in product(*columns)]
+
+
+def _name(values: Mapping[str, Any]) -> str:
+    plain = {key: value.item() if isinstance(value, np.generic) else value for key, value in values.items()}
+    shown = {key: f"{value:.12g}" if isinstance(value, float) else typed(value) for key, value in plain.items()}
+    return one_line(", ".join(f"{key}={value}" for key, value in shown.items()), 200)
+
+
+def _standings(
+    names: Sequence[str], combinations: Sequence[dict[str, Any]], shown: Sequence[Showing]
+) -> list[Candidate]:
+    scores = np.array([each.by_deal for each in shown]).T
+    means, ids = scores.mean(axis=0), [entrant_id(at, name) for at, name in enumerate(names)]
+    rows = ranked(
+        list(map(Identity, ids, names)),
+        means=means.tolist(),
+        leads=(means - np.median(means)).tolist(),
+        spread=spread_of(scores - np.median(scores, axis=1, keepdims=True), np.ones(len(scores))),
+        games=[each.games for each in shown],
+        faults=[each.faults for each in shown],
+    )
+    places = [ids.index(row.id) for row in rows]
+    gaps = [scores[:, places[0]] - scores[:, at] for at in places]
+    return [
+        Candidate(**vars(row), params=combinations[at], behind=float(gap.mean()), behind_margin=margin_of(gap))
+        for row, at, gap in zip(rows, places, gaps, strict=True)
+    ]
+
+
+def play_sweep(
+    bench: Bench,
+    make: Callable[[dict[str, Any]], AgentFactory],
+    params: Mapping[str, Iterable[Any]],
+    seed: int | None,
+    *,
+    confirm: bool = True,
+    planned: Callable[[int], None] = lambda trials: None,
+) -> Sweep:
+    """`planned` is told how many times the bench will be played."""
+    seed, combinations = choose_seed(seed), _combinations(params)
+    tried = [Contender(_name(values), make(values)) for values in combinations]
+    planned(len(tried) + confirm * min(2, len(tried)))
+    standings = _standings([each.name for each in tried], combinations, bench.play(tried, run_seed(seed)))
+    if not confirm:
+        return Sweep(standings, None, seed)
+    finalists = [Contender(row.name, make(row.params)) for row in standings[:2]]
+    winner, *second = bench.play(finalists, derive(run_seed(seed), "fresh"))
+    confirmation = Confirmation(winner.mean, margin_of(winner.by_deal), None, None)
+    if second:
+        gaps = np.subtract(winner.by_deal, second[0].by_deal)
+        confirmation = replace(confirmation, ahead=float(gaps.mean()), ahead_margin=margin_of(gaps))
+    return Sweep(standings, confirmation, seed)
+
+
+def sweep(
+    game: GameName,
+    agent: AgentFactory,
+    params: Mapping[str, Iterable[Any]],
+    against: Agents,
+    *,
+    games: int | None = None,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    workers: int = -1,
+    confirm: bool = True,
+) -> Sweep:
+    """Play an agent with every combination of `params` against a field, which must fill the rest of a table.
+
+    A parameter is an argument of the class or function, or a class attribute. Each combination plays as many games as
+    in `compare`, on all cores. With `confirm`, the best two then play again on fresh deals.
+    """
+    rules = open_game(game, settings)
+    as_contender(agent, rules)  # which refuses what is no agent of this game
+    bench = Bench(rules, as_contenders(against, rules), games, workers)
+    return play_sweep(bench, lambda values: tuned(agent, values), params, seed, confirm=confirm)

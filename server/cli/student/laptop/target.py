@@ -1,0 +1,72 @@
+"""The game that a command plays: as its options say, or as a competition on the course's server does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.game import Game, Terms
+from agent_sdk.games.registry import is_code, kind_named, named_game
+from agent_sdk.referee.turns import TimeLimits
+from agent_sdk.tournament.field import Contender
+from server.cli.terminal import lineup, options, output, remote
+from server.wire.competitions import CompetitionInfo, Limits
+
+
+def _stand_in(terms: Terms) -> str:
+    ids = list(kind_named(terms.kind).catalogue())
+    return next((each for each in ids if named_game(each, terms.settings).players == terms.players), ids[0])
+
+
+@dataclass(frozen=True)
+class Target:
+    game: str | None
+    settings: dict[str, Any]
+    competition: CompetitionInfo | None = None
+
+    @classmethod
+    def of(cls, game: str | None, settings: list[str] | None, competition: str | None) -> Self:
+        lineup.load_game_code(game)
+        given = options.settings_from(settings)
+        if competition is None:
+            return cls(game, given)
+        with remote.connect() as course:
+            chosen = remote.choose_competition(course, competition)
+        terms = chosen.game
+        kind = kind_named(terms.kind)
+        if unknown := terms.settings.keys() - kind.Settings.model_fields.keys():
+            raise UsageError(
+                f"{chosen.name} has the setting {min(unknown)}, which this version lacks; upgrade AdX Arena"
+            )
+        if terms.id not in kind.catalogue():
+            game = game or _stand_in(terms)
+            output.notice(
+                f"The table of {chosen.name} is secret, so this uses {game} with the same settings. "
+                "--game names another, such as a file with your guess."
+            )
+        elif game and game != terms.id and not is_code(game):
+            raise UsageError(f"{chosen.name} plays {terms.id}, not {game}; leave out --game")
+        output.notice(f"As in {chosen.name}: {output.settings_line(terms.settings | given)}")
+        return cls(game or terms.id, terms.settings | given, chosen)
+
+    def line_up(self, references: Sequence[str], *, keep_state: bool = False) -> tuple[Game, list[Contender]]:
+        loaded = [lineup.NamedAgent.load(reference, keep_state=keep_state) for reference in references]
+        game = lineup.choose_game(self.game, [each.kinds() for each in loaded], self.settings)
+        return game, [each.as_contender(game.terms) for each in loaded]
+
+    def limits(self, game: Game) -> Limits:
+        return self.competition.limits if self.competition else Limits.model_validate(dict(game.limits))
+
+    @property
+    def turn_seconds(self) -> float:
+        """After which a turn is cut off."""
+        if self.competition is None:
+            return lineup.TURN_SECONDS
+        limits = self.competition.limits
+        return limits.turn_seconds if self.competition.entry == "live" else limits.wall_seconds
+
+    @property
+    def time_limits(self) -> TimeLimits | None:
+        if self.competition is None or self.competition.entry == "live":
+            return None
+        return TimeLimits(self.competition.limits.cpu_seconds, self.competition.limits.wall_seconds)
