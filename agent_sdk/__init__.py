@@ -15,7 +15,10 @@ from agent_sdk.games.adx.market.segments import MarketSegment, market_segment_su
 from agent_sdk.games.adx.market.simulate_day import simulate_day
 from agent_sdk.games.adx.n_day.agent import NDaysNCampaignsAgent
 from agent_sdk.games.adx.short.agents import OneDayAgent, TwoDaysTwoCampaignsAgent
+from agent_sdk.games.goods.ascending.agent import AscendingAgent, AscendingRound
+from agent_sdk.games.goods.sealed.agent import SealedBidAgent, SealedRound
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixView, Opponent, Round
+from agent_sdk.games.matrix.states.seen import StateRound, StatesView
 from agent_sdk.monopoly.study import FieldShare, MonopolyStudy, simulate_monopoly
 from agent_sdk.referee.record import Record
 from agent_sdk.referee.replay import load_record
@@ -28,6 +31,8 @@ from agent_sdk.tournament.sweep import Sweep, sweep
 __all__ = [
     "Agent",
     "ArenaError",
+    "AscendingAgent",
+    "AscendingRound",
     "Campaign",
     "Comparison",
     "DayReport",
@@ -44,8 +49,12 @@ __all__ = [
     "Record",
     "Results",
     "Round",
+    "SealedBidAgent",
+    "SealedRound",
     "SimpleBidEntry",
     "Standing",
+    "StateRound",
+    "StatesView",
     "Sweep",
     "TwoDaysBidBundle",
     "TwoDaysTwoCampaignsAgent",

@@ -1,7 +1,7 @@
 """A game's luck."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import TypeVar
 
 from agent_sdk.core.seeding import Seed, stream
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Chance:
-    """All the luck of one deal. What is drawn with `private` or `deal` is marked as one seat's own secret."""
+    """All the luck of one deal. What is drawn with `private`, `shared` or `deal` is marked as a secret."""
 
     def __init__(self, seed: Seed, players: int) -> None:
         self.seed = seed
@@ -28,6 +28,10 @@ class Chance:
         """A secret for each seat: what `draw(rng, seat)` returns."""
         rng = self.stream(*purpose or ["private"])
         return [draw(rng, seat) for seat in range(self._players)]
+
+    def shared(self, draw: Callable[[random.Random], T], seats: Collection[int], *purpose: object) -> T:
+        """One secret, which only these seats may be told before it has been acted on."""
+        return draw(self.stream(*purpose or ["shared"]))
 
     def deal(self, deck: Iterable[T], each: int = 1) -> list[list[T]]:
         """Shuffle the deck, and give each seat `each` secret cards."""

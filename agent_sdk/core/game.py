@@ -93,7 +93,7 @@ class Game(ABC):
     games: int | None = None
     """A run's count for each entrant, where 100 games or 1 pass of a round robin doesn't suit."""
     turns: int | None = None
-    """How many turns a game has, if that is known. A live run's progress then shows before any game has ended."""
+    """How many turns a game has at most, if known. A live run's progress then shows before any game has ended."""
     limits: ClassVar[Mapping[str, float]] = {}
     """A new competition's limits, where the usual ones don't suit."""
     rules_version: ClassVar[int] = 1

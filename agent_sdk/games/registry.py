@@ -20,11 +20,23 @@ from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.text import show
 from agent_sdk.games.adx.n_day.game import NDayGame
 from agent_sdk.games.adx.short.game import OneDayGame, TwoDayGame
+from agent_sdk.games.goods.ascending.game import LsvmGame
+from agent_sdk.games.goods.sealed.game import GsvmGame, SealedBidGame
 from agent_sdk.games.matrix.game import MatrixGame
+from agent_sdk.games.matrix.states.game import StatesGame, game_in_file
 from agent_sdk.games.origins import Origin, games_in, load_file, origin_of
 
 # The first is the default.
-BUILT_IN: tuple[type[Game], ...] = (TwoDayGame, OneDayGame, NDayGame, MatrixGame)
+BUILT_IN: tuple[type[Game], ...] = (
+    TwoDayGame,
+    OneDayGame,
+    NDayGame,
+    MatrixGame,
+    StatesGame,
+    SealedBidGame,
+    GsvmGame,
+    LsvmGame,
+)
 FILE_KIND: type[Game] = MatrixGame
 """The kind whose settings a game that is defined by a file has."""
 ENTRY_POINTS = "adx_arena.games"
@@ -204,7 +216,7 @@ def game_from_text(filename: str, text: str, settings: Mapping[str, Any] | None 
             f"{filename} is code, which a server never takes from a request. Its operator lists the file in "
             "ARENA_GAMES or installs it; then name the game by its id"
         )
-    return MatrixGame.from_file(filename, text, settings)
+    return game_in_file(filename, text, settings)
 
 
 def read_game_file(name: str) -> str | None:

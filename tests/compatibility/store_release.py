@@ -17,7 +17,7 @@ from tests.compatibility import pickled
 from tests.support.servers import server_thread
 
 RELEASES = Path(__file__).with_name("releases")
-SMALL = {"players": 3, "days": 4, "rounds": 5}
+SMALL = {"players": 3, "days": 4, "rounds": 5, "increment": 5}
 
 
 def small(name):

@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 _DRAWS_TRIED = 3
 _SEATS_TRIED = 6
+_TRIES_TO_DIFFER = 50  # a secret such as a coin would often come out the same
 _REPLAYED_TURNS = 1500  # for one check, so that long games get fewer replays than short ones
 
 
@@ -48,6 +49,13 @@ class _Redrawn(Chance):
         fresh = self._other.private(draw, *purpose)
         fresh[self._kept] = drawn[self._kept]
         return fresh
+
+    def shared(self, draw: Callable[[random.Random], T], seats: Collection[int], *purpose: object) -> T:
+        drawn = super().shared(draw, seats, *purpose)
+        if not self._note() or self._kept in seats:
+            return drawn
+        fresh = (self._other.shared(draw, seats, *purpose) for _ in range(_TRIES_TO_DIFFER))
+        return next((each for each in fresh if each != drawn), drawn)
 
     def deal(self, deck: Iterable[T], each: int = 1) -> list[list[T]]:
         rest = list(deck)
@@ -106,7 +114,7 @@ def no_seed_is_shown(game: Game, games: Sequence[Trace]) -> None:
 def observations_keep_secrets(game: Game, games: Sequence[Trace]) -> str | None:
     draws = _again(game, games[0], 0, 0)[1][:_DRAWS_TRIED]
     if not draws:
-        return "not tried: the game draws nothing with chance.private or chance.deal"
+        return "not tried: the game draws nothing with chance.private, chance.shared or chance.deal"
     for (first, seat), since in product(_trials(game, games), draws):
         again = _again(game, first, seat, since)[0]
         turn = next((turn for turn in first.seen[seat] if turn > since), None)

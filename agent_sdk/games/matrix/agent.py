@@ -98,11 +98,16 @@ class MatrixAgent(Agent):
     """The rounds so far, oldest first."""
 
     _arena_history: list[Round]  # still ours if a student reuses the name `history`
+    _arena_state: str | None = None
 
     @abstractmethod
     def get_action(self) -> SupportsIndex | str:
         """Return an option's number, from 0, or its name."""
         raise NotImplementedError
+
+    def get_state(self) -> str | None:
+        """In a game with states, this round's, if you are told it before you move. Else None."""
+        return self._arena_state
 
     def update(self, round: Round) -> None:
         """Called after each round, which is then already in `history`."""

@@ -7,19 +7,19 @@ from agent_sdk.core.documents.story import Account, Cell, Section
 from agent_sdk.games.matrix.mixed import mixed_equilibria
 from agent_sdk.games.matrix.payoffs import Numbers, PayoffTable
 
-_CLOSE = 1e-9
+CLOSE = 1e-9
 _CELLS_SHOWN = 200
 _LISTED = 12
 
 
-def _best_replies(table: PayoffTable) -> list[NDArray[np.bool_]]:
-    return [gains >= gains.max(axis=player, keepdims=True) - _CLOSE for player, gains in enumerate(table.net_gains)]
+def best_replies(table: PayoffTable) -> list[NDArray[np.bool_]]:
+    return [gains >= gains.max(axis=player, keepdims=True) - CLOSE for player, gains in enumerate(table.net_gains)]
 
 
 def dominant_options(table: PayoffTable) -> list[dict[str, int]]:
     """An option that is a best reply to everything, if a player has just one; strictly so if no other ever is."""
     found = []
-    for player, best in enumerate(_best_replies(table)):
+    for player, best in enumerate(best_replies(table)):
         by_option = np.moveaxis(best, player, 0).reshape(len(table.options[player]), -1)
         always = np.flatnonzero(by_option.all(axis=1))
         if len(always) == 1:
@@ -29,10 +29,10 @@ def dominant_options(table: PayoffTable) -> list[dict[str, int]]:
 
 
 def pure_equilibria(table: PayoffTable) -> list[list[int]]:
-    return list(np.argwhere(np.logical_and.reduce(_best_replies(table))).tolist())
+    return list(np.argwhere(np.logical_and.reduce(best_replies(table))).tolist())
 
 
-def _grid(title: str, table: PayoffTable, values: Numbers) -> Section:
+def grid(title: str, table: PayoffTable, values: Numbers) -> Section:
     def cell(moves: tuple[int, ...]) -> str:
         return ", ".join(f"{player[moves]:zg}" for player in values)
 
@@ -53,7 +53,7 @@ def _listing(table: PayoffTable, outcomes: list[list[int]]) -> str:
 def analyse(table: PayoffTable) -> Account:
     dominant, pure = dominant_options(table), pure_equilibria(table)
     joint = table.net_gains.sum(axis=0)
-    best = np.argwhere(joint >= joint.max() - _CLOSE).tolist()
+    best = np.argwhere(joint >= joint.max() - CLOSE).tolist()
     dominance = "; ".join(
         f"{table.options[each['player']][each['option']]} for player {each['player'] + 1} "
         + ("(strictly)" if each["strictly"] else "(weakly)")
@@ -75,13 +75,13 @@ def analyse(table: PayoffTable) -> Account:
         mixed = mixed_equilibria(table)
         findings += mixed.notes
         data |= {"mixed_equilibria": mixed.equilibria, "degenerate": mixed.degenerate}
-    sections = [Section("", notes=[table.title]), _grid("Payoffs", table, table.payoffs)]
+    sections = [Section("", notes=[table.title]), grid("Payoffs", table, table.payoffs)]
     if any(map(any, table.costs)):
         costs: list[list[Cell]] = [
             [player + 1, ", ".join(f"{name}: {cost:g}" for name, cost in zip(names[:_CELLS_SHOWN], own, strict=False))]
             for player, (names, own) in enumerate(zip(table.options, table.costs, strict=True))
         ]
-        sections += [Section("Costs", ["Player", "Costs"], costs), _grid("Net gains", table, table.net_gains)]
+        sections += [Section("Costs", ["Player", "Costs"], costs), grid("Net gains", table, table.net_gains)]
     else:
         findings.insert(0, "No option has a cost, so the net gains are the payoffs.")
     return Account([*sections, Section("In one round", notes=findings)], data)

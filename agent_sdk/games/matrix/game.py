@@ -4,22 +4,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import count, repeat
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.story import Account, Cell, Digest
+from agent_sdk.core.encoding import Encoding
 from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game, State, Terms
-from agent_sdk.core.plain import adapter
-from agent_sdk.core.text import one_line, show
+from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.text import show
 from agent_sdk.games.matrix import explain
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixObservation, MatrixView, Opponent, Round
 from agent_sdk.games.matrix.analysis import analyse
 from agent_sdk.games.matrix.digest import MatchDigest
 from agent_sdk.games.matrix.encoding import MatrixEncoding
-from agent_sdk.games.matrix.library import BUILT_IN, builtin_table, read_table
+from agent_sdk.games.matrix.library import BUILT_IN, builtin_table
 from agent_sdk.games.matrix.match import MAX_ROUNDS, Match, MatrixSettings, Moves, round_seen, seats_from
-from agent_sdk.games.matrix.outcomes import Definition, Outcomes, PlainRound, View
+from agent_sdk.games.matrix.outcomes import Outcomes, PlainRound, View
 from agent_sdk.games.matrix.payoffs import PayoffTable
 
 _BOTS = "RandomPlayer TitForTat Proportional Satisficing FictitiousPlay Grim Exp3 QLearner Constant"
@@ -37,7 +38,7 @@ class MatrixGame(Game):
     kind = "matrix"
     Settings = MatrixSettings
     agent_type = MatrixAgent
-    observation_type = MatrixObservation
+    observation_type: ClassVar[Any] = MatrixObservation
     action_type = int | str
     turn_word = "round"
     score_word = "net gain a round"
@@ -46,8 +47,8 @@ class MatrixGame(Game):
     plain_actions = True
     max_turns = MAX_ROUNDS
     reveals = ("opponent_net_gains",)  # which show where an opponent faulted
-    encoding = MatrixEncoding()
-    bots = tuple(f"sample_agents:{name}" for name in _BOTS.split())
+    encoding: ClassVar[Encoding] = MatrixEncoding()
+    bots: ClassVar[Sequence[str]] = tuple(f"sample_agents:{name}" for name in _BOTS.split())
     starter = "sample_agents.matrix.starter"
 
     tell = staticmethod(explain.tell_match)
@@ -65,14 +66,10 @@ class MatrixGame(Game):
         return {game_id: builtin_table(game_id).title for game_id in BUILT_IN}
 
     @classmethod
-    def create(cls, game_id: str, settings: Mapping[str, Any] | None, definition: Definition | None = None) -> Self:
+    def create(cls, game_id: str, settings: Mapping[str, Any] | None, definition: Plain = None) -> Self:
         return cls(game_id, PayoffTable.from_plain(definition) if definition else builtin_table(game_id), settings)
 
-    @classmethod
-    def from_file(cls, filename: str, text: str, settings: Mapping[str, Any] | None) -> Self:
-        return cls(one_line(filename), read_table(filename, text), settings)
-
-    def definition(self) -> Definition:
+    def definition(self) -> Plain:
         return self.table.to_plain()
 
     @staticmethod
@@ -81,8 +78,8 @@ class MatrixGame(Game):
             return f"{agent.name} needs to see the other players' moves, and information=payoff hides them"
         return None
 
-    def _side(self, seat: int) -> MatrixView:
-        table, settings, order = self.table, self.settings, seats_from(seat, self.players)
+    def _side(self, seat: int, table: PayoffTable | None = None) -> MatrixView:
+        table, settings, order = table or self.table, self.settings, seats_from(seat, self.players)
         own = table.options[seat], table.costs[seat]
         known = *own, self.players, settings.rounds, settings.information, settings.noise
         if settings.information == "payoff":
@@ -135,19 +132,23 @@ class MatrixGame(Game):
             f"or its name ({names})"
         )
 
+    def _round_seen(self, seat: int, state: int, moves: Moves, faulted: bool) -> Round:
+        return round_seen(self.table, self.settings, seat, moves, faulted)
+
     def view(self, outcomes: Outcomes, seat: int) -> View:
         @cache  # rounds repeat, so even a million of them are only a few objects
-        def seen(player: int, moves: Moves, faulted: bool) -> tuple[PlainRound, float]:
-            one = round_seen(self.table, self.settings, player, moves, faulted)
-            return adapter(Round).dump_python(one, mode="json"), one.net_gain
+        def seen(player: int, state: int, moves: Moves, faulted: bool) -> tuple[PlainRound, float]:
+            one = self._round_seen(player, state, moves, faulted)
+            return adapter(type(one)).dump_python(one, mode="json"), one.net_gain
 
         def rounds(player: int) -> Iterator[tuple[PlainRound, float]]:
             faulted = set(outcomes["faulted"][player]).__contains__
-            return map(seen, repeat(player), map(tuple, outcomes["moves"]), map(faulted, count()))
+            states: Any = outcomes.get("states", repeat(0))
+            return map(seen, repeat(player), states, map(tuple, outcomes["moves"]), map(faulted, count()))
 
         visible = seats_from(seat, self.players)[1:] if self.settings.information == "actions" else []
         view: View = {
-            "game": adapter(MatrixView).dump_python(self._sides[seat], mode="json"),
+            "game": adapter(type(side := self._sides[seat])).dump_python(side, mode="json"),
             "report": outcomes["players"][seat],
             "rounds": [plain for plain, _ in rounds(seat)],
             "opponent_net_gains": [[gain for _, gain in rounds(other)] for other in visible],

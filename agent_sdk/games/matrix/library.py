@@ -43,9 +43,12 @@ def _lemonade() -> PayoffTable:
     return PayoffTable.make("Three sellers pick among 12 spots on a circle, and gain by having room", payoffs)
 
 
+def builtin_text(game_id: str) -> str:
+    return files(__package__).joinpath("builtin", f"{game_id}.toml").read_text(encoding="utf-8")
+
+
 @cache
 def builtin_table(game_id: str) -> PayoffTable:
     if game_id == "lemonade":
         return _lemonade()
-    name = f"{game_id}.toml"
-    return read_table(name, files(__package__).joinpath("builtin", name).read_text(encoding="utf-8"))
+    return read_table(f"{game_id}.toml", builtin_text(game_id))

@@ -43,6 +43,26 @@ def round_seen(table: PayoffTable, settings: MatrixSettings, seat: int, moves: M
     return Round(moves[seat], _payoff(table, seat, moves, faulted), table.costs[seat][moves[seat]], others)
 
 
+def as_played(chance: Chance, noise: float, seat: int, options: int, action: int | None) -> int:
+    """After any noise. A seat that faulted gets a random move."""
+    if noise and (slips := chance.stream("noise", seat)).random() < noise:
+        slip = slips.randrange(options)
+        action = action if action is None else slip
+    return chance.stream("replacement", seat).randrange(options) if action is None else action
+
+
+def report_of(choices: list[int], payoff: float, cost: float) -> Report:
+    rounds = sum(choices)
+    return {
+        "rounds": rounds,
+        "mean_cost": cost / rounds,
+        "mean_payoff": payoff / rounds,
+        "mean_net_gain": (payoff - cost) / rounds,
+        "choices": choices,
+        "total_cost": cost,
+    }
+
+
 class Match(State):
     def __init__(
         self, table: PayoffTable, settings: MatrixSettings, views: Sequence[MatrixView], chance: Chance
@@ -67,14 +87,9 @@ class Match(State):
         return self._observations[seat]
 
     def _as_played(self, seat: int, action: int | None) -> int:
-        count = len(self._table.options[seat])
-        if self._noise and (noise := self._chance.stream("noise", seat)).random() < self._noise:
-            slip = noise.randrange(count)
-            action = action if action is None else slip
         if action is None:
             self._faulted[seat].append(len(self._moves))
-            return self._chance.stream("replacement", seat).randrange(count)
-        return action
+        return as_played(self._chance, self._noise, seat, len(self._table.options[seat]), action)
 
     def play(self, actions: Mapping[int, int | None]) -> None:
         in_order = self._in_order
@@ -109,7 +124,7 @@ class Match(State):
         return [self._report(seat) for seat in self._seats]
 
     def _report(self, seat: int) -> Report:
-        table, rounds = self._table, len(self._moves)
+        table = self._table
         faulted = Counter(self._moves[number] for number in self._faulted[seat]) if self._faulted[seat] else None
         choices, payoff, cost = [0] * len(table.options[seat]), 0.0, 0.0
         for tally, was_fault in (
@@ -119,14 +134,7 @@ class Match(State):
                 choices[moves[seat]] += times
                 payoff += times * _payoff(table, seat, moves, was_fault)
                 cost += times * table.costs[seat][moves[seat]]
-        return {
-            "rounds": rounds,
-            "mean_cost": cost / rounds,
-            "mean_payoff": payoff / rounds,
-            "mean_net_gain": (payoff - cost) / rounds,
-            "choices": choices,
-            "total_cost": cost,
-        }
+        return report_of(choices, payoff, cost)
 
     def scores(self) -> list[float]:
         return [report["mean_net_gain"] for report in self._reports]

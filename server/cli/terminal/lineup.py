@@ -105,8 +105,12 @@ def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapp
             raise UsageError("say which game to play with --game: its id, or its file")
         known = [each for each in kinds if each and ANY_KIND not in each] or [[BUILT_IN[0].kind]]
         shared = [kind for kind in known[0] if all(kind in each for each in known)]
-        games = list(kind_named((shared or known[0])[0]).catalogue())
+        meant = kind_named((shared or known[0])[0])
+        games = list(meant.catalogue())
         if len(games) > 1:
+            games = [
+                each for kind in BUILT_IN if kind.agent_type is meant.agent_type for each in kind.catalogue()
+            ] or games
             raise UsageError(f"say which game to play with --game: a game file, or one of {', '.join(games)}")
         name = games[0]
     return open_game(name, settings)

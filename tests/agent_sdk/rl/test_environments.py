@@ -18,6 +18,7 @@ GAMES = [
     ("adx-n-day", {"days": 6, "players": 2, "users": 30_000}, [Plain]),
     ("prisoners-dilemma", {"rounds": 8}, [TitForTat]),
     ("costly-rps", {"rounds": 8, "information": "payoff", "noise": 0.2}, [RandomPlayer]),
+    ("battle-of-the-moods", {"rounds": 8}, [RandomPlayer]),
     ("lemonade", {"rounds": 8}, [RandomPlayer] * 2),
     ("lemonade", {"rounds": 8, "information": "payoff"}, [RandomPlayer] * 2),
 ]

@@ -15,7 +15,7 @@ from agent_sdk.games.matrix.payoffs import PayoffTable
 _KEYS = ("title", "options", "payoffs", "costs")
 
 
-def _parse(source: Source) -> dict[str, Any]:
+def parse(source: Source) -> dict[str, Any]:
     try:
         return {key.lower(): value for key, value in tomllib.loads(source.text).items()}
     except (ValueError, RecursionError) as error:
@@ -26,9 +26,9 @@ def _parse(source: Source) -> dict[str, Any]:
         ) from None
 
 
-def _offset(source: Source, key: str) -> int:
-    found = re.search(rf"^[ \t\[]*{re.escape(key)}\b", source.text, re.MULTILINE | re.IGNORECASE)
-    return found.start() if found else 0
+def offset_of(source: Source, key: str, start: int = 0) -> int:
+    found = re.compile(rf"^[ \t\[]*{re.escape(key)}\b", re.MULTILINE | re.IGNORECASE).search(source.text, start)
+    return found.start() if found else start
 
 
 def _numbers(source: Source, offset: int, path: str, value: Any, shape: Sequence[int]) -> Iterator[float]:
@@ -51,7 +51,7 @@ def _for_each_player(value: Any, players: int) -> Any:
 
 
 def _options(source: Source, value: Any) -> list[list[str]]:
-    offset, options = _offset(source, "options"), _for_each_player(value, 2)
+    offset, options = offset_of(source, "options"), _for_each_player(value, 2)
     if not isinstance(options, list) or not all(isinstance(own, list) for own in options):
         raise source.error(offset, "options must be a list of names, or one such list for each player")
     source.cells([len(own) for own in options], offset)
@@ -61,21 +61,32 @@ def _options(source: Source, value: Any) -> list[list[str]]:
     return names
 
 
-def read_toml(source: Source) -> PayoffTable:
-    data = _parse(source)
+def check_keys(
+    source: Source, data: dict[str, Any], keys: Sequence[str], *, required: Sequence[str], start: int = 0
+) -> None:
+    """Of the file, or of the section that begins at `start`."""
     for key in data:
-        if key not in _KEYS:
-            message = f"there is no key {show(key)}{suggestion(key, _KEYS)}; the keys are {', '.join(_KEYS)}"
-            raise source.error(_offset(source, key), message)
-    for key in ("options", "payoffs"):
+        if key not in keys:
+            message = f"there is no key {show(key)}{suggestion(key, keys)}; the keys are {', '.join(keys)}"
+            raise source.error(offset_of(source, key, start), message)
+    for key in required:
         if key not in data:
-            raise source.error(0, f"the file has no {key}")
+            raise source.error(start, f"{'this section' if start else 'the file'} has no {key}")
+
+
+def read_toml(source: Source) -> PayoffTable:
+    data = parse(source)
+    check_keys(source, data, _KEYS, required=("options", "payoffs"))
+    return table_from(source, data)
+
+
+def table_from(source: Source, data: dict[str, Any], start: int = 0) -> PayoffTable:
     options = _options(source, data["options"])
     shape = [*map(len, options), len(options)]
-    numbers = list(_numbers(source, _offset(source, "payoffs"), "payoffs", data["payoffs"], shape))
+    numbers = list(_numbers(source, offset_of(source, "payoffs", start), "payoffs", data["payoffs"], shape))
     costs = None
     if "costs" in data:
-        offset, given = _offset(source, "costs"), _for_each_player(data["costs"], len(options))
+        offset, given = offset_of(source, "costs"), _for_each_player(data["costs"], len(options))
         if not isinstance(given, list) or len(given) != len(options):
             raise source.error(offset, f"costs must be one list, or one for each of the {len(options)} players")
         costs = [list(_numbers(source, offset, "costs", own, [n])) for own, n in zip(given, shape, strict=False)]

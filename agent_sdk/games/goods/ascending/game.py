@@ -1,0 +1,116 @@
+"""`lsvm`: one ascending auction of goods on a grid."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from agent_sdk.games import Account, Chance, Digest, Game, Section, Settings, State
+from agent_sdk.games.goods.ascending import explain
+from agent_sdk.games.goods.ascending.agent import DECIMALS, AscendingAgent, AscendingObservation, Hand
+from agent_sdk.games.goods.ascending.grid import COLUMNS, GOODS, PLACES
+from agent_sdk.games.goods.ascending.state import (
+    LAST_ROUNDS,
+    PLAYERS,
+    AscendingState,
+    Board,
+    Outcomes,
+    Step,
+    rounds_seen,
+)
+from agent_sdk.games.goods.bids import Bids, check_bids
+from agent_sdk.games.goods.revenue import Revenue
+
+_RULES = (
+    "The national bidder values each good from 3 to 9. A regional one values those within two steps of its home from 3 "
+    "to 20, and the rest at 0.",
+    "Goods that touch along an edge form a group. n of them, whose values add up to V, are worth "
+    "V * (1 + a / (100 (1 + exp(b - n)))), with a = 320, b = 10 for the national bidder and a = 160, b = 4 for others.",
+    "A bid must be at least the price plus the increment. A good with a bid goes, for now, to its highest bidder, at "
+    "the best other bid of that round, or the old price plus the increment if that is more.",
+    "The auction ends after a round with no valid bid, or at a hidden round from 1,000 to 2,000. Holders then pay.",
+)
+
+
+class LsvmSettings(Settings):
+    increment: float = Field(0.1, ge=0.001, le=1000, description="the least by which a bid must pass the price")
+
+
+class LsvmGame(Game):
+    """An ascending auction of 18 goods on a grid, where neighbours are worth more together."""
+
+    id = "lsvm"
+    players = PLAYERS
+    Settings = LsvmSettings
+    agent_type = AscendingAgent
+    observation_type = AscendingObservation
+    action_type = Bids
+    plain_actions = True
+    turn_word = "round"
+    score_word = "utility a game"
+    bots = ("sample_agents:Straightforward", "sample_agents:Cautious")
+    starter = "sample_agents.goods.starters.ascending"
+    games = 36
+    turns = LAST_ROUNDS[1]
+    limits: ClassVar = {"cpu_seconds": 5, "wall_seconds": 15}
+
+    tell = staticmethod(explain.tell)
+    draw = staticmethod(explain.draw)
+
+    def start(self, chance: Chance) -> State:
+        return AscendingState(self.settings.increment, chance)
+
+    @staticmethod
+    def inform(agent: AscendingAgent, observation: AscendingObservation) -> None:
+        if observation.hand:
+            agent._arena_hand, agent._arena_rounds, agent._arena_worths = observation.hand, [], {}
+        elif observation.last:
+            agent._arena_rounds.append(observation.last)
+            agent.update(observation.last)
+
+    @staticmethod
+    def ask(agent: AscendingAgent, observation: AscendingObservation) -> Any:
+        return agent.get_bids()
+
+    @staticmethod
+    def check(observation: AscendingObservation, action: Any) -> Bids:
+        return {good: exact for good, bid in check_bids(action, PLACES).items() if (exact := round(bid, DECIMALS))}
+
+    def view(self, outcomes: Outcomes, seat: int) -> explain.View:
+        def seen(step: Step) -> Step:
+            sold = {good: [(holder - seat) % PLAYERS, price] for good, (holder, price) in step["sold"].items()}
+            return {"bids": step["bids"][seat], "sold": sold}
+
+        rounds = list(map(seen, outcomes["rounds"]))
+        return {"hand": outcomes["hands"][seat], "increment": self.settings.increment, "rounds": rounds}
+
+    @staticmethod
+    def recall(view: explain.View) -> Iterator[AscendingObservation]:
+        yield AscendingObservation(Hand(**view["hand"]))
+        yield from (AscendingObservation(None, seen) for seen in rounds_seen(view["rounds"][:-1], view["increment"]))
+
+    @staticmethod
+    def rows(view: explain.View) -> Iterator[dict[str, Any]]:
+        for number, seen in enumerate(rounds_seen(view["rounds"], view["increment"]), 1):
+            for good, value in view["hand"]["values"].items():
+                own = {"value": value, "bid": seen.bids.get(good, 0.0), "held": seen.holders.get(good) == 0}
+                yield {"round": number, "good": good, **own, "price": seen.prices[good]}
+
+    def _board(self, outcomes: Outcomes) -> Board:
+        board = Board(self.settings.increment)
+        for step in outcomes["rounds"]:
+            board.note(step["sold"])
+        return board
+
+    def columns(self, outcomes: Outcomes, seat: int) -> dict[str, Any]:
+        board = self._board(outcomes)
+        held = board.held_by(seat)
+        own = {"role": outcomes["hands"][seat]["role"], "goods_won": len(held)}
+        return own | {"paid": sum(board.prices[good] for good in held), "rounds": len(outcomes["rounds"])}
+
+    def digest(self, names: Sequence[str]) -> Digest:
+        return Revenue(lambda outcomes: self._board(outcomes).prices.values())
+
+    def describe(self) -> Account:
+        grid = [" ".join(GOODS[start : start + COLUMNS]) for start in range(0, len(GOODS), COLUMNS)]
+        return Account([Section("Rules", notes=_RULES), Section("The grid", notes=grid)])

@@ -1,0 +1,1 @@
+"""What `arena new` writes."""
