@@ -33,9 +33,7 @@ def round_seconds(seed):
 def main():
     auctions = [list(round_seconds(str(seed))) for seed in range(5)]
     early, late = (median(sum(each[part]) / 100 for each in auctions) for part in (slice(10, 110), slice(-100, None)))
-    print(
-        f"A round early: {early * 1e3:.2f} ms. Late: {late * 1e3:.2f} ms. Ratio {late / early:.2f}"
-    )
+    print(f"A round early: {early * 1e3:.2f} ms. Late: {late * 1e3:.2f} ms. Ratio {late / early:.2f}")
     result = compare("lsvm", Straightforward, Cautious, [Straightforward] * 5, games=240, seed=1, workers=-1)
     print(f"cautious less straightforward: {result.difference:.1f} +/- {result.margin:.1f}; {result.verdict}")
     return 0 if late / early <= GROWTH_TARGET and result.difference > result.margin else 1

@@ -1,5 +1,7 @@
 """The ASGI application, and serving it."""
 
+import asyncio
+import itertools
 import socket
 from importlib.metadata import version
 from types import FrameType
@@ -16,7 +18,6 @@ from server.failures import HANDLED, failure_of
 from server.front.bodies import BodyLimit
 from server.front.connections import guarded_protocol, raise_descriptor_limit
 from server.web.errors import error_page, is_for_programs
-from server.web.site import add_pages
 
 _QUEUE = 2048
 _BACKLOG = 64
@@ -33,7 +34,7 @@ async def _failed(request: Request, error: Exception) -> Response:
     return errors.error_response(failure) if is_for_programs(request) else await error_page(request, error, failure)
 
 
-def create_app(arena: Arena) -> FastAPI:
+def create_app(arena: Arena, *, pages: bool = True) -> FastAPI:
     app = _App(
         title="AdX Arena",
         version=version("adx-arena"),
@@ -45,7 +46,10 @@ def create_app(arena: Arena) -> FastAPI:
         exception_handlers=dict.fromkeys(HANDLED, _failed),
     )
     app.state.arena = arena
-    add_pages(app)
+    if pages:
+        from server.web.site import add_pages  # late, since `arena test` starts quicker without them
+
+        add_pages(app)
     staff = (competitions, baselines, grades, people, ending, operations)
     for module in (public, live, entrant, submissions, invitations, *staff):
         app.include_router(module.router, prefix="/api/v1", responses=errors.RESPONSES)
@@ -69,8 +73,8 @@ def listen(host: str, port: int) -> socket.socket:
 class Server(uvicorn.Server):
     """Serves an arena on a socket, and starts and stops the arena with it."""
 
-    def __init__(self, arena: Arena, listener: socket.socket) -> None:
-        self._app = create_app(arena)
+    def __init__(self, arena: Arena, listener: socket.socket, *, pages: bool = True) -> None:
+        self._app = create_app(arena, pages=pages)
         super().__init__(
             uvicorn.Config(
                 self._app,
@@ -98,6 +102,13 @@ class Server(uvicorn.Server):
         await super().startup(sockets)
         self._listener.listen(_QUEUE)
 
+    async def main_loop(self) -> None:
+        """As uvicorn's, which looks for a stop only ten times a second. `arena test` waits for this."""
+        for tick in itertools.count():
+            if self.should_exit or (tick % 5 == 0 and await self.on_tick(tick // 5)):
+                return
+            await asyncio.sleep(0.02)
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self.arena.lobby.close()
         self.arena.scheduler.stop()  # before the agents lose their server, or the run would charge them for it
@@ -109,5 +120,6 @@ class Server(uvicorn.Server):
             self.run([self._listener])
         finally:
             self.arena.stop()
-            self._app.state.gallery.close()
+            if gallery := getattr(self._app.state, "gallery", None):
+                gallery.close()
             self._listener.close()

@@ -5,6 +5,7 @@ import os
 import socket
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from agent_sdk.agents.faults import Fault
@@ -71,7 +72,7 @@ def child_problem(options: SandboxOptions) -> str | None:
     """Why an agent's process can't start here, from trying one."""
     if options not in _proven:
         try:
-            with Launcher(options) as launcher:
+            with Launcher(replace(options, rehearse=False)) as launcher:
                 fault, output = _try(launcher, "print('ran')", SeatLimits(cpu_seconds=10, wall_seconds=30))
         except (PlatformError, OSError) as error:
             return str(error)

@@ -18,6 +18,8 @@ class SandboxOptions:
     """Modules that every helper imports."""
     libraries: tuple[str, ...] = trusted.DEFAULT
     """Those that a helper imports for the agents that use them."""
+    rehearse: bool = True
+    """Whether a helper spends a moment on making its children cheaper. For a few games that doesn't pay."""
 
 
 def usable_cores() -> int:

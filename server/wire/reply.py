@@ -2,12 +2,14 @@
 
 from typing import Any, Self
 
-from pydantic import BaseModel, PrivateAttr
+from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 RECEIVED = "received"
 
 
 class Reply(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # a command uses few of them, and building all takes 50 ms
+
     _received: dict[str, Any] | None = PrivateAttr(None)
 
     @classmethod

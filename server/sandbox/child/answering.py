@@ -99,7 +99,8 @@ def serve_seat(folder: str, *, confined: bool) -> None:
         accommodate(folder)
     _send(READY + b"\n")
     answerer = None
-    for question in map(from_json, _questions()):
+    for line in _questions():
+        question = from_json(line, cache_strings=False)  # its cache would cost a page for each new string
         if "compile" in question:
             return _send(to_json({"action": compile_folder(folder), "fault": None}) + b"\n")
         if answerer is None:

@@ -19,6 +19,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from agent_sdk.core.plain import adapter
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import BUILT_IN, open_origin
 from server.sandbox import trusted
@@ -83,8 +84,11 @@ def main() -> None:
         for library in order["libraries"]:
             trusted.load(library)
         # Before confinement, since a child can't read a game's file. A game's code is public.
+        kinds = open_origin(Origin(*game)) if game else BUILT_IN
+        for kind in kinds:
+            adapter(kind.observation_type), adapter(kind.action_type)
         with tempfile.TemporaryDirectory(dir=order["shelf"]) as folder:
-            warm_up(open_origin(Origin(*game)) if game else BUILT_IN, Path(folder))
+            warm_up(kinds if order["rehearse"] else (), Path(folder))
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
         confinement = Confinement(unsafe=order["unsafe"])
     except Exception as error:
@@ -97,7 +101,6 @@ def main() -> None:
     if not confinement.unsafe:
         prepare_libraries()
     prepare_signals()
-    gc.collect()
     gc.freeze()  # a collection in a child would otherwise copy every page
     with suppress(ConnectionError):
         channel.sendall(b"null")

@@ -13,7 +13,6 @@ from pydantic_core import from_json, to_json
 from agent_sdk.agents.loader import AgentFile
 from agent_sdk.agents.samples import house_bots
 from agent_sdk.core.game import Game
-from agent_sdk.core.plain import adapter
 from agent_sdk.games.registry import create
 from agent_sdk.referee.table import Table
 from server.sandbox.child.answering import Answerer
@@ -36,6 +35,5 @@ def _rehearse(kind: type[Game], folder: Path) -> None:
 def warm_up(kinds: Iterable[type[Game]], folder: Path) -> None:
     """`folder` is for the rehearsals' files."""
     for kind in kinds:
-        adapter(kind.observation_type), adapter(kind.action_type)
         with suppress(Exception):  # a game's own failure is told when it is really played
             _rehearse(kind, folder)

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any, Self
@@ -38,6 +39,7 @@ class Helper:
             "game": game and astuple(game),
             "preload": options.preload,
             "libraries": libraries,
+            "rehearse": options.rehearse,
         }
         with theirs:
             self.process = subprocess.Popen(
@@ -76,6 +78,9 @@ class Helper:
         return self._reply()
 
     def fork(self, pipes: Sequence[int], folder: Path, cpu_seconds: float, memory_mb: int) -> int:
+        if sys.platform == "linux":  # the child then runs on the cores of this thread's table
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(self.process.pid, os.sched_getaffinity(0))
         return int(self._ask(pipes, folder=str(folder), cpu_seconds=cpu_seconds, memory_mb=memory_mb))
 
     def exit_code(self, pid: int) -> int | None:

@@ -5,6 +5,7 @@ and is played again when it can be alone. If it is short even then, its largest 
 """
 
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from typing import Protocol
 
 from agent_sdk.agents.faults import Fault
 from server.sandbox.errors import Crowded, PlatformError
+from server.sandbox.linux import kernel
 from server.sandbox.linux.memory import MB, memory
 from server.sandbox.linux.meter import Queueing
 
@@ -95,18 +97,47 @@ class Watch:
         self._due = time.monotonic() + _LOOK_SECONDS
 
 
+def _locks() -> Path:
+    """Shared by all of this user's workers on this machine."""
+    folder = Path(tempfile.gettempdir(), f"arena-tables-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.lstat().st_uid != os.getuid():
+        raise PlatformError(f"{folder} belongs to another user; remove it")
+    return folder
+
+
+@contextmanager
+def _on_one_core(locks: Path) -> Iterator[None]:
+    """If a core has no table yet. Only one of a table's processes runs at a time, and waking another core is slow."""
+    import fcntl
+
+    cores = os.sched_getaffinity(0) if sys.platform == "linux" else set()
+    here = kernel.call("sched_getcpu") if cores else None
+    for core in sorted(cores, key=lambda core: core != here):
+        with (locks / f"core-{core}").open("ab", buffering=0) as claim:
+            try:
+                fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                continue
+            os.sched_setaffinity(0, {core})
+            try:
+                yield
+            finally:
+                os.sched_setaffinity(0, cores)
+            return
+    yield
+
+
 @contextmanager
 def admitted(*, alone: bool) -> Iterator[None]:
     """Wait for a place among this user's tables on this machine, whichever processes play them."""
     import fcntl
 
-    folder = Path(tempfile.gettempdir(), f"arena-tables-{os.getuid()}")
-    folder.mkdir(mode=0o700, exist_ok=True)
-    if folder.lstat().st_uid != os.getuid():
-        raise PlatformError(f"{folder} belongs to another user; remove it")
-    with (folder / "room").open("ab", buffering=0) as room:
+    locks = _locks()
+    with (locks / "room").open("ab", buffering=0) as room:
         # Whoever waits to be alone holds the door, or tables that overlap would keep it waiting for ever.
-        with (folder / "door").open("ab", buffering=0) as door:
+        with (locks / "door").open("ab", buffering=0) as door:
             fcntl.flock(door, fcntl.LOCK_EX)
             fcntl.flock(room, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
-        yield
+        with _on_one_core(locks):
+            yield

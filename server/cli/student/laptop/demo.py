@@ -49,7 +49,7 @@ def demo(
     """Start a server, play ten sample agents over HTTP, and show the leaderboard."""
     rules, seed = lineup.choose_game(game, [], options.settings_from(settings)), choose_seed(seed)
     saver = Saver(save)
-    with ScratchServer(port) as scratch:
+    with ScratchServer(port, pages=serve) as scratch:
         scratch.create("demo", rules, games)
         field = lineup.bots(rules, max(10, rules.players))
         student = scratch.token() if serve else None

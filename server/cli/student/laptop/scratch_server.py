@@ -20,17 +20,20 @@ from server.arena import Arena
 from server.cli.terminal.remote import Course, await_run
 from server.config import Config
 from server.course.competitions import create_competition
+from server.course.people import add_person
 from server.course.tokens import ADMIN, Caller
 from server.wire.competitions import Limits, NewCompetition
-from server.wire.people import Issued
+from server.wire.people import NewPerson
 from server.wire.runs import Leaderboard, RunInfo
+
+_STAFF = Caller(ADMIN, staff=True)
 
 
 class ScratchServer:
     """Everything but a student's agent runs in threads of this process, so nothing can outlive it."""
 
-    def __init__(self, port: int = 0) -> None:
-        self._port = port
+    def __init__(self, port: int = 0, *, pages: bool = False) -> None:
+        self._port, self._pages = port, pages
         self.admin_token = secrets.token_hex(24)
         self._stack = ExitStack()
         self._entrants = 0
@@ -40,7 +43,7 @@ class ScratchServer:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-"))
             # Not from the environment, which may point to a course's real database.
             config = Config.model_construct(data=Path(folder), admin_token=SecretStr(self.admin_token))
-            self._server = Server(Arena(config), listen("127.0.0.1", self._port))
+            self._server = Server(Arena(config), listen("127.0.0.1", self._port), pages=self._pages)
             self.url = self._server.url
             thread = threading.Thread(target=self._server.serve_forever, daemon=True)
             thread.start()
@@ -57,11 +60,12 @@ class ScratchServer:
         new = NewCompetition(name=name, game=game.id, games=games, schedule=None, limits=limits or Limits())
         with self._server.arena.database.write() as session:
             # With no secret key, a seed gives the same games as it does in `arena simulate`.
-            create_competition(session, Caller(ADMIN, staff=True), new, game).secret_key = ""
+            create_competition(session, _STAFF, new, game).secret_key = ""
 
     def token(self, *, bot: bool = False) -> str:
         self._entrants += 1
-        return self.admin.call(Issued, "POST", "/people", json={"login": f"entrant{self._entrants}", "bot": bot}).token
+        with self._server.arena.database.write() as session:
+            return add_person(session, _STAFF, NewPerson(login=f"entrant{self._entrants}", bot=bot)).token
 
     def signed_in(self, token: str) -> Course:
         return self._stack.enter_context(Course(self.url, token))
@@ -84,5 +88,5 @@ class ScratchServer:
         """Play a run and read the leaderboard back from its route."""
         path = competition_path(competition)
         started = self.admin.call(RunInfo, "POST", f"{path}/runs", json={"seed": seed})
-        await_run(self.admin, started.id, every=0.05, meanwhile=meanwhile)
+        await_run(self.admin, started.id, every=0.03, meanwhile=meanwhile)
         return self.admin.get(Leaderboard, f"{path}/leaderboard")

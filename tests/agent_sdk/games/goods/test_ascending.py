@@ -116,7 +116,7 @@ def test_prices_never_fall_and_nobody_pays_above_their_bid(table):
 
 def test_minding_the_risk_wins_by_more_than_the_margin():
     result = compare(
-        "lsvm", Straightforward, Cautious, [Straightforward] * 5, games=60, seed=1, settings={"increment": 1}
+        "lsvm", Straightforward, Cautious, [Straightforward] * 5, games=180, seed=1, settings={"increment": 1}
     )
     assert result.verdict == "the second is better"
 

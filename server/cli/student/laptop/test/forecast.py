@@ -77,7 +77,7 @@ class Forecast:
         return hold_trial(self._game, code, self._limits, play, self._seed)
 
     def _in_sandbox(self) -> Callable[[Job], Outcome]:
-        launcher = self._stack.enter_context(Launcher(SandboxOptions(), self._origin))
+        launcher = self._stack.enter_context(Launcher(SandboxOptions(rehearse=False), self._origin))
 
         def play(job: Job) -> Outcome:
             outcome = play_on(launcher, replace(job, archives={_DIGEST: self._archive}))
