@@ -7,7 +7,6 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
 from unittest.mock import patch
 
 import psutil
@@ -60,8 +59,8 @@ def cost(work, count):
 
 def judge(what, unit, scale, ours, bare, target):
     times = [(ours(), bare()) for _ in range(REPEATS)]
-    ratio = median(own / other for own, other in times)
-    own, other = (median(column) * scale for column in zip(*times, strict=True))
+    own, other = (min(column) * scale for column in zip(*times, strict=True))
+    ratio = own / other
     verdict = "met" if ratio <= target else "MISSED"
     print(f"{what}: {own:.1f} {unit} against {other:.1f}, or {ratio:.2f} times; target {target} {verdict}")
     return ratio <= target
@@ -114,6 +113,7 @@ def seats(launcher):
 
 
 def main():
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # both sides on one core, as a worker keeps a table
     with Launcher(SandboxOptions()) as launcher:
         return 0 if all([moves(launcher), seats(launcher)]) else 1
 

@@ -11,7 +11,6 @@ import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
 from unittest.mock import patch
 
 from benchmarks.hosting import TIT_FOR_TAT
@@ -47,9 +46,10 @@ def install(commit, folder):
 
 
 def judge(what, pythons, measure, repeats, target):
-    """The two sides take turns."""
+    """The two sides take turns and each one's best counts, since a neighbour's load only ever adds time."""
     times = [[measure(python) for python in pythons] for _ in range(repeats)]
-    ratio, (ours, theirs) = median(own / other for own, other in times), map(median, zip(*times, strict=True))
+    ours, theirs = map(min, zip(*times, strict=True))
+    ratio = ours / theirs
     verdict = "met" if ratio <= target else "MISSED"
     print(f"{what}: {ours * 1e3:,.2f} ms against {theirs * 1e3:,.2f}, or {ratio:.2f}; target {target} {verdict}")
     return ratio <= target
@@ -97,7 +97,7 @@ def upload_run(pythons, folder, game):
             assert [(row["bot"], row["faults"]) for row in run["standings"]] == [(False, 0)] * entrants, run
             return (cpu_seconds(family(course)) - before) / run["total"]
 
-        return judge(f"A game of an upload run of {game}, CPU", pythons, measure, 3, target)
+        return judge(f"A game of an upload run of {game}, CPU", pythons, measure, 5, target)
 
 
 def main():
