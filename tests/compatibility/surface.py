@@ -60,7 +60,9 @@ def commands(command=None, path="arena"):
     yield path
     arguments = [each for each in command.params if each.param_type_name == "argument"]
     for place, each in enumerate(arguments, 1):
-        yield f"{path}: argument {place}" + ("" if each.required else ", optional")
+        yield f"{path}: argument {place}"
+        if not each.required:
+            yield f"{path}: argument {place}, optional"
     for each in command.params:
         if each not in arguments:
             yield from (f"{path}: {flag}" for flag in (*each.opts, *each.secondary_opts))
