@@ -17,6 +17,8 @@ def resolve(document, reference):
 
 def fits(document, schema, value):
     """Stricter than JSON Schema in one way: a field that the description lacks doesn't fit."""
+    if schema is True:  # anything, as the settings of a turn are
+        return True
     if "$ref" in schema:
         return fits(document, resolve(document, schema["$ref"]), value)
     if "anyOf" in schema:

@@ -76,7 +76,7 @@ def test_a_slow_agent_is_warned_of_the_cpu_limit(terminal):
     terminal.write("quick")
     for name in ("slow", "quick"):
         done = terminal.run(f"test {name}.py --games 1 --set players=3")
-        assert ("An uploaded agent is stopped at 1 " in done.out + done.err) == (name == "slow")
+        assert ("An uploaded agent is stopped at 1, " in done.out + done.err) == (name == "slow")
 
 
 def test_a_time_out_is_replayed_from_a_zip_and_measured(terminal):

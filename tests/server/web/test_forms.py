@@ -140,8 +140,7 @@ def test_cancelling_names_its_run_and_a_live_final_needs_someone(course, ta):
     ta.goto("staff/competitions/c")
     press(ta, "Start the final")
     says(ta, "no agent is connected")
-    deserted = course.run(final=True)
-    assert (deserted["status"], deserted["frozen"]) == ("skipped", False)
+    assert course.get("/competitions/c/runs") == []
 
     ann = Steered(course, "ann", "slowcoach")
     running = course.start()

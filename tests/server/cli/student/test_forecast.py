@@ -5,6 +5,7 @@ import pytest
 from agent_sdk.games.registry import open_game
 from server.cli.student.laptop.test import forecast
 from server.cli.student.laptop.test.agent_process import AgentProcess
+from server.wire.competitions import Limits
 
 AGENT = """\
 import logging, multiprocessing, random, socket, tempfile
@@ -69,7 +70,8 @@ def test_the_stand_in_refuses_what_the_sandbox_would(tmp_path, monkeypatch, line
     monkeypatch.setattr(forecast, "sandbox_problem", lambda: "the sandbox needs Linux")
     file = tmp_path / "mine.py"
     file.write_text(AGENT.format(line=line.format(original=str(file))))
-    with forecast.Forecast(str(file), open_game("prisoners-dilemma", {"rounds": "3"}), 1) as made:
+    game = open_game("prisoners-dilemma", {"rounds": "3"})
+    with forecast.Forecast(str(file), game, 1, Limits(), "the default limits") as made:
         warnings = made.warnings(NoDeeds(), healthy=False)
     assert made.data()["verdict"] == ("rejected" if cause else "accepted"), warnings
     assert [("mine.py:6: " in text, cause in text) for text in warnings] == [(True, True)] * bool(cause), warnings
