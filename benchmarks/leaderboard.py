@@ -64,11 +64,12 @@ def write_history(data, runs):
         session.flush()
         write_entrants(session, competition.id)
         same = {"competition_id": competition.id, "terms": competition.terms, "limits": competition.limits}
-        same |= {"status": "finished", "seed": "0", "rules_version": 1, "dealing": "duplicate", "games": 100}
+        same |= {"status": "finished", "rules_version": 1, "dealing": "duplicate", "games": 100}
         same |= {"deal_games": [100 // DEALS] * DEALS}
         for run in range(1, runs + 1):
             ended = now() - timedelta(hours=runs - run)
-            session.execute(insert(Run), [same | {"started_at": ended, "ended_at": ended, "played": 600, "total": 600}])
+            own = {"seed": str(run), "started_at": ended, "ended_at": ended, "played": 600, "total": 600}
+            session.execute(insert(Run), [same | own])
             means = sorted(((chance.gauss(500, 100), position) for position in range(ENTRANTS)), reverse=True)
             places = [
                 {"run_id": run, "position": position, "key": f"{position:012x}", "name": f"agent {position}"}

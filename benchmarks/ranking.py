@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import asdict
 from functools import partial
+from uuid import uuid4
 
 import numpy as np
 from sqlalchemy import select
@@ -70,7 +71,8 @@ def pooled(tallies, new_versions):
                     versions[position] = count = count + 1
                     own = {"id": count, "version": count, "digest": "", "main": "", "verdict": "accepted"}
                     session.add(Submission(competition_id=competition.id, entrant_id=1, **own))
-                session.add(run := Run(competition=competition, status="finished", seed="", rules_version=1, **shared))
+                run = Run(competition=competition, status="finished", seed=uuid4().hex, rules_version=1, **shared)
+                session.add(run)
                 session.flush()
                 for at, each in enumerate(tally._field):
                     session.add(

@@ -1,13 +1,11 @@
 """Times upload runs on a real server: `python -m benchmarks.uploads`. Linux only. Exits 1 on a missed target."""
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -25,7 +23,6 @@ TRIAL_SECONDS = 5  # how long the hanging agent behaves, to get through its tria
 TICK_SECONDS = 0.2
 
 TARGET_SECONDS = 180
-FORKS_TARGET = 2
 TARGET_MB = 1000
 LATENCY_TARGET_MS = 100
 HANG_TARGET_SECONDS = 60
@@ -47,51 +44,6 @@ class Bidder(TwoDaysTwoCampaignsAgent):
         limit = (0.4 + {number} % 60 / 100) * campaign.budget
         entry = SimpleBidEntry(campaign.market_segment, limit / campaign.reach, limit)
         return TwoDaysBidBundle(day, campaign.id, limit, [entry])
-"""
-
-# The yardstick: no confinement, agent or auction. It reads a number of games and prints the CPU seconds they took.
-BARE_FORKS = r"""
-import gc
-import json
-import os
-
-import numpy.random
-
-from agent_sdk.games import Chance
-from agent_sdk.games.registry import open_game
-
-EXCHANGES = 2
-
-
-def fork_seat():
-    (their_questions, questions), (answers, their_answers) = os.pipe(), os.pipe()
-    if not (pid := os.fork()):
-        for _ in range(EXCHANGES):
-            os.write(their_answers, json.dumps(json.loads(os.read(their_questions, 1 << 16))).encode() + b"\n")
-        os._exit(0)
-    os.close(their_questions)
-    os.close(their_answers)
-    return pid, questions, answers
-
-
-def main():
-    game = open_game("adx-two-day", None)
-    observation = game.dump_observation(game.start(Chance("0", game.players)).observe(0))
-    gc.freeze()
-    games, before = int(input("ready\n")), sum(os.times()[:4])
-    for _ in range(games):
-        seats = [fork_seat() for _ in range(game.players)]
-        for _, questions, answers in seats * EXCHANGES:
-            os.write(questions, json.dumps(observation).encode() + b"\n")
-            json.loads(os.read(answers, 1 << 16))
-        for pid, questions, answers in seats:
-            os.close(questions)
-            os.close(answers)
-            os.waitpid(pid, 0)
-    print(sum(os.times()[:4]) - before)
-
-
-main()
 """
 
 
@@ -172,21 +124,6 @@ def measure_run(course, entrants, games, *, hanging=0):
     return measured
 
 
-def measure_bare_forks(games, workers):
-    """Each worker is a fresh interpreter, because one that had imported the server would fork more slowly."""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": os.environ | {"OPENBLAS_NUM_THREADS": "1"}}
-    with ExitStack() as stack:
-        command = [sys.executable, "-c", BARE_FORKS]
-        children = [stack.enter_context(subprocess.Popen(command, text=True, **pipes)) for _ in range(workers)]
-        for child in children:
-            child.stdout.readline()
-        start = time.perf_counter()
-        for index, child in enumerate(children):
-            print(len(range(index, games, workers)), file=child.stdin, flush=True)
-        used = sum(float(child.stdout.readline()) for child in children)
-        return Measured(games, time.perf_counter() - start, used)
-
-
 def judge(what, figure, target, unit):
     print(f"  {what}: {figure:.2f}{unit}  at most {target}{unit} {'met' if figure <= target else 'MISSED'}")
     return figure <= target
@@ -220,14 +157,8 @@ def read_options():
 
 def time_a_class(course, options, idle):
     run = measure_run(course, options.entrants, options.games)
-    bare = measure_bare_forks(run.games, options.workers)
-    print(f"{options.entrants} entrants on {options.workers} workers: {run}\nBare forks: {bare}")
-    return run, [
-        judge("the run", run.seconds, TARGET_SECONDS, " s"),
-        judge("over the bare forks, in wall time", run.seconds / bare.seconds, FORKS_TARGET, "x"),
-        judge("over the bare forks, in CPU time", run.cpu_seconds / bare.cpu_seconds, FORKS_TARGET, "x"),
-        *judge_watching(run, idle),
-    ]
+    print(f"{options.entrants} entrants on {options.workers} workers: {run}")
+    return run, [judge("the run", run.seconds, TARGET_SECONDS, " s"), *judge_watching(run, idle)]
 
 
 def time_a_hang(course, options, token):

@@ -48,25 +48,22 @@ def moved(now: Ranks, before: Ranks | None) -> int:
 
 
 def runs_to_pool(session: Session, competition_id: int, terms: Mapping[str, Any]) -> list[int]:
-    """Newest first. A rerun takes the place of the run that it repeats, or the same luck would count twice."""
+    """Newest first. Of runs with one seed only the last counts, or the same luck would count twice."""
     recent = (
-        select(Run.id, Run.terms, Run.rules_version, Run.seed, Run.rerun_of)
+        select(Run.id, Run.terms, Run.rules_version, Run.seed)
         .where(finished_in(competition_id))
         .order_by(Run.id.desc())
     )
-    found: list[int] = []
-    repeated: set[str] = set()
+    found: dict[str | None, int] = {}
     rules = None
     with session.execute(recent.limit(_RUNS_SEARCHED).execution_options(yield_per=POOLED_RUNS)) as rows:
         for run in rows:
             rules = rules or run.rules_version
-            if same_settings(run.terms, terms) and run.rules_version == rules and run.seed not in repeated:
-                found.append(run.id)
-                if run.rerun_of:
-                    repeated.add(run.seed)
+            if same_settings(run.terms, terms) and run.rules_version == rules:
+                found.setdefault(run.seed, run.id)
             if len(found) == POOLED_RUNS:
                 break
-    return found
+    return list(found.values())
 
 
 def same_settings(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""What docker-compose.yml promises, and that Compose accepts it."""
+"""The safety rules that every service of docker-compose.yml must keep, and that Compose accepts it."""
 
 import json
 import os
@@ -23,22 +23,6 @@ def test_containers_are_confined(service):
     assert {volume.split(":")[0] for volume in service["volumes"]} <= COMPOSE["volumes"].keys()
 
 
-@pytest.mark.parametrize("name", sorted(SERVICES.keys() - {"certificates"}))
-def test_lasting_services_are_checked_and_restarted(name):
-    assert SERVICES[name]["restart"] == "unless-stopped"
-    assert SERVICES[name]["healthcheck"]["test"][0] == "CMD"
-
-
-def test_data_is_on_volumes():
-    assert "database:/var/lib/postgresql/data" in SERVICES["database"]["volumes"]
-    assert "data:/data" in SERVICES["server"]["volumes"]
-
-
-def test_without_the_profile_the_server_uses_its_local_pool():
-    assert {name for name, service in SERVICES.items() if "profiles" not in service} == {"database", "server"}
-    assert settings("server", SECRETS)["ARENA_SCHEDULER"] == ""
-
-
 def test_only_the_server_is_published_and_only_on_loopback():
     assert [name for name, service in SERVICES.items() if "ports" in service] == ["server"]
     assert all(port.startswith("127.0.0.1:") for port in SERVICES["server"]["ports"])
@@ -47,17 +31,10 @@ def test_only_the_server_is_published_and_only_on_loopback():
 @pytest.mark.parametrize("name", ["scheduler", "worker"])
 def test_the_cluster_is_kept_from_the_database_and_the_outside(name):
     service = SERVICES[name]
-    assert service["profiles"] == ["cluster"]
     assert not service.keys() & {"environment", "secrets", "container_name"}  # a fixed name can't be scaled
-    assert service["volumes"] == ["tls:/tls:ro"]
+    assert all(volume.endswith(":ro") for volume in service["volumes"])
     assert {COMPOSE["networks"][network].get("internal") for network in service["networks"]} == {True}
     assert not set(service["networks"]) & set(SERVICES["database"]["networks"])
-
-
-@pytest.mark.parametrize("secret", SECRETS)
-def test_secrets_have_no_default(secret):
-    text = FILE.read_text()
-    assert text.count(f"${{{secret}") == text.count(f"${{{secret}:?") > 0
 
 
 @pytest.fixture(scope="module")

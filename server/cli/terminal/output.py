@@ -164,7 +164,7 @@ def fail(error: Exception, *, as_json: bool) -> int:
         error = UsageError(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
     if not isinstance(error, ArenaError):
         raise error
-    notice(f"error: {error}")
+    notice(f"error: {error}".replace(": body.", ": ", 1))  # who types a command sees no request's body
     usage = isinstance(error, UsageError)
     if as_json:
         code = error.code if isinstance(error, ServerError) else "usage" if usage else "failed"

@@ -13,6 +13,7 @@ from agent_sdk.games.registry import FILE_KIND, catalogue, named_game
 from server.course import competitions
 from server.course.ending.delete import delete_competition
 from server.course.slots import slots_after
+from server.results.leaderboard import leading_run
 from server.store.models import Competition, now
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
@@ -38,16 +39,18 @@ def _game(competition: Competition) -> Game | None:
     return None if gone else competitions.game_of(competition.terms, competition.definition)
 
 
-def _next_times(competition: Competition) -> str:
+def _next_times(session: Session, competition: Competition) -> str:
     if not competition.schedule:
         return "It has no schedule, so it runs when staff start it."
+    if competition.closed or ((shown := leading_run(session, competition.id)) and shown.frozen):
+        return f"The schedule starts no run while the competition is {'closed' if competition.closed else 'frozen'}."
     slots = islice(slots_after(competition.schedule, competition.timezone, now()), _TIMES_SHOWN)
     times = "; ".join(time_in(slot, competition.timezone) for slot in slots)
     return f"The schedule's next times: {times}." if times else "The schedule names no time that will ever come."
 
 
 def _schedule_note(session: Session, name: str) -> list[str]:
-    return [_next_times(competitions.get_competition(session, name))]
+    return [_next_times(session, competitions.get_competition(session, name))]
 
 
 def removal_parts(removal: Removal) -> tuple[Section, Section]:
@@ -85,6 +88,7 @@ def settings_page(name: str, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         competition = competitions.get_competition(session, name)
         info, game = competitions.competition_info(competition), _game(competition)
+        next_times = _next_times(session, competition)
     with game_code(type(game)):
         rules = game.describe().sections if game else []
     return page(
@@ -94,7 +98,7 @@ def settings_page(name: str, visitor: TheVisitor) -> Response:
         values=fields.current_values(info, game),
         settings=fields.fields_of(game.Settings, "settings") if game else [],
         limits=fields.limit_fields(info.entry),
-        next_times=_next_times(competition),
+        next_times=next_times,
         rules=rules,
     )
 

@@ -64,3 +64,13 @@ def test_runs_from_before_a_setting_existed_still_count():
     old = {"kind": "adx-two-day", "settings": {"players": 10}}
     assert overall.same_settings(old, old | {"settings": {"players": 10, "targeting": "any"}})
     assert not overall.same_settings(old, old | {"settings": {"players": 10, "targeting": "campaign"}})
+
+
+@needs_sandbox
+def test_a_seed_that_is_played_again_counts_once(course):
+    course.create("c", "prisoners-dilemma", entry="upload", settings={"rounds": 1})
+    for name in ("ann", "bo"):
+        send(course, course.entrant(name), AGENT.format(name, 0))
+    for seed in (1, 2, 1):
+        course.run(seed=seed)
+    assert pooled(course, "runs", "games") == {"ann": (2, 4), "bo": (2, 4)}
