@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -6,6 +7,14 @@ from agent_sdk.games import registry
 from server.sandbox.support import sandbox_problem
 from tests.support.postgres import postgres_server
 from tests.support.servers import server_thread
+from tests.support.sharing import shared_parts
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sharing():
+    gc.freeze()  # or every full collection searches all that the tests have imported
+    with shared_parts():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ from pydantic import SecretStr
 from server.app import Server, listen
 from server.arena import Arena
 from server.config import Config
+from tests.support.commands import can_fork, forked
 
 ADMIN_TOKEN = "the-staff-token-of-the-tests"
 ARENA = [sys.executable, "-P", "-m", "server.cli"]
@@ -25,7 +26,7 @@ def until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return value
 
 
@@ -41,9 +42,12 @@ def environment(folder, **variables):
 
 
 def arena(*arguments, cwd, stdin="", **variables):
-    command = [*ARENA, *map(str, arguments)]
-    env = environment(cwd, **variables)
-    return subprocess.run(command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True, check=False)
+    arguments, env = list(map(str, arguments)), environment(cwd, **variables)
+    if can_fork(arguments, variables):
+        return forked(arguments, cwd, env, stdin)
+    return subprocess.run(
+        [*ARENA, *arguments], cwd=cwd, env=env, input=stdin, capture_output=True, text=True, check=False
+    )
 
 
 class Course:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 from contextlib import ExitStack, suppress
 
+from tests.support.commands import can_fork, forked
 from tests.support.servers import ARENA, environment, until
 
 AGENT = """\
@@ -21,7 +22,21 @@ class Mine(TwoDaysTwoCampaignsAgent):
 """
 
 
-class Command:
+class Output:
+    def __init__(self, out, err):
+        self.out, self.err = out, err
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def checked(self, code, expected):
+        assert code == expected, self.out + self.err
+        assert "server/cli/" not in self.err, self.err  # a traceback of ours
+        return self
+
+
+class Command(Output):
     """It leads a process group, as a command in a shell does."""
 
     def __init__(self, arguments, logs, **options):
@@ -39,10 +54,6 @@ class Command:
     def err(self):
         return self._err.read_text(encoding="utf-8")
 
-    @property
-    def json(self):
-        return json.loads(self.out)
-
     def says(self, text):
         until(lambda: self.process.poll() is not None or text in self.out + self.err)
         assert text in self.out + self.err
@@ -52,9 +63,7 @@ class Command:
 
     def ends(self, code=0, stdin=""):
         self.process.communicate(stdin.encode(), timeout=90)
-        assert self.process.returncode == code, self.out + self.err
-        assert "server/cli/" not in self.err, self.err  # a traceback of ours
-        return self
+        return self.checked(self.process.returncode, code)
 
     def left_a_process(self):
         try:
@@ -77,18 +86,25 @@ class Terminal(ExitStack):
         self.root, self.folder, self.temp = root, root / "work", root / "temp"
         self.folder.mkdir(parents=True)
         self.temp.mkdir()
-        self._variables = {"ARENA_URL": url, "TMPDIR": str(self.temp), "PYTHONDONTWRITEBYTECODE": ""} | variables
+        self._variables = {"ARENA_URL": url, "TMPDIR": str(self.temp)} | variables
         self._started = 0
+
+    def _environment(self, variables):
+        return environment(self.root, **{"PYTHONDONTWRITEBYTECODE": ""} | self._variables | variables)
 
     def start(self, line, *more, **variables):
         self._started += 1
-        env = environment(self.root, **self._variables | variables)
+        env = self._environment(variables)
         command = Command([*line.split(), *more], self.root / str(self._started), cwd=self.folder, env=env)
         self.callback(command.close)
         return command
 
     def run(self, line, *more, code=0, stdin="", **variables):
-        return self.start(line, *more, **variables).ends(code, stdin)
+        arguments = [*line.split(), *map(str, more)]
+        if not can_fork(arguments, self._variables | variables):
+            return self.start(line, *more, **variables).ends(code, stdin)
+        done = forked(arguments, self.folder, self._environment(variables), stdin)
+        return Output(done.stdout, done.stderr).checked(done.returncode, code)
 
     def write(self, name, line="pass", method="def get_bid_bundle(self, day)"):
         """An agent in NAME.py, with `method` on line 5 and `line` on line 7."""
