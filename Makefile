@@ -12,7 +12,7 @@ demo: install
 
 test: install
 	$(BIN)/python -m compileall -q agent_sdk sample_agents server  # the tests start hundreds of commands
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

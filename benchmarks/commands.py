@@ -1,12 +1,13 @@
 """Times commands from start to exit: `python -m benchmarks.commands`. Exits 1 on a missed target."""
 
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from tests.support.servers import arena
+from tests.support.servers import ARENA
 
 REPEATS = 5
 TARGET_SECONDS = {"--help": 0.5, "test my_agent.py": 4, "demo": 20}
@@ -14,7 +15,7 @@ TARGET_SECONDS = {"--help": 0.5, "test my_agent.py": 4, "demo": 20}
 
 def seconds(command, folder):
     start = time.perf_counter()
-    result = arena(*command.split(), cwd=folder)
+    result = subprocess.run([*ARENA, *command.split()], cwd=folder, capture_output=True, text=True, check=False)
     if result.returncode:
         sys.exit(f"arena {command} exited with {result.returncode}:\n{result.stderr}")
     return time.perf_counter() - start

@@ -11,9 +11,9 @@ from tests.support.sharing import shared_parts
 
 
 @pytest.fixture(scope="session", autouse=True)
-def sharing():
+def sharing(tmp_path_factory):
     gc.freeze()  # or every full collection searches all that the tests have imported
-    with shared_parts():
+    with shared_parts(tmp_path_factory.mktemp("empty")):
         yield
 
 

@@ -1,12 +1,25 @@
 """A group of commands that imports a command's module only to run it, so that `--help` is quick."""
 
+import gc
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
 import typer
 from typer.core import TyperGroup
 from typer.main import get_group
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Imports make no garbage, and searching them for some takes a tenth of a short command's time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class Row(NamedTuple):
@@ -21,7 +34,8 @@ class _Commands(Mapping[str, Any]):
         self._table = table
 
     def __getitem__(self, name: str) -> Any:
-        module = import_module(f"server.cli.{self._table[name].module}")
+        with importing():
+            module = import_module(f"server.cli.{self._table[name].module}")
         holder = typer.Typer(rich_markup_mode=None)
         if function := getattr(module, name, None):
             holder.command(name)(function)

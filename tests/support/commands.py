@@ -10,8 +10,8 @@ from pathlib import Path
 
 from server.cli.main import main
 
-# These neither start processes nor run agents in new ones, so a fork does just what a fresh interpreter does.
-_SHORT = {"admin", "game", "games", "leaderboard", "libraries", "login", "new", "replay", "revert", "status", "submit"}
+# A fork does what a fresh interpreter does, unless the command starts processes or a variable changes Python's start.
+_START_PROCESSES = {"cluster", "demo", "doctor", "play", "serve", "sweep", "test", "worker", "--workers"}
 _READ_AT_START = ("PYTHON", "LANG", "LC_")
 
 _forks = multiprocessing.get_context("forkserver")
@@ -19,7 +19,7 @@ _forks.set_forkserver_preload([__name__, "server.cli.terminal.output", "server.c
 
 
 def can_fork(arguments, variables):
-    return bool(_SHORT.intersection(arguments[:1])) and not any(key.startswith(_READ_AT_START) for key in variables)
+    return _START_PROCESSES.isdisjoint(arguments) and not any(key.startswith(_READ_AT_START) for key in variables)
 
 
 def _become_arena(arguments, cwd, env, files):

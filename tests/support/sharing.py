@@ -1,17 +1,21 @@
-"""What a server in this process takes over from an earlier test's. Starting these anew took a third of the suite."""
+"""What a server in this process takes over from an earlier test's. They are slow to start and hold no state."""
 
+import shutil
 from collections import defaultdict
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
 from server import app, arena
+from server.config import Config
 from server.play.pools.local import LocalPool
 from server.web import site
 from server.web.charts.gallery import Gallery
 
 _idle = defaultdict(list)
 _routes = {}
-_create_app = app.create_app
+_create_app, _open_database = app.create_app, arena.open_database
 
 
 def _take(kind):
@@ -55,9 +59,22 @@ def _app_with_built_routes(arena, *, pages=True):
     return made
 
 
+def _open_a_copy(empty, config):
+    """The first new SQLite database is migrated, and later ones are copies of it."""
+    file = str(config.database).removeprefix("sqlite:///")
+    if "://" in file or Path(file).exists():
+        return _open_database(config)
+    if not empty.exists():
+        _open_database(Config.model_construct(data=empty.parent)).close()
+    config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    shutil.copy(empty, file)
+    return _open_database(config)
+
+
 @contextmanager
-def shared_parts():
+def shared_parts(folder):
     with (
+        patch.object(arena, "open_database", partial(_open_a_copy, folder / "arena.db")),
         patch.object(arena, "LocalPool", _Pool),
         patch.object(site, "Gallery", _Gallery),
         patch.object(app, "create_app", _app_with_built_routes),

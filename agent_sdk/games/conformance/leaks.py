@@ -133,10 +133,12 @@ def observations_keep_secrets(game: Game, games: Sequence[Trace]) -> str | None:
 
 def _telling_numbers(data: Plain) -> Iterator[float]:
     """Those with too many digits to be met twice by chance."""
-    if isinstance(data, float) and float(f"{data:.8g}") != float(f"{data:.14g}"):
-        yield data
-    for part in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
-        yield from _telling_numbers(part)
+    parts = [data]
+    for part in parts:
+        if isinstance(part, dict | list):
+            parts.extend(part.values() if isinstance(part, dict) else part)
+        elif isinstance(part, float) and not part.is_integer() and float(f"{part:.8g}") != float(f"{part:.14g}"):
+            yield part
 
 
 def views_hold_only_what_was_shown(game: Game, games: Sequence[Trace]) -> None:

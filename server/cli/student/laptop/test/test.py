@@ -1,10 +1,9 @@
 """`arena test`."""
 
-import gc
-
 import typer
 
 from server.cli.student.laptop.test.agent_process import AgentProcess
+from server.cli.table import importing
 from server.cli.terminal import options
 
 
@@ -22,13 +21,11 @@ def test(
     """Try an agent against a table of bots, on a real server over HTTP."""
     # The child starts first, so that it loads the agent while this process loads the server.
     with AgentProcess("hosting", agent, agent, game or "") as child:
-        gc.disable()  # imports make no garbage, and searching them for some takes a tenth of this command's time
-        from server.cli.student.laptop.target import Target
-        from server.cli.student.laptop.test.against_bots import play_against_bots, tell_games
-        from server.cli.terminal.saving import Saver
+        with importing():
+            from server.cli.student.laptop.target import Target
+            from server.cli.student.laptop.test.against_bots import play_against_bots, tell_games
+            from server.cli.terminal.saving import Saver
 
-        gc.freeze()
-        gc.enable()
         saver = Saver(save)
         target = Target.of(game, settings, competition)
         played = play_against_bots(child, agent, target, games, seed, against or [], saver)
