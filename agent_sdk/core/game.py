@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 from agent_sdk.core import settings as base
 from agent_sdk.core.agent import Agent, GameAgent
 from agent_sdk.core.chance import Chance
+from agent_sdk.core.documents.shown import rows_shown, tell_shown
 from agent_sdk.core.documents.story import Account, Cell, Digest, Section, Story
 from agent_sdk.core.encoding import Encoding
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.plain import Plain, adapter, dump
-from agent_sdk.core.shown import rows_shown, tell_shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -16,12 +16,12 @@ from agent_sdk.agents.player import Player, Reply
 from agent_sdk.core.actions import checker
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.documents.files import read_text
+from agent_sdk.core.documents.shown import Shown
 from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.errors import GameError, InvalidAction, UnknownGame, UsageError, describe_invalid
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import Seed
-from agent_sdk.core.shown import Shown
 from agent_sdk.games.registry import BUILT_IN, kind_named, restore_game
 from agent_sdk.referee.record import RECORD_FORMAT, Record, SeatView, seat_view
 from agent_sdk.referee.table import Table

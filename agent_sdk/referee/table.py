@@ -10,11 +10,11 @@ from agent_sdk.agents.player import Reply, refused
 from agent_sdk.core.actions import checker
 from agent_sdk.core.blame import FAILURES, game_error
 from agent_sdk.core.chance import Chance
+from agent_sdk.core.documents.shown import Shown
 from agent_sdk.core.errors import GameError
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import Seed
-from agent_sdk.core.shown import Shown
 from agent_sdk.core.text import show
 from agent_sdk.referee.record import Record
 

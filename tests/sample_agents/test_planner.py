@@ -19,7 +19,7 @@ def test_it_plays_without_faults(settings):
 
 
 def test_it_beats_random_bidders():
-    """The close rivals take hundreds of games to tell apart, which benchmarks/ladder.py plays."""
+    """The close rivals take hundreds of games to tell apart, which benchmarks/laptop/ladder.py plays."""
     field = {"planner": partial(Planner, tables=5)} | {f"random {number}": RandomBidder for number in range(9)}
     best = simulate("adx-two-day", field, games=60, seed=1).standings[0]
     assert best.name == "planner"

@@ -1,4 +1,4 @@
-"""The N-day game: its speed against the user-by-user auction, and its bots. Run `python -m benchmarks.n_day`."""
+"""The N-day game: its speed against the user-by-user auction, and its bots. Run `python -m benchmarks.laptop.n_day`."""
 
 import sys
 import time

@@ -1,4 +1,4 @@
-"""Ranks the two-day sample agents in one field: `python -m benchmarks.ladder`. Exits 1 on a missed target."""
+"""Ranks the two-day sample agents in one field: `python -m benchmarks.laptop.ladder`. Exits 1 on a missed target."""
 
 import argparse
 import statistics

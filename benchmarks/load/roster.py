@@ -1,6 +1,6 @@
 """A roster's import at two sizes, in CPU time, and the refusal of one that is far too long.
 
-Run it as `python -m benchmarks.roster`. In linear time, four times the rows take about four times as long.
+Run it as `python -m benchmarks.load.roster`. In linear time, four times the rows take about four times as long.
 """
 
 import tempfile

@@ -1,4 +1,7 @@
-"""Rounds late in an `lsvm` auction, and its sample agents: `python -m benchmarks.lsvm`. Exits 1 on a missed target."""
+"""Rounds late in an `lsvm` auction, and its sample agents.
+
+Run it as `python -m benchmarks.laptop.lsvm`. Exits 1 on a missed target.
+"""
 
 import sys
 import time

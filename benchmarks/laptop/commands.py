@@ -1,4 +1,4 @@
-"""Times commands from start to exit: `python -m benchmarks.commands`. Exits 1 on a missed target."""
+"""Times commands from start to exit: `python -m benchmarks.laptop.commands`. Exits 1 on a missed target."""
 
 import statistics
 import subprocess

@@ -1,4 +1,7 @@
-"""Two workers against one: `python -m benchmarks.cluster`. It needs two idle cores. Exits 1 on a missed target."""
+"""Two workers against one.
+
+Run it as `python -m benchmarks.hosted.cluster`. It needs two idle cores. Exits 1 on a missed target.
+"""
 
 import argparse
 import os
@@ -11,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.uploads import SEATS, enter
+from benchmarks.hosted.uploads import SEATS, enter
 from server.play.pools.cluster.certificates import make_certificates
 from tests.server.play.cluster.nodes import scheduler_process, worker_process
 from tests.support.servers import free_port, server_process

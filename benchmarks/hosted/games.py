@@ -1,4 +1,4 @@
-"""Time and disk of a default upload run of every game: `python -m benchmarks.games [GAME...]`. Linux only."""
+"""Time and disk of a default upload run of every game: `python -m benchmarks.hosted.games [GAME...]`. Linux only."""
 
 import argparse
 import tempfile

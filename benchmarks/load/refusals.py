@@ -1,4 +1,4 @@
-"""What bad requests cost a real server: `python -m benchmarks.refusals`. Linux only."""
+"""What bad requests cost a real server: `python -m benchmarks.load.refusals`. Linux only."""
 
 import io
 import socket

@@ -1,4 +1,7 @@
-"""What hosting an agent costs in CPU time: `python -m benchmarks.hosting`. Linux only. Exits 1 on a missed target."""
+"""What hosting an agent costs in CPU time.
+
+Run it as `python -m benchmarks.hosted.hosting`. Linux only. Exits 1 on a missed target.
+"""
 
 import json
 import os
@@ -13,7 +16,7 @@ import psutil
 
 from agent_sdk.games import Chance
 from agent_sdk.games.registry import named_game
-from benchmarks.uploads import AGENT
+from benchmarks.hosted.uploads import AGENT
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker import launcher as launching
 from server.sandbox.worker.jobs import play_on

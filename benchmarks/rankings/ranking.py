@@ -1,4 +1,4 @@
-"""Checks rank ranges and the overall table: `python -m benchmarks.ranking`. Exits 1 on a missed target.
+"""Checks rank ranges and the overall table: `python -m benchmarks.rankings.ranking`. Exits 1 on a missed target.
 
 Runs are played in process, and stored and pooled by the server's own code.
 """
@@ -21,7 +21,7 @@ from agent_sdk.games.registry import named_game
 from agent_sdk.tournament.field import as_contenders
 from agent_sdk.tournament.local_run import LocalRun
 from agent_sdk.tournament.simulate import Simulation
-from benchmarks.fairness import BIDDERS, Tuned, verdict
+from benchmarks.rankings.fairness import BIDDERS, Tuned, verdict
 from sample_agents import RandomBidder, RandomPlayer
 from server.play.publishing import publish
 from server.results.overall import POOLED_RUNS

@@ -1,4 +1,4 @@
-"""Loads a real server as a term would: `python -m benchmarks.endurance [PART]`. Linux only. Exits 1 on a miss."""
+"""Loads a real server as a term would: `python -m benchmarks.load.endurance [PART]`. Linux only. Exits 1 on a miss."""
 
 import argparse
 import sys
@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.agents import live_agents
-from benchmarks.uploads import AGENT, cpu_seconds, enter, family, judge, leaderboard_ms, megabytes
+from benchmarks.hosted.uploads import AGENT, cpu_seconds, enter, family, judge, leaderboard_ms, megabytes
+from benchmarks.load.agents import live_agents
 from sample_agents.adx.two_day import QualitySeeker, RandomBidder, Shading, Truthful
 from server.sandbox.archive import pack, unpack
 from tests.support.servers import server_process, until

@@ -1,4 +1,4 @@
-"""The cost of `simulate` in the two-day game: `python -m benchmarks.simulate`. Exits 1 on a missed target."""
+"""The cost of `simulate` in the two-day game: `python -m benchmarks.laptop.simulate`. Exits 1 on a missed target."""
 
 import argparse
 import resource

@@ -1,4 +1,4 @@
-"""Times upload runs on a real server: `python -m benchmarks.uploads`. Linux only. Exits 1 on a missed target."""
+"""Times upload runs on a real server: `python -m benchmarks.hosted.uploads`. Linux only. Exits 1 on a missed target."""
 
 import argparse
 import sys

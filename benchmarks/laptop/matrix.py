@@ -1,4 +1,7 @@
-"""Times matrix games in process, against OpenSpiel: `python -m benchmarks.matrix`. Exits 1 on a missed target."""
+"""Times matrix games in process, against OpenSpiel.
+
+Run it as `python -m benchmarks.laptop.matrix`. Exits 1 on a missed target.
+"""
 
 import sys
 import time

@@ -1,4 +1,4 @@
-"""The Monopoly study against a plain loop, and its memory: `python -m benchmarks.monopoly`."""
+"""The Monopoly study against a plain loop, and its memory: `python -m benchmarks.laptop.monopoly`."""
 
 import sys
 import time

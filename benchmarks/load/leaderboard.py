@@ -1,6 +1,6 @@
 """The leaderboard's page and route: with a term of history against one run, and against an empty FastAPI route.
 
-Run it as `python -m benchmarks.leaderboard`. It needs `wrk`.
+Run it as `python -m benchmarks.load.leaderboard`. It needs `wrk`.
 """
 
 import random

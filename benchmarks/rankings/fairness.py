@@ -1,4 +1,4 @@
-"""Measures the luck left in standings: `python -m benchmarks.fairness`. Exits 1 on a missed target."""
+"""Measures the luck left in standings: `python -m benchmarks.rankings.fairness`. Exits 1 on a missed target."""
 
 import argparse
 import multiprocessing

@@ -1,4 +1,4 @@
-"""This tree against a released commit: `python -m benchmarks.release`. Linux only. Exits 1 on a missed target.
+"""This tree against a released commit: `python -m benchmarks.hosted.release`. Linux only. Exits 1 on a missed target.
 
 It installs the commit in a temporary folder, and checks that both give the same scores.
 """
@@ -13,12 +13,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.hosting import TIT_FOR_TAT
-from benchmarks.uploads import AGENT, cpu_seconds, family
+from benchmarks.hosted.hosting import TIT_FOR_TAT
+from benchmarks.hosted.uploads import AGENT, cpu_seconds, family
 from server.sandbox.archive import pack
 from tests.support import servers
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 IN_PROCESS = """
 import time
 from agent_sdk import simulate

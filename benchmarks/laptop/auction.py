@@ -1,4 +1,7 @@
-"""Times the auction against the user-by-user reference: `python -m benchmarks.auction`. Exits 1 on a missed target."""
+"""Times the auction against the user-by-user reference.
+
+Run it as `python -m benchmarks.laptop.auction`. Exits 1 on a missed target.
+"""
 
 import sys
 import time

@@ -1,6 +1,6 @@
 """Pages and charts with 30 viewers during a live run, and the page of a very long match.
 
-Run it as `python -m benchmarks.viewers`. Exits 1 on a missed target.
+Run it as `python -m benchmarks.load.viewers`. Exits 1 on a missed target.
 """
 
 import random
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.agents import live_agents
+from benchmarks.load.agents import live_agents
 from sample_agents import Shading
 from tests.server.web.support.visitors import Visitor
 from tests.support.servers import ADMIN_TOKEN, server_process

@@ -1,4 +1,4 @@
-"""Times a live round robin on a real server: `python -m benchmarks.live`. Exits 1 on a missed target.
+"""Times a live round robin on a real server: `python -m benchmarks.load.live`. Exits 1 on a missed target.
 
 `--agents 100 --round-trip 0.2` is a class on a slow network.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.agents import live_agents
+from benchmarks.load.agents import live_agents
 from sample_agents.matrix.simple import Constant, Grim, RandomPlayer, TitForTat
 from tests.support.network import delayed
 from tests.support.servers import server_process
