@@ -131,3 +131,18 @@ def test_the_check_finds_another_bidder_s_values(monkeypatch):
     monkeypatch.setattr(AscendingState, "observe", leaky)
     with pytest.raises(GameError, match="no observation holds another seat's secret"):
         check_game("lsvm", settings={"increment": 5})
+
+
+def test_an_agent_reads_its_role_home_and_groups():
+    told = []
+
+    class Reader(AscendingAgent):
+        def get_bids(self):
+            told.append((self.get_role(), self.get_home(), self.get_values(), self.get_groups("ABR")))
+            return {}
+
+    simulate("lsvm", [Reader] * 6, games=1, seed=1, dealing="independent")
+    assert sorted(role for role, *_ in told) == ["national"] + ["regional"] * 5
+    for role, home, values, touching in told:
+        assert home is None if role == "national" else values[home] >= 3
+        assert touching == [["A", "B"], ["R"]]

@@ -168,3 +168,21 @@ def test_the_check_finds_another_bidder_s_values(game, monkeypatch):
     monkeypatch.setattr(SealedState, "observe", leaky)
     with pytest.raises(GameError, match="no observation holds another seat's secret"):
         check_game(game, settings={"rounds": 3})
+
+
+def test_an_agent_reads_its_role_and_the_factors():
+    told = []
+
+    class Reader(SealedBidAgent):
+        def get_bids(self):
+            told.append((self.get_role(), self.get_factors(), self.get_values(), self.get_worth("AB")))
+            return {}
+
+    options = {"games": 1, "seed": 1, "dealing": "independent"}
+    simulate("gsvm", [Reader] * 4, settings={"rounds": 1}, **options)
+    assert sorted(role for role, *_ in told) == ["national", "regional 1", "regional 2", "regional 3"]
+    told.clear()
+    simulate("sealed-bid", [Reader] * 2, settings={"players": 2, "goods": 2, "values": "pairwise"}, **options)
+    assert told
+    for role, factors, values, worth in told:
+        assert (role, worth) == ("bidder", pytest.approx((values["A"] + values["B"]) * factors["AB"]))
