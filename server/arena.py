@@ -14,6 +14,7 @@ from server.config import Config
 from server.course import baselines, competitions, submissions
 from server.course.errors import Refusal
 from server.course.invitations import LinkDesk
+from server.course.steps import Done, Step, carry_out
 from server.course.submissions import Upload
 from server.course.tokens import Caller, authenticate, mark_used
 from server.play.ledger import Ledger
@@ -106,6 +107,11 @@ class Arena:
     def _mark_used(self, token: str) -> None:
         with suppress(OperationalError), self.database.write() as session:  # a full disk shouldn't stop readers
             mark_used(session, token)
+
+    def carry_out(self, caller: Caller, step: Step[Done], confirmed: str | None = None) -> Done:
+        done = carry_out(self.database, caller, step, confirmed)
+        self.scheduler.wake()  # the step may have queued or cancelled something
+        return done
 
     @cached_property
     def upload_problem(self) -> str | None:

@@ -10,7 +10,9 @@ from starlette.exceptions import HTTPException
 
 from agent_sdk.core.errors import ArenaError, GameError, describe_invalid
 from server.course.errors import Refusal
+from server.course.steps import Unconfirmed
 from server.store.database import cause_of, is_outage
+from server.wire.steps import Preview
 
 logger = logging.getLogger(__name__)
 
@@ -25,10 +27,13 @@ class Failure(NamedTuple):
     code: str
     message: str
     headers: Mapping[str, str] | None = None
+    preview: Preview | None = None
 
 
 def failure_of(error: Exception) -> Failure:
     match error:
+        case Unconfirmed():
+            return Failure(error.status, error.code, str(error), preview=error.preview)
         case Refusal():
             challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
             return Failure(error.status, error.code, str(error), challenge)

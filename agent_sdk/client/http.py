@@ -87,11 +87,13 @@ class Client:
     def _refusal(self, response: httpx.Response) -> ServerError:
         try:
             cause = json.loads(response.read())["error"]
-            message, code = printable(cause["message"]), cause["code"]
+            return ServerError(
+                printable(cause["message"]), status=response.status_code, code=cause["code"], details=cause
+            )
         except (ValueError, KeyError, TypeError):
             moved = f" and points to {show(response.headers['location'])}" if response.has_redirect_location else ""
-            message, code = f"{self.url} answered {response.status_code}{moved}; is that the address?", "not-arena"
-        return ServerError(message, status=response.status_code, code=code)
+            message = f"{self.url} answered {response.status_code}{moved}; is that the address?"
+            return ServerError(message, status=response.status_code, code="not-arena")
 
     def call(self, method: str, path: str, **options: Any) -> Any:
         with self._request(method, path, **options) as response:

@@ -27,8 +27,16 @@ class UnknownGame(UsageError):
 class ServerError(ArenaError):
     """The server refused a request, or could not be reached (`status` is None)."""
 
-    def __init__(self, message: str, *, status: int | None = None, code: str = "unreachable") -> None:
+    def __init__(
+        self,
+        message: str,
+        *,
+        status: int | None = None,
+        code: str = "unreachable",
+        details: Mapping[str, Any] | None = None,
+    ) -> None:
         super().__init__(message)
+        self.details = details or {}
         self.status = status
         self.code = code
 

@@ -1,5 +1,6 @@
 """What routes depend on: the server's parts, and who is calling."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
@@ -7,6 +8,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from server.arena import Arena
 from server.course.people import entrant_meant
+from server.course.steps import Done, Step
 from server.course.tokens import Caller
 
 _bearer = HTTPBearer(auto_error=False, description="An entrant's or a staff token.")
@@ -57,3 +59,19 @@ def _acting_for(
 
 ActingFor = Annotated[int, Depends(_acting_for)]
 """The caller's own entrant, or the one that staff name."""
+
+
+@dataclass(frozen=True)
+class _StaffSteps:
+    caller: Staff
+    arena: TheArena
+    confirmed: Annotated[
+        str | None,
+        Query(description="Do it only if this is the `digest` of its preview; else the refusal holds the preview."),
+    ] = None
+
+    def carry_out(self, step: Step[Done]) -> Done:
+        return self.arena.carry_out(self.caller, step, self.confirmed)
+
+
+StaffSteps = Annotated[_StaffSteps, Depends()]

@@ -7,11 +7,13 @@ from pydantic import BaseModel, Field
 
 from agent_sdk.core.text import printable
 from server.failures import Failure
+from server.wire.steps import Preview
 
 
 class Cause(BaseModel):
     code: str = Field(description="A word for programs, such as `not-found`.")
     message: str = Field(description="What was wrong and what to do.")
+    preview: Preview | None = Field(None, description="With the code `unconfirmed`: what the step would do.")
 
 
 class Error(BaseModel):
@@ -25,5 +27,7 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 
 
 def error_response(failure: Failure) -> JSONResponse:
-    body = {"error": {"code": failure.code, "message": printable(failure.message)}}
-    return JSONResponse(body, failure.status, failure.headers)
+    cause: dict[str, Any] = {"code": failure.code, "message": printable(failure.message)}
+    if failure.preview:
+        cause["preview"] = failure.preview.model_dump(mode="json")
+    return JSONResponse({"error": cause}, failure.status, failure.headers)

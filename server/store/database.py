@@ -25,7 +25,7 @@ OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
 """Errors that pass when the database is back or the disk has room."""
 
 _REWRITTEN_BYTES = 300_000_000
-_MIGRATION_LOCK = 0x41647841  # any number that all servers agree on
+_COURSE_LOCK = 0x41647841  # any number that all servers agree on
 
 
 def is_outage(error: Exception) -> bool:
@@ -136,6 +136,11 @@ class Database:
                 raise
             self.commits += not routine
 
+    def take_turn(self, session: Session) -> None:
+        """Wait for every other transaction that has called this, on any server. On SQLite all writers take turns."""
+        if not self.is_sqlite:
+            session.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _COURSE_LOCK})
+
     def forget_deleted(self) -> None:
         """Take what was just deleted out of SQLite's files too. PostgreSQL reuses the space in its own time."""
         self.deletions += 1
@@ -163,8 +168,7 @@ class Database:
         config = _alembic()
         try:
             with plain_errors(), self.write() as session:
-                if not self.is_sqlite:
-                    session.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+                self.take_turn(session)
                 config.attributes["connection"] = session.connection()
                 command.upgrade(config, "head")
         except CommandError:

@@ -41,19 +41,19 @@ class Course:
         self.client.__exit__(*error)
 
     def get(self, model: type[R], path: str, **query: Any) -> R:
-        return self._read(model, self.client.get(path, **query))
+        return self.read(model, self.client.get(path, **query))
 
     def get_list(self, model: type[R], path: str, **query: Any) -> list[R]:
         return self._read_list(model, self.client.get(path, **query))
 
     def call(self, model: type[R], method: str, path: str, **options: Any) -> R:
         """The options are httpx's."""
-        return self._read(model, self.client.call(method, path, **options))
+        return self.read(model, self.client.call(method, path, **options))
 
     def call_list(self, model: type[R], method: str, path: str, **options: Any) -> list[R]:
         return self._read_list(model, self.client.call(method, path, **options))
 
-    def _read(self, model: type[R], document: Any) -> R:
+    def read(self, model: type[R], document: Any) -> R:
         try:
             return model.read(document)
         except ValidationError as error:
@@ -63,7 +63,7 @@ class Course:
     def _read_list(self, model: type[R], document: Any) -> list[R]:
         if not isinstance(document, list):
             raise self._unreadable("it is not a list")
-        return [self._read(model, each) for each in document]
+        return [self.read(model, each) for each in document]
 
     def _unreadable(self, cause: str) -> ServerError:
         advice = "check the address, and that your adx-arena is as new as the server's"

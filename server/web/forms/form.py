@@ -11,10 +11,14 @@ from pydantic import BaseModel, ValidationError
 from agent_sdk.core.documents.files import decode
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError, about
+from server.arena import Arena
+from server.course.steps import Step, Unconfirmed, preview_of
+from server.course.tokens import Caller
 from server.web.forms.receipts import Done, Download, Question, Receipt, Typed
 from server.web.forms.words import plain_words
 
 M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
 
 
 class Mistakes(UsageError):
@@ -25,13 +29,13 @@ class Mistakes(UsageError):
         self.fields = fields
 
 
-class Unconfirmed(Exception):
-    """Stops a handler, and undoes its transaction, until the visitor has said yes."""
+class Asking(Exception):
+    """Stops a handler until the visitor has said yes."""
 
 
 class Form:
-    def __init__(self, typed: Typed, receipt: Receipt) -> None:
-        self._typed, self._receipt = typed, receipt
+    def __init__(self, typed: Typed, receipt: Receipt, arena: Arena) -> None:
+        self._typed, self._receipt, self._arena = typed, receipt, arena
 
     def __getitem__(self, name: str) -> str:
         """Empty for a field that wasn't sent, as a box that isn't ticked."""
@@ -68,12 +72,26 @@ class Form:
             }
             raise Mistakes(mistakes) from None
 
+    def carry_out(self, caller: Caller, step: Step[T], *, ask: bool = False) -> T:
+        """A step that harms someone shows its preview first. So does one with `ask`, whose button is easily hit."""
+        try:
+            if not (confirmed := self["confirmed"]):
+                preview = preview_of(self._arena.database, step)
+                if ask or preview.asks:
+                    raise Unconfirmed(preview)
+                confirmed = preview.digest
+            return self._arena.carry_out(caller, step, confirmed)
+        except Unconfirmed as error:
+            it = error.preview
+            self._receipt.question = Question(f"{it.action}?", list(it.sections()), it.action, it.digest)
+            raise Asking from None
+
     def confirm(self, title: str, *parts: Section, button: str) -> None:
         """Goes on only once the visitor has seen what the step will touch. If that has changed, it asks again."""
         digest = hashlib.sha256(ascii((title, parts)).encode()).hexdigest()
         if self["confirmed"] != digest:
             self._receipt.question = Question(title, parts, button, digest)
-            raise Unconfirmed
+            raise Asking
 
     def done(
         self,

@@ -17,7 +17,7 @@ from agent_sdk.core.errors import ArenaError, field_of
 from server.course.errors import Forbidden, Refusal, Unauthenticated
 from server.failures import failure_of
 from server.patience import SPACES, patiently
-from server.web.forms.form import Form, Mistakes, Unconfirmed
+from server.web.forms.form import Asking, Form, Mistakes
 from server.web.forms.receipts import Failed, Receipt, Receipts, Typed
 from server.web.rendering import HEADERS, local_path, redirect, top
 from server.web.visitor import RECEIPT, SESSION, VISIT, checked_form
@@ -66,9 +66,9 @@ async def _carry_out(handle: Handler, request: Request, typed: Typed, receipt: R
     receipts: Receipts = request.app.state.receipts
     try:
         typed = _with_earlier(typed, receipts, owner)
-        request.state.form = Form(typed, receipt)
+        request.state.form = Form(typed, receipt, request.app.state.arena)
         await handle(request)
-    except Unconfirmed:
+    except Asking:
         receipt.shown_at = "confirm"
     except (Unauthenticated, Forbidden):
         raise
