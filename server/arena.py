@@ -7,7 +7,6 @@ from functools import cached_property, partial
 
 from anyio import to_thread
 from sqlalchemy.exc import OperationalError
-from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError, about
 from server.config import Config
@@ -129,6 +128,7 @@ class Arena:
                 raise Refusal(problem, code="no-sandbox")
         game = competitions.read_game(new)
         with self.database.write() as session:
+            self.database.take_turn(session)
             created = competitions.create_competition(session, caller, new, game)
             return self.with_warnings(competitions.competition_saved(session, created, created.timezone, None))
 
@@ -141,33 +141,23 @@ class Arena:
         return saved
 
     async def submit(
-        self,
-        name: str,
-        entrant_id: int,
-        archive: bytes,
-        main: str,
-        staff: Caller | None = None,
-        seconds: float = _VERDICT_SECONDS,
+        self, caller: Caller, name: str, login: str | None, archive: bytes, main: str, seconds: float = _VERDICT_SECONDS
     ) -> SubmissionInfo:
         """Store a version and wait a while for its trial's verdict. It is safe from the moment that it is stored."""
-        stored = await to_thread.run_sync(self._store_submission, name, entrant_id, archive, main, staff)
+        stored = await to_thread.run_sync(self._store_submission, caller, name, login, archive, main)
         await self._try(stored, seconds)
+        return await self.memo.read(
+            ("version", stored.id), lambda session: submissions.verdict_on(session, caller, name, login, stored)
+        )
 
-        def read(session: Session) -> SubmissionInfo:
-            return submissions.version_info(session, name, entrant_id, stored.version)
-
-        return await self.memo.read(("version", stored.id), read)
-
-    def _store_submission(
-        self, name: str, entrant_id: int, archive: bytes, main: str, staff: Caller | None
-    ) -> Submission:
+    def _store_submission(self, caller: Caller, name: str, login: str | None, archive: bytes, main: str) -> Submission:
         with self.database.read() as session:  # before the work of unpacking
-            submissions.check_may_submit(session, competitions.get_competition(session, name), entrant_id, staff)
+            submissions.submitting_entrant(session, caller, competitions.get_competition(session, name), login)
         if self.upload_problem:
             raise Refusal(self.upload_problem, code="no-sandbox")
         upload = Upload.read(archive, main)
         with self.database.write() as session:
-            return submissions.add_submission(session, name, entrant_id, upload, staff)
+            return submissions.add_submission(session, caller, name, login, upload)
 
     async def _try(self, stored: Submission, seconds: float = _VERDICT_SECONDS) -> None:
         await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored.id))], timeout=seconds)

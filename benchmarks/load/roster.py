@@ -11,8 +11,9 @@ from pathlib import Path
 from agent_sdk.core.errors import UsageError
 from server.arena import open_database
 from server.config import Config
-from server.course.roster.importing import import_roster
+from server.course.roster.importing import ImportRoster
 from server.course.roster.reading import read_roster
+from server.course.steps import carry_out
 from server.course.tokens import Caller
 
 
@@ -22,8 +23,7 @@ def pairs(rows, shift=0):
 
 def cpu_seconds(database, text):
     roster, start = read_roster(text, "roster.csv"), time.process_time()
-    with database.write() as session:
-        import_roster(session, Caller("admin", staff=True), roster)
+    carry_out(database, Caller("admin", staff=True), ImportRoster(roster))
     return time.process_time() - start
 
 

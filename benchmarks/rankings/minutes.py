@@ -17,9 +17,10 @@ from agent_sdk.agents.samples import house_bots
 from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
 from server.course.competitions import create_competition
+from server.course.steps import carry_out
 from server.play.ledger import Ledger
 from server.schedule.leases import Leases
-from server.schedule.queue import request_run
+from server.schedule.starting import StartRun
 from server.store.database import Database
 from server.store.models import Place
 from server.store.played import Played
@@ -55,7 +56,7 @@ def measure(**size):
         database.migrate()
         with database.write() as session:
             create_competition(session, STAFF, NewCompetition(name="c", game=GAME.id, entry="upload"), GAME)
-            run_id = request_run(session, STAFF, "c", RunRequest(seed=1, **size)).id
+        run_id = carry_out(database, STAFF, StartRun("c", RunRequest(seed=1, **size), ())).id
         before = disk(database)
         ledger = Ledger(database, Leases(database, Path(folder), 3600).claim("c", run_id), field)
         clock = ledger._stopwatch = SimpleNamespace(seconds=0)

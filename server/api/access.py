@@ -7,8 +7,9 @@ from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from server.arena import Arena
-from server.course.people import entrant_meant
+from server.course.competitions import get_competition
 from server.course.steps import Done, Step
+from server.course.teams import entrant_meant
 from server.course.tokens import Caller
 
 _bearer = HTTPBearer(auto_error=False, description="An entrant's or a staff token.")
@@ -40,21 +41,19 @@ async def staff_of(caller: Anyone) -> Caller:
 
 
 async def _entrant(name: str, caller: Anyone) -> int:
-    return caller.within(name).as_entrant()
+    return caller.entrant_in(name)
 
 
 Staff = Annotated[Caller, Depends(staff_of)]
 EntrantId = Annotated[int, Depends(_entrant)]
 
 
-def _acting_for(
-    name: str,
-    caller: Anyone,
-    arena: TheArena,
-    login: Annotated[str | None, Query(description="For staff: whose, by a login or an entrant's id.")] = None,
-) -> int:
+Whose = Annotated[str | None, Query(description="For staff: whose, by a login or an entrant's id.")]
+
+
+def _acting_for(name: str, caller: Anyone, arena: TheArena, login: Whose = None) -> int:
     with arena.database.read() as session:
-        return entrant_meant(session, caller, name, login)
+        return entrant_meant(session, caller, get_competition(session, name), login).id
 
 
 ActingFor = Annotated[int, Depends(_acting_for)]

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from server.api.access import ActingFor, Anyone, TheArena
+from server.api.access import ActingFor, Anyone, TheArena, Whose
 from server.course import submissions
 from server.ids import Id
 from server.results.entry import entrant_status
@@ -20,14 +20,15 @@ Main = Annotated[str, Query(max_length=400, description="FILE or FILE:Class with
 @router.post("/submissions", status_code=201, openapi_extra=ZIP_BODY)
 async def submit(
     name: str,
-    entrant_id: ActingFor,
+    _: ActingFor,  # so that the wrong caller is refused before the body is read
     caller: Anyone,
     arena: TheArena,
     request: Request,
+    login: Whose = None,
     main: Main = "agent.py",
 ) -> SubmissionInfo:
     """Upload a zip as a new version. If its trial takes long, the verdict is `pending`: ask again by its version."""
-    return await arena.submit(name, entrant_id, await request.body(), main, caller if caller.staff else None)
+    return await arena.submit(caller, name, login, await request.body(), main)
 
 
 @router.get("/submissions/{version}")
@@ -44,11 +45,11 @@ def download_submission(name: str, version: Id, entrant_id: ActingFor, arena: Th
 
 @router.post("/submissions/{version}/revert")
 def revert_to_submission(
-    name: str, version: Id, entrant_id: ActingFor, caller: Anyone, arena: TheArena
+    name: str, version: Id, caller: Anyone, arena: TheArena, login: Whose = None
 ) -> SubmissionInfo:
     """Go back to an accepted version. It plays until a newer one is accepted."""
     with arena.database.write() as session:
-        return submissions.revert_to(session, name, entrant_id, version, caller if caller.staff else None)
+        return submissions.revert_to(session, caller, name, login, version)
 
 
 @router.get("/status")

@@ -13,7 +13,7 @@ from agent_sdk.core.text import one_line, show
 from server.course.competitions import get_competition, require_game
 from server.course.errors import NotFound, Refusal
 from server.course.submissions import Upload, list_versions, store_version
-from server.course.teams import new_entrant
+from server.course.teams import new_key
 from server.course.tokens import Caller
 from server.store.models import Competition, Entrant, Submission
 from server.wire.submissions import BaselineInfo
@@ -31,8 +31,7 @@ class Baseline(NamedTuple):
 def _added(session: Session, competition_id: int) -> list[Baseline]:
     query = select(Entrant, Submission).join(Submission).where(Submission.competition_id == competition_id)
     return [
-        Baseline(*row)
-        for row in session.execute(query.where(Entrant.baseline, ~Entrant.withdrawn).order_by(Entrant.id))
+        Baseline(*row) for row in session.execute(query.where(Entrant.baseline, ~Entrant.removed).order_by(Entrant.id))
     ]
 
 
@@ -73,12 +72,12 @@ def add_baseline(session: Session, caller: Caller, name: str, upload: Upload, ca
     """Store it, to wait for its trial. No deadline holds for it."""
     competition = get_competition(session, name, lock=True)
     _require_uploads(competition)
-    entrant = new_entrant(one_line(called or "") or None, competition.id, bot=True)
-    entrant.baseline = True
+    team = one_line(called or "") or None
+    entrant = Entrant(competition_id=competition.id, key=new_key(), team=team, bot=True, baseline=True)
     session.add(entrant)
     session.flush()
     caller.log(session, f"added the baseline {entrant.team or entrant.key} to {name}")
-    return store_version(session, competition, entrant.id, upload)
+    return store_version(session, caller, competition, entrant.id, upload)
 
 
 def remove_baseline(session: Session, caller: Caller, name: str, which: str) -> BaselineInfo:
@@ -89,6 +88,6 @@ def remove_baseline(session: Session, caller: Caller, name: str, which: str) -> 
     if not found:
         raise NotFound(f"{name} has no baseline {show(which)}{suggestion(which, (each.name for each in added))}")
     for each in found:
-        each.entrant.withdrawn = True
+        each.entrant.removed = True
     caller.log(session, f"removed the baseline {found[-1].name or which} from {name}")
     return _info(session, found[-1]).model_copy(update={"playing": False})

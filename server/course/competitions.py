@@ -20,6 +20,7 @@ from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import create, game_from_text, kind_named, kinds, named_game
 from server.course.deadlines import moment_meant, notes_on_deadline, notes_on_zone
 from server.course.errors import NotFound, Refusal
+from server.course.roster.lineup import copy_roster
 from server.course.slots import five_fields, slots_after, zone_named
 from server.course.tokens import Caller
 from server.sandbox.worker.seat import SeatLimits
@@ -193,6 +194,7 @@ def create_competition(session: Session, caller: Caller, new: NewCompetition, ga
     competition.games = new.games or game.default_games
     _apply(competition, new, set(CompetitionChange.model_fields) - {"games"})
     session.add(competition)
+    copy_roster(session, competition)
     caller.log(session, f"created {new.entry} competition {new.name} of {game.id}")
     return competition
 

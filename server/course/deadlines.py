@@ -1,18 +1,18 @@
-"""Deadlines, and the extensions that give one entrant longer."""
+"""Deadlines, and the extensions that give a student longer."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
-from server.course.errors import NotFound, Refusal
+from server.course.errors import Refusal
 from server.course.slots import zone_named
-from server.course.teams import members, named_entrant
-from server.course.tokens import Caller
-from server.store.models import Competition, Entrant, Extension, Run, now
-from server.store.queries import finished_in
-from server.wire.competitions import Extended, ExtensionInfo, ExtensionRequest
+from server.course.teams import members
+from server.store.models import Competition, Membership, now
+from server.wire.competitions import ExtensionInfo
 from server.wire.times import time_in
 
 
@@ -23,12 +23,18 @@ def moment_meant(competition: Competition, given: datetime, what: str) -> dateti
     return given.replace(tzinfo=given.tzinfo or zone_named(competition.timezone))
 
 
+def deadline_given(competition: Competition, extensions: Iterable[datetime | None]) -> datetime | None:
+    """A team's deadline, from its members' extensions. One that the usual deadline has overtaken cuts nobody short."""
+    return competition.deadline and max([competition.deadline, *filter(None, extensions)])
+
+
 def extension_of(session: Session, competition: Competition, entrant_id: int) -> datetime | None:
-    """The entrant's own deadline. An extension that the usual deadline has overtaken cuts nobody short."""
-    extension = session.get(Extension, (competition.id, entrant_id))
-    if extension and competition.deadline and extension.until > competition.deadline:
-        return extension.until
-    return None
+    """The entrant's own deadline, if it is later than the usual one."""
+    extensions = select(Membership.extension).where(
+        Membership.competition_id == competition.id, Membership.entrant_id == entrant_id
+    )
+    due = deadline_given(competition, session.scalars(extensions))
+    return None if due == competition.deadline else due
 
 
 def under_extension(session: Session, competition: Competition, entrant_id: int) -> bool:
@@ -45,70 +51,30 @@ def require_in_time(session: Session, competition: Competition, entrant_id: int)
 
 
 def list_extensions(session: Session, competition: Competition) -> list[ExtensionInfo]:
-    """The one that ends first comes first."""
+    """The one that ends first comes first. Teammates whose extensions end together share a row."""
     peopled, deadline = members(session, competition.id), competition.deadline
-    query = select(Entrant, Extension.until).join(Extension).where(Extension.competition_id == competition.id)
+    holders = defaultdict(list)
+    extended = select(Membership).where(Membership.competition_id == competition.id).order_by(Membership.extension)
+    for each in session.scalars(extended.order_by(Membership.person_id)):
+        if each.extension:
+            holders[each.entrant, each.extension].append(each.person.login)
     return [
         ExtensionInfo(
             id=entrant.key,
             logins=[person.login for person in peopled.get(entrant.id, ())],
+            holders=logins,
             until=until,
             open=deadline is not None and until > max(deadline, now()),
         )
-        for entrant, until in session.execute(query.order_by(Extension.until, Entrant.id))
+        for (entrant, until), logins in holders.items()
     ]
-
-
-def _checked_end(competition: Competition, given: datetime) -> datetime:
-    if competition.entry != "upload":
-        raise Refusal(f"{competition.name} takes live entries, and a deadline holds only for uploads")
-    if competition.deadline is None:
-        raise Refusal(f"{competition.name} has no deadline to extend")
-    until = moment_meant(competition, given, "the extension's end")
-    if until <= competition.deadline:
-        asked, usual = (time_in(each, competition.timezone) for each in (until, competition.deadline))
-        raise Refusal(f"an extension must end after the deadline, {usual}; {asked} doesn't")
-    return until
-
-
-def _obstacles(session: Session, competition: Competition, entrant: Entrant, until: datetime) -> list[str]:
-    name, notes = competition.name, []
-    if until < now():
-        notes.append("That time has already passed, so they still can't submit.")
-    if entrant.withdrawn:
-        notes.append("They are withdrawn, so they can't submit until they are reinstated.")
-    if competition.closed:
-        notes.append(f"{name} is closed, so they can't submit until `arena admin competition reopen {name}`.")
-    if frozen := session.scalar(select(Run.id).where(finished_in(competition.id), Run.frozen).order_by(Run.id.desc())):
-        notes.append(f"The export is frozen at run {frozen}. What they send counts only if you play another final.")
-    return notes
-
-
-def extend(session: Session, caller: Caller, competition: Competition, request: ExtensionRequest) -> Extended:
-    """Give an entrant longer, in place of any earlier extension, or take its extension away."""
-    entrant = named_entrant(session, competition.id, request.login)
-    logins = [person.login for person in members(session, competition.id).get(entrant.id, ())]
-    who, name = ", ".join(logins) or entrant.key, competition.name
-    if request.until is None:
-        if (extension := session.get(Extension, (competition.id, entrant.id))) is None:
-            raise NotFound(f"there is no extension for {who} in {name}")
-        session.delete(extension)
-        caller.log(session, f"removed the extension of {who} in {name}")
-        notes = [f"The extension of {who} in {name} is removed. Versions that were sent under it stay."]
-        return Extended(id=entrant.key, logins=logins, until=None, open=False, notes=notes)
-    until = _checked_end(competition, request.until)
-    session.merge(Extension(competition_id=competition.id, entrant_id=entrant.id, until=until))
-    end = time_in(until, competition.timezone)
-    caller.log(session, f"extended {name} for {who} until {end}")
-    notes = [f"The deadline of {name} for {who} is now {end}.", *_obstacles(session, competition, entrant, until)]
-    return Extended(id=entrant.key, logins=logins, until=until, open=until > now(), notes=notes)
 
 
 def _open_extensions(session: Session, competition: Competition) -> str:
     return "; ".join(
-        f"{', '.join(each.logins) or each.id} until {time_in(each.until, competition.timezone)}"
+        f"{', '.join(each.logins)} until {time_in(each.until, competition.timezone)}"
         for each in list_extensions(session, competition)
-        if each.open and each.until
+        if each.open and each.until and each.logins
     )
 
 

@@ -10,7 +10,7 @@ from datetime import timedelta
 from smtplib import SMTP
 
 from sqlalchemy import delete, func, select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
 from server.config import Config
@@ -49,18 +49,13 @@ def address_of(person: Person) -> str:
     return person.email or (person.login if mail.is_address(person.login) else "")
 
 
-def _withdrawn(person: Person) -> bool:
-    entrants = [person.entrant, *(each.entrant for each in person.memberships)]
-    return person.withdrawn or all(each is None or each.withdrawn for each in entrants)
-
-
 def _barred(person: Person) -> str | None:
     """Why a link may not give this person a token."""
     if person.staff:
         return "staff get their tokens from `arena admin token reset`"
     if person.token_hash is None:
         return "their token was revoked; `arena admin token reset` lets them back"
-    return "withdrawn" if _withdrawn(person) else None
+    return "withdrawn" if person.withdrawn else None
 
 
 def _obstacle(person: Person) -> str | None:
@@ -68,8 +63,7 @@ def _obstacle(person: Person) -> str | None:
 
 
 def _students(session: Session) -> list[Person]:
-    people = select(Person).options(selectinload(Person.entrant), selectinload(Person.memberships)).order_by(Person.id)
-    return [each for each in session.scalars(people) if not _barred(each) and not (each.entrant and each.entrant.bot)]
+    return [each for each in session.scalars(select(Person).order_by(Person.id)) if not _barred(each) and not each.bot]
 
 
 def _chosen(session: Session, request: InviteRequest) -> list[Person]:
@@ -145,7 +139,7 @@ def reissue_unused(session: Session, caller: Caller, *, dry_run: bool = False) -
         Reissued(
             login=person.login,
             token=None if dry_run else issue_token(person),
-            team=person.entrant.team if person.entrant else None,
+            team=person.roster_team and person.roster_team.name,
             name=person.real_name,
             email=address_of(person),
         )

@@ -12,13 +12,13 @@ from agent_sdk.core.text import count
 from server.course.competitions import get_competition, require_entry, require_open
 from server.course.deadlines import require_in_time, under_extension
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften
-from server.course.teams import members
+from server.course.teams import entrant_meant, members
 from server.course.tokens import Caller
 from server.sandbox.archive import pack, unpack
 from server.sandbox.layout import arrange
-from server.store.models import Archive, Competition, Entrant, Submission, now
+from server.store.models import Archive, Competition, Entrant, Membership, Person, Submission, now
 from server.wire.competitions import Limits
-from server.wire.submissions import SubmissionInfo
+from server.wire.submissions import MOVED_DURING_TRIAL, SubmissionInfo
 
 _HOUR = timedelta(hours=1)
 
@@ -61,9 +61,13 @@ def list_versions(
     """Newest first."""
     playing = playing_versions(session, competition_id, entrant_id).get(entrant_id)
     query = select(Submission).where(_own(competition_id, entrant_id)).order_by(Submission.version.desc())
-    fields = SubmissionInfo.model_fields.keys() - {"playing"}
+    fields = SubmissionInfo.model_fields.keys() - {"playing", "sent_by"}
     return [
-        SubmissionInfo(playing=each is playing, **{name: getattr(each, name) for name in fields})
+        SubmissionInfo(
+            playing=each is playing,
+            sent_by=each.sender and each.sender.login,
+            **{name: getattr(each, name) for name in fields},
+        )
         for each in session.scalars(query if version is None else query.where(Submission.version == version))
     ]
 
@@ -80,30 +84,35 @@ def version_info(session: Session, name: str, entrant_id: int, version: int) -> 
     return list_versions(session, submission.competition_id, entrant_id, version)[0]
 
 
-def _require_may_change(session: Session, competition: Competition, entrant_id: int, staff: Caller | None) -> None:
+def _entrant_to_change(session: Session, caller: Caller, competition: Competition, login: str | None) -> int:
     """Staff who act for an entrant may do so after the deadline, and in a closed competition."""
-    if staff is None:
+    entrant_id = entrant_meant(session, caller, competition, login).id
+    if not caller.staff:
         require_open(competition, "upload")
         require_in_time(session, competition, entrant_id)
-        return
+        return entrant_id
     require_entry(competition, "upload")
-    if session.get_one(Entrant, entrant_id).withdrawn:
+    withdrawn = session.scalars(select(Person.withdrawn).join(Membership).where(Membership.entrant_id == entrant_id))
+    if set(withdrawn) == {True}:
         raise Refusal("this entrant is withdrawn, so no version of it would play; reinstate it first")
+    return entrant_id
 
 
-def _log(session: Session, staff: Caller | None, competition: Competition, entrant_id: int, action: str) -> None:
-    if staff:
+def _log(session: Session, caller: Caller, competition: Competition, entrant_id: int, action: str) -> None:
+    if caller.staff:
         logins = ", ".join(person.login for person in members(session, competition.id).get(entrant_id, ()))
         late = ", after the deadline" if competition.deadline and now() > competition.deadline else ""
-        staff.log(
+        caller.log(
             session, f"{action} in {competition.name} for {logins or session.get_one(Entrant, entrant_id).key}{late}"
         )
 
 
-def check_may_submit(session: Session, competition: Competition, entrant_id: int, staff: Caller | None = None) -> None:
-    _require_may_change(session, competition, entrant_id, staff)
-    if staff is None:
+def submitting_entrant(session: Session, caller: Caller, competition: Competition, login: str | None) -> int:
+    """The entrant that an upload is for, if it may send one now. `login` is whom staff act for."""
+    entrant_id = _entrant_to_change(session, caller, competition, login)
+    if not caller.staff:
         _require_within_limits(session, competition, entrant_id)
+    return entrant_id
 
 
 def _require_within_limits(session: Session, competition: Competition, entrant_id: int) -> None:
@@ -121,18 +130,25 @@ def _require_within_limits(session: Session, competition: Competition, entrant_i
         raise TooOften(f"the limit is {count(allowed, 'submission')} an hour; try again in {count(minutes, 'minute')}")
 
 
-def add_submission(
-    session: Session, name: str, entrant_id: int, upload: Upload, staff: Caller | None = None
-) -> Submission:
-    """Store a new version, to wait for its trial. `staff` is who sends it for the entrant, if anyone does."""
+def add_submission(session: Session, caller: Caller, name: str, login: str | None, upload: Upload) -> Submission:
+    """Store a new version, to wait for its trial. The entrant is looked up under the lock that a move needs too."""
     competition = get_competition(session, name, lock=True)
-    check_may_submit(session, competition, entrant_id, staff)
-    submission = store_version(session, competition, entrant_id, upload)
-    _log(session, staff, competition, entrant_id, f"submitted version {submission.version}")
+    entrant_id = submitting_entrant(session, caller, competition, login)
+    submission = store_version(session, caller, competition, entrant_id, upload)
+    _log(session, caller, competition, entrant_id, f"submitted version {submission.version}")
     return submission
 
 
-def store_version(session: Session, competition: Competition, entrant_id: int, upload: Upload) -> Submission:
+def verdict_on(session: Session, caller: Caller, name: str, login: str | None, sent: Submission) -> SubmissionInfo:
+    """How an upload stands, for whoever has just sent it."""
+    if entrant_meant(session, caller, get_competition(session, name), login).id != sent.entrant_id:
+        raise Refusal(MOVED_DURING_TRIAL, code="moved")
+    return version_info(session, name, sent.entrant_id, sent.version)
+
+
+def store_version(
+    session: Session, caller: Caller, competition: Competition, entrant_id: int, upload: Upload
+) -> Submission:
     digest = hashlib.sha256(upload.archive).hexdigest()
     if session.scalar(select(Archive.digest).where(Archive.digest == digest)) is None:
         session.add(Archive(digest=digest, content=upload.archive))
@@ -141,6 +157,7 @@ def store_version(session: Session, competition: Competition, entrant_id: int, u
     submission = Submission(
         competition_id=competition.id,
         entrant_id=entrant_id,
+        sender_id=caller.person_id,
         version=(latest or 0) + 1,
         digest=digest,
         main=upload.main,
@@ -151,19 +168,17 @@ def store_version(session: Session, competition: Competition, entrant_id: int, u
     return submission
 
 
-def revert_to(
-    session: Session, name: str, entrant_id: int, version: int, staff: Caller | None = None
-) -> SubmissionInfo:
+def revert_to(session: Session, caller: Caller, name: str, login: str | None, version: int) -> SubmissionInfo:
     """Go back to an earlier version. It plays until a newer one is accepted."""
     competition = get_competition(session, name, lock=True)
-    _require_may_change(session, competition, entrant_id, staff)
+    entrant_id = _entrant_to_change(session, caller, competition, login)
     submission = get_submission(session, competition, entrant_id, version)
     if submission.verdict != "accepted":
         raise Refusal(f"version {version} is {submission.verdict}; only an accepted one can play")
     if submission is not playing_versions(session, competition.id, entrant_id)[entrant_id]:
         submission.extended |= under_extension(session, competition, entrant_id)
     submission.chosen_at = now()
-    _log(session, staff, competition, entrant_id, f"went back to version {version}")
+    _log(session, caller, competition, entrant_id, f"went back to version {version}")
     return version_info(session, name, entrant_id, version)
 
 

@@ -3,14 +3,18 @@
 import hashlib
 import re
 import secrets
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sqlalchemy import delete, select, update
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy.orm import Session
 
-from server.course.errors import Forbidden, Unauthenticated
-from server.store.models import Invitation, Person, StaffAction
+from agent_sdk.core.errors import suggestion
+from agent_sdk.core.text import show
+from server.course.errors import Forbidden, NotFound, Unauthenticated
+from server.store.models import Competition, Entrant, Invitation, Membership, Person, StaffAction
+from server.wire.steps import by_command
 
 ADMIN = "admin"
 
@@ -40,45 +44,49 @@ def looks_issued(token: str) -> bool:
 
 
 class Placed(NamedTuple):
-    """A caller's entrant in one competition."""
+    """A student's entrant in one competition."""
 
-    competition: str
     entrant_id: int
     key: str
-    withdrawn: bool
 
 
 @dataclass(frozen=True)
 class Caller:
+    """As they were up to a second ago. A write looks their entrant up again, with `teams.entrant_meant`."""
+
     login: str
     staff: bool
-    entrant_id: int | None = None
+    person_id: int | None = None
     key: str | None = None
-    """The entrant's id in the standings."""
+    """A student's id in the standings of a competition that has the roster's teams."""
     withdrawn: bool = False
-    memberships: tuple[Placed, ...] = ()
+    entrants: Mapping[str, Placed] = field(default_factory=dict, compare=False)
+    """By the competition's name."""
     first_use: bool = False
     """A student's token that is not yet marked as used."""
 
-    def within(self, competition: str) -> "Caller":
-        """The same caller, with the entrant that they have in this competition."""
-        for each in self.memberships:
-            if each.competition == competition:
-                return replace(self, entrant_id=each.entrant_id, key=each.key, withdrawn=each.withdrawn)
-        return self
+    def key_in(self, competition: str) -> str | None:
+        return self.entrants[competition].key if competition in self.entrants else None
 
     def as_staff(self) -> "Caller":
         if not self.staff:
             raise Forbidden("this needs a staff token")
         return self
 
-    def as_entrant(self) -> int:
-        """The id of the entrant for which the caller may act."""
-        if self.entrant_id is None:
-            raise Forbidden("this needs an entrant's token; staff make one with `arena admin entrant add LOGIN`")
-        if self.withdrawn:
-            raise Forbidden("this entrant has been withdrawn; ask the course's staff")
-        return self.entrant_id
+    def as_student(self, session: Session | None = None) -> None:
+        """With a session, it goes by what that transaction sees."""
+        if self.staff:
+            raise Forbidden(f"this needs a student's token; staff can add one{by_command('admin entrant add LOGIN')}")
+        person = self if session is None else session.get(Person, self.person_id, populate_existing=True)
+        if person is None or person.withdrawn:
+            raise Forbidden("you have been withdrawn; ask the course's staff")
+
+    def entrant_in(self, competition: str) -> int:
+        """The id of the entrant for which a student may act."""
+        self.as_student()
+        if competition not in self.entrants:
+            raise NotFound(f"there is no competition {show(competition)}{suggestion(competition, self.entrants)}")
+        return self.entrants[competition].entrant_id
 
     def log(self, session: Session, action: str) -> None:
         """Put a staff action on record, in the transaction that carries it out."""
@@ -91,24 +99,20 @@ def authenticate(session: Session, token: str | None, admin_token: str | None) -
     digest = hash_token(token)
     if admin_token and secrets.compare_digest(digest, hash_token(admin_token)):
         return Caller(ADMIN, staff=True)
-    person = session.scalar(select(Person).options(joinedload(Person.entrant)).where(Person.token_hash == digest))
+    person = session.scalar(select(Person).where(Person.token_hash == digest))
     if person is None:
         raise Unauthenticated("the token is unknown, or was reset or revoked; ask the course's staff for a new one")
-    if (entrant := person.entrant) is None:
-        return Caller(person.login, person.staff)
-    memberships = tuple(
-        Placed(each.competition.name, each.entrant_id, each.entrant.key, person.withdrawn or each.entrant.withdrawn)
-        for each in person.memberships
+    if person.staff:
+        return Caller(person.login, True, person.id)
+    placed = (
+        select(Competition.name, Entrant.id, Entrant.key)
+        .select_from(Membership)
+        .join(Competition)
+        .join(Membership.entrant)
     )
-    return Caller(
-        person.login,
-        person.staff,
-        entrant.id,
-        entrant.key,
-        person.withdrawn or entrant.withdrawn,
-        memberships,
-        not person.token_used,
-    )
+    rows = session.execute(placed.where(Membership.person_id == person.id))
+    entrants = {name: Placed(entrant_id, key) for name, entrant_id, key in rows}
+    return Caller(person.login, False, person.id, person.usual_key, person.withdrawn, entrants, not person.token_used)
 
 
 def first_admin_token(session: Session) -> str | None:

@@ -16,13 +16,15 @@ from agent_sdk.core.agent import Agent
 from agent_sdk.core.seeding import derive
 from agent_sdk.tournament.dealing import Dealing, Fixture, Plan
 from agent_sdk.tournament.standings import Identity, Tally
-from server.course.competitions import game_of
+from server.course.competitions import game_of, get_competition
+from server.course.errors import Refusal
 from server.course.teams import members
 from server.play.keeping import feedback_kept, store_packed, store_whole
 from server.play.publishing import publish
 from server.sandbox.errors import RETRIES, PlatformError
 from server.schedule.budget import Budget, Stopwatch
 from server.schedule.leases import Lease
+from server.schedule.rerun import is_outdated
 from server.store.database import Database
 from server.store.models import Place, Run, now
 from server.store.played import Played, Seat
@@ -46,11 +48,16 @@ class Ledger:
             if self.game.rules_version != run.rules_version:
                 raise PlatformError("an upgrade changed the game's rules after the run was queued")
             self.limits = Limits.model_validate(run.limits)
+            self._competition = run.competition.name
         with database.write() as session:
+            get_competition(session, self._competition, lock=True)  # so that nobody moves while the field is gathered
             run = session.get_one(Run, lease.run_id)
             self.field = list(session.scalars(select(Place).where(Place.run_id == run.id).order_by(Place.position)))
             if not self.field:
                 self.field = self._fill(session, run, gather(session, run))
+                if run.final and not any(place.logins for place in self.field):
+                    raise Refusal("no student was in the field when the final began, so it would freeze blank grades")
+                run.aside = is_outdated(session, run)
                 session.add_all(self.field)
             plan = Plan.of(
                 self.game, len(self.field), run.games or 1, cast(Dealing, run.dealing), run.seed, run.opponents
@@ -180,6 +187,7 @@ class Ledger:
                 positions, scores, faults, _ = zip(*seats, strict=True)
                 tally.add(positions, scores, faults)
         with self.database.write() as session:
+            get_competition(session, self._competition, lock=True)  # before the run's row, as staff steps do
             size = {"games": self.plan.games, "total": len(self.plan), "progress": 1.0} | self._usage_column()
             self.lease.write(session, status="finished", ended_at=now(), lease=None, lease_until=None, **size)
             publish(session, self.lease.run_id, tally)

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.tournament.standings import Tally
 from server.results.overall import pack_leads, pool, runs_to_pool
+from server.schedule.control import freeze_at
 from server.store.models import Place, Run
 
 _COLUMNS = ("rank", "mean", "lead", "margin", "games", "faults", "too_close", "rank_low", "rank_high")
@@ -18,11 +19,13 @@ def publish(session: Session, run_id: int, tally: Tally) -> None:
     places = session.scalars(select(Place).where(Place.run_id == run_id).order_by(Place.position)).all()
     leads, games = tally.leads_by_deal()
     run.deal_games = games.tolist()
+    if run.final:
+        freeze_at(session, run)
     for place in places:
         for column in _COLUMNS:
             setattr(place, column, rows[place.key][column])
         place.deal_leads = pack_leads(leads[:, place.position])
-    if run.competition.entry == "upload":
+    if run.competition.entry == "upload" and not run.aside:
         session.flush()
         versions = {place.key: place.submission_id for place in places}
         pooled = {row.id: row for row in pool(session, runs_to_pool(session, run.competition_id, run.terms), versions)}

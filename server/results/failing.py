@@ -7,8 +7,9 @@ from sqlalchemy.orm import Session
 
 from server.course.competitions import get_competition
 from server.course.submissions import playing_versions
+from server.course.teams import members
 from server.results.entry import feedback_of, version_at
-from server.results.gradebook import chosen_run, ranked_places, students_in_play
+from server.results.gradebook import chosen_run, ranked_places
 from server.results.usage import latest_overrun, overran, overrun_of, spenders
 from server.wire.grades import Trouble, Troubles
 
@@ -23,7 +24,7 @@ def _outlier_line(means: Sequence[float]) -> float:
 
 def troubles(session: Session, name: str, run_id: int | None = None) -> Troubles:
     competition = get_competition(session, name)
-    run, entrants = chosen_run(session, competition, run_id), students_in_play(session, competition.id)
+    run, entrants = chosen_run(session, competition, run_id), members(session, competition.id)
     places = ranked_places(session, run)
     line = _outlier_line([place.mean or 0.0 for place in places] or [0.0])
     found = [

@@ -28,7 +28,8 @@ def _seat_at(seats: list[Any], place: Place | None) -> int | None:
 
 def own_place(session: Session, caller: Caller, run: Run) -> Place | None:
     """That of the entrant which the caller played for then, or else of the one that they are in now."""
-    place = place_of(session, run.id, caller.within(run.competition.name).entrant_id)
+    placed = caller.entrants.get(run.competition.name)
+    place = place_of(session, run.id, placed.entrant_id if placed else None)
     if caller.staff or (place and caller.login in place.logins):
         return place
     places = session.scalars(select(Place).where(Place.run_id == run.id))

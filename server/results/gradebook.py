@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
-from server.course.teams import in_play, members
+from server.course.teams import members
 from server.results.baselines import against_baselines
 from server.results.leaderboard import get_run, leading_run, standings_of
 from server.store.models import Competition, Entrant, Person, Place, Run, Submission
@@ -31,10 +31,9 @@ def ranked_places(session: Session, run: Run | None) -> Sequence[Place]:
     return session.scalars(select(Place).where(Place.run_id == run.id).order_by(Place.rank)).all() if run else []
 
 
-def students_in_play(session: Session, competition_id: int) -> dict[int, list[Person]]:
-    """By entrant."""
-    peopled = members(session, competition_id)
-    return {entrant.id: peopled[entrant.id] for entrant in session.scalars(in_play(competition_id))}
+def graded_in(session: Session, run: Run) -> set[str]:
+    """The logins of those who played in it."""
+    return {login for logins in session.scalars(select(Place.logins).where(Place.run_id == run.id)) for login in logins}
 
 
 def _version(session: Session, place: Place, zone: str) -> dict[str, Any]:
@@ -52,7 +51,10 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
     if run is None:
         raise Refusal(f"{name} has no finished run yet")
     rows = {row.id: row for row in standings_of(session, run)}
-    teams = {entrant.id: entrant.team for entrant in session.scalars(select(Entrant))}
+    teams = {
+        entrant.id: entrant.team
+        for entrant in session.scalars(select(Entrant).where(Entrant.competition_id == competition.id))
+    }
     places, against = ranked_places(session, run), against_baselines(session, run)
     results: dict[str, dict[str, Any]] = {}
     for place in places:
@@ -62,7 +64,7 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
             for each in against.get(place.entrant_id, ()):
                 result |= {against_column(each.baseline, part): getattr(each, part) for part in AGAINST}
             results |= dict.fromkeys(place.logins, result | _version(session, place, competition.timezone))
-    for entrant_id, students in students_in_play(session, competition.id).items():
+    for entrant_id, students in members(session, competition.id).items():
         for person in students:
             results.setdefault(person.login, {"team": teams[entrant_id]})
     about = {

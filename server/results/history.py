@@ -26,7 +26,7 @@ Lead = tuple[datetime, float, int | None]
 
 
 def _finished(competition_id: int) -> Select[int]:
-    return select(Run.id).where(finished_in(competition_id)).order_by(Run.id.desc())
+    return select(Run.id).where(finished_in(competition_id), ~Run.aside).order_by(Run.id.desc())
 
 
 def moves(session: Session, run: Run) -> dict[str, int] | None:
@@ -80,7 +80,7 @@ def run_to_show(session: Session, name: str, key: str) -> int | None:
     played = (
         select(Run.id).join(Place).where(Place.key == printable(key), finished_in(get_competition(session, name).id))
     )
-    return session.scalar(played.order_by(Run.frozen.desc(), Run.id.desc()).limit(1))
+    return session.scalar(played.order_by(Run.frozen.desc(), Run.aside, Run.id.desc()).limit(1))
 
 
 def agent_record(session: Session, name: str, key: str, run_id: int | None = None) -> AgentRecord:

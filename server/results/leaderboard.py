@@ -14,7 +14,7 @@ from server.course.competitions import get_competition
 from server.course.errors import NotFound
 from server.results.overall import overall
 from server.store.models import Place, Run
-from server.store.queries import finished_in
+from server.store.queries import frozen_run, latest_run
 from server.wire.runs import Leaderboard, RunDetail, RunInfo, RunStatus
 
 
@@ -54,8 +54,7 @@ def run_detail(session: Session, run_id: int) -> RunDetail:
 
 def leading_run(session: Session, competition_id: int) -> Run | None:
     """The run that the leaderboard shows."""
-    query = select(Run).where(finished_in(competition_id))
-    return session.scalar(query.order_by(Run.frozen.desc(), Run.id.desc()).limit(1))
+    return frozen_run(session, competition_id) or latest_run(session, competition_id)
 
 
 def leaderboard(session: Session, name: str) -> Leaderboard:

@@ -51,7 +51,7 @@ def runs_to_pool(session: Session, competition_id: int, terms: Mapping[str, Any]
     """Newest first. Of runs with one seed only the last counts, or the same luck would count twice."""
     recent = (
         select(Run.id, Run.terms, Run.rules_version, Run.seed)
-        .where(finished_in(competition_id))
+        .where(finished_in(competition_id), ~Run.aside)
         .order_by(Run.id.desc())
     )
     found: dict[str | None, int] = {}

@@ -1,20 +1,25 @@
 """What decided a run, and playing it again under today's settings."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
-from server.course.competitions import game_of, get_competition
+from server.course.competitions import check_opponents, game_of, require_game
 from server.course.errors import Refusal
+from server.course.steps import Step
 from server.course.tokens import Caller
+from server.results.gradebook import graded_in
 from server.results.leaderboard import get_run, leading_run, run_info
-from server.schedule.queue import queue_run
-from server.store.models import Competition, Entrant, Place, Run, Submission
+from server.schedule.queue import queue_run, require_room
+from server.store.models import Competition, Entrant, Person, Place, Run, Submission
+from server.store.queries import latest_run
 from server.wire.competitions import Limits
 from server.wire.runs import Entered, RunQueued, RunRequest, RunSetup
+from server.wire.steps import Preview, Touch, by_command
 
 
 def run_setup(session: Session, run_id: int) -> RunSetup:
@@ -49,7 +54,7 @@ def repeated_field(session: Session, run_id: int) -> list[Place]:
 
 
 def _require_repeatable(old: Run, competition: Competition, places: Sequence[Place]) -> None:
-    instead = f"`arena admin run {competition.name}` starts a new one"
+    instead = f"start a new run{by_command(f'admin run {competition.name}')}"
     if competition.entry == "live":
         raise Refusal(f"run {old.id} was live, so the server has no code to play again; {instead}")
     if not places:
@@ -61,13 +66,28 @@ def _require_repeatable(old: Run, competition: Competition, places: Sequence[Pla
         raise Refusal(f"run {old.id} was played as {then}, and today's settings give {today}, so its count doesn't fit")
 
 
-def _conditions(run: Run) -> dict[str, Any]:
-    limits = Limits.model_validate(run.limits).model_dump(include={"cpu_seconds", "wall_seconds", "memory_mb"})
-    return {**run.terms["settings"], **limits, "dealing": run.dealing, "rules_version": run.rules_version}
+def _original(session: Session, run: Run) -> Run:
+    """The run whose versions it plays."""
+    while run.rerun_of:
+        run = session.get_one(Run, run.rerun_of)
+    return run
 
 
-def _notes(session: Session, old: Run, new: Run, places: Sequence[Place]) -> Iterator[str]:
-    then, today, name = _conditions(old), _conditions(new), new.competition.name
+def is_outdated(session: Session, run: Run) -> bool:
+    """Whether the latest run has newer versions than this one plays."""
+    latest = latest_run(session, run.competition_id)
+    return latest is not None and _original(session, latest).id > _original(session, run).id
+
+
+def _conditions(terms: dict[str, Any], limits: dict[str, Any], dealing: str, rules_version: int) -> dict[str, Any]:
+    limits = Limits.model_validate(limits).model_dump(include={"cpu_seconds", "wall_seconds", "memory_mb"})
+    return {**terms["settings"], **limits, "dealing": dealing, "rules_version": rules_version}
+
+
+def _notes(session: Session, old: Run, places: Sequence[Place]) -> Iterator[str]:
+    it = old.competition
+    then = _conditions(old.terms, old.limits, old.dealing, old.rules_version)
+    today = _conditions(it.terms, it.limits, it.dealing, require_game(it.terms).rules_version)
     changes = [
         f"{key} from {then.get(key, 'unset')} to {value}" for key, value in today.items() if then.get(key) != value
     ]
@@ -75,25 +95,49 @@ def _notes(session: Session, old: Run, new: Run, places: Sequence[Place]) -> Ite
         f"Changed since run {old.id}: {'; '.join(changes)}." if changes else f"The settings are those of run {old.id}."
     )
     if old.minutes:
-        yield f"Run {old.id} was timed. This one plays the same count (--games {old.games}), however long that takes."
+        yield f"Run {old.id} was timed. This one plays the same count ({old.games} each), however long that takes."
     if gone := sum(1 for place in places if place.entrant_id and not place.submission_id):
         yield f"It leaves out {count(gone, 'entrant')} whose code was erased, so the tables and the scores will differ."
-    withdrawn = set(session.scalars(select(Entrant.id).where(Entrant.withdrawn)))
-    if back := [", ".join(p.logins) or p.name for p in places if p.submission_id and p.entrant_id in withdrawn]:
+    out = set(session.scalars(select(Person.login).where(Person.withdrawn)))
+    removed = set(session.scalars(select(Entrant.id).where(Entrant.removed)))
+    back = [login for place in places for login in place.logins if login in out]
+    back += [place.name for place in places if place.entrant_id in removed]
+    if back:
         yield f"These have since been withdrawn or removed, and play all the same: {'; '.join(back)}."
-    leading = leading_run(session, new.competition_id)
-    if leading and leading.frozen:
-        yield f"To grade by it and not run {leading.id}, once it ends: arena admin freeze {name} --run {new.id}"
-    else:
-        yield "When it finishes it is the latest run, which the leaderboard and the export show."
 
 
-def request_rerun(session: Session, caller: Caller, run_id: int) -> RunQueued:
-    old = get_run(session, run_id)
-    competition, places = get_competition(session, old.competition.name, lock=True), _places(session, old.id)
-    _require_repeatable(old, competition, places)
-    size = RunRequest(games=old.games, opponents=old.opponents)
-    new = queue_run(session, competition, size, seed=old.seed, rerun_of=old.id)
-    session.flush()
-    caller.log(session, f"started run {new.id} of {competition.name}, a rerun of run {old.id}")
-    return RunQueued(**dict(run_info(new)), notes=list(_notes(session, old, new, places)))
+@dataclass(frozen=True)
+class Rerun(Step[RunQueued]):
+    run_id: int
+
+    def _stays_at(self, session: Session, old: Run) -> Run | None:
+        """The run that the leaderboard goes on showing, if the rerun doesn't take its place."""
+        leading = leading_run(session, old.competition_id)
+        return leading if leading and (leading.frozen or is_outdated(session, old)) else None
+
+    def preview(self, session: Session) -> Preview:
+        old = get_run(session, self.run_id)
+        places = _places(session, old.id)
+        require_room(session, old.competition)
+        _require_repeatable(old, old.competition, places)
+        check_opponents(old.competition, old.opponents)
+        preview = Preview(action=f"Play run {old.id} again", notes=list(_notes(session, old, places)))
+        if leading := self._stays_at(session, old):
+            preview.notes.append(f"The leaderboard and the export stay at run {leading.id}.")
+        elif logins := sorted(graded_in(session, old)):
+            how = "graded by the rerun once it finishes, with the same versions"
+            preview.touched.append(Touch(logins=logins, competition=old.competition.name, how=how))
+        return preview
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> RunQueued:
+        old = get_run(session, self.run_id)
+        size, name = RunRequest(games=old.games, opponents=old.opponents), old.competition.name
+        new = queue_run(session, old.competition, size, seed=old.seed, rerun_of=old.id)
+        session.flush()
+        caller.log(session, f"started run {new.id} of {name}, a rerun of run {old.id}")
+        notes = preview.sentences()
+        if self._stays_at(session, old):
+            notes.append(
+                f"To grade by it, freeze at it once it ends{by_command(f'admin freeze {name} --run {new.id}')}."
+            )
+        return RunQueued(**dict(run_info(new)), notes=notes)

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.errors import ArenaError
 from server.sandbox.errors import RunStopped
 from server.schedule.leases import Lease, Leases
-from server.schedule.queue import fill_due_slots
+from server.schedule.queue import fill_due_slots, trials_awaited
 from server.schedule.routine import Routine
 from server.store.database import Database, cause_of, is_outage
 from server.store.models import Competition, Run, Submission, now
@@ -91,8 +91,13 @@ class Scheduler:
             return False
         age = now() - run.created_at
         if run.entry == "upload":
-            sent = (Submission.competition_id == run.competition_id) & (Submission.submitted_at <= run.created_at)
-            return age < _TRIALS and bool(session.scalar(select(exists().where(sent, Submission.verdict == "pending"))))
+            if run.rerun_of:
+                return False
+            trials = trials_awaited(run.competition_id)
+            if run.final:  # grades hang on it, so it waits however long they take
+                return bool(session.scalar(select(exists().where(trials))))
+            earlier = Submission.submitted_at <= run.created_at
+            return age < _TRIALS and bool(session.scalar(select(exists().where(trials, earlier))))
         # Agents need a moment to find a restarted server, and they may be waiting at another one.
         reconnecting = run.slot is not None and now() - self._started_at < _GATHERING
         return reconnecting or (not self._connected(run.name) and age < _GATHERING / 4)
@@ -100,7 +105,15 @@ class Scheduler:
     def _claim_runs(self) -> None:
         claimable = or_(Run.status == "queued", (Run.status == "running") & (Run.lease_until <= now()))
         query = select(
-            Run.id, Run.status, Run.slot, Run.created_at, Run.competition_id, Competition.name, Competition.entry
+            Run.id,
+            Run.status,
+            Run.slot,
+            Run.final,
+            Run.rerun_of,
+            Run.created_at,
+            Run.competition_id,
+            Competition.name,
+            Competition.entry,
         )
         with self._database.read() as session:
             runs = session.execute(query.join(Competition).where(claimable).order_by(Run.id)).all()

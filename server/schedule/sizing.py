@@ -15,6 +15,7 @@ from server.schedule.budget import LEAST_DEALS, Budget
 from server.store.models import Competition, Entrant, Run, StoredGame
 from server.store.queries import finished_in
 from server.store.scores import PACKED_SEAT_BYTES, WORST_GAMES, whole_games
+from server.wire.competitions import FINAL_TIMES, MAX_GAMES_EACH, MAX_MINUTES
 from server.wire.runs import Estimate, RunRequest
 
 _GAMES_WEIGHED = 200
@@ -30,12 +31,15 @@ class Size(NamedTuple):
 
 
 def size_of(competition: Competition, request: RunRequest) -> Size:
-    """What the request says, and the competition's own for the rest."""
+    """What the request says, and the competition's own for the rest: for a final, ten times that."""
     given = request.model_fields_set
     minutes = request.minutes if request.games or "minutes" in given else competition.minutes
     check_opponents(competition, request.opponents)
     opponents = request.opponents if "opponents" in given else competition.opponents
-    return Size(0 if minutes else request.games or competition.games, minutes, opponents)
+    times = FINAL_TIMES if request.final else 1
+    if minutes:
+        return Size(0, request.minutes or min(times * minutes, MAX_MINUTES), opponents)
+    return Size(request.games or min(times * competition.games, MAX_GAMES_EACH), None, opponents)
 
 
 def _entrants(session: Session, competition: Competition, request: RunRequest, connected: set[int]) -> int:

@@ -136,7 +136,7 @@ class Database:
                 raise
             self.commits += not routine
 
-    def take_turn(self, session: Session) -> None:
+    def take_turn(self, session: Session | Connection) -> None:
         """Wait for every other transaction that has called this, on any server. On SQLite all writers take turns."""
         if not self.is_sqlite:
             session.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _COURSE_LOCK})
@@ -164,13 +164,30 @@ class Database:
         with self.engine.connect() as connection:
             return MigrationContext.configure(connection).get_current_revision()
 
+    @contextmanager
+    def _migrating(self) -> Iterator[Connection]:
+        """SQLite alters a table by copying it, which it can do only with foreign keys off. They are checked after."""
+        with self._queue, self._writer.connect() as connection:
+            if self.is_sqlite:
+                connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
+                connection.detach()  # so that it never serves anything else
+            with connection.begin():
+                self.take_turn(connection)
+                yield connection
+
     def migrate(self) -> None:
         config = _alembic()
         try:
-            with plain_errors(), self.write() as session:
-                self.take_turn(session)
-                config.attributes["connection"] = session.connection()
+            with plain_errors(), self._migrating() as connection:
+                config.attributes["connection"] = connection
+                outdated = MigrationContext.configure(connection).get_current_revision() != latest_revision()
                 command.upgrade(config, "head")
+                if (
+                    outdated
+                    and self.is_sqlite
+                    and (broken := connection.execute(text("PRAGMA foreign_key_check")).first())
+                ):
+                    raise UsageError(f"the database is damaged: a row of {broken[0]} refers to none of {broken[2]}")
         except CommandError:
             raise UsageError("the database was made by a newer version of AdX Arena; upgrade this one") from None
 

@@ -9,12 +9,14 @@ from sqlalchemy import (
     Dialect,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     LargeBinary,
     MetaData,
     Text,
     TypeDecorator,
     UniqueConstraint,
+    text,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
@@ -64,57 +66,97 @@ class Base(DeclarativeBase):
     }
 
 
-class Entrant(Base):
-    """A student or a team."""
+_NO_ID_TWICE = {"sqlite_autoincrement": True}
+"""Or SQLite would give a deleted row's id to the next, and with it whatever still refers to that id."""
 
-    __tablename__ = "entrants"
+
+def _entrant_of_the_same_competition(name: str) -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(["competition_id", "entrant_id"], ["entrants.competition_id", "entrants.id"], name)
+
+
+class RosterTeam(Base):
+    """A template for competitions' teams. Nothing is looked up through it at play time."""
+
+    __tablename__ = "roster_teams"
+    __table_args__ = _NO_ID_TWICE
 
     id: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(unique=True)
-    """The id that the public sees."""
-    team: Mapped[str | None]
-    bot: Mapped[bool] = mapped_column(default=False)
-    withdrawn: Mapped[bool] = mapped_column(default=False)
-
-    competition_id: Mapped[int | None] = mapped_column(ForeignKey("competitions.id"))
-    """For a team that was made for one competition, and for a baseline."""
-    baseline: Mapped[bool] = mapped_column(default=False)
+    """Its copies take this as their public id."""
+    name: Mapped[str]
+    folded_name: Mapped[str] = mapped_column(unique=True)
 
 
 class Person(Base):
     __tablename__ = "people"
+    __table_args__ = _NO_ID_TWICE
 
     id: Mapped[int] = mapped_column(primary_key=True)
     login: Mapped[str]
     folded_login: Mapped[str] = mapped_column(unique=True)
     real_name: Mapped[str] = mapped_column(default="")
-    staff: Mapped[bool] = mapped_column(default=False)
-    entrant_id: Mapped[int | None] = mapped_column(ForeignKey("entrants.id"), index=True)
-    token_hash: Mapped[str | None] = mapped_column(unique=True)
-
-    token_used: Mapped[bool] = mapped_column(default=False)
     email: Mapped[str] = mapped_column(default="")
     section: Mapped[str] = mapped_column(default="")
+    staff: Mapped[bool] = mapped_column(default=False)
+    bot: Mapped[bool] = mapped_column(default=False)
     withdrawn: Mapped[bool] = mapped_column(default=False)
-    """This person alone. Their teams play on."""
-    solo_id: Mapped[int | None] = mapped_column(ForeignKey("entrants.id"))
-    entrant: Mapped[Entrant | None] = relationship(foreign_keys=[entrant_id])
-    """The default, wherever they have no membership."""
-    solo: Mapped[Entrant | None] = relationship(foreign_keys=[solo_id])
-    """Their own, which keeps its submissions while they are in a team."""
-    memberships: Mapped[list["Membership"]] = relationship(cascade="all, delete-orphan")
+    token_hash: Mapped[str | None] = mapped_column(unique=True)
+    token_used: Mapped[bool] = mapped_column(default=False)
+    key: Mapped[str | None] = mapped_column(unique=True)
+    """A student's public id, wherever they play alone."""
+    roster_team_id: Mapped[int | None] = mapped_column(ForeignKey("roster_teams.id"))
+
+    roster_team: Mapped[RosterTeam | None] = relationship(lazy="selectin")
+    memberships: Mapped[list["Membership"]] = relationship(viewonly=True, order_by="Membership.competition_id")
+
+    @property
+    def usual_key(self) -> str | None:
+        """Their public id in a competition that has the roster's teams."""
+        return self.roster_team.key if self.roster_team else self.key
+
+
+class Entrant(Base):
+    """One student, a team or a baseline, in one competition."""
+
+    __tablename__ = "entrants"
+    __table_args__ = (
+        *(UniqueConstraint("competition_id", column) for column in ("id", "key", "folded_team", "owner_id")),
+        _NO_ID_TWICE,
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    competition_id: Mapped[int] = mapped_column(ForeignKey("competitions.id"))
+    key: Mapped[str]
+    """The id that the public sees."""
+    team: Mapped[str | None]
+    """A team's name, or the one that staff gave a baseline."""
+    folded_team: Mapped[str | None]
+    """Only of a team."""
+    owner_id: Mapped[int | None] = mapped_column(ForeignKey("people.id"))
+    """The student who plays as it when they are in no team."""
+    bot: Mapped[bool] = mapped_column(default=False)
+    baseline: Mapped[bool] = mapped_column(default=False)
+    removed: Mapped[bool] = mapped_column(default=False)
+    """Only of a baseline."""
+
+    owner: Mapped[Person | None] = relationship()
 
 
 class Membership(Base):
-    """A person's entrant in one competition, in place of their default."""
+    """A student in a competition. Every student has one in each."""
 
     __tablename__ = "memberships"
+    __table_args__ = (_entrant_of_the_same_competition("fk_memberships_entrant"),)
 
     competition_id: Mapped[int] = mapped_column(ForeignKey("competitions.id"), primary_key=True)
-    person_id: Mapped[int] = mapped_column(ForeignKey("people.id"), primary_key=True)
-    entrant_id: Mapped[int] = mapped_column(ForeignKey("entrants.id"))
-    entrant: Mapped[Entrant] = relationship(lazy="joined")
-    competition: Mapped["Competition"] = relationship()
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id"), primary_key=True, index=True)
+    entrant_id: Mapped[int]
+    extension: Mapped[datetime | None]
+    """Their own deadline. Their team may submit until the latest of its members'."""
+
+    competition: Mapped["Competition"] = relationship(viewonly=True)
+    person: Mapped[Person] = relationship(viewonly=True)
+    entrant: Mapped[Entrant] = relationship(viewonly=True, lazy="joined")
 
 
 class Invitation(Base):
@@ -128,16 +170,9 @@ class Invitation(Base):
     expires_at: Mapped[datetime]
 
 
-class Extension(Base):
-    __tablename__ = "extensions"
-
-    competition_id: Mapped[int] = mapped_column(ForeignKey("competitions.id"), primary_key=True)
-    entrant_id: Mapped[int] = mapped_column(ForeignKey("entrants.id"), primary_key=True)
-    until: Mapped[datetime]
-
-
 class Competition(Base):
     __tablename__ = "competitions"
+    __table_args__ = _NO_ID_TWICE
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
@@ -172,11 +207,17 @@ class Archive(Base):
 
 class Submission(Base):
     __tablename__ = "submissions"
-    __table_args__ = (UniqueConstraint("competition_id", "entrant_id", "version"),)
+    __table_args__ = (
+        UniqueConstraint("competition_id", "entrant_id", "version"),
+        _entrant_of_the_same_competition("fk_submissions_entrant"),
+        _NO_ID_TWICE,
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     competition_id: Mapped[int] = mapped_column(ForeignKey("competitions.id"))
-    entrant_id: Mapped[int] = mapped_column(ForeignKey("entrants.id"))
+    entrant_id: Mapped[int]
+    sender_id: Mapped[int | None] = mapped_column(ForeignKey("people.id"))
+    """None for ARENA_ADMIN_TOKEN, for someone who is erased, and for versions from before senders were kept."""
     version: Mapped[int]
     digest: Mapped[str] = mapped_column(ForeignKey("archives.digest"))
     main: Mapped[str]
@@ -191,6 +232,11 @@ class Submission(Base):
     chosen_at: Mapped[datetime] = mapped_column(default=now)
     """The accepted version with the latest of these plays. Going back to a version renews it."""
 
+    sender: Mapped[Person | None] = relationship()
+
+
+_FROZEN = text("frozen")
+
 
 class Run(Base):
     """A tournament, or a slot in which none was played. It keeps its own copy of what staff may change later."""
@@ -200,6 +246,8 @@ class Run(Base):
         UniqueConstraint("competition_id", "slot"),
         Index(None, "competition_id", "id"),
         Index(None, "status", "competition_id", "frozen", "id"),
+        Index("ix_runs_one_frozen", "competition_id", unique=True, sqlite_where=_FROZEN, postgresql_where=_FROZEN),
+        _NO_ID_TWICE,
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -209,6 +257,8 @@ class Run(Base):
     note: Mapped[str | None]
     final: Mapped[bool] = mapped_column(default=False)
     frozen: Mapped[bool] = mapped_column(default=False)
+    aside: Mapped[bool] = mapped_column(default=False)
+    """It repeats a run older than the latest, so the leaderboard shows it only if it is frozen there."""
     seed: Mapped[str]
     terms: Mapped[dict[str, Any]]
     rules_version: Mapped[int]
@@ -276,7 +326,7 @@ class Place(Base):
 
 class StoredGame(Base):
     __tablename__ = "games"
-    __table_args__ = (UniqueConstraint("run_id", "number"), {"sqlite_autoincrement": True})
+    __table_args__ = (UniqueConstraint("run_id", "number"), _NO_ID_TWICE)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
@@ -315,6 +365,7 @@ class Feedback(Base):
 
 class StaffAction(Base):
     __tablename__ = "staff_actions"
+    __table_args__ = _NO_ID_TWICE
 
     id: Mapped[int] = mapped_column(primary_key=True)
     at: Mapped[datetime] = mapped_column(default=now)

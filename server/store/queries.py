@@ -1,6 +1,7 @@
-"""Conditions that several queries share."""
+"""Conditions and look-ups that several queries share."""
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
 
 from server.store.models import Run
 
@@ -8,3 +9,12 @@ from server.store.models import Run
 def finished_in(competition_id: int) -> ColumnElement[bool]:
     """The runs of a competition that have standings."""
     return (Run.competition_id == competition_id) & (Run.status == "finished")
+
+
+def latest_run(session: Session, competition_id: int) -> Run | None:
+    """The run that a leaderboard shows while it isn't frozen."""
+    return session.scalar(select(Run).where(finished_in(competition_id), ~Run.aside).order_by(Run.id.desc()).limit(1))
+
+
+def frozen_run(session: Session, competition_id: int) -> Run | None:
+    return session.scalar(select(Run).where(finished_in(competition_id), Run.frozen))

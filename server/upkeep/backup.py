@@ -11,7 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from agent_sdk.core.errors import UsageError
 from server.course.tokens import Caller
 from server.store.database import Database, cause_of
-from server.store.models import Archive, Base, Competition, Entrant
+from server.store.models import Archive, Base, Competition, Person
 
 
 def _copy(source: Connection, target: Connection) -> None:
@@ -61,7 +61,9 @@ def restore_backup(path: Path, database: Database, scratch: Path) -> None:
         _check_backup(backup, path)
         backup.migrate()
         with backup.engine.connect() as source, database.write() as session:
-            if any(session.scalar(select(func.count()).select_from(model)) for model in (Competition, Entrant)):
+            if session.scalar(select(Competition.id).limit(1)) or session.scalar(
+                select(Person.id).where(~Person.staff).limit(1)
+            ):
                 raise UsageError("the database already holds a course; restore into a new data folder or database")
             for table in reversed(Base.metadata.sorted_tables):
                 session.execute(delete(table))  # at most the staff of a first start

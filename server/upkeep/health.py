@@ -3,14 +3,15 @@
 import time
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from server.results.usage import latest_overrun
+from server.schedule.queue import run_with_status, trials_awaited
 from server.schedule.scheduler import Scheduler
 from server.store.database import Database, cause_of
-from server.store.models import Competition, Run, now
+from server.store.models import Competition, Run, Submission, now
 from server.wire.times import time_in
 from server.wire.upkeep import Health
 
@@ -24,6 +25,10 @@ def schedule_problem(session: Session) -> str | None:
         if competition.next_slot and now() - competition.next_slot > _LATE:
             due = time_in(competition.next_slot, competition.timezone)
             return f"{competition.name} was due at {due} and hasn't started"
+        on_trial = exists().where(trials_awaited(competition.id), Submission.submitted_at < now() - _STALLED)
+        final = run_with_status(session, competition.id, "queued")
+        if final and final.final and session.scalar(select(on_trial)):
+            return f"the final of {competition.name} waits for a trial that has had no verdict for 15 minutes"
         tried = select(Run).where(Run.competition_id == competition.id, Run.started_at.is_not(None))
         latest = session.scalars(tried.order_by(Run.id.desc()).limit(2)).all()
         for run in latest:

@@ -86,7 +86,7 @@ def _board(
     session: Session, competition: Competition, run: Run | None, rows: list[Row], pooled: int
 ) -> ShownLeaderboard:
     going = run_with_status(session, competition.id, *ACTIVE)
-    earlier = select(Run).where(finished_in(competition.id), Run.id < (run.id if run else 0))
+    earlier = select(Run).where(finished_in(competition.id), ~Run.aside, Run.id < (run.id if run else 0))
     return ShownLeaderboard(
         competition=competition_info(competition),
         run=run_info(run) if run else None,

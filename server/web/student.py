@@ -11,8 +11,7 @@ from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import show
 from server.course import submissions
 from server.course.competitions import get_competition, list_competitions
-from server.course.people import entrant_meant
-from server.course.tokens import Caller
+from server.course.teams import entrant_meant
 from server.ids import Id
 from server.play.keeping import FEEDBACK_GAMES
 from server.results.entry import entrant_status
@@ -31,19 +30,20 @@ _VERDICT_SECONDS = 5.0  # after that, the page shows the verdict when it comes
 @router.get("/me")
 def own_page(visitor: TheVisitor) -> Response:
     caller = visitor.signed_in()
-    if caller.entrant_id is None:
+    if caller.staff:
         return redirect(visitor.request, "staff")
     with visitor.arena.database.read() as session:
         statuses = [
-            entrant_status(session, each.name, caller.within(each.name).entrant_id or caller.entrant_id)
+            entrant_status(session, each.name, caller.entrants[each.name].entrant_id)
             for each in list_competitions(session)
+            if each.name in caller.entrants
         ]
     return page(visitor, "student/me", statuses=statuses)
 
 
 def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Response:
     with visitor.arena.database.read() as session:
-        entrant_id = entrant_meant(session, visitor.signed_in(), name, login)
+        entrant_id = entrant_meant(session, visitor.signed_in(), get_competition(session, name), login).id
         entry = entrant_status(session, name, entrant_id)
         played = entry.version_played and submissions.get_submission(
             session, get_competition(session, name), entrant_id, entry.version_played
@@ -63,7 +63,7 @@ def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Respon
 
 @router.get("/me/{name}")
 def entry_page(name: str, visitor: TheVisitor) -> Response:
-    if visitor.signed_in().entrant_id is None:
+    if visitor.signed_in().staff:
         return redirect(visitor.request, f"staff/competitions/{quote(name)}/entrants")
     return _entry_page(visitor, name)
 
@@ -85,36 +85,30 @@ def chosen_upload(form: Form) -> tuple[bytes, str]:
     return chosen[only] if only.lower().endswith(".zip") else pack(chosen), f"{MAIN}:{class_name}"
 
 
-def _acting_for(visitor: Visitor, name: str, form: Form) -> tuple[int, Caller | None, str]:
-    """The entrant, the member of staff who acts for it if any does, and its page."""
-    caller, login = visitor.signed_in(), form["login"] or None
-    with visitor.arena.database.read() as session:
-        entrant_id = entrant_meant(session, caller, name, login)
-    if login is None:
-        return entrant_id, None, f"me/{name}"
-    return entrant_id, caller, f"staff/competitions/{name}/entrants/{quote(login)}"
+def _page_of(name: str, login: str | None) -> str:
+    return f"me/{name}" if login is None else f"staff/competitions/{name}/entrants/{quote(login)}"
 
 
 @router.post("/me/{name}/submissions")
 async def upload(name: str, visitor: TheVisitor, form: Posted) -> Response:
-    entrant_id, staff, own_page = await to_thread.run_sync(_acting_for, visitor, name, form)
+    caller, login = visitor.signed_in(), form["login"] or None
     with about("files"):
         archive, main = await to_thread.run_sync(chosen_upload, form)
-        stored = await visitor.arena.submit(name, entrant_id, archive, main, staff, seconds=_VERDICT_SECONDS)
-    return form.done(f"Version {stored.version} is stored.", at=own_page, good=False)
+        stored = await visitor.arena.submit(caller, name, login, archive, main, seconds=_VERDICT_SECONDS)
+    return form.done(f"Version {stored.version} is stored.", at=_page_of(name, login), good=False)
 
 
 @router.post("/me/{name}/submissions/{version}/revert")
 def revert(name: str, version: Id, visitor: TheVisitor, form: Posted) -> Response:
-    entrant_id, staff, own_page = _acting_for(visitor, name, form)
+    caller, login = visitor.signed_in(), form["login"] or None
     with visitor.arena.database.write() as session:
-        submissions.revert_to(session, name, entrant_id, version, staff)
-    return form.done(f"Version {version} plays from the next run on.", at=own_page)
+        submissions.revert_to(session, caller, name, login, version)
+    return form.done(f"Version {version} plays from the next run on.", at=_page_of(name, login))
 
 
 @router.get("/me/{name}/submissions/{version}.zip")
 def download_version(name: str, version: Id, visitor: TheVisitor, login: str | None = None) -> Response:
     with visitor.arena.database.read() as session:
-        entrant_id = entrant_meant(session, visitor.signed_in(), name, login)
+        entrant_id = entrant_meant(session, visitor.signed_in(), get_competition(session, name), login).id
         archive = submissions.archive_of(session, name, entrant_id, version)
     return Response(archive, media_type="application/zip", headers=attachment_headers(f"{name}-v{version}.zip"))

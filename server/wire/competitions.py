@@ -115,7 +115,7 @@ class CompetitionInfo(Reply):
     format: str | None = Field(None, description="`tables`, or `round-robin`, in which `games` counts passes.")
     problem: str | None = Field(None, description="Why it can't be played, if its game has been removed.")
 
-    @computed_field(description="The `games` that the command and the page ask for in a final.")  # type: ignore[prop-decorator]
+    @computed_field(description="The `games` of a final, unless staff give its size.")  # type: ignore[prop-decorator]
     @property
     def final_games(self) -> int:
         return min(FINAL_TIMES * self.games, MAX_GAMES_EACH)
@@ -132,7 +132,7 @@ class CompetitionSaved(CompetitionInfo):
 
 
 class ExtensionRequest(Request):
-    login: str = Field(max_length=254, description="Any member's login, or the entrant's id.")
+    login: str = Field(max_length=254, description="A student's login. An entrant's id stands for all its members.")
     until: datetime | None = Field(description="In the competition's zone if it has no offset. Null removes it.")
 
     @field_validator("until", mode="before")
@@ -143,7 +143,8 @@ class ExtensionRequest(Request):
 
 class ExtensionInfo(Reply):
     id: str = Field(description="The entrant's id in the standings.")
-    logins: list[str]
+    logins: list[str] = Field(description="All who may submit under it: the whole team.")
+    holders: list[str] = Field(description="Whose it is. It goes with them if they change teams.")
     until: datetime | None = Field(description="Null once it is removed.")
     open: bool = Field(description="Whether it has yet to end, and ends after the deadline.")
 

@@ -19,18 +19,16 @@ class NewPerson(Request):
     real_name: str = ""
     email: str = ""
     section: str = ""
-    team: str | None = Field(None, description="People of one team share one entrant.")
+    team: str | None = Field(None, description="Their team on the roster.")
     staff: bool = False
     bot: bool = Field(False, description="Mark the entrant as a house bot in the standings.")
 
 
 class PersonChange(Request):
     team: str | None = Field(None, description="Join a team, or leave one with null. Submissions don't move along.")
-    competition: str | None = Field(None, description="Where the team holds. Without it, the default is set.")
-    withdrawn: bool | None = Field(
-        None, description="For their whole teams: these can't enter, and play in no new run."
-    )
-    alone: bool = Field(False, description="Withdraw only this person, and let their teams play on.")
+    competition: str | None = Field(None, description="Where the team holds. Without it, it is set on the roster.")
+    withdrawn: bool | None = Field(None, description="Who is withdrawn can't enter, and plays in no new run.")
+    alone: bool = Field(True, description="If false, `withdrawn` holds for all their teammates too.")
 
 
 TOKEN_COLUMNS = ("login", "token", "team", "name", "email")
@@ -45,22 +43,27 @@ class Issued(Reply):
     email: str = ""
 
 
+class Added(Issued):
+    notes: list[str] = Field([], description="The competitions that their team doesn't reach.")
+
+
 class PersonInfo(Reply):
     login: str
     real_name: str
     staff: bool
-    id: str | None = Field(description="The entrant's id in the standings.")
-    team: str | None
+    id: str | None = Field(description="Their id in the standings of a competition that has the roster's teams.")
+    team: str | None = Field(description="On the roster.")
     withdrawn: bool
     has_token: bool
     email: str = ""
     section: str = ""
-    teams: dict[str, str | None] = Field({}, description="By competition, where it isn't the default; null for none.")
+    teams: dict[str, str | None] = Field({}, description="By competition, where it isn't `team`; null for none.")
+    ids: dict[str, str] = Field({}, description="Their id in each competition's standings.")
 
 
 class PersonChanged(PersonInfo):
     affected: list[str] = Field([], description="Teammates who were withdrawn or reinstated along with them.")
-    notes: list[str] = Field([], description="What the move left as it was.")
+    notes: list[str] = Field([], description="Whom it touched, and what it left alone.")
 
 
 class Orphan(Reply):
@@ -76,8 +79,11 @@ class Orphan(Reply):
 class RosterFile(Request):
     text: str
     filename: str = "roster"
-    competition: str | None = Field(None, description="Where the file's teams hold. Without it, they are the default.")
+    competition: str | None = Field(None, description="Where the file's teams hold. Without it, on the roster.")
     dry_run: bool = Field(False, description="Say what would happen, and change nothing.")
+
+
+ROSTER_COLUMNS = ("Login", "Name", "Email", "Section", "Team", "Change")
 
 
 class RosterRow(Reply):

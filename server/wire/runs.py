@@ -23,7 +23,10 @@ class RunRequest(Sized):
     """Where `games`, `minutes` and `opponents` are left out, the competition's own apply."""
 
     seed: int | None = Field(None, description="Mixed with the competition's secret key. Random by default.")
-    final: bool = Field(False, description="Freeze the leaderboard at this run when it finishes.")
+    final: bool = Field(
+        False,
+        description="Play ten times the usual size, after every upload's trial, and freeze the leaderboard at it.",
+    )
     without: list[str] = Field([], max_length=1000, description="Logins whose entrants are left out.")
 
 

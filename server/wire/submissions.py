@@ -14,6 +14,10 @@ from server.wire.reply import Reply
 from server.wire.runs import AgainstBaseline, Pooled, RunInfo, Usage
 
 Verdict = Literal["pending", "accepted", "rejected"]
+MOVED_DURING_TRIAL = (
+    "staff changed your team while this upload was on trial, so it stays with the entrant that you left, "
+    "and doesn't play for you; send it again if your new team wants it"
+)
 
 
 class SubmissionInfo(Reply):
@@ -22,6 +26,7 @@ class SubmissionInfo(Reply):
     verdict: Verdict
     playing: bool = Field(description="Whether the next run takes this version.")
     submitted_at: datetime
+    sent_by: str | None = Field(None, description="The login of who sent it, if that is known.")
     fault: Fault | None = Field(description="Why it was rejected.")
     output: str = Field(description="What it printed in a trial game.")
 

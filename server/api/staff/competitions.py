@@ -4,16 +4,17 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from server.api.access import Staff, TheArena
+from server.api.access import Staff, StaffSteps, TheArena
 from server.course import competitions, deadlines
 from server.course.audit import staff_log
+from server.course.extensions import Extend
 from server.ids import MAX_ID, Id
 from server.results.failing import troubles
 from server.results.gradebook import gradebook
-from server.schedule import control
-from server.schedule.queue import request_run, run_queued
-from server.schedule.rerun import request_rerun, run_setup
+from server.schedule.control import Cancel, Freeze, Unfreeze
+from server.schedule.rerun import Rerun, run_setup
 from server.schedule.sizing import estimate_run
+from server.schedule.starting import StartRun
 from server.wire.competitions import (
     CompetitionChange,
     CompetitionSaved,
@@ -49,28 +50,21 @@ def list_extensions(name: str, caller: Staff, arena: TheArena) -> list[Extension
 
 
 @router.post("/competitions/{name}/extensions")
-def extend(name: str, request: ExtensionRequest, caller: Staff, arena: TheArena) -> Extended:
-    """Give one entrant its own deadline, or take that away."""
-    with arena.database.write() as session:
-        return deadlines.extend(session, caller, competitions.get_competition(session, name, lock=True), request)
+def extend(name: str, request: ExtensionRequest, steps: StaffSteps) -> Extended:
+    """Give one student a deadline of their own, or take that away."""
+    return steps.carry_out(Extend(name, request))
 
 
 @router.post("/competitions/{name}/runs", status_code=202)
-def start_run(name: str, caller: Staff, arena: TheArena, request: RunRequest | None = None) -> RunQueued:
+def start_run(name: str, steps: StaffSteps, request: RunRequest | None = None) -> RunQueued:
     """Queue a run. It starts at once, or after the one that is going on."""
-    with arena.database.write() as session:
-        run = run_queued(session, request_run(session, caller, name, request or RunRequest()))
-    arena.scheduler.wake()
-    return run
+    return steps.carry_out(StartRun(name, request or RunRequest(), steps.arena.lobby.connected(name)))
 
 
 @router.post("/runs/{run_id}/rerun", status_code=202)
-def rerun(run_id: Id, caller: Staff, arena: TheArena) -> RunQueued:
+def rerun(run_id: Id, steps: StaffSteps) -> RunQueued:
     """Queue a new run of this one's entrants, versions, seed and count, under today's settings."""
-    with arena.database.write() as session:
-        run = request_rerun(session, caller, run_id)
-    arena.scheduler.wake()
-    return run
+    return steps.carry_out(Rerun(run_id))
 
 
 @router.get("/runs/{run_id}/setup")
@@ -91,28 +85,22 @@ def estimate(name: str, caller: Staff, arena: TheArena, request: RunRequest | No
 @router.post("/competitions/{name}/cancel")
 def cancel_runs(
     name: str,
-    caller: Staff,
-    arena: TheArena,
+    steps: StaffSteps,
     run: Annotated[int | None, Query(ge=1, le=MAX_ID, description="Only this one.")] = None,
 ) -> list[RunInfo]:
     """Stop the run that is going on, and any that waits. The leaderboard stays as it is."""
-    with arena.database.write() as session:
-        runs = control.cancel_runs(session, caller, name, run)
-    arena.scheduler.wake()
-    return runs
+    return steps.carry_out(Cancel(name, run))
 
 
 @router.post("/competitions/{name}/freeze")
-def freeze(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> RunInfo:
+def freeze(name: str, steps: StaffSteps, run: WhichRun = None) -> RunInfo:
     """Hold the leaderboard and the export at a run. Slots are skipped until it is unfrozen."""
-    with arena.database.write() as session:
-        return control.freeze(session, caller, name, run)
+    return steps.carry_out(Freeze(name, run))
 
 
 @router.delete("/competitions/{name}/freeze", status_code=204)
-def unfreeze(name: str, caller: Staff, arena: TheArena) -> None:
-    with arena.database.write() as session:
-        control.unfreeze(session, caller, name)
+def unfreeze(name: str, steps: StaffSteps) -> None:
+    steps.carry_out(Unfreeze(name))
 
 
 @router.get("/competitions/{name}/failing")

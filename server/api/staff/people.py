@@ -2,12 +2,23 @@
 
 from fastapi import APIRouter
 
-from server.api.access import Staff, TheArena
+from server.api.access import Staff, StaffSteps, TheArena
 from server.course import people
-from server.course.roster.importing import import_roster
+from server.course.roster.changes import AddPerson, ChangePerson
+from server.course.roster.importing import ImportRoster
 from server.course.roster.reading import read_roster
 from server.course.teams import orphans
-from server.wire.people import Imported, Issued, NewPerson, Orphan, PersonChange, PersonChanged, PersonInfo, RosterFile
+from server.wire.people import (
+    Added,
+    Imported,
+    Issued,
+    NewPerson,
+    Orphan,
+    PersonChange,
+    PersonChanged,
+    PersonInfo,
+    RosterFile,
+)
 
 router = APIRouter(tags=["staff"])
 
@@ -26,24 +37,25 @@ def list_orphans(caller: Staff, arena: TheArena) -> list[Orphan]:
 
 
 @router.post("/people", status_code=201)
-def add_person(new: NewPerson, caller: Staff, arena: TheArena) -> Issued:
-    """Add an entrant or a member of staff, and make their token."""
-    with arena.database.write() as session:
-        return people.add_person(session, caller, new)
+def add_person(new: NewPerson, steps: StaffSteps) -> Added:
+    """Add a student or a member of staff, and make their token."""
+    return steps.carry_out(AddPerson(new))
 
 
 @router.post("/roster")
-def import_people(file: RosterFile, caller: Staff, arena: TheArena) -> Imported:
+def import_people(file: RosterFile, steps: StaffSteps) -> Imported:
     """Add who is new in a list of logins or a CSV, and set its teams. A bad row stops it all."""
-    roster = read_roster(file.text, file.filename)
-    with arena.database.write() as session:
-        return import_roster(session, caller, roster, file.competition, dry_run=file.dry_run)
+    step = ImportRoster(read_roster(file.text, file.filename), file.competition)
+    if file.dry_run:
+        with steps.arena.database.read() as session:
+            return step.dry_run(session)
+    return steps.carry_out(step)
 
 
 @router.patch("/people/{login}")
-def change_person(login: str, change: PersonChange, caller: Staff, arena: TheArena) -> PersonChanged:
-    with arena.database.write() as session:
-        return people.change_person(session, caller, login, change)
+def change_person(login: str, change: PersonChange, steps: StaffSteps) -> PersonChanged:
+    """Move a student to a team, withdraw them, or reinstate them."""
+    return steps.carry_out(ChangePerson(login, change))
 
 
 @router.post("/people/{login}/token")

@@ -7,6 +7,7 @@ import typer
 
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.story import Section
+from server.cli.admin.asking import Yes, carry_out
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo, Extended, ExtensionInfo
 
@@ -20,20 +21,21 @@ def time_from(text: str) -> str | None:
 
 def extend(
     name: options.NameArgument,
-    login: Annotated[str, typer.Argument(metavar="LOGIN", help="The student. Their whole team gets the extension.")],
+    login: Annotated[str, typer.Argument(metavar="LOGIN", help="The student. Their team may submit until then too.")],
     until: Annotated[
         str,
         typer.Option(
             metavar="TIME|none", help="Such as '2027-03-03 23:59', in the competition's zone. none removes it."
         ),
     ],
+    yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Give one entrant longer to submit."""
+    """Give one student longer to submit."""
     with remote.connect(staff=True) as course:
         request = {"login": login, "until": time_from(until)}
-        extended = course.call(Extended, "POST", f"{competition_path(name)}/extensions", json=request)
-    output.report(as_json, extended, *extended.notes)
+        extended = carry_out(course, Extended, "POST", f"{competition_path(name)}/extensions", yes=yes, json=request)
+    output.report(as_json, extended, extended.notes[0])
 
 
 def extensions(name: options.NameArgument, as_json: options.Json = False) -> None:
@@ -43,9 +45,11 @@ def extensions(name: options.NameArgument, as_json: options.Json = False) -> Non
         found = course.get_list(ExtensionInfo, f"{competition_path(name)}/extensions")
     zone = competition.timezone
     rows = [
-        [", ".join(each.logins) or each.id, output.when(each.until, zone), "yes" if each.open else "no"]
+        [", ".join(each.holders), ", ".join(each.logins), output.when(each.until, zone), "yes" if each.open else "no"]
         for each in found
     ]
     title = f"{name}: deadline {output.when(competition.deadline, zone) or 'none'}"
-    section = Section(title, ["Login", "Until", "Open"], rows, [] if rows else ["Nobody has an extension."])
+    section = Section(
+        title, ["Login", "May submit", "Until", "Open"], rows, [] if rows else ["Nobody has an extension."]
+    )
     output.report(as_json, {"extensions": [each.document() for each in found]}, section)

@@ -9,8 +9,20 @@ from agent_sdk.client.http import segment
 from agent_sdk.core.documents.files import read_text
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.documents.story import Cell, Section
+from server.cli.admin.asking import Yes, carry_out
 from server.cli.terminal import options, output, remote
-from server.wire.people import TOKEN_COLUMNS, Imported, Issued, Me, Orphan, PersonChanged, PersonInfo, RosterFile
+from server.wire.people import (
+    ROSTER_COLUMNS,
+    TOKEN_COLUMNS,
+    Added,
+    Imported,
+    Issued,
+    Me,
+    Orphan,
+    PersonChanged,
+    PersonInfo,
+    RosterFile,
+)
 
 entrant = typer.Typer(help="Students and teams.", no_args_is_help=True)
 roster = typer.Typer(help="The class list.", no_args_is_help=True)
@@ -18,6 +30,7 @@ token = typer.Typer(help="People's tokens.", no_args_is_help=True)
 staff = typer.Typer(help="Teaching staff.", no_args_is_help=True)
 
 Login = Annotated[str, typer.Argument(metavar="LOGIN")]
+WholeTeam = Annotated[bool, typer.Option("--team/--alone", help="Whether their teammates go with them.")]
 
 
 def _issue(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
@@ -29,28 +42,33 @@ def _issue(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
         output.notice(f"That is your own login. Run `arena login {course.url}` with the new token.")
 
 
-def _change(login: str, **change: Any) -> PersonChanged:
+def _change(login: str, yes: bool, **change: Any) -> PersonChanged:
     with remote.connect(staff=True) as course:
-        return course.call(PersonChanged, "PATCH", f"/people/{segment(login)}", json=change)
+        return carry_out(course, PersonChanged, "PATCH", f"/people/{segment(login)}", yes=yes, json=change)
 
 
-def _set_withdrawn(login: str, withdrawn: bool, alone: bool, as_json: bool) -> None:
-    person = _change(login, withdrawn=withdrawn, **({"alone": True} if alone else {}))
+def _set_withdrawn(login: str, withdrawn: bool, team: bool, yes: bool, as_json: bool) -> None:
+    person = _change(login, yes, withdrawn=withdrawn, alone=not team)
     state, others = "withdrawn" if withdrawn else "reinstated", ", ".join(person.affected)
     along = f", and so are their teammates: {others}" if others else ""
     output.report(as_json, person, f"{person.login} is {state}{along}.")
-    if withdrawn and others:
-        output.notice(f"To let the teammates play on, reinstate {person.login}, and withdraw them with --alone.")
+
+
+def _add(new: dict[str, Any], yes: bool, as_json: bool) -> None:
+    with remote.connect(staff=True) as course:
+        added = carry_out(course, Added, "POST", "/people", yes=yes, json=new)
+    output.report(as_json, added, f"The token of {added.login}, shown only this once: {added.token}")
 
 
 @entrant.command("add")
 def add_entrant(
     login: Login,
-    team: Annotated[str | None, typer.Option(help="People of one team share one entrant.")] = None,
+    team: Annotated[str | None, typer.Option(help="Their team on the roster.")] = None,
+    yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
     """Add a student and make their token."""
-    _issue("/people", {"login": login, "team": team}, as_json)
+    _add({"login": login, "team": team}, yes, as_json)
 
 
 @entrant.command("list")
@@ -72,34 +90,31 @@ def list_people(as_json: options.Json = False) -> None:
 
 
 @entrant.command()
-def withdraw(
-    login: Login,
-    alone: Annotated[bool, typer.Option("--alone", help="Only this student; their teams play on.")] = False,
-    as_json: options.Json = False,
-) -> None:
-    """Keep a student, and with them their teams, out of all later runs. Nothing is deleted."""
-    _set_withdrawn(login, True, alone, as_json)
+def withdraw(login: Login, team: WholeTeam = False, yes: Yes = False, as_json: options.Json = False) -> None:
+    """Keep a student out of all later runs. Nothing is deleted."""
+    _set_withdrawn(login, True, team, yes, as_json)
 
 
 @entrant.command()
-def reinstate(login: Login, as_json: options.Json = False) -> None:
+def reinstate(login: Login, team: WholeTeam = False, yes: Yes = False, as_json: options.Json = False) -> None:
     """Undo a withdrawal."""
-    _set_withdrawn(login, False, False, as_json)
+    _set_withdrawn(login, False, team, yes, as_json)
 
 
 @entrant.command()
 def team(
     login: Login,
     name: Annotated[str | None, typer.Argument(metavar="[TEAM]", help="Leave it out for no team.")] = None,
-    competition: Annotated[str | None, typer.Option(metavar="NAME", help="Only there, and not by default.")] = None,
+    competition: Annotated[str | None, typer.Option(metavar="NAME", help="Only there, and not on the roster.")] = None,
+    yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
     """Move a student to a team. Submissions stay with the entrant that made them, and moving back restores them."""
-    person = _change(login, team=name, **({"competition": competition} if competition else {}))
+    person = _change(login, yes, team=name, competition=competition)
     joined = person.teams.get(competition, person.team) if competition else person.team
-    where = f"for {competition}" if competition else "by default"
+    where = f"in {competition}" if competition else "on the roster"
     moved = f"{person.login} is in {f'the team {joined}' if joined else 'no team'} {where}, and keeps the same token."
-    output.report(as_json, person, moved, *(f"{note}." for note in person.notes))
+    output.report(as_json, person, moved)
 
 
 @entrant.command()
@@ -118,7 +133,7 @@ def orphans(as_json: options.Json = False) -> None:
 @staff.command("add")
 def add_staff(login: Login, as_json: options.Json = False) -> None:
     """Add a member of staff and make their token."""
-    _issue("/people", {"login": login, "staff": True}, as_json)
+    _add({"login": login, "staff": True}, False, as_json)
 
 
 @token.command()
@@ -139,21 +154,24 @@ def revoke(login: Login, as_json: options.Json = False) -> None:
 def import_roster(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Logins, or a CSV from Canvas, Gradescope or Moodle.")],
     competition: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Set the file's teams only there, and not by default.")
+        str | None, typer.Option(metavar="NAME", help="Set the file's teams only there, and not on the roster.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how the file is read, and change nothing.")] = False,
+    yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
     """Add the students who are new, set the file's teams, and print the new tokens once, as CSV."""
     request = RosterFile(text=read_text(file, 1_500_000), filename=file.name, competition=competition, dry_run=dry_run)
+    body = request.model_dump(exclude_defaults=True)
     with remote.connect(staff=True) as course:
-        imported = course.call(Imported, "POST", "/roster", json=request.model_dump(exclude_defaults=True))
-    if dry_run:
-        rows = [[it.login, it.name, it.email, it.section, it.team, it.change] for it in imported.rows]
-        output.report(as_json, imported, Section("", ["Login", "Name", "Email", "Section", "Team", "Change"], rows))
-    else:
-        sheet = to_csv(TOKEN_COLUMNS, map(dict, imported.entrants))
-        output.report(as_json, imported, *([sheet.rstrip()] if imported.entrants else []))
-    for note in imported.notes:
-        output.notice(note)
+        if dry_run:
+            imported = course.call(Imported, "POST", "/roster", json=body)
+            rows = [list(dict(row).values()) for row in imported.rows]
+            output.report(as_json, imported, Section("", ROSTER_COLUMNS, rows))
+            for note in imported.notes:
+                output.notice(note)
+        else:
+            imported = carry_out(course, Imported, "POST", "/roster", yes=yes, json=body)
+            sheet = to_csv(TOKEN_COLUMNS, map(dict, imported.entrants))
+            output.report(as_json, imported, *([sheet.rstrip()] if imported.entrants else []))
     output.notice(imported.summary() + (" Tokens are shown only this once." if imported.entrants else ""))

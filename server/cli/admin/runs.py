@@ -7,7 +7,8 @@ import typer
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import ArenaError
-from server.cli.admin.sizes import Minutes, Opponents, estimate_of, size_from
+from server.cli.admin.asking import Yes, carry_out, send_step
+from server.cli.admin.sizes import Minutes, Opponents, size_from
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo
 from server.wire.runs import Leaderboard, RunInfo, RunQueued, RunSetup
@@ -18,21 +19,14 @@ Wait = Annotated[bool, typer.Option("--wait", help="Wait for the run and show it
 WhichRun = Annotated[int | None, typer.Option("--run", metavar="ID", help="A finished run, in place of the latest.")]
 
 
-def _start(name: str, request: dict[str, Any], wait: bool, as_json: bool) -> None:
+def _start(name: str, request: dict[str, Any], yes: bool, wait: bool, as_json: bool) -> None:
     with remote.connect(staff=True) as course:
-        if request.get("final"):
-            if not (request.get("games") or request.get("minutes")):
-                usual = course.get(CompetitionInfo, competition_path(name))
-                request |= {"games": usual.final_games} if "minutes" in request else usual.final_size()
-            if estimate := estimate_of(course, name, request):
-                (output.notice if as_json else output.say)(estimate.sentence("A final"))
-        _follow(course, course.call(RunQueued, "POST", f"{competition_path(name)}/runs", json=request), wait, as_json)
+        started = carry_out(course, RunQueued, "POST", f"{competition_path(name)}/runs", yes=yes, json=request)
+        _follow(course, started, wait, as_json)
 
 
 def _follow(course: remote.Course, started: RunQueued, wait: bool, as_json: bool) -> None:
     name = started.competition
-    for note in started.notes:
-        output.notice(note)
     if not wait:
         output.report(as_json, started, f"Run {started.id} of {name} is queued.")
         return
@@ -48,6 +42,8 @@ def _follow(course: remote.Course, started: RunQueued, wait: bool, as_json: bool
         output.notice(f"Only house bots played. `arena admin failing {name}` lists who hasn't entered.")
     if leading and leading.frozen:
         output.notice(f"The leaderboard and the export stay at run {leading.id} until `arena admin unfreeze {name}`.")
+    if leading and leading.id != ended.id:
+        output.notice(f"To grade by this run: arena admin freeze {name} --run {ended.id}")
 
 
 def run(
@@ -58,10 +54,11 @@ def run(
     opponents: Opponents = None,
     without: Without = None,
     wait: Wait = False,
+    yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
     """Start a run now."""
-    _start(name, {"seed": seed, **size_from(games, minutes, opponents), "without": without or []}, wait, as_json)
+    _start(name, {"seed": seed, **size_from(games, minutes, opponents), "without": without or []}, yes, wait, as_json)
 
 
 def final(
@@ -72,12 +69,14 @@ def final(
     opponents: Opponents = None,
     without: Without = None,
     wait: Annotated[bool, typer.Option(help="The run goes on either way.")] = True,
+    yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
     """Play a final, by default with ten times the usual games or minutes, and freeze the leaderboard at it."""
     _start(
         name,
         {"seed": seed, **size_from(games, minutes, opponents), "without": without or [], "final": True},
+        yes,
         wait,
         as_json,
     )
@@ -86,11 +85,12 @@ def final(
 def rerun(
     run: Annotated[int, typer.Argument(metavar="RUN", min=1, help="A run's id; `arena admin runs NAME` lists them.")],
     wait: Wait = False,
+    yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
     """Play a run's entrants, versions, seed and count again under today's settings, as a new run."""
     with remote.connect(staff=True) as course:
-        _follow(course, course.call(RunQueued, "POST", f"/runs/{run}/rerun"), wait, as_json)
+        _follow(course, carry_out(course, RunQueued, "POST", f"/runs/{run}/rerun", yes=yes), wait, as_json)
 
 
 def cancel(
@@ -109,18 +109,18 @@ def cancel(
     )
 
 
-def freeze(name: options.NameArgument, run: WhichRun = None, as_json: options.Json = False) -> None:
+def freeze(name: options.NameArgument, run: WhichRun = None, yes: Yes = False, as_json: options.Json = False) -> None:
     """Hold the leaderboard and the export at a run. Slots are skipped meanwhile."""
     with remote.connect(staff=True) as course:
         which = {} if run is None else {"run": run}
-        frozen = course.call(RunInfo, "POST", f"{competition_path(name)}/freeze", params=which)
+        frozen = carry_out(course, RunInfo, "POST", f"{competition_path(name)}/freeze", yes=yes, params=which)
     output.report(as_json, frozen, f"{name} is frozen at run {frozen.id}.")
 
 
-def unfreeze(name: options.NameArgument, as_json: options.Json = False) -> None:
+def unfreeze(name: options.NameArgument, yes: Yes = False, as_json: options.Json = False) -> None:
     """Let the leaderboard follow the latest run again."""
     with remote.connect(staff=True) as course:
-        course.client.call("DELETE", f"{competition_path(name)}/freeze")
+        send_step(course, "DELETE", f"{competition_path(name)}/freeze", yes=yes)
     output.report(as_json, {"competition": name, "frozen": False}, f"{name} follows its latest run again.")
 
 

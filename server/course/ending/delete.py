@@ -1,6 +1,6 @@
 """Deleting a competition, which frees its name."""
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
@@ -9,7 +9,7 @@ from server.course.ending.leftovers import drop_unused_archives
 from server.course.errors import Refusal
 from server.course.tokens import Caller
 from server.store.database import Database
-from server.store.models import ACTIVE, Base, Competition, Entrant, Membership, Run, Submission
+from server.store.models import ACTIVE, Base, Competition, Run, Submission
 from server.store.queries import finished_in
 from server.wire.upkeep import Removal
 
@@ -21,12 +21,11 @@ def _listed(session: Session, competition: Competition) -> Removal:
     finished = finished_in(competition.id)
     return Removal(
         goes=[
-            f"the competition {competition.name}, with its settings, extensions and baselines",
+            f"the competition {competition.name}, with its settings, teams, extensions and baselines",
             f"{counted('finished run', finished)} ({counted('final', finished, Run.final)}), with all games and grades",
             f"{counted('version', Submission.competition_id == competition.id)} of code",
-            f"{counted('place', Membership.competition_id == competition.id)} in its own teams",
         ],
-        stays=["all people, their tokens and their default teams", "the staff log"],
+        stays=["all people, their tokens and the roster's teams", "the staff log"],
     )
 
 
@@ -39,19 +38,8 @@ def _delete_rows_of(session: Session, parent: type[Base], key: int) -> None:
     """From every table that refers to it, so that a later table can't be forgotten here."""
     for table in reversed(Base.metadata.sorted_tables):
         for reference in table.foreign_keys:
-            if reference.column.table is parent.__table__ and table not in (Entrant.__table__, Run.__table__):
+            if reference.column.table is parent.__table__ and table is not Run.__table__:
                 session.execute(delete(table).where(reference.parent == key))
-
-
-def _release_entrants(session: Session, competition_id: int) -> None:
-    """Its teams and baselines go, unless staff have since used one elsewhere."""
-    references = [key for table in Base.metadata.sorted_tables for key in table.foreign_keys]
-    used = [
-        select(key.parent).where(key.parent.is_not(None)) for key in references if key.column.table is Entrant.__table__
-    ]
-    own = Entrant.competition_id == competition_id
-    session.execute(delete(Entrant).where(own, *(Entrant.id.not_in(each) for each in used)))
-    session.execute(update(Entrant).where(own).values(competition_id=None))
 
 
 def delete_competition(database: Database, caller: Caller, name: str, *, dry_run: bool) -> Removal:
@@ -71,7 +59,6 @@ def delete_competition(database: Database, caller: Caller, name: str, *, dry_run
     with database.write() as session:
         _require_idle(session, get_competition(session, name, lock=True))
         _delete_rows_of(session, Competition, competition.id)
-        _release_entrants(session, competition.id)
         session.execute(delete(Competition).where(Competition.id == competition.id))
         drop_unused_archives(session)
         caller.log(session, f"deleted the competition {name}")

@@ -5,24 +5,24 @@ import re
 import zlib
 from dataclasses import dataclass
 
-from sqlalchemy import Text, cast, delete, func, or_, select, update
+from sqlalchemy import Text, cast, delete, exists, func, or_, select, update
 from sqlalchemy.orm import Session, undefer
 
 from agent_sdk.core.text import count
 from server.course.ending.leftovers import drop_unused_archives
 from server.course.errors import Refusal
-from server.course.teams import default_entrant, get_person
+from server.course.teams import get_student
 from server.course.tokens import Caller
 from server.store.database import Database
 from server.store.models import (
     ACTIVE,
     Entrant,
-    Extension,
     Feedback,
     Invitation,
     Membership,
     Person,
     Place,
+    RosterTeam,
     Run,
     StaffAction,
     StoredGame,
@@ -48,15 +48,18 @@ def _named_in(session: Session, login: str) -> list[Place]:
 
 
 def _traces(session: Session, login: str) -> _Traces:
-    person = get_person(session, login)
-    ids = {default_entrant(person).id, person.solo_id, *(each.entrant_id for each in person.memberships)}
+    person = get_student(session, login)
+    ids: set[int | None] = {
+        *session.scalars(select(Entrant.id).where(Entrant.owner_id == person.id)),
+        *(each.entrant_id for each in person.memberships),
+    }
     ids |= {place.entrant_id for place in _named_in(session, person.login)}
     own, shared = [], []
     for entrant in session.scalars(select(Entrant).where(Entrant.id.in_(ids - {None})).order_by(Entrant.id)):
         joined = Person.memberships.any(Membership.entrant_id == entrant.id)
-        member = or_(Person.entrant_id == entrant.id, Person.solo_id == entrant.id, joined)
+        member = or_(Person.id == entrant.owner_id, joined)
         others = set(session.scalars(select(Person.login).where(member)))
-        others.update(*session.scalars(select(Place.logins).where(Place.key == entrant.key)))
+        others.update(*session.scalars(select(Place.logins).where(Place.entrant_id == entrant.id)))
         if others <= {person.login}:
             own.append(entrant.id)
         else:
@@ -108,21 +111,26 @@ def _clean_games(session: Session, place: Place) -> None:
 def _forget(session: Session, traces: _Traces) -> None:
     person, own = traces.person, traces.own
     session.execute(update(Place).where(Place.entrant_id.in_(own)).values(name=ERASED, submission_id=None))
-    for model in (Submission, Extension):
-        session.execute(delete(model).where(model.entrant_id.in_(own)))
+    session.execute(delete(Submission).where(Submission.entrant_id.in_(own)))
+    session.execute(update(Submission).where(Submission.sender_id == person.id).values(sender_id=None))
+    session.execute(update(Entrant).where(Entrant.owner_id == person.id).values(owner_id=None))
+    session.execute(delete(Membership).where(Membership.person_id == person.id))
     drop_unused_archives(session)
-    session.execute(update(Entrant).where(Entrant.id.in_(own)).values(team=None))
+    session.execute(update(Entrant).where(Entrant.id.in_(own)).values(team=None, folded_team=None))
     for place in _named_in(session, person.login):
         place.logins = [login for login in place.logins if login != person.login]
         place.name = traces.mentions.sub(ERASED, place.name)
     for version in session.scalars(select(Submission).where(Submission.entrant_id.in_(e.id for e in traces.shared))):
         version.name = version.name and traces.mentions.sub(ERASED, version.name)
     for entrant in traces.shared:
-        entrant.team = entrant.team and traces.mentions.sub(ERASED, entrant.team)
+        if entrant.team and traces.mentions.search(entrant.team):
+            entrant.team, entrant.folded_team = traces.mentions.sub(ERASED, entrant.team), None
     for line in session.scalars(select(StaffAction)):
         line.action = traces.mentions.sub(ERASED, line.action)
     session.execute(delete(Invitation).where(Invitation.person_id == person.id))
     session.delete(person)
+    session.flush()
+    session.execute(delete(RosterTeam).where(~exists().where(Person.roster_team_id == RosterTeam.id)))
 
 
 def erase_person(database: Database, caller: Caller, login: str, *, dry_run: bool) -> Removal:
@@ -136,7 +144,7 @@ def erase_person(database: Database, caller: Caller, login: str, *, dry_run: boo
         playing = select(Run.id).join(Place).where(Run.status.in_(ACTIVE), Place.entrant_id.in_(traces.own))
         if run := session.scalar(playing.limit(1)):
             raise Refusal(f"{traces.person.login} is playing in run {run}; wait for it to end, or cancel it")
-        session.execute(update(Entrant).where(Entrant.id.in_(traces.own)).values(withdrawn=True))
+        session.execute(update(Person).where(Person.id == traces.person.id).values(withdrawn=True))
         places = session.scalars(select(Place).where(Place.entrant_id.in_(traces.own))).all()
     for place in places:
         with database.write(routine=True) as session:  # a run at a time, so that nobody waits long

@@ -16,7 +16,8 @@ from agent_sdk.agents.finding import parse
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.submissions import playing_versions
-from server.results.gradebook import chosen_run, ranked_places, students_in_play
+from server.course.teams import members
+from server.results.gradebook import chosen_run, ranked_places
 from server.sandbox.archive import unpack
 from server.store.models import Archive, Submission
 from server.wire.grades import CodeFolder, CodeListing
@@ -34,7 +35,7 @@ def _folders(session: Session, name: str, run_id: int | None) -> list[tuple[Code
         playing = playing_versions(session, competition.id)
         owned = [
             ([person.login for person in people], playing[entrant_id])
-            for entrant_id, people in students_in_play(session, competition.id).items()
+            for entrant_id, people in members(session, competition.id).items()
             if entrant_id in playing
         ]
     else:

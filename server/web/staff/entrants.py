@@ -7,10 +7,10 @@ from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import about
 from server.course import baselines, deadlines
 from server.course.competitions import competition_info, get_competition
+from server.course.extensions import Extend
 from server.course.submissions import playing_versions
-from server.course.teams import named_entrant, orphans
+from server.course.teams import members, orphans
 from server.results.failing import troubles
-from server.results.gradebook import students_in_play
 from server.web.agents import RunId
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
@@ -38,7 +38,7 @@ def entrants_page(name: str, visitor: TheVisitor, run: RunId = None) -> Response
             troubles=troubles(session, name, run),
             entrants=[
                 ([person.login for person in people], agents.get(entrant))
-                for entrant, people in students_in_play(session, competition.id).items()
+                for entrant, people in members(session, competition.id).items()
             ],
             extensions=deadlines.list_extensions(session, competition),
             baselines=baselines.list_baselines(session, name),
@@ -47,14 +47,9 @@ def entrants_page(name: str, visitor: TheVisitor, run: RunId = None) -> Response
 
 
 @router.post("/extensions")
-def extend(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+def extend(name: str, caller: Staff, form: Posted) -> Response:
     request = form.read(ExtensionRequest, {"login": form["login"], "until": None if form["remove"] else form["until"]})
-    with visitor.arena.database.write() as session:
-        competition = get_competition(session, name, lock=True)
-        with about("login"):
-            named_entrant(session, competition.id, request.login)
-        with about("until"):
-            message, *notes = deadlines.extend(session, caller, competition, request).notes
+    message, *notes = form.carry_out(caller, Extend(name, request)).notes
     return form.done(message, notes=notes)
 
 

@@ -11,8 +11,8 @@ from agent_sdk.games.registry import catalogue
 from server.course.audit import staff_log
 from server.course.competitions import competition_info, list_competitions
 from server.patience import slow_sqlite
-from server.schedule.queue import is_frozen
 from server.store.models import now
+from server.store.queries import frozen_run
 from server.upkeep.backup import take_backup
 from server.upkeep.health import check_health
 from server.upkeep.prune import prune
@@ -29,7 +29,7 @@ router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRou
 def overview(visitor: TheVisitor, actions: Annotated[int, Query(ge=1, le=10_000)] = 20) -> Response:
     arena = visitor.arena
     with arena.database.read() as session:
-        every = [(competition_info(each), is_frozen(session, each.id)) for each in list_competitions(session)]
+        every = [(competition_info(each), bool(frozen_run(session, each.id))) for each in list_competitions(session)]
         log = staff_log(session, actions)
     health = check_health(arena.database, arena.scheduler)
     return page(

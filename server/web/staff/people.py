@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from fastapi import APIRouter, Response
 
 from agent_sdk.core.documents.sheets import to_csv
-from agent_sdk.core.documents.story import Cell, Section
+from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import count
 from server.course import invitations, people
 from server.course.competitions import list_competitions
 from server.course.errors import Refusal
-from server.course.roster.importing import import_roster
+from server.course.roster.changes import AddPerson
+from server.course.roster.importing import ImportRoster
 from server.course.roster.reading import read_roster
 from server.web.forms.form import Form, Posted
 from server.web.forms.receipts import KEPT_MINUTES, Download
@@ -43,29 +44,21 @@ def people_page(visitor: TheVisitor) -> Response:
 
 
 @router.post("/roster")
-def import_people(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+def import_people(caller: Staff, form: Posted) -> Response:
     file = form.text_file("roster")
     with about("roster" if file and not form["pasted"] else "pasted"):
         if file and form["pasted"]:
             raise UsageError("give a file or a list, not both; import one and then the other")
         filename, text = file or ("the list", form["pasted"])
         roster = read_roster(text, filename)
-    with visitor.arena.database.write() as session:
-        imported = import_roster(session, caller, roster, form["competition"] or None)
-        rows: list[list[Cell]] = [
-            [row.login, row.name, row.email, row.section, row.team, row.change] for row in imported.rows
-        ]
-        parts = [Section(f"As read from {filename}", ["Login", "Name", "Email", "Section", "Team", "Change"], rows)]
-        parts += [Section("To check", notes=imported.notes)] * bool(imported.notes)
-        form.confirm(f"Import {count(len(rows), 'student')}?", *parts, button="Import them")
+    imported = form.carry_out(caller, ImportRoster(roster, form["competition"] or None), ask=True)
     return with_tokens(form, imported.summary(), imported.entrants, imported.notes)
 
 
 @router.post("/people")
-def add_person(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+def add_person(caller: Staff, form: Posted) -> Response:
     new = NewPerson(login=form["login"], real_name=form["real_name"], email=form["email"], staff=bool(form["staff"]))
-    with visitor.arena.database.write() as session, about("login"):
-        issued = people.add_person(session, caller, new)
+    issued = form.carry_out(caller, AddPerson(new))
     return with_tokens(form, f"Added {issued.login}.", [issued])
 
 

@@ -3,11 +3,11 @@
 from fastapi import APIRouter, Response
 
 from agent_sdk.core.documents.story import Section
-from agent_sdk.core.errors import about
 from server.course import people
 from server.course.competitions import list_competitions
 from server.course.ending.erase import erase_person
-from server.course.teams import get_person
+from server.course.roster.changes import ChangePerson
+from server.course.teams import get_person, teammates
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
@@ -29,7 +29,7 @@ def person_page(login: str, visitor: TheVisitor) -> Response:
             visitor,
             "staff/person",
             person=people.person_info(person),
-            teammates=[] if person.staff else people.teammates(session, person),
+            teammates=[each.login for each in teammates(session, person)],
             competitions=[each.name for each in list_competitions(session)],
             mails=bool(visitor.arena.config.smtp_host),
         )
@@ -55,32 +55,24 @@ def revoke_token(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -
 
 
 @router.post("/team")
-def move(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+def move(login: str, caller: Staff, form: Posted) -> Response:
     change = PersonChange(team=form["team"] or None, competition=form["competition"] or None)
-    with visitor.arena.database.write() as session, about("team"):
-        moved = people.change_person(session, caller, login, change)
-    where = f" in {change.competition}" if change.competition else " by default"
-    return form.done(f"{moved.login} is in {change.team or 'no team'}{where}.", notes=moved.notes)
+    moved = form.carry_out(caller, ChangePerson(login, change))
+    where = f"in {change.competition}" if change.competition else "on the roster"
+    return form.done(f"{moved.login} is in {change.team or 'no team'} {where}.", notes=moved.notes)
 
 
 @router.post("/withdraw")
-def withdraw(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        changed = people.change_person(session, caller, login, PersonChange(withdrawn=True, alone=bool(form["alone"])))
-        who = ", ".join([changed.login, *changed.affected])
-        notes = [
-            f"{who} can't enter, and will be in no new run.",
-            "Their code and results stay. You can reinstate them.",
-        ]
-        form.confirm(f"Withdraw {changed.login}?", Section("", notes=notes), button="Withdraw")
-    return form.done(f"Withdrew {who}.")
+def withdraw(login: str, caller: Staff, form: Posted) -> Response:
+    step = ChangePerson(login, PersonChange(withdrawn=True, alone=not form["team"]))
+    changed = form.carry_out(caller, step, ask=True)
+    return form.done(f"Withdrew {', '.join([changed.login, *changed.affected])}.")
 
 
 @router.post("/reinstate")
-def reinstate(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        changed = people.change_person(session, caller, login, PersonChange(withdrawn=False))
-    return form.done(f"Reinstated {', '.join([changed.login, *changed.affected])}.")
+def reinstate(login: str, caller: Staff, form: Posted) -> Response:
+    changed = form.carry_out(caller, ChangePerson(login, PersonChange(withdrawn=False)))
+    return form.done(f"Reinstated {changed.login}.")
 
 
 @router.post("/erase")

@@ -1,26 +1,20 @@
 """Starting, cancelling and freezing a competition's runs."""
 
 from fastapi import APIRouter, Response
-from sqlalchemy.orm import Session
 
-from agent_sdk.core.documents.story import Section
-from agent_sdk.core.errors import about
 from server.course.competitions import competition_info, get_competition
-from server.course.deadlines import notes_on_final
-from server.course.errors import Refusal
-from server.course.submissions import playing_versions
 from server.ids import Id
 from server.results import leaderboard
-from server.results.gradebook import students_in_play
-from server.schedule import control
-from server.schedule.queue import request_run, run_with_status
-from server.schedule.rerun import request_rerun, run_setup
+from server.schedule.control import Cancel, Freeze, Unfreeze
+from server.schedule.rerun import Rerun, run_setup
 from server.schedule.sizing import estimate_run
-from server.store.models import ACTIVE, Competition, Run
+from server.schedule.starting import StartRun
+from server.store.models import ACTIVE
+from server.store.queries import frozen_run
 from server.web.forms.form import Form, Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
-from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
+from server.web.visitor import STAFF_ONLY, Staff, TheVisitor, Visitor
 from server.wire.runs import RunInfo, RunRequest, RunStatus
 
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)
@@ -28,17 +22,12 @@ router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRou
 _LISTED = 10
 
 
-def _frozen_run(session: Session, competition: Competition) -> Run | None:
-    run = leaderboard.leading_run(session, competition.id)
-    return run if run and run.frozen else None
-
-
 @router.get("/competitions/{name}")
 def runs_page(name: str, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         competition = get_competition(session, name)
         info, connected = competition_info(competition), set(visitor.arena.lobby.connected(name))
-        sizes = {} if info.problem else {"A run": {}, "A final": info.final_size()}
+        sizes = {} if info.problem else {"A run": {}, "A final": {"final": True}}
         leading = leaderboard.leading_run(session, competition.id)
 
         def listed(*statuses: RunStatus) -> list[RunInfo]:
@@ -69,59 +58,19 @@ def _request(form: Form, *, final: bool) -> RunRequest:
 
 @router.post("/competitions/{name}/run")
 def start_run(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        run = request_run(session, caller, name, _request(form, final=False))
-        frozen = _frozen_run(session, run.competition)
-    visitor.arena.scheduler.wake()
-    notes = [f"The leaderboard and the grades stay at run {frozen.id} until you unfreeze them."] if frozen else []
-    return form.done(f"Run {run.id} is queued.", notes=notes)
-
-
-def _final_parts(session: Session, run: Run, request: RunRequest, connected: set[int]) -> list[Section]:
-    competition, students = run.competition, students_in_play(session, run.competition_id)
-    live = competition.entry == "live"
-    entered = (connected if live else playing_versions(session, competition.id).keys()) & students.keys()
-    if not entered - set(run.left_out):
-        why = "no agent is connected" if live else "no student has an accepted submission"
-        raise Refusal(f"{why}, so a final would freeze blank grades")
-    notes = ["When it finishes, the leaderboard and the grades freeze at it, and scheduled runs stop."]
-    if frozen := _frozen_run(session, competition):
-        notes.append(f"It takes the place of run {frozen.id}, at which they are frozen now.")
-    if going := run_with_status(session, competition.id, "running"):
-        notes.append(f"It waits for run {going.id} to end.")
-    absent = [person.login for entrant, people in students.items() if entrant not in entered for person in people]
-    missing = [f"{'Not connected' if live else 'No accepted submission'}: {', '.join(absent)}."] * bool(absent)
-    missing += [f"Left out: {', '.join(request.without)}."] * bool(request.without)
-    parts = [Section("", notes=[*notes, *notes_on_final(session, competition)])]
-    return parts + [Section("These get no grade from it", notes=missing)] * bool(missing)
+    run = form.carry_out(caller, StartRun(name, _request(form, final=False), visitor.arena.lobby.connected(name)))
+    return form.done(f"Run {run.id} is queued.", notes=run.notes)
 
 
 @router.post("/competitions/{name}/final")
 def start_final(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    request = _request(form, final=True)
-    with visitor.arena.database.write() as session:
-        if not (request.games or request.minutes):
-            usual = competition_info(get_competition(session, name)).final_size()
-            request = RunRequest.model_validate(request.model_dump(exclude_unset=True) | usual)
-        run = request_run(session, caller, name, request)
-        with about("without" if request.without else ""):
-            parts = _final_parts(session, run, request, set(visitor.arena.lobby.connected(name)))
-        form.confirm(f"Play the final of {name}?", *parts, button="Play the final")
-    visitor.arena.scheduler.wake()
-    return form.done(f"The final is queued, as run {run.id}.")
+    step = StartRun(name, _request(form, final=True), visitor.arena.lobby.connected(name))
+    return form.done(f"The final is queued, as run {form.carry_out(caller, step, ask=True).id}.")
 
 
 @router.post("/competitions/{name}/unfreeze")
-def unfreeze(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        if frozen := _frozen_run(session, get_competition(session, name)):
-            notes = [
-                f"The leaderboard and the grades leave run {frozen.id}, and follow the latest run again.",
-                "Scheduled runs start again.",
-                f"Run {frozen.id} stays, and its page can freeze and export it.",
-            ]
-            form.confirm(f"Unfreeze {name}?", Section("", notes=notes), button="Unfreeze")
-        control.unfreeze(session, caller, name)
+def unfreeze(name: str, caller: Staff, form: Posted) -> Response:
+    form.carry_out(caller, Unfreeze(name), ask=True)
     return form.done(f"{name} follows its latest run again.")
 
 
@@ -129,7 +78,7 @@ def unfreeze(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Res
 def run_page(run_id: Id, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         competition = leaderboard.get_run(session, run_id).competition
-        frozen = _frozen_run(session, competition)
+        frozen = frozen_run(session, competition.id)
         return page(
             visitor,
             "staff/run",
@@ -139,32 +88,25 @@ def run_page(run_id: Id, visitor: TheVisitor) -> Response:
         )
 
 
+def _competition_of(visitor: Visitor, run_id: int) -> str:
+    with visitor.arena.database.read() as session:
+        return leaderboard.get_run(session, run_id).competition.name
+
+
 @router.post("/runs/{run_id}/cancel")
 def cancel(run_id: Id, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        (run,) = control.cancel_runs(session, caller, leaderboard.get_run(session, run_id).competition.name, run_id)
-        notes = ["Its games count for nothing, and the leaderboard stays as it is.", "No other run is cancelled."]
-        title = f"Cancel run {run_id}{', the final' * run.final}?"
-        form.confirm(title, Section("", notes=notes), button=f"Cancel run {run_id}")
-    visitor.arena.scheduler.wake()
+    form.carry_out(caller, Cancel(_competition_of(visitor, run_id), run_id), ask=True)
     return form.done(f"Run {run_id} is cancelled.")
 
 
 @router.post("/runs/{run_id}/freeze")
 def freeze(run_id: Id, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        competition = leaderboard.get_run(session, run_id).competition
-        if (frozen := _frozen_run(session, competition)) and frozen.id != run_id:
-            note = f"The leaderboard and the grades move from run {frozen.id} to run {run_id}."
-            form.confirm(f"Freeze at run {run_id}?", Section("", notes=[note]), button=f"Freeze at run {run_id}")
-        control.freeze(session, caller, competition.name, run_id)
-    return form.done(f"{competition.name} is frozen at run {run_id}. Scheduled runs are skipped meanwhile.")
+    run = form.carry_out(caller, Freeze(_competition_of(visitor, run_id), run_id), ask=True)
+    return form.done(f"{run.competition} is frozen at run {run_id}. Scheduled runs are skipped meanwhile.")
 
 
 @router.post("/runs/{run_id}/rerun")
-def rerun(run_id: Id, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        run = request_rerun(session, caller, run_id)
-    visitor.arena.scheduler.wake()
+def rerun(run_id: Id, caller: Staff, form: Posted) -> Response:
+    run = form.carry_out(caller, Rerun(run_id))
     at = f"staff/competitions/{run.competition}"
     return form.done(f"Run {run.id} is queued, to repeat run {run_id}.", at=at, notes=run.notes)

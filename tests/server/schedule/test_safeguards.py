@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 from sqlalchemy import update
 
-from server.course.tokens import Caller
+from server.course.competitions import get_competition
 from server.sandbox.archive import pack
-from server.schedule.queue import request_run
+from server.schedule.queue import queue_run
 from server.store.models import Competition, Run, now
 from server.wire.runs import RunRequest
 from tests.support.live_agents import Steered
@@ -41,7 +41,7 @@ def test_a_longer_run_allows_as_much_more_waiting(course):
 def test_a_run_queued_under_other_rules_fails(course):
     course.create(games=1)
     with course.arena.database.write() as session:
-        request_run(session, Caller("ta", staff=True), "c", RunRequest())
+        queue_run(session, get_competition(session, "c"), RunRequest())
         session.execute(update(Run).values(rules_version=0))
     run = course.ended(1)
     assert run["status"] == "failed"

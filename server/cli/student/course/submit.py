@@ -9,6 +9,7 @@ import typer
 
 from agent_sdk.agents.finding import listing, split_class
 from agent_sdk.client.http import competition_path
+from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.text import count, one_line
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.bundle import files_to_send
@@ -18,7 +19,7 @@ from server.cli.terminal.missing import advice_on_missing
 from server.cli.terminal.remote import Course
 from server.sandbox.archive import pack
 from server.wire.competitions import CompetitionInfo
-from server.wire.submissions import SubmissionInfo
+from server.wire.submissions import MOVED_DURING_TRIAL, Status, SubmissionInfo
 
 _TRIAL_SECONDS = 300
 
@@ -47,7 +48,11 @@ def _upload(
     deadline = time.monotonic() + _TRIAL_SECONDS
     while submission.verdict == "pending" and not submission.output and time.monotonic() < deadline:
         time.sleep(1)
-        submission = course.get(SubmissionInfo, f"{path}/{submission.version}", login=login)
+        versions = course.get(Status, f"{competition_path(competition.name)}/status", login=login).versions
+        sent = submission.version, submission.submitted_at
+        if not (same := [each for each in versions if (each.version, each.submitted_at) == sent]):
+            raise ArenaError(MOVED_DURING_TRIAL)
+        submission = same[0]
     return submission
 
 

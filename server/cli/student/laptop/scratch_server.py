@@ -20,7 +20,7 @@ from server.arena import Arena
 from server.cli.terminal.remote import Course, await_run
 from server.config import Config
 from server.course.competitions import create_competition
-from server.course.people import add_person
+from server.course.roster.changes import AddPerson
 from server.course.tokens import ADMIN, Caller
 from server.wire.competitions import Limits, NewCompetition
 from server.wire.people import NewPerson
@@ -64,8 +64,8 @@ class ScratchServer:
 
     def token(self, *, bot: bool = False) -> str:
         self._entrants += 1
-        with self._server.arena.database.write() as session:
-            return add_person(session, _STAFF, NewPerson(login=f"entrant{self._entrants}", bot=bot)).token
+        new = NewPerson(login=f"entrant{self._entrants}", bot=bot)
+        return self._server.arena.carry_out(_STAFF, AddPerson(new)).token
 
     def signed_in(self, token: str) -> Course:
         return self._stack.enter_context(Course(self.url, token))

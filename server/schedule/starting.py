@@ -1,0 +1,114 @@
+"""The staff step that starts a run or a final."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.errors import about
+from agent_sdk.core.seeding import run_seed
+from agent_sdk.core.text import count
+from server.course.competitions import get_competition
+from server.course.deadlines import notes_on_final
+from server.course.errors import Refusal
+from server.course.steps import Step
+from server.course.submissions import playing_versions
+from server.course.teams import members, named_entrant
+from server.course.tokens import Caller
+from server.results.gradebook import graded_in
+from server.results.leaderboard import leading_run, run_info
+from server.schedule.queue import queue_run, require_room, run_with_status, trials_awaited
+from server.schedule.sizing import estimate_run, size_of
+from server.store.models import Competition, Submission
+from server.store.queries import frozen_run
+from server.wire.runs import RunQueued, RunRequest
+from server.wire.steps import Preview, Touch, by_command
+
+
+@dataclass(frozen=True)
+class StartRun(Step[RunQueued]):
+    """It starts at once, or after the run that is going on."""
+
+    competition: str
+    request: RunRequest
+    connected: Collection[int]
+    """The live entrants that are waiting to play."""
+
+    def _left_out(self, session: Session, competition: Competition) -> list[int]:
+        with about("without"):
+            return [named_entrant(session, competition.id, login).id for login in self.request.without]
+
+    def _entered(self, session: Session, competition: Competition) -> set[int]:
+        if competition.entry == "live":
+            return set(self.connected)
+        on_trial = session.scalars(select(Submission.entrant_id).where(trials_awaited(competition.id)))
+        return {*playing_versions(session, competition.id), *on_trial}
+
+    def _touched(self, session: Session, competition: Competition) -> Iterator[Touch]:
+        """Who gets no grade from it, and whose grade it replaces."""
+        students, entered = members(session, competition.id), self._entered(session, competition)
+        left_out, live = set(self._left_out(session, competition)), competition.entry == "live"
+        playing = (entered & students.keys()) - left_out
+        if self.request.final and not playing:
+            why = "no agent is connected" if live else "no student has an accepted submission"
+            with about("without" if left_out else ""):
+                raise Refusal(f"{why}{' but those left out' if left_out else ''}, so a final would freeze blank grades")
+        shown = leading_run(session, competition.id)
+        if shown and shown.frozen and not self.request.final:
+            return
+        graded = graded_in(session, shown) if shown else set()
+
+        def logins(entrants: Collection[int]) -> set[str]:
+            return {person.login for entrant in entrants for person in students.get(entrant, ())}
+
+        absent = logins(students.keys() - entered - left_out)
+        reason = "not connected" if live else "no accepted submission"
+        # An ordinary run is soon replaced, so those who miss it lose nothing for good.
+        final = self.request.final
+        groups = [
+            (logins(left_out), "no grade from it: left out, with their whole team", final or bool(graded)),
+            (absent & graded, f"no grade from it, though they have one now: {reason}", final),
+            (absent - graded if final else set(), f"no grade from it: {reason}", False),
+            (graded - logins(students), "no grade from it, though they have one now: withdrawn", False),
+        ]
+        for who, how, harms in groups:
+            if who:
+                yield Touch(logins=sorted(who), competition=competition.name, how=how, harms=harms)
+        if final and shown and shown.frozen:
+            how = f"graded by it, and not by run {shown.id}, at which the grades are frozen now"
+            yield Touch(logins=sorted(logins(playing)), competition=competition.name, how=how)
+
+    def _notes(self, session: Session, competition: Competition) -> Iterator[str]:
+        if not self.request.final:
+            if frozen := frozen_run(session, competition.id):
+                unfreeze = by_command(f"admin unfreeze {competition.name}")
+                yield f"The leaderboard and the grades stay at run {frozen.id} until you unfreeze them{unfreeze}."
+            return
+        yield estimate_run(session, competition, self.request, set(self.connected)).sentence("A final")
+        yield "When it finishes, the leaderboard and the grades freeze at it, and scheduled runs stop."
+        if going := run_with_status(session, competition.id, "running"):
+            yield f"It waits for run {going.id} to end."
+        if trials := session.scalars(select(Submission.id).where(trials_awaited(competition.id))).all():
+            yield f"It waits for every upload's trial; {count(len(trials), 'upload')} still to be judged."
+        yield from notes_on_final(session, competition)
+
+    def preview(self, session: Session) -> Preview:
+        competition = get_competition(session, self.competition)
+        require_room(session, competition)
+        size_of(competition, self.request)
+        return Preview(
+            action="Play the final" if self.request.final else "Start a run",
+            touched=list(self._touched(session, competition)),
+            notes=list(self._notes(session, competition)),
+        )
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> RunQueued:
+        competition, request = get_competition(session, self.competition), self.request
+        run = queue_run(session, competition, request, left_out=self._left_out(session, competition))
+        if request.seed is not None:
+            run.seed = run_seed(request.seed, competition.secret_key)
+        session.flush()
+        without = f" without {', '.join(request.without)}" if request.without else ""
+        caller.log(session, f"started {'final run' if run.final else 'run'} {run.id} of {competition.name}{without}")
+        return RunQueued(**dict(run_info(run)), notes=preview.sentences())
