@@ -98,7 +98,7 @@ class Server(uvicorn.Server):
         self.should_exit = True
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        self.arena.lobby.clock.beat()
+        self.arena.lobby.clock.keep_beating()
         await super().startup(sockets)
         self._listener.listen(_QUEUE)
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from typing import Any, cast
 
@@ -34,6 +34,8 @@ from server.wire.runs import Usage
 
 _BATCH_SECONDS = 0.25
 _PROGRESS_SECONDS = 1.0
+_FEW_FORFEITS = 2
+"""So many may well be the students' own doing, however small the class, and must not stop its runs."""
 
 
 class Ledger:
@@ -175,6 +177,17 @@ class Ledger:
         """The seats of the stored games with numbers in a range, in order."""
         with self.database.read() as session:
             return dict(stored_seats(session, self.lease.run_id, start, stop))
+
+    def fail_if_most_forfeit(self, positions: Set[int], how: str) -> None:
+        """A whole class doesn't fail at once by its own fault, so such a run is no measure of anyone."""
+        entrants = {place.position for place in self.field if place.entrant_id is not None and not place.baseline}
+        forfeits = len(entrants & positions)
+        if forfeits > max(_FEW_FORFEITS, len(entrants) / 2):
+            self.store()
+            raise PlatformError(
+                f"{forfeits} of {len(entrants)} entrants {how}. That points to the platform, so the run counts for "
+                "nothing. Check the server's load and the competition's limits, and play it again"
+            )
 
     def finish(self) -> None:
         """Rank the stored games, and publish the standings in one transaction."""

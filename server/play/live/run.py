@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.faults import Fault, FaultKind
 from agent_sdk.agents.player import Player, Reply
 from agent_sdk.client.wire import Answer
 from agent_sdk.referee.table import Table
@@ -87,6 +87,10 @@ class LiveRun:
         self._held: dict[int, float] = dict.fromkeys(self._mailboxes, 0.0)
         """Of each agent's time, how much has gone to the ledger."""
         self._absent: dict[int, Fault] = {}
+        self._dropped_out: set[int] = set()
+        """The positions that have lost a game by a forfeit or a disconnect."""
+        self._in_time: set[int] = set()
+        """The positions that have got through a game without a time-out."""
         self._with_news: set[Mailbox] = set()
 
     def play(self) -> None:
@@ -97,6 +101,8 @@ class LiveRun:
         finally:
             for mailbox in self._mailboxes.values():
                 mailbox.reset()
+        out = self._dropped_out | (self._mailboxes.keys() - self._in_time)
+        self._ledger.fail_if_most_forfeit(out, "forfeited, were disconnected or ran out of time in every game")
 
     def _loop(self) -> None:
         fixtures = iter(self._ledger.plan)
@@ -207,6 +213,12 @@ class LiveRun:
             for turn in mailbox.take_back(everything=position in self._absent):
                 turn.deliver(self._absent.get(position, late))
 
+    def _note_attendance(self, position: int, kinds: set[FaultKind]) -> None:
+        if kinds & {"forfeit", "disconnect"}:
+            self._dropped_out.add(position)
+        if "timeout" not in kinds:
+            self._in_time.add(position)
+
     def _close(self, opened: _OpenTable) -> None:
         table, fixture = opened.table, opened.fixture
         record = table.record(self._ledger.names(fixture), opened.agent_seeds)
@@ -214,7 +226,9 @@ class LiveRun:
         for seat, position in enumerate(fixture.positions):
             self._sitting[position] -= 1
             if mailbox := self._mailboxes.get(position):
-                faults = [asdict(fault) for fault in record.faults if fault.seat == seat][:_FAULTS_SENT]
+                own = [fault for fault in record.faults if fault.seat == seat]
+                self._note_attendance(position, {fault.kind for fault in own})
+                faults = [asdict(fault) for fault in own[:_FAULTS_SENT]]
                 seen = table.plain(table.last_observation(seat)) if seat in table.seated else None
                 mailbox.end(
                     {"table": opened.keys[seat], "score": record.scores[seat], "observation": seen, "faults": faults}

@@ -60,14 +60,16 @@ class UploadRun:
         # A deal is as many games as the field has entrants. Waiting for each to end before the next begins is what
         # makes forfeits the same with any number of workers.
         fixtures = iter(self._ledger.plan)
+        hanging: set[int] = set()
         while deal := list(islice(fixtures, len(self._ledger.field))):
             if not self._ledger.has_time_for(deal[0]):
                 return
             start, stop = deal[0].number, deal[-1].number + 1
-            if start:
-                self._decide_forfeits(start - len(self._ledger.field), start)
+            self._forfeit(hanging, start)
             stored = self._ledger.stored(start, stop)
             self._play_games([fixture for fixture in deal if fixture.number not in stored])
+            hanging = self._hanging(start, stop)
+            self._ledger.fail_if_most_forfeit(self._forfeiting | hanging, "ran out of time in every game of a deal")
 
     def _job(self, fixture: Fixture) -> Job:
         names = self._ledger.names(fixture)
@@ -89,12 +91,16 @@ class UploadRun:
             waiters.shutdown(wait=False, cancel_futures=True)
         self._ledger.store()
 
-    def _decide_forfeits(self, start: int, stop: int) -> None:
+    def _hanging(self, start: int, stop: int) -> set[int]:
+        """The positions that timed out in all their games of a deal."""
         seats = [seat for game in self._ledger.stored(start, stop).values() for seat in game]
         in_time = {seat.position for seat in seats if not seat.timed_out}
-        if hanging := {seat.position for seat in seats} - in_time:
+        return {seat.position for seat in seats} - in_time
+
+    def _forfeit(self, hanging: set[int], start: int) -> None:
+        if hanging:
             self._forfeiting |= hanging
             with self._ledger.database.write() as session:
                 self._ledger.lease.write(session, status="running")
                 for position in hanging:
-                    session.get_one(Place, (self._ledger.lease.run_id, position)).forfeits_from = stop
+                    session.get_one(Place, (self._ledger.lease.run_id, position)).forfeits_from = start

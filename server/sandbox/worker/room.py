@@ -15,12 +15,14 @@ from pathlib import Path
 from typing import Protocol
 
 from agent_sdk.agents.faults import Fault
+from server.sandbox.clock import Clock
 from server.sandbox.errors import Crowded, PlatformError
 from server.sandbox.linux import kernel
 from server.sandbox.linux.memory import MB, memory
 from server.sandbox.linux.meter import Queueing
 
 _LOOK_SECONDS = 0.02
+_SLACK_SECONDS = 0.05  # a worker that waits for an answer wakes every 20 ms, whatever the agent does
 _SMALL_MB = 100  # a table below this is not why memory is short
 _SPARE_MB, _SPARE_MB_A_TABLE = 128, 64  # a core fills about 40 MB between two looks
 
@@ -69,14 +71,12 @@ class Watch:
         self.room = room
         self.seats: list[Tenant] = []
         self._due = time.monotonic() + _LOOK_SECONDS
-        self._queueing = Queueing("thread-self")
+        self._queueing = queueing = Queueing("thread-self")
+        self.clock = Clock(_SLACK_SECONDS, lambda: time.monotonic() - queueing.seconds())
+        """It also stands still while this thread waits for a core."""
 
     def close(self) -> None:
         self._queueing.close()
-
-    def clock(self) -> float:
-        """It stands still while this thread waits for a core."""
-        return time.monotonic() - self._queueing.seconds()
 
     def look(self, moving: Tenant) -> None:
         """Cheap unless a look is due. It stops every process but the one whose turn it is."""

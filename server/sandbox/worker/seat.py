@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -31,6 +30,8 @@ MAX_THREADS = 64
 _ANSWER_BYTES = 2_000_000
 _START_SECONDS = 60.0
 _LAST_WORDS_SECONDS = 0.25
+_PAUSE_SECONDS = 0.5
+"""A stall this long is a pause of the machine, not a hiccup of the worker."""
 
 
 @dataclass(frozen=True)
@@ -76,12 +77,12 @@ class HostedSeat:
         self._pipes = Pipes(lambda theirs: helper.fork(theirs, code.folder, limits.cpu_seconds, limits.memory_mb))
         self.pid = self._pipes.pid
         self._meter = Meter(self.pid)
-        self._started = self._stopped = self._reaped = self._closed = False
+        self._started = self._stopped = self._paused = self._reaped = self._closed = False
         self._evicted: Fault | None = None
-        self._cpu = self._cpu_before = 0.0
+        self._cpu = self._cpu_before = self._cpu_in_pauses = 0.0
         self._threads = 1
         self._in_turns = 0.0
-        """The time of its turns, less what the worker spent waiting for a core."""
+        """The time of its turns, by the table's clock."""
         self._queued = self._queued_before = 0.0
         self._bytes_before, self._most_mb = 0, 0.0
 
@@ -160,10 +161,13 @@ class HostedSeat:
             os.kill(self.pid, number)
 
     def _await_confinement(self) -> None:
-        deadline, line = time.monotonic() + _START_SECONDS, None
+        clock = self._watch.clock
+        clock.beat()
+        deadline, line = clock.at_beat + _START_SECONDS, None
         with suppress(Ended):
-            while line is None and time.monotonic() < deadline:
+            while line is None and clock.at_beat < deadline:
                 line = self._pipes.pump()
+                clock.beat()
         if line != READY:
             self._pipes.read_prints()
             raise PlatformError(f"an agent's process couldn't be confined: {one_line(self.output, 200) or 'it died'}")
@@ -181,11 +185,21 @@ class HostedSeat:
         return self._in_turns - (self._queued - self._queued_before)
 
     def _overrun(self) -> Fault | None:
-        limits = self._limits
-        self._cpu, self._threads = self._meter.cpu_seconds() - self._cpu_before, self._meter.threads()
+        """Charge it for the time since the last beat, and hold that against its limits."""
+        limits, clock = self._limits, self._watch.clock
+        cpu, since = self._meter.cpu_seconds() - self._cpu_before, clock.at_beat
+        was_paused, self._paused = self._paused, clock.beat() > _PAUSE_SECONDS
+        if self._paused or was_paused:  # the kernel may book the time a moment later
+            self._cpu_in_pauses += cpu - self._cpu
+        self._in_turns += clock.at_beat - since
+        self._cpu, self._threads = cpu, self._meter.threads()
         if self._threads > 1 or self._own_seconds > limits.wall_seconds:  # only then can it matter
             self._count_queueing()
         if self._cpu > limits.cpu_seconds:
+            # A virtual machine may book a pause as CPU time of whatever was running. But the agent may also have
+            # computed while only its worker stood still, so the time is neither charged nor given away.
+            if self._cpu - self._cpu_in_pauses <= limits.cpu_seconds:
+                raise PlatformError("the machine stood still during a turn, so an agent's CPU time is unknown")
             return Fault(
                 "timeout", f"the agent passed its limit of {limits.cpu_seconds:g} s of CPU a game, imports included"
             )
@@ -199,10 +213,9 @@ class HostedSeat:
 
     def _await_answer(self) -> Reply:
         watch = self._watch
-        before = self._in_turns - watch.clock()
+        watch.clock.beat()
         while True:
             line = self._pipes.pump()
-            self._in_turns = before + watch.clock()
             if fault := self._overrun():
                 return Reply(None, self._located(fault) if line is None and fault.kind == "timeout" else fault)
             watch.look(self)
@@ -219,7 +232,8 @@ class HostedSeat:
         """Ask the agent, briefly, on which line it is."""
 
         def clock() -> float:
-            return self._watch.clock() - self._meter.longest_queued_seconds()
+            self._watch.clock.beat()
+            return self._watch.clock.at_beat - self._meter.longest_queued_seconds()
 
         self._signal(signal.SIGUSR1)
         deadline = clock() + _LAST_WORDS_SECONDS

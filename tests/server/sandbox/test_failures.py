@@ -12,6 +12,7 @@ from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.jobs import Lacking, play_on
 from server.sandbox.worker.launcher import Launcher
 from tests.server.sandbox.jobs import agent, job_for, play
+from tests.support.processes import thinking
 from tests.support.servers import until
 
 
@@ -52,12 +53,7 @@ def test_a_kill_from_outside_is_not_a_fault(sandbox, victim, number):
     with Launcher(SandboxOptions()) as launcher, ThreadPoolExecutor(1) as thread:
         helper = psutil.Process(launcher.helper(()).process.pid)
         game = thread.submit(play, launcher, "threading.Timer(9, int).start(); time.sleep(4)")
-
-        def playing():
-            return [child for child in helper.children() if child.num_threads() == 2]
-
-        until(playing)
-        (child,) = playing()
+        child = until(lambda: thinking(helper))
         (helper if victim == "helper" else child).send_signal(signal.Signals[number])
         with pytest.raises(PlatformError):
             game.result()

@@ -13,7 +13,7 @@ from tests.support.servers import until
 def test_the_clock_stands_still_while_the_event_loop_is_blocked():
     async def main():
         clock, readings = ServingClock(), []
-        clock.beat()
+        clock.keep_beating()
         start = clock.now()
         reader = threading.Timer(0.6, lambda: readings.append(clock.now()))
         reader.start()
