@@ -76,7 +76,7 @@ class Caller:
     def as_student(self, session: Session | None = None) -> None:
         """With a session, it goes by what that transaction sees."""
         if self.staff:
-            raise Forbidden(f"this needs a student's token; staff can add one{by_command('admin entrant add LOGIN')}")
+            raise Forbidden(f"this needs an entrant's token; staff can add one{by_command('admin entrant add LOGIN')}")
         person = self if session is None else session.get(Person, self.person_id, populate_existing=True)
         if person is None or person.withdrawn:
             raise Forbidden("you have been withdrawn; ask the course's staff")

@@ -95,7 +95,7 @@ class _ImportPlan:
 
     def notes(self) -> Iterator[str]:
         yield from (*self._roster.notes, *self._remarks)
-        if moved := [row.login for row in self.rows if row.change == "moved"]:
+        if moved := [self._people[row.login.casefold()].login for row in self.rows if row.change == "moved"]:
             yield f"the team changes for {count(len(moved), 'student')}: {some(moved)}"
         if self._competition and not self._named_a_team:
             yield f"the file names no team, so none was set for {self._competition}"

@@ -83,9 +83,10 @@ class Regrouping:
         return [touch for lineup in self._lineups for touch in lineup.touched()]
 
     def notes(self) -> Iterator[str]:
-        reached = [each.competition.name for each in self._lineups if self._roster_moves.keys() & each.moved()]
+        following = [each for each in self._lineups if each not in self._settled]
+        reached = [each.competition.name for each in following if self._roster_moves.keys() & each.moved()]
         if reached:
-            yield f"The teams also change in {', '.join(reached)}, where nothing has been handed in."
+            yield f"The teams also change in {', '.join(reached)}, where nothing has been handed in yet."
         for lineup, people in self._left_alone.items():
             name, reason = lineup.competition.name, self._settled.get(lineup, "a team was set for it")
             yield (

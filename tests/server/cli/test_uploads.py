@@ -46,15 +46,16 @@ def test_a_student_submits_a_folder_and_goes_back(terminal, course):
 def test_staff_find_failing_agents_play_a_final_and_export_it(terminal, course):
     options = "--game adx-one-day --entry upload --games 3 --set players=3 --schedule none"
     terminal.run(f"admin competition create c {options}", **STAFF)
+    course.entrant("mate", team="Red")
     enter(course, "ann", name="=1+1", team="Red")
     enter(course, "bo", "if marked: 1 / 0")
     enter(course, "cy")
     (terminal.folder / "roster.csv").write_text("login,team\nann,Red\nmate,Red\nidle,\n")
     issued = table(terminal.run("admin roster import roster.csv", **STAFF).out)
-    assert [course.get("/me", row["token"])["login"] for row in issued] == ["mate", "idle"]
+    assert [course.get("/me", row["token"])["login"] for row in issued] == ["idle"]
     mark(course)
 
-    final = terminal.run("admin final c --without cy --json", **STAFF).json
+    final = terminal.run("admin final c --without cy --yes --json", **STAFF).json
     assert (final["frozen"], {row["games"] for row in final["standings"]}) == (True, {30})
     course.run()
     failing = terminal.run("admin failing c", **STAFF).out

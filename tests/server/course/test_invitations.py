@@ -39,6 +39,14 @@ def opened(course, code):
     return httpx.get(f"{course.url}/invitation", params={"code": code}, trust_env=False)
 
 
+def test_a_link_to_a_wrong_address_dies_when_the_address_is_corrected(course):
+    course.post("/roster", {"text": "login,email\nann,anne@example.edu\nbo,bo@example.edu"})
+    course.post("/invitations", {})
+    course.post("/roster", {"text": "login,email,section\nann,ann@example.edu,\nbo,BO@example.edu,S1"})
+    assert [opened(course, code).status_code for _, code in course.inbox] == [404, 200]
+    assert course.post("/invitations", {})["invited"] == ["ann"]
+
+
 def test_a_link_survives_opening_and_works_once(course):
     old = course.entrant("ann", email="ann@example.edu")
     course.post("/invitations", {})

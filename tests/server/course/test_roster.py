@@ -108,10 +108,17 @@ def test_a_dry_run_says_what_the_import_does_and_changes_nothing(course):
     assert (course.get("/people"), course.get("/log")) == before
     done = send(course, text)
     assert dry == done | {"entrants": [], "dry_run": True}
-    assert [row["change"] for row in done["rows"]] == ["moved", "added", "none"]
+    assert [row["change"] for row in done["rows"]] == ["moved", "added", "moved"]
     assert [(each["name"], each["email"]) for each in done["entrants"]] == [("Cy", "cy@x.edu")]
     assert done["missing"] == ["bo", "cy"]
-    notes = ["out stays withdrawn", "1 student: ann", "also has bo", "(S1, S2)", "cy and cy@x.edu", "file: bo, cy"]
+    notes = [
+        "out stays withdrawn",
+        "2 students: ann, out",
+        "also has bo",
+        "(S1, S2)",
+        "cy and cy@x.edu",
+        "file: bo, cy",
+    ]
     says(done["notes"], notes)
     ann, _, _, out, _ = course.get("/people")
     assert [ann[key] for key in ("real_name", "email", "section", "team")] == ["Ann", "a@x.edu", "S2", "Red"]
@@ -119,13 +126,13 @@ def test_a_dry_run_says_what_the_import_does_and_changes_nothing(course):
 
 
 @needs_sandbox
-def test_a_roster_sets_default_teams_or_those_of_one_competition(course):
+def test_a_roster_sets_the_rosters_teams_or_those_of_one_competition(course):
     create(course)
     enter(course, "ann")
-    says(send(course, "login,team\nann,Red\nbo,Red\n")["notes"], ["1 student: ann", "c was left alone for ann"])
-    assert [(each["team"], each["teams"]) for each in course.get("/people")] == [("Red", {"c": None}), ("Red", {})]
+    says(send(course, "login,team\nann,Red\nbo,Red\n")["notes"], ["1 student: ann", "c is left alone for ann, bo"])
+    assert [(each["team"], each["teams"]) for each in course.get("/people")] == [("Red", {"c": None})] * 2
     done = send(course, "login,team\nann,Blue\nbo,\ncy,Blue\n", competition="c")
-    says(done["notes"], ["ann leaves 1 version in c behind", "1 student: ann"])
+    says(done["notes"], ["ann in c: leaves 1 version behind", "1 student: ann"])
     assert done["entrants"][0]["team"] == "Blue"
     teams = [(each["team"], each["teams"]) for each in course.get("/people")]
-    assert teams == [("Red", {"c": "Blue"}), ("Red", {}), (None, {"c": "Blue"})]
+    assert teams == [("Red", {"c": "Blue"}), ("Red", {"c": None}), (None, {"c": "Blue"})]

@@ -26,7 +26,7 @@ def zipped(files):
 
 def test_versions_reverting_the_rate_and_the_deadline(course):
     create(course, limits={"submissions_per_hour": 4})
-    ann, mate = enter(course, "ann", name="first", team="Red"), course.entrant("bo", team="Red")
+    mate, ann = course.entrant("bo", team="Red"), enter(course, "ann", name="first", team="Red")
     send(course, mate, source("second"))
     rejected = send(course, ann, source("third", "print('so far'); 1 / 0")).json()
     assert re.search(r'agent.py", line 7.*ZeroDivisionError', rejected["fault"]["traceback"], re.DOTALL)

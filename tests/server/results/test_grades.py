@@ -39,9 +39,11 @@ def graded(tmp_path_factory):
     with server_thread(tmp_path_factory.mktemp("graded"), workers=1) as course:
         create(course, games=9, timezone="Asia/Tokyo")
         course.ann = enter(course, "ann", name="same", team="Red", real_name="Ann Ås", section="S1")
-        course.entrant("mate", team="Red")
+        course.entrant("mate")
+        course.call("PATCH", "/people/mate", json={"team": "Red", "competition": "c"})
         enter(course, "bo", "pass  # mine", name="same", email="b.b@example.edu")
-        course.entrant("idle", team="Blue")
+        course.entrant("idle")
+        course.call("PATCH", "/people/idle", json={"team": "Blue", "competition": "c"})
         course.entrant("gone")
         course.call("POST", "/competitions/c/baselines", content=pack({"agent.py": source("Bar").encode()}))
         course.run()

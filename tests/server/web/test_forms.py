@@ -28,7 +28,7 @@ def test_an_import_happens_once_and_its_tokens_outlast_a_reload(course, ta):
     press(ta, "Import")
     says(ta, "Import 120 students?", "Student 119")
     assert course.get("/people") == []
-    press_twice(ta, "Import them")
+    press_twice(ta, "Import 120 students")
     ta.reload()
     _, rows = downloaded(ta, "Download the tokens")
     assert len(rows) == len(course.get("/people")) == 120
@@ -91,7 +91,7 @@ def test_a_final_is_played_once_and_can_be_frozen_and_exported_again(course, ta,
     press(ta, "Add the baseline")
     fill(ta, {"login": "ann", "until": "2090-02-01T12:00"})
     press(ta, "Extend")
-    says(ta, "is now 2090-02-01 12:00 UTC")
+    says(ta, "ends at 2090-02-01 12:00 UTC")
 
     press(ta, "Runs", "link")
     fill(ta, {"games": "6", "without": "boo"})
@@ -100,7 +100,7 @@ def test_a_final_is_played_once_and_can_be_frozen_and_exported_again(course, ta,
     expect(ta.locator("[name=games]")).to_have_value("6")
     fill(ta, {"without": "bo"})
     press(ta, "Start the final")
-    says(ta, "Left out: bo", "Extensions are still open")
+    says(ta, "bo in c: no grade from it: left out", "Extensions are still open")
     press_twice(ta, "Play the final")
     final = course.ended(1)
     assert (len(course.get("/competitions/c/runs")), final["frozen"], final["games"]) == (1, True, 6)
@@ -118,8 +118,9 @@ def test_a_final_is_played_once_and_can_be_frozen_and_exported_again(course, ta,
     ta.reload()
     says(ta, "Frozen at run 1")
     press(ta, "Unfreeze")
-    press(ta, "Unfreeze")
+    press(ta, "Unfreeze c")
     press(ta, "Run 1", "link")
+    press(ta, "Freeze at run 1")
     press(ta, "Freeze at run 1")
     assert course.get("/competitions/c/leaderboard")["run"]["id"] == 1
     course.call("PATCH", "/competitions/c", json={"schedule": "0 0 1 1 *"})

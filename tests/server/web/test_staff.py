@@ -63,14 +63,14 @@ def test_a_persons_page(course, staff, visit):
     ann = visit(tokens["ann"])
     assert "no token" in text(staff.confirm(staff.send_form("/staff/people/ann/revoke")))
     assert ann.get("/me").url.path == "/sign-in"
-    question = staff.send_form("/staff/people/bo/withdraw")
-    assert "bo, ann can't enter" in text(question)
+    question = staff.send_form("/staff/people/bo/withdraw", team="yes")
+    assert "bo, ann: can't enter" in text(question)
     assert not any(each["withdrawn"] for each in course.get("/people"))
     staff.confirm(question)
     assert all(each["withdrawn"] for each in course.get("/people"))
     staff.send_form("/staff/people/bo/reinstate")
     staff.send_form("/staff/people/bo/team", team="u")
-    assert [(each["team"], each["withdrawn"]) for each in course.get("/people")] == [("t", False), ("u", False)]
+    assert [(each["team"], each["withdrawn"]) for each in course.get("/people")] == [("t", True), ("u", False)]
     refused(staff.send_form("/staff/people/nobody/reset"), "nobody")
 
 

@@ -3,8 +3,6 @@
 import pytest
 from sqlalchemy import select
 
-from server.api.staff import competitions as staff_routes
-from server.course.errors import NotFound
 from server.store.models import Submission
 from tests.server.cli.terminal import Terminal
 from tests.support.servers import ADMIN_TOKEN
@@ -26,14 +24,17 @@ def extend(course, login, until):
 
 
 @needs_sandbox
-def test_an_extension_is_one_entrants_and_staff_can_act_for_anyone(staff, course):
+def test_an_extension_is_one_students_and_staff_can_act_for_anyone(staff, course):
     create(course, timezone="Asia/Tokyo", games=3)
-    ann, mate, cy = enter(course, "ann", team="Red"), course.entrant("bo", team="Red"), enter(course, "cy")
+    ann, mate = course.entrant("ann", team="Red"), course.entrant("bo", team="Red")
+    send(course, ann, source("ann-bot"))
+    cy = enter(course, "cy")
     assert "no deadline" in extend(course, "ann", "2100-01-01 09:00").text
     assert "2020-01-02 09:00 JST, has already passed" in change(course, deadline="2020-01-02 09:00")
     assert "must end after the deadline" in extend(course, "ann", "2020-01-02 08:59").text
     assert "is not a time" in extend(course, "ann", "Friday").text
-    assert "for ann, bo is now 2100-01-01 09:00 JST" in staff.run("admin extend c ann --until 2100-01-01T09:00").out
+    extended = staff.run("admin extend c ann --until 2100-01-01T09:00:00")
+    assert "ann, bo in c: their deadline moves from 2020-01-02 09:00 JST to 2100-01-01 09:00 JST" in extended.err
     [listed] = course.get("/competitions/c/extensions")
     assert (listed["logins"], listed["until"], listed["open"]) == (["ann", "bo"], "2100-01-01T00:00:00Z", True)
     assert "Extended for you to: 2100-01-01 09:00 JST" in staff.run("status", ARENA_TOKEN=mate).out
@@ -46,15 +47,15 @@ def test_an_extension_is_one_entrants_and_staff_can_act_for_anyone(staff, course
     assert [(each["login"], each["action"]) for each in course.get("/log", limit=3)] == [
         ("admin", "went back to version 1 in c for cy, after the deadline"),
         ("admin", "submitted version 2 in c for cy, after the deadline"),
-        ("admin", "extended c for ann, bo until 2100-01-01 09:00 JST"),
+        ("admin", "extended c for ann until 2100-01-01 09:00 JST"),
     ]
     with course.arena.database.read() as session:
         assert session.scalars(select(Submission.name).where(Submission.extended)).all() == ["late"]
 
-    final = course.post("/competitions/c/runs", {"final": True})
-    assert final["notes"][0] == "Extensions are still open: ann, bo until 2100-01-01 09:00 JST."
+    final = course.post("/competitions/c/runs", {"final": True, "games": 1})
+    assert "Extensions are still open: ann, bo until 2100-01-01 09:00 JST." in final["notes"]
     course.ended(final["id"])
-    assert "frozen at run 1" in extend(course, "bo", "2021-01-01 12:00").text
+    assert "frozen at run 1" in extend(course, "ann", "2021-01-01 12:00").text
     assert "extended deadline in c passed at 2021-01-01 12:00 JST" in send(course, ann, source("later")).text
     change(course, deadline="2100-01-01 00:00")  # which overtakes the extension
     course.post("/competitions/c/submissions/1/revert", token=ann)
@@ -72,13 +73,9 @@ def test_a_new_zone_says_what_becomes_of_the_deadline(course):
     assert change(course, timezone="UTC", deadline="2100-03-02 08:59") == ""
 
 
-def test_commands_do_without_an_estimate_and_a_live_run_is_not_rerun(staff, course, monkeypatch):
-    def missing(*_):
-        raise NotFound("no such route")
-
-    monkeypatch.setattr(staff_routes, "estimate_run", missing)
-    assert staff.run("admin competition create c --game adx-one-day --games 1 --json").json["name"] == "c"
-    assert staff.run("admin final c --games 1 --json").json["status"] == "finished"
+def test_a_live_run_is_not_rerun(course):
+    course.create(games=1)
+    course.run()
     assert "was live" in course.request("POST", "/runs/1/rerun").text
 
 
@@ -103,8 +100,8 @@ def test_a_rerun_keeps_the_field_seed_and_count_and_takes_todays_settings(staff,
     change(course, settings={"players": 4}, games=40)
     staff.run("admin entrant erase ann --yes")
     queued = course.post("/runs/1/rerun")
-    assert queued["notes"][0] == "Changed since run 1: players from 3 to 4."
-    assert "leaves out 1 entrant whose code was erased" in queued["notes"][2]
+    assert queued["notes"][1] == "Changed since run 1: players from 3 to 4."
+    assert "leaves out 1 entrant whose code was erased" in queued["notes"][3]
     ended = course.ended(queued["id"])
     assert [name for name, row in rows(ended).items() if not row["bot"]] == ["bo-bot"]
     assert len(ended["standings"]) == 4

@@ -21,11 +21,13 @@ def test_a_wrong_option_is_told_its_right_form(staff, course):
     assert "changed hw: cpu_seconds=2.0, deadline=2027-03-01T00:00:00" in staff.run("admin log").out
 
 
-def test_withdrawing_a_member_names_the_whole_team(staff):
+def test_withdrawing_a_whole_team_names_it_and_asks(staff, course):
     for login in ("ada", "grace"):
         staff.run(f"admin entrant add {login} --team Red")
     assert "did you mean grace?" in staff.run("admin entrant withdraw grce", code=1).err
-    assert "grace is withdrawn, and so are their teammates: ada." in staff.run("admin entrant withdraw grace").out
+    assert "grace, ada: can't enter" in staff.run("admin entrant withdraw grace --team", code=1).err
+    assert not any(each["withdrawn"] for each in course.get("/people"))
+    assert "and so are their teammates: ada." in staff.run("admin entrant withdraw grace --team --yes").out
 
 
 def test_staff_who_reset_their_own_token_are_told_to_log_in(staff):
@@ -36,6 +38,8 @@ def test_staff_who_reset_their_own_token_are_told_to_log_in(staff):
 
 def test_a_run_says_when_nobody_played_and_when_it_is_not_the_leaderboard(staff, course):
     course.create("hw")
-    final = staff.run("admin final hw --games 1 --json")
+    assert "no agent is connected, so a final would freeze blank grades" in staff.run("admin final hw", code=1).err
+    final = staff.run("admin run hw --games 1 --wait --json")
+    staff.run("admin freeze hw")
     assert "Only house bots played" in final.err
     assert f"stay at run {final.json['id']} until" in staff.run("admin run hw --games 1 --wait").err

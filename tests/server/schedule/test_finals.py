@@ -1,0 +1,87 @@
+"""A final is right, or says why not."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+from server.schedule import scheduler
+from tests.support.servers import until
+from tests.support.uploads import create, enter, needs_sandbox, send, source
+
+pytestmark = needs_sandbox
+
+
+def grades(course):
+    return {row["login"]: row["agent"] for row in course.get("/competitions/c/gradebook")["entrants"]}
+
+
+def frozen(course):
+    return [run["id"] for run in course.get("/competitions/c/runs") if run["frozen"]]
+
+
+def test_a_final_is_tenfold_needs_a_student_and_names_who_gets_no_grade(course):
+    create(course, games=3)
+    course.entrant("mate", team="Red"), course.entrant("idle")
+    assert "blank grades" in course.request("POST", "/competitions/c/runs", json={"final": True}).text
+    enter(course, "ann", team="Red")
+    body = {"final": True, "without": ["ann"]}
+    assert "blank grades" in course.request("POST", "/competitions/c/runs", json=body).text
+    enter(course, "bo")
+    queued = course.post("/competitions/c/runs", body)
+    assert queued["games"] == 30
+    assert queued["notes"][:2] == [
+        "ann, mate in c: no grade from it: left out, with their whole team.",
+        "idle in c: no grade from it: no accepted submission.",
+    ]
+
+
+def test_a_final_waits_for_every_upload_however_long_the_trials_take(course, monkeypatch):
+    monkeypatch.setattr(scheduler, "_TRIALS", timedelta(0))  # as if an ordinary run's wait were over
+    create(course)
+    ann, bo = enter(course, "ann"), course.entrant("bo")
+    with ThreadPoolExecutor(2) as threads:
+        for token in (ann, bo):
+            threads.submit(send, course, token, source("last", "marked or time.sleep(0.4)"))
+        until(lambda: [len(course.get("/competitions/c/status", it)["versions"]) for it in (ann, bo)] == [2, 1])
+        assert course.run(final=True, games=1)["frozen"]
+    assert grades(course) == {"ann": "last", "bo": "last"}
+
+
+def test_a_final_whose_students_have_gone_freezes_nothing(course):
+    create(course)
+    enter(course, "ann")
+    course.arena.scheduler.ticks.stop()
+    final = course.start(final=True)
+    course.call("PATCH", "/people/ann", json={"withdrawn": True})
+    course.arena.scheduler.ticks.once()
+    assert ("blank grades" in course.ended(final)["note"], frozen(course)) == (True, [])
+
+
+def test_one_run_is_frozen_and_a_rerun_of_an_old_one_stays_aside(course):
+    create(course, games=1)
+    ann = enter(course, "ann", name="old")
+    old = course.run()["id"]
+    send(course, ann, source("new"))
+    final = course.run(final=True, games=1)["id"]
+    again = course.ended(course.post(f"/runs/{final}/rerun")["id"])["id"]
+    course.post(f"/competitions/c/freeze?run={again}")
+    assert frozen(course) == [again]
+
+    course.call("DELETE", "/competitions/c/freeze")
+    outdated = course.ended(course.post(f"/runs/{old}/rerun")["id"])["id"]
+    course.ended(course.post(f"/runs/{outdated}/rerun")["id"])
+    assert (grades(course), course.post("/competitions/c/freeze")["id"]) == ({"ann": "new"}, again)
+    course.post(f"/competitions/c/freeze?run={outdated}")
+    assert (grades(course), frozen(course)) == ({"ann": "old"}, [outdated])
+
+
+def test_a_deleted_competitions_trial_and_runs_pass_to_nobody(course):
+    create(course, games=1)
+    ann, bo = enter(course, "ann"), course.entrant("bo")
+    gone = course.run()["id"]
+    create(course, "other", games=1)
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(send, course, ann, source("slow", "time.sleep(0.4)"))
+        until(lambda: len(course.get("/competitions/c/status", ann)["versions"]) == 2)
+        course.call("DELETE", "/competitions/c")
+        assert send(course, bo, "def (", "other").json()["verdict"] == "rejected"
+    assert course.run("other")["id"] > gone
