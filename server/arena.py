@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property, partial
 
 from anyio import to_thread
@@ -32,7 +33,7 @@ from server.schedule.routine import Routine
 from server.schedule.scheduler import Driver, Scheduler
 from server.store.database import Database
 from server.store.memo import Memo
-from server.store.models import Submission
+from server.store.models import Submission, now
 from server.upkeep.doctor import memory_warning
 from server.upkeep.prune import prune_expired
 from server.wire.competitions import CompetitionSaved, Entry, NewCompetition
@@ -144,18 +145,22 @@ class Arena:
         self, caller: Caller, name: str, login: str | None, archive: bytes, main: str, seconds: float = _VERDICT_SECONDS
     ) -> SubmissionInfo:
         """Store a version and wait a while for its trial's verdict. It is safe from the moment that it is stored."""
-        stored = await to_thread.run_sync(self._store_submission, caller, name, login, archive, main)
+        stored = await to_thread.run_sync(self._store_submission, caller, name, login, archive, main, now())
         await self._try(stored, seconds)
         return await self.memo.read(
             ("version", stored.id), lambda session: submissions.verdict_on(session, caller, name, login, stored)
         )
 
-    def _store_submission(self, caller: Caller, name: str, login: str | None, archive: bytes, main: str) -> Submission:
+    def _store_submission(
+        self, caller: Caller, name: str, login: str | None, archive: bytes, main: str, arrived_at: datetime
+    ) -> Submission:
         with self.database.read() as session:  # before the work of unpacking
-            submissions.submitting_entrant(session, caller, competitions.get_competition(session, name), login)
+            submissions.submitting_entrant(
+                session, caller, competitions.get_competition(session, name), login, arrived_at
+            )
         if self.upload_problem:
             raise Refusal(self.upload_problem, code="no-sandbox")
-        upload = Upload.read(archive, main)
+        upload = Upload.read(archive, main, arrived_at)
         with self.database.write() as session:
             return submissions.add_submission(session, caller, name, login, upload)
 

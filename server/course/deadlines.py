@@ -37,15 +37,15 @@ def extension_of(session: Session, competition: Competition, entrant_id: int) ->
     return None if due == competition.deadline else due
 
 
-def under_extension(session: Session, competition: Competition, entrant_id: int) -> bool:
-    """Whether only its extension keeps the entrant in time at this moment."""
+def under_extension(session: Session, competition: Competition, entrant_id: int, moment: datetime) -> bool:
+    """Whether only its extension keeps the entrant in time at that moment."""
     until = extension_of(session, competition, entrant_id)
-    return bool(until and competition.deadline and competition.deadline < now() <= until)
+    return bool(until and competition.deadline and competition.deadline < moment <= until)
 
 
-def require_in_time(session: Session, competition: Competition, entrant_id: int) -> None:
+def require_in_time(session: Session, competition: Competition, entrant_id: int, moment: datetime) -> None:
     extension = extension_of(session, competition, entrant_id)
-    if (due := extension or competition.deadline) and now() > due:
+    if (due := extension or competition.deadline) and moment > due:
         what = f"your extended deadline in {competition.name}" if extension else f"the deadline of {competition.name}"
         raise Refusal(f"{what} passed at {time_in(due, competition.timezone)}", code="deadline")
 

@@ -2,10 +2,12 @@
 
 import hashlib
 import math
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
@@ -27,12 +29,14 @@ _HOUR = timedelta(hours=1)
 class Upload:
     archive: bytes
     main: str
+    arrived_at: datetime
+    """What counts for the deadline, since the server may then be slow to store it."""
 
     @classmethod
-    def read(cls, content: bytes, main: str) -> "Upload":
+    def read(cls, content: bytes, main: str, arrived_at: datetime | None = None) -> "Upload":
         """From a zip as anyone might make it. `main` is FILE or FILE:Class."""
         files, main = arrange(unpack(content), main)
-        return cls(pack(files), main)
+        return cls(pack(files), main, arrived_at or now())
 
 
 def _own(competition_id: int, entrant_id: int) -> ColumnElement[bool]:
@@ -84,12 +88,14 @@ def version_info(session: Session, name: str, entrant_id: int, version: int) -> 
     return list_versions(session, submission.competition_id, entrant_id, version)[0]
 
 
-def _entrant_to_change(session: Session, caller: Caller, competition: Competition, login: str | None) -> int:
+def _entrant_to_change(
+    session: Session, caller: Caller, competition: Competition, login: str | None, moment: datetime
+) -> int:
     """Staff who act for an entrant may do so after the deadline, and in a closed competition."""
     entrant_id = entrant_meant(session, caller, competition, login).id
     if not caller.staff:
         require_open(competition, "upload")
-        require_in_time(session, competition, entrant_id)
+        require_in_time(session, competition, entrant_id, moment)
         return entrant_id
     require_entry(competition, "upload")
     withdrawn = session.scalars(select(Person.withdrawn).join(Membership).where(Membership.entrant_id == entrant_id))
@@ -107,9 +113,11 @@ def _log(session: Session, caller: Caller, competition: Competition, entrant_id:
         )
 
 
-def submitting_entrant(session: Session, caller: Caller, competition: Competition, login: str | None) -> int:
+def submitting_entrant(
+    session: Session, caller: Caller, competition: Competition, login: str | None, moment: datetime
+) -> int:
     """The entrant that an upload is for, if it may send one now. `login` is whom staff act for."""
-    entrant_id = _entrant_to_change(session, caller, competition, login)
+    entrant_id = _entrant_to_change(session, caller, competition, login, moment)
     if not caller.staff:
         _require_within_limits(session, competition, entrant_id)
     return entrant_id
@@ -133,7 +141,7 @@ def _require_within_limits(session: Session, competition: Competition, entrant_i
 def add_submission(session: Session, caller: Caller, name: str, login: str | None, upload: Upload) -> Submission:
     """Store a new version, to wait for its trial. The entrant is looked up under the lock that a move needs too."""
     competition = get_competition(session, name, lock=True)
-    entrant_id = submitting_entrant(session, caller, competition, login)
+    entrant_id = submitting_entrant(session, caller, competition, login, upload.arrived_at)
     submission = store_version(session, caller, competition, entrant_id, upload)
     _log(session, caller, competition, entrant_id, f"submitted version {submission.version}")
     return submission
@@ -151,8 +159,8 @@ def store_version(
 ) -> Submission:
     digest = hashlib.sha256(upload.archive).hexdigest()
     if session.scalar(select(Archive.digest).where(Archive.digest == digest)) is None:
-        session.add(Archive(digest=digest, content=upload.archive))
-        session.flush()
+        with suppress(IntegrityError), session.begin_nested():  # another competition may be storing the same files
+            session.add(Archive(digest=digest, content=upload.archive))
     latest = session.scalar(select(func.max(Submission.version)).where(_own(competition.id, entrant_id)))
     submission = Submission(
         competition_id=competition.id,
@@ -162,7 +170,8 @@ def store_version(
         digest=digest,
         main=upload.main,
         verdict="pending",
-        extended=under_extension(session, competition, entrant_id),
+        extended=under_extension(session, competition, entrant_id, upload.arrived_at),
+        submitted_at=upload.arrived_at,
     )
     session.add(submission)
     return submission
@@ -171,12 +180,12 @@ def store_version(
 def revert_to(session: Session, caller: Caller, name: str, login: str | None, version: int) -> SubmissionInfo:
     """Go back to an earlier version. It plays until a newer one is accepted."""
     competition = get_competition(session, name, lock=True)
-    entrant_id = _entrant_to_change(session, caller, competition, login)
+    entrant_id = _entrant_to_change(session, caller, competition, login, now())
     submission = get_submission(session, competition, entrant_id, version)
     if submission.verdict != "accepted":
         raise Refusal(f"version {version} is {submission.verdict}; only an accepted one can play")
     if submission is not playing_versions(session, competition.id, entrant_id)[entrant_id]:
-        submission.extended |= under_extension(session, competition, entrant_id)
+        submission.extended |= under_extension(session, competition, entrant_id, now())
     submission.chosen_at = now()
     _log(session, caller, competition, entrant_id, f"went back to version {version}")
     return version_info(session, name, entrant_id, version)

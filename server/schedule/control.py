@@ -24,15 +24,21 @@ def freeze_at(session: Session, run: Run) -> None:
     session.execute(update(Run).where(Run.id == run.id).values(frozen=True))
 
 
-def _regraded(session: Session, old: Run | None, new: Run | None) -> Iterator[Touch]:
-    """Whose grades change if the export moves from one run to another."""
-    if new is None or old is None or old is new:
+def regraded(session: Session, old: Run | None, graded: set[str], by: str) -> Iterator[Touch]:
+    """Whose grades change if the export leaves one run for another, which is called `by` and grades these logins."""
+    if old is None:
         return
-    before, after, name = graded_in(session, old), graded_in(session, new), new.competition.name
-    if lost := sorted(before - after):
-        yield Touch(logins=lost, competition=name, how=f"no grade, since run {new.id} didn't have them", harms=True)
-    if after:
-        yield Touch(logins=sorted(after), competition=name, how=f"graded by run {new.id}, and not by run {old.id}")
+    name = old.competition.name
+    if lost := sorted(graded_in(session, old) - graded):
+        yield Touch(logins=lost, competition=name, how=f"no grade, since they aren't in {by}", harms=True)
+    if graded:
+        yield Touch(logins=sorted(graded), competition=name, how=f"graded by {by}, and not by run {old.id}")
+
+
+def _moving(session: Session, old: Run | None, new: Run | None) -> list[Touch]:
+    if new is None or new is old:
+        return []
+    return list(regraded(session, old, graded_in(session, new), f"run {new.id}"))
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,7 @@ class Freeze(Step[RunInfo]):
         run = self._run(session)
         return Preview(
             action=f"Freeze at run {run.id}",
-            touched=list(_regraded(session, leading_run(session, run.competition_id), run)),
+            touched=_moving(session, leading_run(session, run.competition_id), run),
             notes=["Scheduled runs are skipped until it is unfrozen."],
         )
 
@@ -101,7 +107,7 @@ class Unfreeze(Step[None]):
         competition_id = get_competition(session, self.competition).id
         preview = Preview(action=f"Unfreeze {self.competition}")
         if frozen := frozen_run(session, competition_id):
-            preview.touched += _regraded(session, frozen, latest_run(session, competition_id))
+            preview.touched += _moving(session, frozen, latest_run(session, competition_id))
             preview.notes += [
                 f"The leaderboard and the grades leave run {frozen.id}, and follow the latest run again.",
                 "Scheduled runs start again.",

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from server.course.competitions import get_competition
 from server.sandbox.errors import RunStopped
-from server.schedule.queue import run_with_status
+from server.schedule.queue import awaits_uploads, run_with_status
 from server.store.database import Database
 from server.store.models import Run, now
 from server.wire.competitions import Entry
@@ -94,7 +94,11 @@ class Leases:
                 if competition.entry == "live":
                     run.status, run.note, run.ended_at = "abandoned", ABANDONED, now()
                     return None
-            elif run.status != "queued" or run_with_status(session, competition.id, "running"):
+            elif (
+                run.status != "queued"
+                or run_with_status(session, competition.id, "running")
+                or awaits_uploads(session, run)
+            ):
                 return None
             lease = Lease(run.id, f"{self._server}.{secrets.token_hex(4)}")
             run.status, run.lease, run.lease_until = "running", lease.token, now() + self._length

@@ -1,10 +1,10 @@
 """Putting runs in the queue: by the schedule, or because staff ask."""
 
 import secrets
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, exists, select
 from sqlalchemy.orm import Session
 
 from server.course.competitions import game_problem, get_competition, kind_or_default, require_game
@@ -14,10 +14,14 @@ from server.course.teams import in_play
 from server.results.usage import still_going
 from server.schedule.sizing import size_of
 from server.store.database import Database
-from server.store.models import ACTIVE, Competition, Entrant, Run, Submission, now
+from server.store.models import ACTIVE, Competition, Entrant, Membership, Run, Submission, now
 from server.store.queries import frozen_run
 from server.wire.competitions import MAX_WAITING_SECONDS
 from server.wire.runs import RunRequest, RunStatus
+
+_TRIALS = timedelta(minutes=5)
+_STORING = timedelta(seconds=10)
+"""An upload that arrived just in time may take this long to be unpacked and stored."""
 
 
 def _add_run(
@@ -50,6 +54,19 @@ def trials_awaited(competition_id: int) -> ColumnElement[bool]:
     could_play = Submission.entrant_id.in_(in_play(competition_id).with_only_columns(Entrant.id).order_by(None))
     baseline = Submission.entrant_id.in_(select(Entrant.id).where(Entrant.baseline, ~Entrant.removed))
     return (Submission.competition_id == competition_id) & (Submission.verdict == "pending") & (could_play | baseline)
+
+
+def awaits_uploads(session: Session, run: Run) -> bool:
+    """Whether a queued run should wait for uploads. Grades hang on a final, so it waits however long they take."""
+    if run.rerun_of or run.competition.entry != "upload":
+        return False
+    trials = trials_awaited(run.competition_id)
+    if not run.final:
+        earlier = Submission.submitted_at <= run.created_at
+        return now() - run.created_at < _TRIALS and bool(session.scalar(select(exists().where(trials, earlier))))
+    extensions = session.scalars(select(Membership.extension).where(Membership.competition_id == run.competition_id))
+    ends = filter(None, [run.competition.deadline, *extensions])
+    return any(end < now() < end + _STORING for end in ends) or bool(session.scalar(select(exists().where(trials))))
 
 
 def require_room(session: Session, competition: Competition) -> None:

@@ -12,14 +12,14 @@ from server.course.competitions import check_opponents, game_of, require_game
 from server.course.errors import Refusal
 from server.course.steps import Step
 from server.course.tokens import Caller
-from server.results.gradebook import graded_in
 from server.results.leaderboard import get_run, leading_run, run_info
+from server.schedule.control import regraded
 from server.schedule.queue import queue_run, require_room
 from server.store.models import Competition, Entrant, Person, Place, Run, Submission
 from server.store.queries import latest_run
 from server.wire.competitions import Limits
 from server.wire.runs import Entered, RunQueued, RunRequest, RunSetup
-from server.wire.steps import Preview, Touch, by_command
+from server.wire.steps import Preview, by_command
 
 
 def run_setup(session: Session, run_id: int) -> RunSetup:
@@ -106,13 +106,18 @@ def _notes(session: Session, old: Run, places: Sequence[Place]) -> Iterator[str]
         yield f"These have since been withdrawn or removed, and play all the same: {'; '.join(back)}."
 
 
+def _is_unfinished_final(run: Run) -> bool:
+    """A rerun of one is the final that staff still lack."""
+    return run.final and run.status != "finished"
+
+
 @dataclass(frozen=True)
 class Rerun(Step[RunQueued]):
     run_id: int
 
     def _stays_at(self, session: Session, old: Run) -> Run | None:
         """The run that the leaderboard goes on showing, if the rerun doesn't take its place."""
-        leading = leading_run(session, old.competition_id)
+        leading = None if _is_unfinished_final(old) else leading_run(session, old.competition_id)
         return leading if leading and (leading.frozen or is_outdated(session, old)) else None
 
     def preview(self, session: Session) -> Preview:
@@ -124,14 +129,17 @@ class Rerun(Step[RunQueued]):
         preview = Preview(action=f"Play run {old.id} again", notes=list(_notes(session, old, places)))
         if leading := self._stays_at(session, old):
             preview.notes.append(f"The leaderboard and the export stay at run {leading.id}.")
-        elif logins := sorted(graded_in(session, old)):
-            how = "graded by the rerun once it finishes, with the same versions"
-            preview.touched.append(Touch(logins=logins, competition=old.competition.name, how=how))
+        else:
+            graded = {login for place in places if place.submission_id for login in place.logins}
+            preview.touched += regraded(session, leading_run(session, old.competition_id), graded, "the rerun")
+        if _is_unfinished_final(old):
+            preview.notes.append("It is the final, so the leaderboard and the grades freeze at it when it finishes.")
         return preview
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> RunQueued:
         old = get_run(session, self.run_id)
-        size, name = RunRequest(games=old.games, opponents=old.opponents), old.competition.name
+        size = RunRequest(games=old.games, opponents=old.opponents, final=_is_unfinished_final(old))
+        name = old.competition.name
         new = queue_run(session, old.competition, size, seed=old.seed, rerun_of=old.id)
         session.flush()
         caller.log(session, f"started run {new.id} of {name}, a rerun of run {old.id}")

@@ -5,26 +5,24 @@ import threading
 from collections.abc import Callable, Mapping, Sized
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any
 
-from sqlalchemy import exists, or_, select
+from sqlalchemy import or_, select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import ArenaError
 from server.sandbox.errors import RunStopped
 from server.schedule.leases import Lease, Leases
-from server.schedule.queue import fill_due_slots, trials_awaited
+from server.schedule.queue import awaits_uploads, fill_due_slots
 from server.schedule.routine import Routine
 from server.store.database import Database, cause_of, is_outage
-from server.store.models import Competition, Run, Submission, now
+from server.store.models import Run, now
 from server.wire.competitions import Entry
 
 logger = logging.getLogger(__name__)
 
 _TICK = 0.5
 _GATHERING = timedelta(seconds=4)
-_TRIALS = timedelta(minutes=5)
 
 Driver = Callable[[Lease, str], None]
 """Plays a run of the named competition to its end."""
@@ -85,43 +83,29 @@ class Scheduler:
         self._chores()
         self._database.recover()
 
-    def _must_wait(self, session: Session, run: Any) -> bool:
+    def _must_wait(self, session: Session, run: Run) -> bool:
         """Whether a queued run would leave out someone who is about to be ready."""
         if run.status != "queued":
             return False
         age = now() - run.created_at
-        if run.entry == "upload":
-            if run.rerun_of:
-                return False
-            trials = trials_awaited(run.competition_id)
-            if run.final:  # grades hang on it, so it waits however long they take
-                return bool(session.scalar(select(exists().where(trials))))
-            earlier = Submission.submitted_at <= run.created_at
-            return age < _TRIALS and bool(session.scalar(select(exists().where(trials, earlier))))
+        if run.competition.entry == "upload":
+            return awaits_uploads(session, run)
         # Agents need a moment to find a restarted server, and they may be waiting at another one.
         reconnecting = run.slot is not None and now() - self._started_at < _GATHERING
-        return reconnecting or (not self._connected(run.name) and age < _GATHERING / 4)
+        return reconnecting or (not self._connected(run.competition.name) and age < _GATHERING / 4)
 
     def _claim_runs(self) -> None:
         claimable = or_(Run.status == "queued", (Run.status == "running") & (Run.lease_until <= now()))
-        query = select(
-            Run.id,
-            Run.status,
-            Run.slot,
-            Run.final,
-            Run.rerun_of,
-            Run.created_at,
-            Run.competition_id,
-            Competition.name,
-            Competition.entry,
-        )
         with self._database.read() as session:
-            runs = session.execute(query.join(Competition).where(claimable).order_by(Run.id)).all()
-            ready = [run for run in runs if run.id not in self._playing and not self._must_wait(session, run)]
-        for run in ready:
-            if lease := self._leases.claim(run.name, run.id):
-                thread = threading.Thread(target=self._play, args=(lease, run.name, run.entry), daemon=True)
-                self._playing[run.id] = lease, thread
+            ready = [
+                (run.id, run.competition.name, run.competition.entry)
+                for run in session.scalars(select(Run).where(claimable).order_by(Run.id)).all()
+                if run.id not in self._playing and not self._must_wait(session, run)
+            ]
+        for run_id, name, entry in ready:
+            if lease := self._leases.claim(name, run_id):
+                thread = threading.Thread(target=self._play, args=(lease, name, entry), daemon=True)
+                self._playing[run_id] = lease, thread
                 thread.start()
 
     def _play(self, lease: Lease, name: str, entry: Entry) -> None:

@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import about
 from agent_sdk.core.seeding import run_seed
-from agent_sdk.core.text import count
 from server.course.competitions import get_competition
 from server.course.deadlines import notes_on_final
 from server.course.errors import Refusal
@@ -89,8 +88,8 @@ class StartRun(Step[RunQueued]):
         yield "When it finishes, the leaderboard and the grades freeze at it, and scheduled runs stop."
         if going := run_with_status(session, competition.id, "running"):
             yield f"It waits for run {going.id} to end."
-        if trials := session.scalars(select(Submission.id).where(trials_awaited(competition.id))).all():
-            yield f"It waits for every upload's trial; {count(len(trials), 'upload')} still to be judged."
+        if competition.entry == "upload":
+            yield "It starts once every upload has had its trial."
         yield from notes_on_final(session, competition)
 
     def preview(self, session: Session) -> Preview:

@@ -3,9 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from server.schedule import scheduler
+from server.course.competitions import get_competition
+from server.schedule import queue
+from server.store.models import now
 from tests.support.servers import until
-from tests.support.uploads import create, enter, needs_sandbox, send, source
+from tests.support.uploads import create, enter, mark, needs_sandbox, send, source
 
 pytestmark = needs_sandbox
 
@@ -35,7 +37,7 @@ def test_a_final_is_tenfold_needs_a_student_and_names_who_gets_no_grade(course):
 
 
 def test_a_final_waits_for_every_upload_however_long_the_trials_take(course, monkeypatch):
-    monkeypatch.setattr(scheduler, "_TRIALS", timedelta(0))  # as if an ordinary run's wait were over
+    monkeypatch.setattr(queue, "_TRIALS", timedelta(0))  # as if an ordinary run's wait were over
     create(course)
     ann, bo = enter(course, "ann"), course.entrant("bo")
     with ThreadPoolExecutor(2) as threads:
@@ -85,3 +87,30 @@ def test_a_deleted_competitions_trial_and_runs_pass_to_nobody(course):
         course.call("DELETE", "/competitions/c")
         assert send(course, bo, "def (", "other").json()["verdict"] == "rejected"
     assert course.run("other")["id"] > gone
+
+
+def test_a_rerun_of_a_final_that_was_cut_short_is_the_final_and_names_who_loses_a_grade(course):
+    create(course, games=1)
+    enter(course, "ann"), enter(course, "bo", "marked and time.sleep(0.2)")
+    mark(course)
+    course.run()
+    final = course.start(final=True, games=3, without=["ann"])
+    until(lambda: course.get(f"/runs/{final}")["total"])
+    course.post("/competitions/c/cancel")
+    again = course.post(f"/runs/{final}/rerun")
+    assert again["notes"][0] == "ann in c: no grade, since they aren't in the rerun."
+    assert course.ended(again["id"])["frozen"]
+
+
+def test_an_upload_is_in_time_if_it_arrived_in_time(course):
+    create(course)
+    ann = course.entrant("ann")
+    course.get("/me", ann)  # a token's first use is a write too
+    due = now() + timedelta(seconds=1)
+    course.call("PATCH", "/competitions/c", json={"deadline": due.isoformat()})
+    with ThreadPoolExecutor(1) as thread:
+        with course.arena.database.write() as session:  # as a slow staff step would
+            get_competition(session, "c", lock=True)
+            answer = thread.submit(send, course, ann, source("punctual"))
+            until(lambda: now() > due)
+        assert answer.result().json()["playing"]

@@ -150,7 +150,7 @@ def _settle_people(old: _OldCourse) -> None:
             name = _unique(default.team, names)
             teams[default.id] = _insert(roster_teams, key=default.key, name=name, folded_name=name.casefold())
         out = [old.entrants[old.placed[each, person.id]].removed for each in old.competitions] or [default.removed]
-        withdrawn = person.withdrawn or (all(out) and default.removed)
+        withdrawn = person.withdrawn or all(out)
         if any(out) and not withdrawn:
             partly.append(person.login)
         key = old.entrants[person.solo_id].key if person.solo_id else secrets.token_hex(6)
