@@ -28,6 +28,7 @@ services:
     <<: *confined
     image: postgres:17
     user: postgres
+    command: [postgres, -c, wal_recycle=off]  # a recycled log file would keep what was erased
     environment:
       POSTGRES_USER: arena
       POSTGRES_DB: arena

@@ -35,6 +35,7 @@ from server.store.database import Database
 from server.store.memo import Memo
 from server.store.models import Submission, now
 from server.upkeep.doctor import memory_warning
+from server.upkeep.jobs import Jobs
 from server.upkeep.prune import prune_expired
 from server.wire.competitions import CompetitionSaved, Entry, NewCompetition
 from server.wire.submissions import BaselineInfo, SubmissionInfo
@@ -82,15 +83,18 @@ class Arena:
         leases = Leases(self.database, config.data / "servers", config.lease_seconds)
         drivers: dict[Entry, Driver] = {"live": self._play_live, "upload": self._play_uploads}
         self.scheduler = Scheduler(self.database, leases, self.lobby.connected, drivers, self.trials.sweep)
+        self.jobs = Jobs(self.database, pool, config.data)
         self.janitor = Routine("pruning", _PRUNE_EVERY, partial(prune_expired, self.database))
 
     def start(self) -> None:
         self.scheduler.start()
         self.janitor.start()
+        self.jobs.start()
 
     def stop(self) -> None:
         self.scheduler.stop()
         self.janitor.stop()
+        self.jobs.stop()
         self.trials.stop()
         self.dispatcher.pool.close()
         self.scheduler.join()
@@ -111,6 +115,7 @@ class Arena:
     def carry_out(self, caller: Caller, step: Step[Done], confirmed: str | None = None) -> Done:
         done = carry_out(self.database, caller, step, confirmed)
         self.scheduler.wake()  # the step may have queued or cancelled something
+        self.jobs.wake()
         return done
 
     @cached_property

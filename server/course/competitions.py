@@ -70,10 +70,11 @@ def competition_saved(
 
 
 def list_competitions(session: Session) -> list[Competition]:
-    return list(session.scalars(select(Competition).order_by(Competition.closed, Competition.id)))
+    kept = select(Competition).where(~Competition.being_removed)
+    return list(session.scalars(kept.order_by(Competition.closed, Competition.id)))
 
 
-def get_competition(session: Session, name: str, *, lock: bool = False) -> Competition:
+def get_competition(session: Session, name: str, *, lock: bool = False, even_if_going: bool = False) -> Competition:
     """With `lock`, other writers of this competition wait until the transaction ends."""
     query = select(Competition).where(Competition.name == name)
     competition = (
@@ -82,6 +83,8 @@ def get_competition(session: Session, name: str, *, lock: bool = False) -> Compe
     if competition is None:
         names = session.scalars(select(Competition.name))
         raise NotFound(f"there is no competition {show(name)}{suggestion(name, names)}")
+    if competition.being_removed and not even_if_going:
+        raise Refusal(f"{name} is being deleted", code="being-removed")
     return competition
 
 
@@ -178,6 +181,7 @@ def _check_name(session: Session, new: NewCompetition) -> None:
     if not _NAME.fullmatch(new.name):
         raise UsageError(f"{show(new.name)} can't name a competition: use up to 64 letters, digits and - _ .")
     if session.scalar(select(Competition.id).where(Competition.name == new.name)):
+        get_competition(session, new.name)  # which says so if it is being deleted
         raise Refusal(f"there is already a competition named {new.name}")
 
 

@@ -40,12 +40,16 @@ def preview_of(database: Database, step: Step[Done]) -> Preview:
         return step.preview(session)
 
 
+def lock_course(database: Database, session: Session) -> None:
+    """Steps take turns, with each other and with uploads, so what a preview says stays true until the commit."""
+    database.take_turn(session)
+    session.execute(select(Competition.id).order_by(Competition.id).with_for_update(key_share=True))
+
+
 def carry_out(database: Database, caller: Caller, step: Step[Done], confirmed: str | None = None) -> Done:
     """With `confirmed`, it goes ahead only if that is the digest of what it would do now."""
     with database.write() as session:
-        # Steps take turns, with each other and with uploads, so what a preview says stays true until the commit.
-        database.take_turn(session)
-        session.execute(select(Competition.id).order_by(Competition.id).with_for_update(key_share=True))
+        lock_course(database, session)
         preview = step.preview(session)
         if confirmed not in (None, preview.digest):
             raise Unconfirmed(preview)

@@ -27,7 +27,13 @@ def get_person(session: Session, login: str) -> Person:
     if person is None:
         logins = session.scalars(select(Person.login))
         raise NotFound(f"nobody has the login {show(login)}{suggestion(login, logins)}")
+    require_staying(person)
     return person
+
+
+def require_staying(person: Person) -> None:
+    if person.being_removed:
+        raise Refusal(f"{person.login} is being erased", code="being-removed")
 
 
 def get_student(session: Session, login: str) -> Person:

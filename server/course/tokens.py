@@ -110,7 +110,7 @@ def authenticate(session: Session, token: str | None, admin_token: str | None) -
         .join(Competition)
         .join(Membership.entrant)
     )
-    rows = session.execute(placed.where(Membership.person_id == person.id))
+    rows = session.execute(placed.where(Membership.person_id == person.id, ~Competition.being_removed))
     entrants = {name: Placed(entrant_id, key) for name, entrant_id, key in rows}
     return Caller(person.login, False, person.id, person.usual_key, person.withdrawn, entrants, not person.token_used)
 

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from pydantic_core import to_jsonable_python
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, undefer
 
 from agent_sdk.tournament.ranges import Numbers, spread_of, weighted_means
@@ -17,7 +17,7 @@ from server.course.competitions import kind_or_default
 from server.course.submissions import playing_versions
 from server.course.teams import in_play
 from server.store.models import Competition, Entrant, Place, Run
-from server.store.queries import finished_in
+from server.store.queries import REMOVALS, finished_in
 from server.wire.runs import Pooled
 
 POOLED_RUNS = 12
@@ -137,7 +137,7 @@ def overall(session: Session, competition: Competition) -> tuple[list[Pooled], l
     bots = select(Place.key).where(Place.run_id.in_(run_ids[:1]), Place.entrant_id.is_(None))
     versions |= dict.fromkeys(session.scalars(bots))
     remembered = _remembered.setdefault(session.get_bind(), {})
-    state = competition.secret_key, run_ids, versions
+    state = competition.secret_key, run_ids, versions, session.scalar(select(func.count()).where(REMOVALS))
     if competition.id not in remembered or remembered[competition.id][0] != state:
         remembered[competition.id] = state, pool(session, run_ids, versions)
     return remembered[competition.id][1], run_ids

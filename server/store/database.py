@@ -3,7 +3,7 @@
 import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
+from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -19,13 +20,14 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import one_line
+from server.store.forgetting import forget_in_postgres, forget_in_sqlite
 from server.store.models import StaffAction
 
 OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
 """Errors that pass when the database is back or the disk has room."""
 
-_REWRITTEN_BYTES = 300_000_000
 _COURSE_LOCK = 0x41647841  # any number that all servers agree on
+_JOB_LOCK = _COURSE_LOCK + 1
 
 
 def is_outage(error: Exception) -> bool:
@@ -141,15 +143,27 @@ class Database:
         if not self.is_sqlite:
             session.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _COURSE_LOCK})
 
-    def forget_deleted(self) -> None:
-        """Take what was just deleted out of SQLite's files too. PostgreSQL reuses the space in its own time."""
-        self.deletions += 1
-        if self.is_sqlite:
-            with self._queue, closing(self.engine.raw_connection()) as connection:
-                # Deleted rows are overwritten, but 1.0.0 may have left copies. A large file would take too long.
-                if self.files[0].stat().st_size < _REWRITTEN_BYTES:
-                    connection.cursor().execute("VACUUM")
-                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    @contextmanager
+    def job_lock(self) -> Iterator[bool]:
+        """Whether this is the one server that may do a job now. The lock ends with its process, however that ends."""
+        with ExitStack() as stack:
+            if self.is_sqlite:
+                try:
+                    held = bool(stack.enter_context(FileLock(f"{self.files[0]}-jobs", blocking=False)))
+                except Timeout:
+                    held = False
+            else:
+                connection = stack.enter_context(self.engine.connect().execution_options(isolation_level="AUTOCOMMIT"))
+                connection.detach()  # closing it then frees the lock
+                # PostgreSQL would otherwise take hours to notice a machine that has lost power.
+                connection.exec_driver_sql("SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5")
+                held = bool(connection.scalar(text("SELECT pg_try_advisory_lock(:key)"), {"key": _JOB_LOCK}))
+            yield held
+
+    def forget_deleted(self) -> list[str]:
+        """Take what was just deleted out of the database's files too. Returns what had to be left, in words."""
+        with self._queue:
+            return forget_in_sqlite(self.engine, self.files[0]) if self.is_sqlite else forget_in_postgres(self.engine)
 
     def recover(self) -> None:
         """After a failed write, try a real one, so that the failure is forgotten only when its cause is gone."""

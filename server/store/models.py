@@ -16,6 +16,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
     text,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
@@ -23,6 +24,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 from server.wire.competitions import Entry
 from server.wire.runs import RunStatus
 from server.wire.submissions import Verdict
+from server.wire.upkeep import JobKind, JobStatus
 
 ACTIVE: tuple[RunStatus, ...] = ("queued", "running")
 
@@ -63,6 +65,8 @@ class Base(DeclarativeBase):
         Entry: Text,
         RunStatus: Text,
         Verdict: Text,
+        JobKind: Text,
+        JobStatus: Text,
     }
 
 
@@ -99,6 +103,7 @@ class Person(Base):
     section: Mapped[str] = mapped_column(default="")
     staff: Mapped[bool] = mapped_column(default=False)
     bot: Mapped[bool] = mapped_column(default=False)
+    being_removed: Mapped[bool] = mapped_column(default=False, server_default=false())
     withdrawn: Mapped[bool] = mapped_column(default=False)
     token_hash: Mapped[str | None] = mapped_column(unique=True)
     token_used: Mapped[bool] = mapped_column(default=False)
@@ -192,6 +197,7 @@ class Competition(Base):
     keep_days: Mapped[float | None]
     """Its games are pruned by themselves once they are this old."""
     closed: Mapped[bool] = mapped_column(default=False)
+    being_removed: Mapped[bool] = mapped_column(default=False, server_default=false())
     secret_key: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
 
@@ -371,3 +377,23 @@ class StaffAction(Base):
     at: Mapped[datetime] = mapped_column(default=now)
     login: Mapped[str]
     action: Mapped[str]
+
+
+class Job(Base):
+    """A backup, prune, erasure or deletion. It names no student, since it outlasts an erasure."""
+
+    __tablename__ = "jobs"
+    __table_args__ = _NO_ID_TWICE
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[JobKind]
+    login: Mapped[str]
+    action: Mapped[str]
+    details: Mapped[dict[str, Any]]
+    """The ids of what it works on."""
+    status: Mapped[JobStatus] = mapped_column(default="queued")
+    attempts: Mapped[int] = mapped_column(default=0)
+    """How often a server has taken it up. Only the latest may write."""
+    note: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    ended_at: Mapped[datetime | None]

@@ -3,7 +3,10 @@
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from server.store.models import Run
+from server.store.models import Job, Run
+
+REMOVALS = Job.kind.in_(("erase", "delete")) & (Job.status == "finished")
+"""The jobs after which copies and caches may hold what is gone."""
 
 
 def finished_in(competition_id: int) -> ColumnElement[bool]:

@@ -1,24 +1,27 @@
 """Backups. One is a SQLite database, whatever it was taken from, so migrations bring an old one up to date."""
 
 import shutil
-import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, func, select, text
+from sqlalchemy import Connection, delete, select, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from agent_sdk.core.errors import UsageError
-from server.course.tokens import Caller
+from server.store.counters import count_on_from, last_ids
 from server.store.database import Database, cause_of
-from server.store.models import Archive, Base, Competition, Person
+from server.store.models import ACTIVE, Archive, Base, Competition, Job, Person
+from server.upkeep.scratch import scratch_folder
 
 
-def _copy(source: Connection, target: Connection) -> None:
+def _copy(source: Connection, target: Connection, check: Callable[[], None] = lambda: None) -> None:
     for table in Base.metadata.sorted_tables:
         batch = 4 if table is Archive.__table__ else 500  # an archive may have 20 MB
         for rows in source.execute(select(table).execution_options(yield_per=batch)).mappings().partitions():
+            check()
             target.execute(table.insert(), [dict(row) for row in rows])
+    count_on_from(target, last_ids(source))
 
 
 def _open(path: Path) -> closing[Database]:
@@ -26,20 +29,14 @@ def _open(path: Path) -> closing[Database]:
     return closing(Database(path, journal="DELETE"))
 
 
-def write_backup(database: Database, path: Path) -> None:
-    """Everything as of one moment, while the server goes on writing. `path` must not exist."""
+def write_backup(database: Database, path: Path, check: Callable[[], None] = lambda: None) -> None:
+    """Everything as of one moment, while the server goes on. `path` must not exist. `check` raises to stop it."""
     path.touch(mode=0o600, exist_ok=False)
     snapshot = {} if database.is_sqlite else {"isolation_level": "REPEATABLE READ"}
     with _open(path) as backup, database.engine.execution_options(**snapshot).begin() as source:
         backup.migrate()
         with backup.write() as session:
-            _copy(source, session.connection())
-
-
-def take_backup(database: Database, caller: Caller, path: Path) -> None:
-    with database.write() as session:
-        caller.log(session, "took a backup")
-    write_backup(database, path)
+            _copy(source, session.connection(), check)
 
 
 def _check_backup(backup: Database, name: Path) -> None:
@@ -55,8 +52,8 @@ def _check_backup(backup: Database, name: Path) -> None:
 def restore_backup(path: Path, database: Database, scratch: Path) -> None:
     """Into a database that holds no course, in one transaction. The backup itself isn't changed."""
     with (
-        tempfile.TemporaryDirectory(dir=scratch) as folder,
-        _open(Path(shutil.copy(path, Path(folder, "copy")))) as backup,
+        scratch_folder(scratch) as folder,
+        _open(Path(shutil.copy(path, folder / "backup.db"))) as backup,
     ):
         _check_backup(backup, path)
         backup.migrate()
@@ -68,7 +65,5 @@ def restore_backup(path: Path, database: Database, scratch: Path) -> None:
             for table in reversed(Base.metadata.sorted_tables):
                 session.execute(delete(table))  # at most the staff of a first start
             _copy(source, session.connection())
-            for table in () if database.is_sqlite else Base.metadata.sorted_tables:
-                if (column := table.autoincrement_column) is not None:
-                    sequence = func.pg_get_serial_sequence(table.name, column.name)
-                    session.execute(select(func.setval(sequence, func.coalesce(func.max(column), 0) + 1, False)))
+            # A backup holds the job that made it, as still going.
+            session.execute(delete(Job).where(Job.kind == "backup", Job.status.in_(ACTIVE)))

@@ -1,15 +1,21 @@
 """Dropping old games' detail."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import Select, delete, exists, select
+from sqlalchemy.orm import Session
 
+from agent_sdk.core.text import count
 from server.course.competitions import get_competition, list_competitions
+from server.course.jobs import Attempt, queue_job, unfinished_jobs
+from server.course.steps import Step
 from server.course.tokens import Caller
 from server.results.leaderboard import leading_run
 from server.store.database import Database
 from server.store.models import ACTIVE, Feedback, PackedDeal, Run, StoredGame, now
 from server.store.scores import count_games
+from server.wire.steps import Preview
 from server.wire.upkeep import Pruned, PruneRequest
 
 _PRUNABLE = Run.status.not_in(ACTIVE) & ~Run.frozen & ~Run.final
@@ -20,12 +26,10 @@ def _older_than(days: float) -> Select[int]:
     return select(Run.id).where(_PRUNABLE, old, exists().where(StoredGame.run_id == Run.id))
 
 
-def _drop_games(database: Database, run_id: int) -> None:
-    """One run at a time, so that nobody waits long."""
-    with database.write() as session:
-        if session.scalar(select(Run.id).where(Run.id == run_id, _PRUNABLE)):
-            for table in (Feedback, PackedDeal, StoredGame):
-                session.execute(delete(table).where(table.run_id == run_id))
+def _drop_games(session: Session, run_id: int) -> None:
+    if session.scalar(select(Run.id).where(Run.id == run_id, _PRUNABLE)):
+        for table in (Feedback, PackedDeal, StoredGame):
+            session.execute(delete(table).where(table.run_id == run_id))
 
 
 def prune_expired(database: Database) -> bool:
@@ -39,21 +43,43 @@ def prune_expired(database: Database) -> bool:
                     break
         else:
             return False
-    _drop_games(database, run_id)
+    with database.write() as session:
+        _drop_games(session, run_id)
     return True
 
 
-def prune(database: Database, caller: Caller, request: PruneRequest) -> Pruned:
-    """Standings and submissions stay, and so does all of a frozen run or a final."""
-    query = _older_than(request.older_than_days)
-    with database.read() as session:
-        if request.competition is not None:
-            query = query.where(Run.competition_id == get_competition(session, request.competition).id)
-        runs = session.scalars(query).all()
-        games = sum(count_games(session, run_id) for run_id in runs)
-    if not request.dry_run:
-        with database.write() as session:
-            caller.log(session, f"pruned {games} games of {len(runs)} runs older than {request.older_than_days:g} days")
-        for run_id in runs:
-            _drop_games(database, run_id)
-    return Pruned(runs=len(runs), games=games)
+@dataclass(frozen=True)
+class Prune(Step[Pruned]):
+    request: PruneRequest
+
+    def _runs(self, session: Session) -> list[int]:
+        query = _older_than(self.request.older_than_days)
+        if self.request.competition is not None:
+            query = query.where(Run.competition_id == get_competition(session, self.request.competition).id)
+        return list(session.scalars(query))
+
+    def counted(self, session: Session) -> Pruned:
+        runs = self._runs(session)
+        return Pruned(runs=len(runs), games=sum(count_games(session, run_id) for run_id in runs))
+
+    def preview(self, session: Session) -> Preview:
+        found = self.counted(session)
+        notes = [
+            f"The records and output of {count(found.games, 'game')} in {count(found.runs, 'run')} go for good.",
+            "Standings and submissions stay, and so does all of a final or a frozen run.",
+        ]
+        return Preview(action="Prune old games", notes=notes, irreversible=True)
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> Pruned:
+        runs, pruned = self._runs(session), self.counted(session)
+        job = next((job for job in unfinished_jobs(session, "prune") if set(runs) <= set(job.details["runs"])), None)
+        old = f"{count(pruned.runs, 'run')} older than {self.request.older_than_days:g} days"
+        action = f"prune {count(pruned.games, 'game')} of {old}"
+        pruned.job = (job or queue_job(session, caller, "prune", action, runs=runs)).id
+        return pruned
+
+
+def prune_runs(attempt: Attempt) -> None:
+    for run_id in attempt.job.details["runs"]:
+        with attempt.write() as session:  # a run at a time, so that nobody waits long
+            _drop_games(session, run_id)

@@ -1,11 +1,15 @@
-"""The server's health, its log of staff actions, and pruning."""
+"""The server's health, its log of staff actions, and its jobs."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import Field
 
 from agent_sdk.client.wire import Request
 from server.wire.reply import Reply
+
+JobKind = Literal["backup", "prune", "erase", "delete"]
+JobStatus = Literal["queued", "running", "finished", "failed"]
 
 
 class Health(Reply):
@@ -20,19 +24,51 @@ class LoggedAction(Reply):
     action: str
 
 
+class JobInfo(Reply):
+    id: int
+    kind: JobKind
+    login: str = Field(description="Who started it.")
+    action: str
+    status: JobStatus
+    note: str | None = Field(description="Why it failed, or what an erasure or a deletion had to leave.")
+    created_at: datetime
+    ended_at: datetime | None
+
+    def failure(self) -> str:
+        return f"job {self.id} failed: {self.note}. Ask for the same step to try again"
+
+    def standing(self) -> str:
+        if self.note is None:
+            return self.status
+        return f"failed: {self.note}" if self.status == "failed" else f"finished, but left {self.note}"
+
+
+class JobReply(Reply):
+    job: int | None = Field(None, description="Only with status 202: the job, which is still going.")
+
+    def catch_up(self, job: JobInfo) -> None:
+        if job.status == "finished":
+            self.job = None
+
+
 class PruneRequest(Request):
     older_than_days: float = Field(ge=0, le=36_500)
     competition: str | None = None
     dry_run: bool = False
 
 
-class Pruned(Reply):
+class Pruned(JobReply):
     runs: int
     games: int
 
 
-class Removal(Reply):
+class Removal(JobReply):
     """What removing a person or a competition does, in words."""
 
     goes: list[str]
     stays: list[str]
+
+    def catch_up(self, job: JobInfo) -> None:
+        super().catch_up(job)
+        if job.note:
+            self.stays.append(job.note)

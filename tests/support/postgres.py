@@ -28,6 +28,7 @@ class Postgres:
         self.port = free_port()
         self._programs = programs
         self._folder = folder
+        self.data = folder / "data"
         self._numbers = itertools.count(1)
         self._account = {}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root

@@ -1,5 +1,9 @@
 """Agents to upload, at tables of three."""
 
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
 import pytest
 
 from server.sandbox.archive import pack
@@ -48,3 +52,12 @@ def enter(course, login, line="pass", name=None, **fields):
 
 def rows(run):
     return {row["name"]: row for row in run["standings"]}
+
+
+def unpacked(text):
+    """The copies of agents with this text that workers on this machine hold."""
+    found = []
+    for file in Path(tempfile.gettempdir()).glob("arena-agents-*/*/agent.py"):
+        with suppress(OSError):  # other servers' come and go
+            found += [file] * (text in file.read_text(errors="replace"))
+    return found

@@ -1,28 +1,38 @@
 """Staff routes that remove things for good."""
 
-from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from server.api.access import Staff, TheArena
-from server.course.ending.delete import delete_competition
-from server.course.ending.erase import erase_person
-from server.patience import slow_json
+from server.api.access import StaffSteps
+from server.course.ending.delete import DeleteCompetition
+from server.course.ending.erase import ErasePerson
+from server.course.ending.removal import RemovalStep
 from server.wire.upkeep import Removal
 
 router = APIRouter(tags=["staff"])
 
 DryRun = Annotated[bool, Query(description="Only list what would go.")]
 
+_REPLIES: dict[str, Any] = {"response_model_exclude_none": True, "responses": {202: {"model": Removal}}}
 
-@router.delete("/people/{login}", response_model=Removal)
-async def erase(login: str, caller: Staff, arena: TheArena, dry_run: DryRun = False) -> Response:
+
+def _remove(step: RemovalStep, steps: StaffSteps, response: Response, dry_run: bool) -> Removal:
+    if dry_run:
+        with steps.arena.database.read() as session:
+            return step.listed(session)
+    removal = steps.arena.jobs.reply(steps.carry_out(step))
+    response.status_code = 202 if removal.job else 200
+    return removal
+
+
+@router.delete("/people/{login}", **_REPLIES)
+def erase(login: str, steps: StaffSteps, response: Response, dry_run: DryRun = False) -> Removal:
     """Remove a student's name, login, code and output. Their scores stay as anonymous rows."""
-    return await slow_json(partial(erase_person, arena.database, caller, login, dry_run=dry_run))
+    return _remove(ErasePerson(login), steps, response, dry_run)
 
 
-@router.delete("/competitions/{name}", response_model=Removal)
-async def remove_competition(name: str, caller: Staff, arena: TheArena, dry_run: DryRun = False) -> Response:
+@router.delete("/competitions/{name}", **_REPLIES)
+def remove_competition(name: str, steps: StaffSteps, response: Response, dry_run: DryRun = False) -> Removal:
     """Remove a competition with its runs and submissions, and free its name."""
-    return await slow_json(partial(delete_competition, arena.database, caller, name, dry_run=dry_run))
+    return _remove(DeleteCompetition(name), steps, response, dry_run)

@@ -1,30 +1,20 @@
 """`arena admin entrant erase` and `arena admin competition delete`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from agent_sdk.client.http import competition_path, segment
-from agent_sdk.core.errors import ArenaError
+from server.cli.admin.asking import Yes, carry_out
+from server.cli.admin.jobs import wait_for
 from server.cli.terminal import options, output, remote
 from server.wire.upkeep import Removal
-
-Yes = Annotated[bool, typer.Option("--yes", help="Don't ask.")]
 
 
 def _remove(path: str, yes: bool, done: str, as_json: bool) -> None:
     with remote.connect(staff=True) as course:
-        removal = course.call(Removal, "DELETE", path, params={"dry_run": True})
-        tell = output.notice if as_json else output.say
-        tell("\n  - ".join(["This removes for good:", *removal.goes]))
-        tell("\n  - ".join(["These stay:", *removal.stays]))
-        if not yes:
-            output.notice("Go on? Type yes.")
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-                raise ArenaError("nothing was removed; --yes goes on without asking")
-        removal = course.call(Removal, "DELETE", path, timeout=None)
-    output.report(as_json, removal, done)
+        removal = wait_for(course, carry_out(course, Removal, "DELETE", path, yes=yes, timeout=None))
+    output.report(as_json, removal.model_dump(exclude={"job"}), "\n  - ".join([f"{done} These stay:", *removal.stays]))
 
 
 def erase(

@@ -9,6 +9,7 @@ from server.cli.admin import (
     ending,
     grades,
     invitations,
+    jobs,
     people,
     reports,
     runs,
@@ -35,6 +36,7 @@ for command in (
     upkeep.backup,
     upkeep.restore,
     upkeep.prune,
+    jobs.jobs,
 ):
     app.command()(command)
 competitions.app.command()(ending.delete)

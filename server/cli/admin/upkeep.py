@@ -1,6 +1,5 @@
 """`arena admin`: backup, restore and prune."""
 
-import tempfile
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ import typer
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
+from server.cli.admin.jobs import wait_for
 from server.cli.terminal import options, output, remote
 from server.wire.upkeep import Pruned
 
@@ -33,11 +33,13 @@ def backup(
     as_json: options.Json = False,
 ) -> None:
     """Copy the whole course, submissions included, while the server runs."""
+    from server.upkeep.scratch import scratch_folder
+
     if file.exists() or not file.parent.is_dir():
         raise UsageError(f"{file} already exists" if file.exists() else f"there is no folder {file.parent}")
     # Moved into place when it is whole, so that half a backup never looks like one.
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".backup-") as folder:
-        partial = Path(folder, "backup.db")
+    with scratch_folder(file.parent) as folder:
+        partial = folder / "backup.db"
         if data:
             _copy_directly(data, partial)
         else:
@@ -77,6 +79,7 @@ def prune(
         raise typer.BadParameter("it must be at most 36,500", param_hint="--older-than")
     with remote.connect(staff=True) as course:
         request = {"older_than_days": older_than, "competition": competition, "dry_run": dry_run}
-        pruned = course.call(Pruned, "POST", "/prune", json=request, timeout=None)
+        pruned = wait_for(course, course.call(Pruned, "POST", "/prune", json=request, timeout=None))
     verb = "Would drop" if dry_run else "Dropped"
-    output.report(as_json, pruned, f"{verb} {count(pruned.games, 'game')} of {count(pruned.runs, 'run')}.")
+    document = pruned.model_dump(exclude={"job"})
+    output.report(as_json, document, f"{verb} {count(pruned.games, 'game')} of {count(pruned.runs, 'run')}.")

@@ -1,66 +1,107 @@
 """Deleting a competition, which frees its name."""
 
-from sqlalchemy import delete, func, select
+from dataclasses import dataclass
+
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.text import count
 from server.course.competitions import get_competition
-from server.course.ending.leftovers import drop_unused_archives
+from server.course.ending.removal import RemovalStep, counted, digests_of, drop_unused_archives
 from server.course.errors import Refusal
+from server.course.jobs import Attempt, queue_job, unfinished_jobs
+from server.course.steps import lock_course
 from server.course.tokens import Caller
-from server.store.database import Database
-from server.store.models import ACTIVE, Base, Competition, Run, Submission
+from server.store.models import ACTIVE, Base, Competition, Entrant, Membership, Person, Place, Run, Submission
 from server.store.queries import finished_in
+from server.wire.steps import Preview, Touch, by_command
 from server.wire.upkeep import Removal
 
 
-def _listed(session: Session, competition: Competition) -> Removal:
-    def counted(noun: str, *conditions: object) -> str:
-        return count(session.scalar(select(func.count()).where(*conditions)) or 0, noun)  # type: ignore[arg-type]
-
-    finished = finished_in(competition.id)
-    return Removal(
-        goes=[
-            f"the competition {competition.name}, with its settings, teams, extensions and baselines",
-            f"{counted('finished run', finished)} ({counted('final', finished, Run.final)}), with all games and grades",
-            f"{counted('version', Submission.competition_id == competition.id)} of code",
-        ],
-        stays=["all people, their tokens and the roster's teams", "the staff log"],
-    )
-
-
-def _require_idle(session: Session, competition: Competition) -> None:
-    if run := session.scalar(select(Run.id).where(Run.competition_id == competition.id, Run.status.in_(ACTIVE))):
-        raise Refusal(f"run {run} of {competition.name} is going on or waiting; cancel it first")
+def _losers(session: Session, competition: Competition) -> list[Touch]:
+    graded = set[str]().union(*session.scalars(select(Place.logins).join(Run).where(finished_in(competition.id))))
+    with_code = select(Submission.entrant_id).where(Submission.competition_id == competition.id)
+    member = Person.memberships.any(Membership.entrant_id.in_(with_code))
+    owner = Person.id.in_(select(Entrant.owner_id).where(Entrant.id.in_(with_code)))
+    coders = set(session.scalars(select(Person.login).where(member | owner)))
+    losses = {
+        "their code and grades go": coders & graded,
+        "their code goes": coders - graded,
+        "their grades go": graded - coders,
+    }
+    return [
+        Touch(logins=sorted(logins), competition=competition.name, how=how, harms=True)
+        for how, logins in losses.items()
+        if logins
+    ]
 
 
-def _delete_rows_of(session: Session, parent: type[Base], key: int) -> None:
+@dataclass(frozen=True)
+class DeleteCompetition(RemovalStep):
+    name: str
+
+    def _competition(self, session: Session) -> Competition:
+        return get_competition(session, self.name, even_if_going=True)
+
+    def listed(self, session: Session) -> Removal:
+        competition = self._competition(session)
+        finished = finished_in(competition.id)
+        runs, finals = counted(session, "finished run", finished), counted(session, "final", finished & Run.final)
+        return Removal(
+            goes=[
+                f"the competition {competition.name}, with its settings, teams, extensions and baselines",
+                f"{runs} ({finals}), with all games and grades",
+                f"{counted(session, 'version', Submission.competition_id == competition.id)} of code",
+            ],
+            stays=[
+                "all people, their tokens and the roster's teams",
+                "the staff log",
+                "backups, exports and downloads that were made earlier",
+            ],
+        )
+
+    def preview(self, session: Session) -> Preview:
+        competition = self._competition(session)
+        if competition.being_removed:  # with no counts, which change while the job goes on
+            return Preview(action=f"Go on deleting {self.name}")
+        if run := session.scalar(select(Run.id).where(Run.competition_id == competition.id, Run.status.in_(ACTIVE))):
+            advice = f"cancel it first{by_command(f'admin cancel {self.name}')}"
+            raise Refusal(f"run {run} of {self.name} is going on or waiting; {advice}")
+        return self._preview(session, f"Delete {self.name}", _losers(session, competition))
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> Removal:
+        competition, removal = self._competition(session), self.listed(session)
+        competition.being_removed, competition.closed, competition.next_slot = True, True, None
+        going = (job for job in unfinished_jobs(session, "delete") if job.details["competition"] == competition.id)
+        digests = digests_of(session, Submission.competition_id == competition.id)
+        job = next(going, None) or queue_job(
+            session,
+            caller,
+            "delete",
+            f"delete the competition {self.name}",
+            competition=competition.id,
+            digests=digests,
+        )
+        removal.job = job.id
+        return removal
+
+
+def _delete_with_rows(session: Session, parent: type[Run | Competition], key: int) -> None:
     """From every table that refers to it, so that a later table can't be forgotten here."""
     for table in reversed(Base.metadata.sorted_tables):
         for reference in table.foreign_keys:
-            if reference.column.table is parent.__table__ and table is not Run.__table__:
+            if reference.column.table is parent.__table__:
                 session.execute(delete(table).where(reference.parent == key))
+    session.execute(delete(parent).where(parent.id == key))
 
 
-def delete_competition(database: Database, caller: Caller, name: str, *, dry_run: bool) -> Removal:
-    with database.read() as session:
-        removal = _listed(session, get_competition(session, name))
-    if dry_run:
-        return removal
-    with database.write() as session:
-        competition = get_competition(session, name, lock=True)
-        _require_idle(session, competition)
-        competition.closed, competition.next_slot = True, None
-        runs = session.scalars(select(Run.id).where(Run.competition_id == competition.id)).all()
+def delete_rows(attempt: Attempt) -> None:
+    key = attempt.job.details["competition"]
+    with attempt.database.read() as session:
+        runs = session.scalars(select(Run.id).where(Run.competition_id == key)).all()
     for run_id in runs:
-        with database.write(routine=True) as session:  # a run at a time, so that nobody waits long
-            _delete_rows_of(session, Run, run_id)
-            session.execute(delete(Run).where(Run.id == run_id))
-    with database.write() as session:
-        _require_idle(session, get_competition(session, name, lock=True))
-        _delete_rows_of(session, Competition, competition.id)
-        session.execute(delete(Competition).where(Competition.id == competition.id))
+        with attempt.write(routine=True) as session:  # a run at a time, so that nobody waits long
+            _delete_with_rows(session, Run, run_id)
+    with attempt.write() as session:
+        lock_course(attempt.database, session)
+        _delete_with_rows(session, Competition, key)
         drop_unused_archives(session)
-        caller.log(session, f"deleted the competition {name}")
-    database.forget_deleted()
-    return removal

@@ -1,156 +1,156 @@
 """Erasing a person. Anonymous rows stay in the standings, so that everyone else's stand."""
 
-import json
 import re
-import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import Text, cast, delete, exists, func, or_, select, update
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy import delete, exists, select, update
+from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
-from server.course.ending.leftovers import drop_unused_archives
+from server.course.ending.mentions import LogMentions, TeamMentions
+from server.course.ending.removal import RemovalStep, counted, digests_of, drop_unused_archives
+from server.course.ending.traces import Entrants, clean_entrants, clean_games, entrants_of, team_mentions
 from server.course.errors import Refusal
-from server.course.teams import get_student
-from server.course.tokens import Caller
-from server.store.database import Database
+from server.course.jobs import Attempt, queue_job
+from server.course.steps import lock_course
+from server.course.teams import find_person, get_student, members, teammates
+from server.course.tokens import Caller, cancel_links
 from server.store.models import (
     ACTIVE,
     Entrant,
-    Feedback,
-    Invitation,
+    Job,
     Membership,
     Person,
     Place,
     RosterTeam,
     Run,
     StaffAction,
-    StoredGame,
     Submission,
 )
+from server.wire.steps import Preview, Touch
 from server.wire.upkeep import Removal
 
-ERASED = "(erased)"
+
+def _log_without(session: Session, person: Person) -> list[tuple[StaffAction, str]]:
+    """The lines of the staff log that mention them, each with its new text."""
+    mentions = LogMentions(person, session.scalars(select(Person).where(Person.id != person.id)))
+    lines = session.scalars(select(StaffAction)).all()
+    return [(line, text) for line in lines if (text := mentions.blank(line.action)) != line.action]
+
+
+def _blank_teams_in_log(session: Session, person: Person, entrants: Entrants) -> None:
+    """Their teams may be named after them."""
+    mentions = TeamMentions(person, teammates(session, person))
+    names = {*session.scalars(select(Entrant.team).where(Entrant.id.in_(entrants.own + entrants.shared)))}
+    names.add(person.roster_team and person.roster_team.name)
+    for name in filter(None, names):
+        if (new := mentions.blank(name)) != name:
+            named = re.compile(rf"(?<=team ){re.escape(name)}(?!\w)")
+            for line in session.scalars(select(StaffAction).where(StaffAction.action.contains(name, autoescape=True))):
+                line.action = new.join(named.split(line.action))
+
+
+def _teammates_touched(session: Session, person: Person) -> Iterator[Touch]:
+    for each in person.memberships:
+        if each.entrant.team:
+            team = members(session, each.competition_id).get(each.entrant_id, ())
+            if logins := [other.login for other in team if other is not person]:
+                how = f"their team keeps its code and grades, and goes on without {person.login}"
+                how += " and that student's extension" if each.extension else ""
+                yield Touch(logins=logins, competition=each.competition.name, how=how)
 
 
 @dataclass(frozen=True)
-class _Traces:
-    person: Person
-    own: list[int]
-    """The entrants that were theirs alone."""
-    shared: list[Entrant]
-    mentions: re.Pattern[str]
+class ErasePerson(RemovalStep):
+    login: str
+
+    def _person(self, session: Session) -> Person:
+        found = find_person(session, self.login)
+        return found if found and found.being_removed else get_student(session, self.login)
+
+    def listed(self, session: Session) -> Removal:
+        person = self._person(session)
+        entrants = entrants_of(session, person)
+        runs = counted(session, "run", Place.entrant_id.in_(entrants.own))
+        shared = session.scalars(select(Entrant).where(Entrant.id.in_(entrants.shared)).order_by(Entrant.id))
+        return Removal(
+            goes=[
+                f"the login {person.login}, with its name, email and token",
+                f"{counted(session, 'version', Submission.entrant_id.in_(entrants.own))} of their code",
+                f"their agents' names, faults and output in {runs}, and their rows in every export",
+                f"each mention of them in {count(len(_log_without(session, person)), 'line')} of the staff log",
+                *["each mention of them in their teams' names, faults and output"] * bool(entrants.shared),
+            ],
+            stays=[
+                "their scores, as anonymous rows, so that others' standings stand",
+                *(
+                    f"the code and results of the team {name}, which others share"
+                    for name in dict.fromkeys(each.team or each.key for each in shared)
+                ),
+                "backups, exports and downloads that were made earlier",
+            ],
+        )
+
+    def preview(self, session: Session) -> Preview:
+        person = self._person(session)
+        if person.being_removed:
+            return Preview(action=f"Go on erasing {person.login}")
+        entrants = entrants_of(session, person)
+        theirs = Place.entrant_id.in_(entrants.own + entrants.shared)
+        if run := session.scalar(select(Run.id).join(Place).where(Run.status.in_(ACTIVE), theirs).limit(1)):
+            raise Refusal(f"{person.login} is playing in run {run}; wait for it to end, or cancel it")
+        loss = Touch(logins=[person.login], how="their own code and all their grades go", harms=True)
+        return self._preview(session, f"Erase {person.login}", [loss, *_teammates_touched(session, person)])
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> Removal:
+        person, removal = self._person(session), self.listed(session)
+        jobs = session.scalars(select(Job).where(Job.kind == "erase").order_by(Job.id.desc())).all()
+        job = next((each for each in jobs if each.details["person"] == person.id), None)
+        if job is None or job.status == "failed":
+            details = job.details if job else _take_out_of_play(session, person)
+            job = queue_job(session, caller, "erase", "erase a person", **details)
+        removal.job = job.id
+        return removal
 
 
-def _named_in(session: Session, login: str) -> list[Place]:
-    near = select(Place).where(cast(Place.logins, Text).contains(json.dumps(login), autoescape=True))
-    return [place for place in session.scalars(near) if login in place.logins]
+def _take_out_of_play(session: Session, person: Person) -> dict[str, object]:
+    """Returns what the job needs, which the tables no longer tell afterwards."""
+    entrants = entrants_of(session, person)
+    digests = digests_of(session, Submission.entrant_id.in_(entrants.own))
+    person.being_removed, person.withdrawn, person.token_hash = True, True, None
+    cancel_links(session, person)
+    _blank_teams_in_log(session, person, entrants)
+    clean_entrants(session, person, entrants)
+    return {"person": person.id, "own": entrants.own, "shared": entrants.shared, "digests": digests}
 
 
-def _traces(session: Session, login: str) -> _Traces:
-    person = get_student(session, login)
-    ids: set[int | None] = {
-        *session.scalars(select(Entrant.id).where(Entrant.owner_id == person.id)),
-        *(each.entrant_id for each in person.memberships),
-    }
-    ids |= {place.entrant_id for place in _named_in(session, person.login)}
-    own, shared = [], []
-    for entrant in session.scalars(select(Entrant).where(Entrant.id.in_(ids - {None})).order_by(Entrant.id)):
-        joined = Person.memberships.any(Membership.entrant_id == entrant.id)
-        member = or_(Person.id == entrant.owner_id, joined)
-        others = set(session.scalars(select(Person.login).where(member)))
-        others.update(*session.scalars(select(Place.logins).where(Place.entrant_id == entrant.id)))
-        if others <= {person.login}:
-            own.append(entrant.id)
-        else:
-            shared.append(entrant)
-    words = sorted(filter(None, (person.login, person.email, person.real_name)), key=len, reverse=True)
-    mentions = re.compile(rf"(?<![\w.+@-])(?:{'|'.join(map(re.escape, words))})(?![\w+@-]|\.\w)", re.IGNORECASE)
-    return _Traces(person, own, shared, mentions)
-
-
-def _listed(session: Session, traces: _Traces) -> Removal:
-    person, own = traces.person, traces.own
-    versions = session.scalar(select(func.count()).where(Submission.entrant_id.in_(own))) or 0
-    runs = session.scalar(select(func.count()).where(Place.entrant_id.in_(own))) or 0
-    logged = sum(bool(traces.mentions.search(action)) for action in session.scalars(select(StaffAction.action)))
-    return Removal(
-        goes=[
-            f"the login {person.login}, with its name, email and token",
-            f"{count(versions, 'version')} of their code",
-            f"their agents' names, faults and output in {count(runs, 'run')}, and their rows in every export",
-            f"each mention of them in {count(logged, 'line')} of the staff log",
-        ],
-        stays=[
-            "their scores, as anonymous rows, so that others' standings stand",
-            *(
-                f"the code and results of the team {each.team or each.key}, which others share"
-                for each in traces.shared
-            ),
-            "backups, exports and downloads that were made earlier",
-        ],
-    )
-
-
-def _clean_games(session: Session, place: Place) -> None:
-    session.execute(delete(Feedback).where(Feedback.run_id == place.run_id, Feedback.position == place.position))
-    seats = session.execute(select(StoredGame.id, StoredGame.seats).where(StoredGame.run_id == place.run_id)).all()
-    sat_at = {
-        key: seat for key, table in seats for seat, (position, *_) in enumerate(table) if position == place.position
-    }
-    for key, seat in sat_at.items():
-        game = session.get_one(StoredGame, key, options=[undefer(StoredGame.record)])
-        record = json.loads(zlib.decompress(game.record))
-        record["agents"][seat] = ERASED
-        for fault in record["faults"]:
-            if fault["seat"] == seat:
-                fault.update(message=ERASED, where=None, traceback=None)
-        game.record = zlib.compress(json.dumps(record).encode())
-
-
-def _forget(session: Session, traces: _Traces) -> None:
-    person, own = traces.person, traces.own
-    session.execute(update(Place).where(Place.entrant_id.in_(own)).values(name=ERASED, submission_id=None))
-    session.execute(delete(Submission).where(Submission.entrant_id.in_(own)))
+def _forget(session: Session, person: Person, entrants: Entrants) -> None:
+    clean_entrants(session, person, entrants)  # again, for a run that began as the step was taken
+    drop_unused_archives(session)
+    for line, text in _log_without(session, person):
+        line.action = text
     session.execute(update(Submission).where(Submission.sender_id == person.id).values(sender_id=None))
     session.execute(update(Entrant).where(Entrant.owner_id == person.id).values(owner_id=None))
     session.execute(delete(Membership).where(Membership.person_id == person.id))
-    drop_unused_archives(session)
-    session.execute(update(Entrant).where(Entrant.id.in_(own)).values(team=None, folded_team=None))
-    for place in _named_in(session, person.login):
-        place.logins = [login for login in place.logins if login != person.login]
-        place.name = traces.mentions.sub(ERASED, place.name)
-    for version in session.scalars(select(Submission).where(Submission.entrant_id.in_(e.id for e in traces.shared))):
-        version.name = version.name and traces.mentions.sub(ERASED, version.name)
-    for entrant in traces.shared:
-        if entrant.team and traces.mentions.search(entrant.team):
-            entrant.team, entrant.folded_team = traces.mentions.sub(ERASED, entrant.team), None
-    for line in session.scalars(select(StaffAction)):
-        line.action = traces.mentions.sub(ERASED, line.action)
-    session.execute(delete(Invitation).where(Invitation.person_id == person.id))
+    cancel_links(session, person)
     session.delete(person)
     session.flush()
     session.execute(delete(RosterTeam).where(~exists().where(Person.roster_team_id == RosterTeam.id)))
 
 
-def erase_person(database: Database, caller: Caller, login: str, *, dry_run: bool) -> Removal:
-    """The person goes last, so that after an interruption the same command finishes the job."""
-    with database.read() as session:
-        traces = _traces(session, login)
-        removal = _listed(session, traces)
-    if dry_run:
-        return removal
-    with database.write() as session:
-        playing = select(Run.id).join(Place).where(Run.status.in_(ACTIVE), Place.entrant_id.in_(traces.own))
-        if run := session.scalar(playing.limit(1)):
-            raise Refusal(f"{traces.person.login} is playing in run {run}; wait for it to end, or cancel it")
-        session.execute(update(Person).where(Person.id == traces.person.id).values(withdrawn=True))
-        places = session.scalars(select(Place).where(Place.entrant_id.in_(traces.own))).all()
+def erase_rows(attempt: Attempt) -> None:
+    """The person's row goes last, since until then it is what tells the job which names to look for."""
+    details = attempt.job.details
+    entrants = Entrants(details["own"], details["shared"])
+    with attempt.database.read() as session:
+        if (person := session.get(Person, details["person"])) is None:
+            return
+        mentions = team_mentions(session, person, entrants)
+        places = session.scalars(select(Place).where(Place.entrant_id.in_(entrants.own + entrants.shared))).all()
     for place in places:
-        with database.write(routine=True) as session:  # a run at a time, so that nobody waits long
-            _clean_games(session, place)
-    with database.write() as session:
-        _forget(session, _traces(session, login))
-        caller.log(session, "erased a person")
-    database.forget_deleted()
-    return removal
+        with attempt.write(routine=True) as session:  # a run at a time, so that nobody waits long
+            clean_games(session, place, mentions.get(place.entrant_id or 0))
+    with attempt.write() as session:
+        lock_course(attempt.database, session)
+        _forget(session, session.get_one(Person, details["person"]), entrants)

@@ -15,6 +15,7 @@ from server.course.roster.changes import new_person
 from server.course.roster.reading import Roster
 from server.course.roster.regrouping import Regrouping, some
 from server.course.steps import Step
+from server.course.teams import require_staying
 from server.course.tokens import Caller, cancel_links
 from server.store.models import Person
 from server.wire.people import ROSTER_COLUMNS, Imported, NewPerson, RosterRow
@@ -61,6 +62,7 @@ class _ImportPlan:
             self._remarks.append(f"{person.login} is staff, and was left as they are")
             return row
         else:
+            require_staying(person)
             # An empty cell erases nothing. Each source spells names its own way, so the first spelling stays.
             details = person.real_name or new.real_name, new.email or person.email, new.section or person.section
             if details != (person.real_name, person.email, person.section):

@@ -4,6 +4,8 @@ import logging
 import threading
 from dataclasses import replace
 
+from sqlalchemy import select
+
 from server.play.pools.local import Pool
 from server.sandbox.errors import RETRIES, PlatformError, RunStopped
 from server.sandbox.support import SandboxOptions
@@ -35,8 +37,17 @@ class Dispatcher:
                 logger.warning("playing a game again: %s", error)
                 continue
             if not isinstance(outcome, Lacking):
+                self._forget_removed(set(job.archives))
                 return outcome
             job = replace(job, archives={**job.archives, **self._archives(outcome.digests)})
+
+    def _forget_removed(self, sent: set[str]) -> None:
+        """Code that was erased while it was on its way to a worker has been unpacked after the erasure."""
+        if sent:
+            with self._database.read() as session:
+                gone = sent - set(session.scalars(select(Archive.digest).where(Archive.digest.in_(sent))))
+            if gone:
+                self.pool.forget(gone)
 
     def _archives(self, digests: list[str]) -> dict[str, bytes]:
         with self._database.read() as session:

@@ -1,7 +1,9 @@
 """The local pool of worker processes."""
 
 import multiprocessing
+import os
 import threading
+from collections.abc import Collection
 from concurrent.futures import CancelledError, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Protocol
@@ -10,6 +12,7 @@ from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.support import usable_cores
 from server.sandbox.worker.jobs import Job, Lacking, Outcome
 from server.sandbox.worker.process import play_job, prepare_worker
+from server.sandbox.worker.shelf import remove_unpacked
 
 
 class Pool(Protocol):
@@ -21,6 +24,9 @@ class Pool(Protocol):
 
     def play(self, job: Job, stop: threading.Event) -> Outcome | Lacking:
         """Blocks. Raises `PlatformError` if the job is worth another try, and `RunStopped` if it isn't wanted."""
+
+    def forget(self, digests: Collection[str]) -> None:
+        """Remove these archives' unpacked copies from every worker. Raises `PlatformError` if it can't now."""
 
     def close(self) -> None: ...
 
@@ -51,6 +57,9 @@ class LocalPool:
                 if executor is not None and self._executor is executor:
                     self._discard()
             raise PlatformError("a worker process died") from None
+
+    def forget(self, digests: Collection[str]) -> None:
+        remove_unpacked(digests, os.getpid())
 
     def _discard(self) -> None:
         executor, self._executor = self._executor, None

@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from server.sandbox.support import SandboxOptions, usable_cores
 from server.sandbox.worker.jobs import Job, Lacking, Outcome, play_on, unpack_game
 from server.sandbox.worker.launcher import Launcher
 from server.sandbox.worker.room import Room, admitted
+from server.sandbox.worker.shelf import remove_unpacked
 
 unconfined = threading.Event()
 
@@ -55,6 +57,10 @@ def play_job(job: Job) -> Outcome | Lacking:
     except BaseException:
         _launchers.pop(key).close()
         raise
+
+
+def forget_code(digests: Collection[str]) -> None:
+    remove_unpacked(digests, os.getppid())
 
 
 def play_pickled(pickled: bytes) -> Outcome | Lacking:

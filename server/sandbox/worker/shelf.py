@@ -1,10 +1,12 @@
 """A worker's unpacked submissions."""
 
+import os
 import secrets
 import shutil
 import tempfile
 from base64 import b64decode
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from server.sandbox import trusted
 from server.sandbox.archive import folders_of, unpack
 from server.sandbox.protocol import code_folder
 
+_PREFIX = "arena-agents-"
+_LABEL = ".digest"
 _SHELF_BYTES = 2_000_000_000
 _SHELF_FOLDERS = 2000
 _BLOCK_BYTES = 4096
@@ -32,9 +36,32 @@ class Unpacked:
         self.compiled = True
 
 
+def _remove(folder: Path) -> None:
+    for each in (folder, code_folder(folder)):
+        shutil.rmtree(each, ignore_errors=True)
+    folder.with_suffix(_LABEL).unlink(missing_ok=True)
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except (ProcessLookupError, PermissionError):  # a process of another user only has the same number
+        return False
+    return True
+
+
+def remove_unpacked(digests: Collection[str], parent: int) -> None:
+    """From the workers that the process `parent` started, and from what killed ones left. Any process may call it."""
+    for label in Path(tempfile.gettempdir()).glob(f"{_PREFIX}[0-9]*-*/*{_LABEL}"):
+        with suppress(OSError, ValueError):  # gone already, or not ours
+            owner = int(label.parent.name.removeprefix(_PREFIX).partition("-")[0])
+            if (owner == parent or not _is_alive(owner)) and label.read_text(encoding="utf-8") in digests:
+                _remove(label.with_suffix(""))
+
+
 class Shelf:
     def __init__(self, libraries: Sequence[str]) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="arena-agents-"))
+        self.path = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getppid()}-"))
         self._libraries = libraries
         self._held: dict[str, Unpacked] = {}
 
@@ -48,16 +75,17 @@ class Shelf:
             if (own := self._held.get(digest)) and own.folder.is_dir() and Path(code_folder(own.folder)).is_dir():
                 self._held[digest] = self._held.pop(digest)  # now the most recently used
             elif digest in archives:
-                self._held[digest] = self._unpack(archives[digest])
+                self._held[digest] = self._unpack(digest, archives[digest])
             else:
                 self._held.pop(digest, None)
         if archives:
             self._make_room(digests)
         return {digest: self._held[digest] for digest in digests if digest in self._held}
 
-    def _unpack(self, archive: bytes) -> Unpacked:
+    def _unpack(self, digest: str, archive: bytes) -> Unpacked:
         # A random name, since an agent may stat any path that it can guess.
         folder, files = self.path / secrets.token_hex(12), unpack(archive)
+        folder.with_suffix(_LABEL).write_text(digest, encoding="utf-8")
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
@@ -71,6 +99,5 @@ class Shelf:
             if digest in needed or (size <= _SHELF_BYTES and len(self._held) <= _SHELF_FOLDERS):
                 return
             gone = self._held.pop(digest)
-            for folder in (gone.folder, code_folder(gone.folder)):
-                shutil.rmtree(folder, ignore_errors=True)
+            _remove(gone.folder)
             size -= gone.size

@@ -16,7 +16,7 @@ from starlette.datastructures import FormData
 from agent_sdk.core.errors import ArenaError, field_of
 from server.course.errors import Forbidden, Refusal, Unauthenticated
 from server.failures import failure_of
-from server.patience import SPACES, patiently
+from server.keep_alive import SPACES, keep_alive
 from server.web.forms.form import Asking, Form, Mistakes
 from server.web.forms.receipts import Failed, Receipt, Receipts, Typed
 from server.web.rendering import HEADERS, local_path, redirect, top
@@ -110,7 +110,7 @@ class FormRoute(APIRoute):
                 return [f'<meta http-equiv="refresh" content="0;url={escape(top(request) + path)}">'.encode()]
 
             headers = HEADERS | {"Content-Type": "text/html; charset=utf-8"}
-            return await patiently(outcome(), partial(redirect, request), SPACES, late, headers)
+            return await keep_alive(outcome(), partial(redirect, request), SPACES, late, headers)
 
         return handle_once if "POST" in (self.methods or ()) else handle
 

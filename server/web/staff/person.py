@@ -5,14 +5,15 @@ from fastapi import APIRouter, Response
 from agent_sdk.core.documents.story import Section
 from server.course import people
 from server.course.competitions import list_competitions
-from server.course.ending.erase import erase_person
+from server.course.ending.erase import ErasePerson
+from server.course.ending.removal import what_stays
 from server.course.roster.changes import ChangePerson
 from server.course.teams import get_person, teammates
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
+from server.web.staff.overview import still_going
 from server.web.staff.people import with_tokens
-from server.web.staff.settings import removal_parts
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
 from server.wire.people import PersonChange
 
@@ -77,7 +78,5 @@ def reinstate(login: str, caller: Staff, form: Posted) -> Response:
 
 @router.post("/erase")
 def erase(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    removal = erase_person(visitor.arena.database, caller, login, dry_run=True)
-    form.confirm(f"Erase {login}?", *removal_parts(removal), button=f"Erase {login}")
-    erase_person(visitor.arena.database, caller, login, dry_run=False)
-    return form.done("They are erased.", at="staff/people")
+    removal = visitor.arena.jobs.reply(form.carry_out(caller, ErasePerson(login)))
+    return form.done(still_going(removal) or "They are erased.", tables=[what_stays(removal)], at="staff/people")

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.blame import game_code
-from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.game import Game
 from agent_sdk.games.registry import FILE_KIND, catalogue, named_game
 from server.course import competitions
-from server.course.ending.delete import delete_competition
+from server.course.ending.delete import DeleteCompetition
+from server.course.ending.removal import what_stays
 from server.course.slots import slots_after
 from server.results.leaderboard import leading_run
 from server.store.models import Competition, now
@@ -19,10 +19,10 @@ from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
 from server.web.staff import fields
+from server.web.staff.overview import still_going
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
 from server.wire.competitions import CompetitionChange, NewCompetition
 from server.wire.times import time_in
-from server.wire.upkeep import Removal
 
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)
 
@@ -51,10 +51,6 @@ def _next_times(session: Session, competition: Competition) -> str:
 
 def _schedule_note(session: Session, name: str) -> list[str]:
     return [_next_times(session, competitions.get_competition(session, name))]
-
-
-def removal_parts(removal: Removal) -> tuple[Section, Section]:
-    return Section("This goes for good", notes=removal.goes), Section("This stays", notes=removal.stays)
 
 
 @router.get("/new")
@@ -122,7 +118,5 @@ def change_competition(name: str, caller: Staff, visitor: TheVisitor, form: Post
 
 @router.post("/competitions/{name}/delete")
 def remove_competition(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    removal = delete_competition(visitor.arena.database, caller, name, dry_run=True)
-    form.confirm(f"Delete {name}?", *removal_parts(removal), button=f"Delete {name}")
-    delete_competition(visitor.arena.database, caller, name, dry_run=False)
-    return form.done(f"{name} is deleted.", at="staff")
+    removal = visitor.arena.jobs.reply(form.carry_out(caller, DeleteCompetition(name)))
+    return form.done(still_going(removal) or f"{name} is deleted.", tables=[what_stays(removal)], at="staff")

@@ -22,6 +22,7 @@ ROUTES = {
         extend list_extensions rerun get_run_setup
         invite reissue_tokens list_orphans erase remove_competition
         get_log list_people add_person import_people change_person reset_token revoke_token back_up prune_games
+        get_jobs get_job download_backup
         estimate""",
 }
 AUDIENCES = {name: audience for audience, names in ROUTES.items() for name in names.split()}

@@ -24,10 +24,10 @@ def stored(course):
 @needs_sandbox
 def test_erasing_leaves_anonymous_rows_and_deleting_frees_the_name(course, tmp_path):
     create(course)
+    course.entrant("yorick", team="Ants")
+    enter(course, "bo", team="Ants")
     person = {"real_name": "Zelda Quux", "email": "zelda@example.edu"}
     token = enter(course, "zelda", "print('zelda was here'); assert not marked, 'zelda slipped'", **person)
-    enter(course, "bo", team="Ants")
-    course.entrant("yorick", team="Ants")
     mark(course)
     run = course.run()
     course.call("PATCH", "/people/zelda", json={"team": "Bees", "competition": "c"})
@@ -36,7 +36,7 @@ def test_erasing_leaves_anonymous_rows_and_deleting_frees_the_name(course, tmp_p
         return arena("admin", *words, cwd=tmp_path, stdin=stdin, ARENA_URL=course.url, ARENA_TOKEN=ADMIN_TOKEN)
 
     unanswered = admin("entrant", "erase", "zelda")
-    assert (unanswered.returncode, "1 version of their code" in unanswered.stdout) == (1, True)
+    assert (unanswered.returncode, "1 version of their code" in unanswered.stderr) == (1, True)
     holding = {name for name, rows in stored(course).items() if "zelda" in str(rows).lower()}
     assert holding == {"people", "archives", "submissions", "places", "games", "feedback", "staff_actions"}
     assert admin("entrant", "erase", "zelda", stdin="yes\n").returncode == 0
@@ -52,6 +52,11 @@ def test_erasing_leaves_anonymous_rows_and_deleting_frees_the_name(course, tmp_p
     assert course.run()["status"] == "finished"
 
     assert admin("competition", "delete", "c", "--yes").returncode == 0
-    assert {name for name, rows in stored(course).items() if rows} == {"people", "entrants", "staff_actions"}
+    assert {name for name, rows in stored(course).items() if rows} == {
+        "jobs",
+        "people",
+        "roster_teams",
+        "staff_actions",
+    }
     create(course)
     assert course.get("/competitions/c/leaderboard")["run"] is None

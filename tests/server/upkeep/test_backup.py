@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from agent_sdk import UsageError
 from server.store.database import Database
-from server.store.models import Archive, Base, Entrant
+from server.store.models import Archive, Base, Person
 from server.upkeep.backup import restore_backup, write_backup
 from tests.support.servers import ADMIN_TOKEN, ARENA, arena, environment, server_thread, until
 from tests.support.uploads import create, enter, needs_sandbox, send, source
@@ -18,7 +18,7 @@ from tests.support.uploads import create, enter, needs_sandbox, send, source
 
 def contents(url):
     with closing(Database(url)) as database, database.read() as session:
-        tables = Base.metadata.sorted_tables
+        tables = [table for table in Base.metadata.sorted_tables if table.name != "jobs"]  # a backup is one itself
         return {table.name: session.execute(select(table).order_by(*table.primary_key)).all() for table in tables}
 
 
@@ -100,11 +100,11 @@ def test_a_bad_file_is_refused(tmp_path, empty, spoil):
 def test_a_restore_never_replaces_a_course(tmp_path, empty):
     write_backup(empty, tmp_path / "backup.db")
     with empty.write() as session:
-        session.add(Entrant(key="ann"))
+        session.add(Person(login="ann", folded_login="ann"))
     with pytest.raises(UsageError, match="already holds a course"):
         restore_backup(tmp_path / "backup.db", empty, tmp_path)
     with empty.read() as session:
-        assert session.scalar(select(Entrant.key)) == "ann"
+        assert session.scalar(select(Person.login)) == "ann"
 
 
 def test_a_backup_that_does_not_fit_fails_and_leaves_no_file(tmp_path, empty):

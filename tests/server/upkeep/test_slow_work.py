@@ -1,6 +1,5 @@
 """Work that takes longer than the proxy waits, or than a lease lasts."""
 
-import json
 import re
 import sqlite3
 import ssl
@@ -12,9 +11,9 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from server import patience
+from server import keep_alive
 from server.store.models import Run, now
-from server.upkeep import backup, prune
+from server.upkeep import backup, jobs, prune
 from server.web.visitor import SESSION, form_key
 from tests.server.web.support.nginx import nginx
 from tests.support.live_agents import Steered
@@ -31,7 +30,8 @@ def slowed(function):
 
 @pytest.mark.parametrize("soon", [0.1, 20])
 def test_backup_and_prune_outlast_the_proxy_s_patience(tmp_path, monkeypatch, soon):
-    monkeypatch.setattr(patience, "SOON_SECONDS", soon)
+    monkeypatch.setattr(keep_alive, "SOON_SECONDS", soon)
+    monkeypatch.setattr(jobs, "REPLY_SECONDS", soon)
     monkeypatch.setattr(backup, "_copy", slowed(backup._copy))
     monkeypatch.setattr(prune, "_drop_games", slowed(prune._drop_games))
     port, trust = free_port(), ssl._create_unverified_context()
@@ -51,17 +51,20 @@ def test_backup_and_prune_outlast_the_proxy_s_patience(tmp_path, monkeypatch, so
         with closing(sqlite3.connect(tmp_path / "copy.db")) as opened:
             assert opened.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
             assert opened.execute("SELECT count(*) FROM games").fetchall() == [(1,)]
-        assert json.loads(staff.post("/api/v1/prune", json={"older_than_days": 0}).text) == {"runs": 1, "games": 1}
+        pruning = staff.post("/api/v1/prune", json={"older_than_days": 0})
+        assert (pruning.status_code, pruning.json()) == (202, {"runs": 1, "games": 1, "job": 2})
+        until(lambda: course.get("/jobs/2")["status"] == "finished")
 
         course.run()
         fields = {"form_key": form_key(ADMIN_TOKEN), "older_than_days": "0", "here": "staff"}
         question = staff.post("/staff/prune", data=fields, follow_redirects=True).text
         fields["confirmed"] = re.search(r'name="confirmed" value="(\w+)"', question)[1]
+        monkeypatch.setattr(jobs, "REPLY_SECONDS", 20)
         answer = staff.post("/staff/prune", data=fields).text
         onward = re.search(r'url=\.\./(.*)"', answer)[1]
         assert "Pruned 1 game." in staff.get(onward).text
         assert staff.get("/staff/backup").content.startswith(b"SQLite format 3")
-        assert not list((tmp_path / "data").glob("backup-*"))
+        assert not list((tmp_path / "data").glob("*backup-*"))
 
 
 def test_old_games_are_pruned_by_themselves_where_staff_ask_for_it(course):

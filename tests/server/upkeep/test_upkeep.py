@@ -17,7 +17,8 @@ def change(course, statement):
 
 def test_prune_drops_only_the_games_of_old_runs(course, tmp_path):
     course.create(games=2)
-    runs = [course.run(), course.run(), course.run(final=True)]
+    runs = [course.run(), course.run(), course.run()]
+    change(course, update(Run).where(Run.id == runs[2]["id"]).values(final=True))
     change(course, update(Run).where(Run.id != runs[1]["id"]).values(ended_at=now() - timedelta(days=15)))
 
     def stored():

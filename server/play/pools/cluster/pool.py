@@ -8,6 +8,7 @@ import asyncio
 import logging
 import pickle
 import threading
+from collections.abc import Collection
 from concurrent.futures import CancelledError, wait
 from contextlib import suppress
 from typing import Any
@@ -18,11 +19,12 @@ from server.play.pools.cluster.nodes import configure_dask
 from server.play.pools.cluster.security import Endpoint
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.worker.jobs import Job, Lacking, Outcome
-from server.sandbox.worker.process import play_pickled
+from server.sandbox.worker.process import forget_code, play_pickled
 
 logger = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 3
+_FORGET_SECONDS = 15
 
 
 async def _fetch(client: Any, future: Any) -> Outcome | Lacking:
@@ -95,6 +97,15 @@ class ClusterPool:
             if future is not None:
                 future.release()  # or Dask keeps the result until the next garbage collection
         raise PlatformError("the cluster's scheduler was lost")
+
+    def forget(self, digests: Collection[str]) -> None:
+        """A worker that has lost the scheduler ends, and its copies go with it."""
+        if (client := self._connected()) is None:
+            raise PlatformError("the cluster's scheduler is out of reach")
+        try:
+            client.run(forget_code, set(digests), callback_timeout=_FORGET_SECONDS)
+        except (OSError, CancelledError):
+            raise PlatformError("a worker of the cluster didn't answer") from None
 
     def close(self) -> None:
         self._closed = True

@@ -1,11 +1,12 @@
 """Trials and runs on a real scheduler and real workers."""
 
+import secrets
 from contextlib import ExitStack
 
 from server.play.pools.cluster.certificates import make_certificates
 from tests.server.play.cluster.nodes import family, scheduler_process, stop_cleanly, worker_process
 from tests.support.servers import free_port, server_process, server_thread, until
-from tests.support.uploads import create, enter, needs_sandbox, send, source
+from tests.support.uploads import create, enter, needs_sandbox, send, source, unpacked
 
 pytestmark = needs_sandbox
 
@@ -50,6 +51,11 @@ def test_the_standings_are_the_same_wherever_and_however_a_run_is_played(tmp_pat
         scheduler = stack.enter_context(scheduler_process(tmp_path, port, *tls))
         check_the_rest(run)
         worker.joined(3)
+
+        assert send(course, course.entrant("zelda"), source(secret := secrets.token_hex(8))).json()["playing"]
+        assert unpacked(secret)
+        course.call("DELETE", "/people/zelda")
+        assert not unpacked(secret)
 
         for node in (course, worker, scheduler):
             stop_cleanly(node)
