@@ -74,8 +74,8 @@ class StartRun(Step[RunQueued]):
         for who, how, harms in groups:
             if who:
                 yield Touch(logins=sorted(who), competition=competition.name, how=how, harms=harms)
-        if final and shown and shown.frozen:
-            how = f"graded by it, and not by run {shown.id}, at which the grades are frozen now"
+        if final:
+            how = "graded by it" + (f", and not by run {shown.id}" if shown else "")
             yield Touch(logins=sorted(logins(playing)), competition=competition.name, how=how)
 
     def _notes(self, session: Session, competition: Competition) -> Iterator[str]:

@@ -23,10 +23,13 @@ def _losers(session: Session, competition: Competition) -> list[Touch]:
     member = Person.memberships.any(Membership.entrant_id.in_(with_code))
     owner = Person.id.in_(select(Entrant.owner_id).where(Entrant.id.in_(with_code)))
     coders = set(session.scalars(select(Person.login).where(member | owner)))
+    here = select(Membership.entrant_id).where(Membership.competition_id == competition.id)
+    extended = Person.memberships.any(Membership.entrant_id.in_(here.where(Membership.extension.is_not(None))))
     losses = {
         "their code and grades go": coders & graded,
         "their code goes": coders - graded,
         "their grades go": graded - coders,
+        "their extension goes": set(session.scalars(select(Person.login).where(extended))),
     }
     return [
         Touch(logins=sorted(logins), competition=competition.name, how=how, harms=True)

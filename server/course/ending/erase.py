@@ -14,7 +14,7 @@ from server.course.ending.traces import Entrants, clean_entrants, clean_games, e
 from server.course.errors import Refusal
 from server.course.jobs import Attempt, queue_job
 from server.course.steps import lock_course
-from server.course.teams import find_person, get_student, members, teammates
+from server.course.teams import find_person, get_student, teammates
 from server.course.tokens import Caller, cancel_links
 from server.store.models import (
     ACTIVE,
@@ -54,7 +54,9 @@ def _blank_teams_in_log(session: Session, person: Person, entrants: Entrants) ->
 def _teammates_touched(session: Session, person: Person) -> Iterator[Touch]:
     for each in person.memberships:
         if each.entrant.team:
-            team = members(session, each.competition_id).get(each.entrant_id, ())
+            team = session.scalars(
+                select(Person).join(Membership).where(Membership.entrant_id == each.entrant_id).order_by(Person.id)
+            )
             if logins := [other.login for other in team if other is not person]:
                 how = f"their team keeps its code and grades, and goes on without {person.login}"
                 how += " and that student's extension" if each.extension else ""
