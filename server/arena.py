@@ -65,7 +65,7 @@ def _open_pool(config: Config) -> Pool:
 
 def _cannot_confine(problem: str) -> str:
     return (
-        f"uploaded code can't be confined here: {problem}. Use live entry (--entry live), or, if you trust "
+        f"uploaded code can't be confined here: {problem}. Use live entry, or, if you trust "
         "every entrant with this machine, start the server with --unsafe-no-sandbox"
     )
 
@@ -124,7 +124,7 @@ class Arena:
         if self.config.scheduler:
             return None  # each worker checks its own machine
         if sys.platform == "win32":
-            return "uploaded agents can't run on Windows; use live entry (--entry live)"
+            return "uploaded agents can't run on Windows; use live entry"
         problem = None if self.config.unsafe_no_sandbox else sandbox_problem(self.config.data, *self.database.files)
         return problem and _cannot_confine(problem)
 

@@ -17,11 +17,11 @@ from agent_sdk.core.errors import ArenaError, UsageError, about, suggestion
 from agent_sdk.core.game import Format, Game
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import one_line, show
-from agent_sdk.games.registry import create, game_from_text, kind_named, kinds, named_game
+from agent_sdk.games.registry import FILE_KIND, create, game_from_text, kind_named, kinds, named_game
 from server.course.deadlines import moment_meant, notes_on_deadline, notes_on_zone
 from server.course.errors import NotFound, Refusal
 from server.course.roster.lineup import copy_roster
-from server.course.slots import five_fields, slots_after, zone_named
+from server.course.slots import check_zone, five_fields, slots_after
 from server.course.tokens import Caller
 from server.sandbox.worker.seat import SeatLimits
 from server.store.models import Competition, now
@@ -33,9 +33,11 @@ from server.wire.competitions import (
     Limits,
     NewCompetition,
 )
+from server.wire.steps import by_command
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _formats: dict[tuple[str, str], Format] = {}
+_namesakes: dict[str, bool] = {}
 
 
 def game_problem(terms: dict[str, Any]) -> str | None:
@@ -56,8 +58,9 @@ def kind_or_default(name: str) -> type[Game]:
 
 
 def competition_info(competition: Competition) -> CompetitionInfo:
-    given = {"game": competition.terms, "next_run": competition.next_slot, "problem": game_problem(competition.terms)}
-    given["format"] = None if given["problem"] else _format(competition)
+    problem = game_problem(competition.terms)
+    given: dict[str, Any] = {"game": competition.terms, "next_run": competition.next_slot, "problem": problem}
+    given |= {"format": None} if problem else {"format": _format(competition), "game": _public_terms(competition)}
     own = {name: getattr(competition, name) for name in CompetitionInfo.model_fields if name not in given}
     return CompetitionInfo.model_validate(given | own)
 
@@ -98,8 +101,12 @@ def seat_limits(limits: Limits) -> SeatLimits:
 
 def require_entry(competition: Competition, entry: Entry) -> None:
     if competition.entry != entry:
-        command = "arena play" if competition.entry == "live" else "arena submit"
-        raise Refusal(f"{competition.name} takes {competition.entry} entries; use `{command}`", code="wrong-entry")
+        how = (
+            f"connect your agent{by_command('play')}"
+            if competition.entry == "live"
+            else f"upload your agent{by_command('submit')}"
+        )
+        raise Refusal(f"{competition.name} takes {competition.entry} entries; {how}", code="wrong-entry")
     require_game(competition.terms)
 
 
@@ -124,6 +131,17 @@ def _format(competition: Competition) -> Format | None:
     return _formats.get(key)
 
 
+def _public_terms(competition: Competition) -> dict[str, Any]:
+    """A game file that has a built-in game's name is shown as a path, so that no page or command takes it for that."""
+    terms, key = competition.terms, competition.secret_key
+    if terms["kind"] != FILE_KIND.kind or terms["id"] not in FILE_KIND.catalogue():
+        return terms
+    if key not in _namesakes:
+        own, built_in = (create(FILE_KIND, terms["id"], None, each) for each in (competition.definition, None))
+        _namesakes[key] = own.spec.definition != built_in.spec.definition
+    return terms | {"id": f"./{terms['id']}"} if _namesakes[key] else terms
+
+
 @about("opponents")
 def check_opponents(competition: Competition, opponents: int | None) -> None:
     if opponents is not None and _format(competition) != "round-robin":
@@ -133,9 +151,9 @@ def check_opponents(competition: Competition, opponents: int | None) -> None:
 
 
 def _apply(competition: Competition, change: CompetitionChange, fields: set[str]) -> None:
-    if "timezone" in fields:
+    if "timezone" in fields and change.timezone != competition.timezone:
         with about("timezone"):
-            competition.timezone = zone_named(change.timezone).key
+            competition.timezone = check_zone(change.timezone)
     if "schedule" in fields:
         schedule = one_line(change.schedule or "none", 200)
         competition.schedule = None if schedule.lower() == "none" else five_fields(schedule)
@@ -222,7 +240,7 @@ def change_competition(session: Session, caller: Caller, name: str, change: Comp
 def public_rules(competition: Competition) -> Sequence[Section]:
     """The game's own account of itself, unless that would give away its definition."""
     kind = require_game(competition.terms)
-    if competition.terms["id"] not in kind.catalogue():
+    if _public_terms(competition)["id"] not in kind.catalogue():
         return [Section("", notes=["The game's table is secret. An agent is shown only what the settings allow."])]
     game = game_of(competition.terms, None)
     with game_code(kind):

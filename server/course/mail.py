@@ -11,6 +11,7 @@ from email.utils import formatdate, make_msgid, parseaddr
 from agent_sdk.core.text import one_line
 from server.config import Config
 from server.course.errors import Refusal
+from server.wire.steps import by_command
 
 _ADDRESS = re.compile(r"[\w.+'%-]+@[\w-]+(\.[\w-]+)*")
 _SECONDS = 15
@@ -30,7 +31,7 @@ def check_mail(config: Config) -> None:
     if missing := [name for name, value in needed.items() if not value]:
         raise Refusal(
             f"this server sends no mail, as it was started without {', '.join(missing)}; "
-            "staff can hand out tokens with `arena admin token reset` or `arena admin token reissue`",
+            f"staff can hand out new tokens themselves{by_command('admin token reissue')}",
             code="no-mail",
         )
 

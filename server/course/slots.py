@@ -10,6 +10,35 @@ from agent_sdk.core.errors import UsageError, about, suggestion
 from agent_sdk.core.text import show
 from server.wire.competitions import HOURLY
 
+# Each is only half of a place's year, or has no summer time. CET and EET, which do have it, are zones.
+_ZONES_MEANT = {
+    "EST EDT ET": "America/New_York",
+    "CST CDT CT": "America/Chicago",
+    "MST MDT MT": "America/Denver (or America/Phoenix, which has no summer time)",
+    "PST PDT PT": "America/Los_Angeles",
+    "AKST AKDT": "America/Anchorage",
+    "HST": "Pacific/Honolulu",
+    "AST ADT": "America/Halifax",
+    "GMT BST": "Europe/London (or UTC, which has no summer time)",
+    "CEST": "Europe/Berlin",
+    "EEST": "Europe/Athens",
+    "IST": "Asia/Kolkata",
+    "JST": "Asia/Tokyo",
+    "AEST AEDT": "Australia/Sydney",
+    "NZST NZDT": "Pacific/Auckland",
+}
+
+
+def check_zone(name: str) -> str:
+    """For a zone that staff choose. One that is already stored needs only `zone_named`."""
+    for abbreviations, meant in _ZONES_MEANT.items():
+        if name.strip().upper() in abbreviations.split():
+            raise UsageError(
+                f"{show(name)} is an abbreviation, which doesn't follow a place's clocks into and out of summer time; "
+                f"you probably mean {meant}"
+            )
+    return zone_named(name).key
+
 
 def zone_named(name: str) -> ZoneInfo:
     try:

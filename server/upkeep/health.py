@@ -12,6 +12,7 @@ from server.schedule.queue import run_with_status, trials_awaited
 from server.schedule.scheduler import Scheduler
 from server.store.database import Database, cause_of
 from server.store.models import Competition, Run, Submission, now
+from server.wire.steps import by_command
 from server.wire.times import time_in
 from server.wire.upkeep import Health
 
@@ -38,7 +39,9 @@ def schedule_problem(session: Session) -> str | None:
         if ended and ended.status == "failed":
             return f"the last run of {competition.name} failed: {ended.note}"
         if late := latest_overrun(session, competition.id):
-            return f"run {late.id} overran its slot; `arena admin failing {competition.name}` says who held it up"
+            return f"run {late.id} overran its slot; see who held it up" + by_command(
+                f"admin failing {competition.name}"
+            )
     return None
 
 

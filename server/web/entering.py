@@ -18,6 +18,7 @@ class Entering:
         self._competition, self._kind = competition, kind_or_default(competition.game.kind)
         self._uploads = competition.entry == "upload"
         self._deadline = (extension or competition.deadline) if self._uploads else None
+        self._whose = "Your extended deadline" if extension else "The deadline"
         self._late = self._deadline is not None and self._deadline < now()
         self._game = None if competition.problem else game_argument(competition.game)
         self.open = not (competition.closed or competition.problem or self._late)
@@ -44,8 +45,8 @@ class Entering:
         if self._competition.closed or self._competition.problem:
             return "It is closed, and takes no entries." + (f" Its deadline was {deadline}." if self._late else "")
         if self._late:
-            return f"The deadline passed at {deadline}."
-        return f"The deadline is {deadline}." if deadline else "It has no deadline."
+            return f"{self._whose} passed at {deadline}."
+        return f"{self._whose} is {deadline}." if deadline else "It has no deadline."
 
     def commands(self, site: str) -> list[str]:
         it, game = self._competition, self._game or next(iter(self._kind.catalogue()))

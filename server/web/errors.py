@@ -28,14 +28,27 @@ def _for_people(error: Exception, failure: Failure) -> tuple[int, str]:
     return failure.status, failure.message
 
 
+def _is_upload(request: Request) -> bool:
+    return getattr(request.scope.get("route"), "name", "") in ("upload", "add_baseline")
+
+
+def _to_sign_in(request: Request) -> Response:
+    if request.method == "GET":
+        query = {"next": local_path(request) + (f"?{request.url.query}" if request.url.query else "")}
+    elif _is_upload(request):
+        query = {"next": f"me/{request.path_params['name']}", "unsent": "upload"}
+    else:
+        query = {} if local_path(request) == "sign-out" else {"unsent": "form"}
+    return redirect(request, f"sign-in?{urlencode(query)}")
+
+
 async def error_page(request: Request, error: Exception, failure: Failure) -> Response:
     if failure.status == 401:
-        query = f"?{request.url.query}" if request.url.query else ""
-        wanted = local_path(request) + query if request.method == "GET" else ""
-        return redirect(request, f"sign-in?{urlencode({'next': wanted})}")
+        return _to_sign_in(request)
     try:
         visitor = await visitor_of(request)
     except SQLAlchemyError:  # which may be what this page is about
         visitor = Visitor(request, request.app.state.arena, None)
     status, message = _for_people(error, failure)
-    return page(visitor, "error", status=status, code=status, message=message)
+    unsent = _is_upload(request) and status in (403, 413)
+    return page(visitor, "error", status=status, code=status, message=message, unsent=unsent)

@@ -22,6 +22,7 @@ from server.course.tokens import Caller
 from server.web.entering import Entering
 from server.web.forms.shown import ShownForm
 from server.web.visitor import RECEIPT, Visitor
+from server.wire.steps import without_commands
 
 STATIC = Path(__file__).with_name("static")
 
@@ -85,6 +86,7 @@ def _templates() -> Environment:
         "counted": count,
         "signed": "{:+z,.2f}".format,
         "sentence": _sentence,
+        "without_commands": without_commands,
     }
     stamp = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(STATIC.iterdir()))).hexdigest()[:8]
     templates.globals |= {
@@ -131,6 +133,8 @@ def render(request: Request, caller: Caller | None, template: str, **context: An
 def page(visitor: Visitor, template: str, *, status: int = 200, **context: Any) -> Response:
     receipt = visitor.receipt
     own = {"form_key": visitor.form_key, "site": site_url(visitor), "receipt": receipt}
+    if receipt:
+        receipt.seen = True
     if receipt and receipt.failed and status == 200:
         status = receipt.failed.status
     return HTMLResponse(render(visitor.request, visitor.caller, template, **own | context), status, HEADERS)

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Response
 from server.course.errors import Unauthenticated
 from server.course.tokens import looks_issued
 from server.web.rendering import page, redirect
-from server.web.visitor import SESSION, VISIT, TheVisitor, Visitor, checked_form, form_key, set_cookie
+from server.web.visitor import SESSION, VISIT, TheVisitor, Visitor, checked_form, form_key, set_cookie, set_session
 
 router = APIRouter()
 
@@ -49,8 +49,9 @@ def _form(visitor: Visitor, wanted: str, status: int = 200, error: str | None = 
 
 
 @router.get("/sign-in")
-async def sign_in_page(visitor: TheVisitor, next: str = "") -> Response:
-    return _form(visitor, next)
+async def sign_in_page(visitor: TheVisitor, next: str = "", unsent: str = "") -> Response:
+    lost = {"upload": "uploaded", "form": "done"}.get(unsent)
+    return _form(visitor, next, error=lost and f"you were signed out, so nothing was {lost}; sign in and send it again")
 
 
 @router.post("/sign-in")
@@ -71,7 +72,7 @@ async def sign_in(visitor: TheVisitor) -> Response:
             return _form(visitor, wanted, 429, "too many failed attempts from this address; wait a minute")
         return _form(visitor, wanted, 401, "that token is unknown, or was reset or revoked")
     response = redirect(request, wanted if _OUR_PAGE.fullmatch(wanted) else "staff" if caller.staff else "me")
-    set_cookie(request, response, SESSION, token)
+    set_session(request, response, token)
     return response
 
 
@@ -79,5 +80,5 @@ async def sign_in(visitor: TheVisitor) -> Response:
 async def sign_out(visitor: TheVisitor) -> Response:
     async with checked_form(visitor.request, SESSION):
         response = redirect(visitor.request, "")
-    set_cookie(visitor.request, response, SESSION, None)
+    set_session(visitor.request, response, None)
     return response

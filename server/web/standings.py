@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, fields
+from datetime import datetime
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
+from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.tournament.standings import Standing, told_apart
 from server.course.competitions import competition_info, get_competition, list_competitions, public_rules
+from server.course.deadlines import extension_of
 from server.course.errors import NotFound
+from server.course.tokens import Caller
 from server.ids import MAX_ID, Id
 from server.results import leaderboard
 from server.results.history import recent_leads
@@ -31,13 +35,28 @@ _RUNS_DRAWN = 72
 _RUNS_LISTED = 50
 
 
+def _extensions(caller: Caller | None, session: Session) -> dict[str, datetime | None]:
+    """A student's own deadlines, by competition."""
+    entrants = caller.entrants if caller else {}
+    entered = [each for each in list_competitions(session) if each.name in entrants] if entrants else []
+    return {each.name: extension_of(session, each, entrants[each.name].entrant_id) for each in entered}
+
+
 async def _shared_page(visitor: Visitor, name: str, template: str) -> bytes:
     """Rendered once for everyone who sees the same."""
     memo, caller, site = visitor.arena.memo, visitor.caller, site_url(visitor)
     board = await memo.read(("board", name), partial(current_board, name))
     return await memo.read(
         (template, name, caller, site),
-        lambda _: render(visitor.request, caller, template, board=board, site=site, latest=True),
+        lambda session: render(
+            visitor.request,
+            caller,
+            template,
+            board=board,
+            site=site,
+            latest=True,
+            extension=_extensions(caller, session).get(name),
+        ),
     )
 
 
@@ -57,14 +76,16 @@ async def home(visitor: TheVisitor) -> Response:
     boards = await visitor.arena.memo.read(
         "home", lambda session: [current_board(each.name, session) for each in list_competitions(session)]
     )
-    return page(visitor, "home", boards=boards)
+    extensions = await visitor.arena.memo.read(("extensions", visitor.caller), partial(_extensions, visitor.caller))
+    return page(visitor, "home", boards=boards, extensions=extensions)
 
 
 @router.get("/competitions/{name}/rules")
 def rules_page(name: str, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         competition = get_competition(session, name)
-        return page(visitor, "rules", competition=competition_info(competition), rules=public_rules(competition))
+        info, extension = competition_info(competition), _extensions(visitor.caller, session).get(name)
+        return page(visitor, "rules", competition=info, rules=public_rules(competition), extension=extension)
 
 
 @router.get("/competitions/{name}/runs")

@@ -11,13 +11,14 @@ from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import show
 from server.course import submissions
 from server.course.competitions import get_competition, list_competitions
+from server.course.errors import Checks
 from server.course.teams import entrant_meant
 from server.ids import Id
 from server.play.keeping import FEEDBACK_GAMES
 from server.results.entry import entrant_status
 from server.sandbox.archive import pack
 from server.upkeep.libraries import installed_libraries
-from server.web.forms.form import Form, Mistakes, Posted
+from server.web.forms.form import Form, Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import attachment_headers, page, redirect
 from server.web.visitor import TheVisitor, Visitor
@@ -76,10 +77,14 @@ def entry_page_for_staff(name: str, login: str, visitor: TheVisitor) -> Response
 def chosen_upload(form: Form) -> tuple[bytes, str]:
     """One zip, or loose files."""
     chosen = {PurePosixPath(name.replace("\\", "/")).name: content for name, content in form.files("files").items()}
-    if not chosen:
-        raise UsageError("choose a Python file or a zip to upload")
-    if (class_name := form["class_name"]) and not class_name.isidentifier():
-        raise Mistakes({"class_name": f"{show(class_name)} is not a class's name"})
+    checks, class_name = Checks(), form["class_name"]
+    with checks.field("files"):
+        if not chosen:
+            raise UsageError("choose a Python file or a zip to upload")
+    with checks.field("class_name"):
+        if class_name and not class_name.isidentifier():
+            raise UsageError(f"{show(class_name)} is not a class's name")
+    checks.finish()
     chosen = {name: content for name, content in chosen.items() if not is_clutter(name)}
     only = min(chosen) if len(chosen) == 1 else ""
     return chosen[only] if only.lower().endswith(".zip") else pack(chosen), f"{MAIN}:{class_name}"

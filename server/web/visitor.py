@@ -19,7 +19,7 @@ SESSION = "arena_session"
 """It holds the token itself, so resetting or revoking a token signs its owner out everywhere."""
 
 VISIT = "arena_visit"
-"""A random value that protects the sign-in form, before there is a session."""
+"""A random value that protects the sign-in form, before there is a session, and tells browsers apart."""
 
 RECEIPT = "done"
 """The query parameter that names a receipt."""
@@ -73,6 +73,17 @@ def set_cookie(request: Request, response: Response, name: str, value: str | Non
     response.set_cookie(
         name, value or "", _MONTH if value else 0, path=None, secure=secure, httponly=True, samesite="lax"
     )
+
+
+def set_session(request: Request, response: Response, token: str | None) -> None:
+    """Sign the browser in, or out."""
+    receipts: Receipts = request.app.state.receipts
+    receipts.disown(request.cookies.get(VISIT, ""), request.cookies.get(SESSION, ""), token)
+    set_cookie(request, response, SESSION, token)
+
+
+def with_receipt(path: str, receipt: Receipt) -> str:
+    return f"{path}{'&' if '?' in path else '?'}{RECEIPT}={receipt.id}"
 
 
 async def visitor_of(request: Request) -> Visitor:

@@ -1,7 +1,7 @@
 """Competitions: what staff set, and what everyone may see."""
 
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from pydantic import (
     Field,
@@ -16,7 +16,7 @@ from agent_sdk.core.game import Terms
 from agent_sdk.core.text import show
 from agent_sdk.tournament.dealing import Dealing
 from server.wire.reply import RECEIVED, Reply
-from server.wire.times import read_time
+from server.wire.times import read_deadline
 
 Entry = Literal["live", "upload"]
 HOURLY = "0 * * * *"
@@ -65,11 +65,12 @@ class Sized(Request):
         None, ge=1, le=MAX_OPPONENTS, description="In a round robin: how many others each meets. Null for all."
     )
 
-    @model_validator(mode="after")
-    def _one_size(self) -> Self:
-        if self.games and self.minutes:
+    @field_validator("minutes")
+    @classmethod
+    def _one_size(cls, minutes: float | None, info: ValidationInfo) -> float | None:
+        if minutes and info.data.get("games"):
             raise ValueError("give games or minutes, not both")
-        return self
+        return minutes
 
 
 class CompetitionChange(Sized):
@@ -80,14 +81,16 @@ class CompetitionChange(Sized):
     timezone: str = Field("UTC", max_length=100)
     dealing: Dealing | None = None
     limits: Limits = Limits()
-    deadline: datetime | None = Field(None, description="For submissions; in `timezone` if it has no offset.")
+    deadline: datetime | None = Field(
+        None, description="For submissions; in `timezone` if it has no offset. It includes its minute, or its day."
+    )
     closed: bool = False
     keep_days: float | None = Field(None, ge=0, le=36_500, description="Prune games older than this. Null keeps all.")
 
     @field_validator("deadline", mode="before")
     @classmethod
     def _readable(cls, given: Any) -> Any:
-        return read_time(given)
+        return read_deadline(given)
 
 
 class NewCompetition(CompetitionChange):
@@ -138,7 +141,7 @@ class ExtensionRequest(Request):
     @field_validator("until", mode="before")
     @classmethod
     def _readable(cls, given: Any) -> Any:
-        return read_time(given)
+        return read_deadline(given)
 
 
 class ExtensionInfo(Reply):

@@ -38,7 +38,7 @@ class Overrun(Reply):
         if not self.held_up_by:
             return f"{told} No agent stands out, so give runs fewer games or more time."
         names = "; ".join(", ".join(each.logins) or each.agent for each in self.held_up_by)
-        return f"{told} {self.share:.0%} of the agents' time went to: {names}. Lower the time limits, or use --minutes."
+        return f"{told} {self.share:.0%} of the agents' time went to: {names}. Lower the time limits, or time the runs."
 
 
 class Troubles(Reply):

@@ -1,6 +1,7 @@
 """How times are read from people, and told to them."""
 
-from datetime import datetime
+import re
+from datetime import datetime, time
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -9,14 +10,25 @@ from pydantic import TypeAdapter, ValidationError
 from agent_sdk.core.text import show
 
 _MOMENT = TypeAdapter(datetime)
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_MINUTE = re.compile(r"\d{4}-\d\d-\d\d.\d\d:\d\d(?!:)")
 
 
-def read_time(given: Any) -> Any:
-    """For a field's validator: it says how to write a time, which pydantic's own error doesn't."""
+def read_deadline(given: Any) -> Any:
+    """For a field's validator: the last moment of the day or the minute that is given. A time with seconds is exact."""
+    if not isinstance(given, str):
+        return given
     try:
-        return _MOMENT.validate_python(given) if isinstance(given, str) else given
+        moment = _MOMENT.validate_python(given)
     except ValidationError:
         raise ValueError(f"{show(given)} is not a time; write it as '2027-03-01 23:59'") from None
+    if _DAY.fullmatch(given):
+        return datetime.combine(moment, time.max.replace(fold=1))  # where clocks go back at midnight, the later one
+    return end_of_minute(moment) if _MINUTE.match(given) else moment
+
+
+def end_of_minute(moment: datetime) -> datetime:
+    return moment.replace(second=59, microsecond=999_999)
 
 
 def time_in(moment: datetime, zone: str | None) -> str:

@@ -1,6 +1,5 @@
 """`arena admin`: extensions."""
 
-import re
 from typing import Annotated
 
 import typer
@@ -14,8 +13,6 @@ from server.wire.competitions import CompetitionInfo, Extended, ExtensionInfo
 
 def time_from(text: str) -> str | None:
     """The value of a TIME|none option, for the server to read."""
-    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-        output.notice(f"A date alone means 00:00, as that day begins. For its end, write '{text} 23:59'.")
     return None if text.lower() == "none" else text
 
 

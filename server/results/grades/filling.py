@@ -65,7 +65,7 @@ def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: in
     column = sheet.column(request.column)
     points = request.points or sheet.points(column) or 1.0
     if baseline and not (request.points or sheet.points(column)):
-        sheet.notes.append("The file doesn't say what the column is out of, so it is out of 1; --points sets that.")
+        sheet.notes.append("The file doesn't say what the column is out of, so it is out of 1 unless you give points.")
     if baseline or request.points:
         sheet.set_points(column, points)
 

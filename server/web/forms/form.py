@@ -12,21 +12,15 @@ from agent_sdk.core.documents.files import decode
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError, about
 from server.arena import Arena
+from server.course.errors import Checks, Mistakes
 from server.course.steps import Step, Unconfirmed, preview_of
 from server.course.tokens import Caller
 from server.web.forms.receipts import Done, Download, Question, Receipt, Typed
 from server.web.forms.words import plain_words
+from server.wire.steps import without_commands
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
-
-
-class Mistakes(UsageError):
-    """By field. One that concerns no single field is under the empty name."""
-
-    def __init__(self, fields: Mapping[str, str]) -> None:
-        super().__init__("; ".join(f"{name}: {words}" if name else words for name, words in fields.items()))
-        self.fields = fields
 
 
 class Asking(Exception):
@@ -72,6 +66,24 @@ class Form:
             }
             raise Mistakes(mistakes) from None
 
+    @staticmethod
+    def read_rest(model: type[M], values: Mapping[str, Any], checks: Checks) -> M:
+        """Leaves out the optional fields that have mistakes, so that the others can be checked further."""
+        try:
+            return Form.read(model, values)
+        except Mistakes as error:
+            checks.add(error)
+            wrong = {name.partition(".")[0] for name in error.fields}
+            if not wrong <= values.keys() or any(model.model_fields[name].is_required() for name in wrong):
+                checks.finish()
+            return Form.read_rest(model, {name: values[name] for name in values.keys() - wrong}, checks)
+
+    def check(self, step: Step[T], checks: Checks) -> None:
+        """Adds the step's own objections to those that the form has raised, and stops if there are any."""
+        with checks.field():
+            preview_of(self._arena.database, step)
+        checks.finish()
+
     def carry_out(self, caller: Caller, step: Step[T], *, ask: bool = False) -> T:
         """A step that harms someone shows its preview first. So does one with `ask`, whose button is easily hit."""
         try:
@@ -104,7 +116,8 @@ class Form:
         good: bool = True,
     ) -> Response:
         """What a handler returns. It is shown on the page that had the form, or on the one `at` another path."""
-        self._receipt.done, self._receipt.shown_at = Done(message, notes, tables, download, good), at
+        self._receipt.done = Done(without_commands(message), list(map(without_commands, notes)), tables, download, good)
+        self._receipt.shown_at = at
         return Response()
 
     def sign_in_with(self, token: str) -> Response:

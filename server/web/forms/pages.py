@@ -5,13 +5,15 @@ from fastapi import APIRouter, Response
 from server.course.errors import NotFound
 from server.web.forms.receipts import KEPT_MINUTES
 from server.web.rendering import download, page
-from server.web.visitor import SESSION, TheVisitor, Visitor, set_cookie
+from server.web.visitor import TheVisitor, Visitor, set_session, with_receipt
 
 router = APIRouter()
 
 
 def _gone() -> NotFound:
-    return NotFound(f"a form's result is kept for {KEPT_MINUTES} minutes, for whoever sent it, and this one is gone")
+    return NotFound(
+        f"a form's result is kept for {KEPT_MINUTES} minutes, until its sender signs out, and this one is gone"
+    )
 
 
 @router.get("/done")
@@ -26,7 +28,8 @@ async def question(visitor: TheVisitor) -> Response:
     receipt = visitor.receipt
     if not (receipt and receipt.question and receipt.typed):
         raise _gone()
-    return page(visitor, "confirm", question=receipt.question, back=receipt.typed.fields.get("here", ""))
+    back = receipt.typed.fields.get("here", "")
+    return page(visitor, "confirm", question=receipt.question, back=back, back_to_form=with_receipt(back, receipt))
 
 
 @router.get("/download")
@@ -44,5 +47,5 @@ async def own_token(visitor: TheVisitor) -> Response:
         raise _gone()
     owner = Visitor(visitor.request, visitor.arena, await visitor.arena.identify(token))
     response = page(owner, "token", token=token)
-    set_cookie(visitor.request, response, SESSION, token)
+    set_session(visitor.request, response, token)
     return response

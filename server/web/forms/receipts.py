@@ -62,6 +62,8 @@ class Receipt:
     """Where the form was sent."""
     owners: set[str]
     """The cookies that may see it."""
+    browser: str
+    """The visit cookie of the browser that sent it. Several may share a token."""
     id: str = field(default_factory=lambda: secrets.token_hex(12))
     made: float = field(default_factory=time.monotonic)
     ready: asyncio.Event = field(default_factory=asyncio.Event)
@@ -72,6 +74,9 @@ class Receipt:
     question: Question | None = None
     token: str | None = None
     """The visitor's own new token."""
+    seen: bool = False
+    repeated: bool = False
+    """Whether the form was sent again after its result was seen, which a double click isn't."""
 
 
 class Receipts:
@@ -81,14 +86,24 @@ class Receipts:
         self._by_id: dict[str, Receipt] = {}
         self._ids: dict[str, str] = {}
 
-    def claim(self, sending: str, action: str, owner: str) -> tuple[Receipt, bool]:
-        """The receipt of a sending, and whether it is the first."""
+    def claim(self, sending: str, action: str, owner: str, browser: str) -> tuple[Receipt, bool]:
+        """The receipt of a sending, and whether it is to be carried out."""
         self._forget_old()
         if sending in self._ids:
-            return self._by_id[self._ids[sending]], False
-        receipt = Receipt(action, {owner})
+            earlier = self._by_id[self._ids[sending]]
+            if not (earlier.seen and (earlier.failed or earlier.question)):
+                earlier.repeated = earlier.seen
+                return earlier, False
+            self._ids[earlier.id] = self._ids.pop(sending)  # it did nothing, so this is a new try
+        receipt = Receipt(action, {owner}, browser)
         self._by_id[receipt.id], self._ids[sending] = receipt, receipt.id
         return receipt, True
+
+    def disown(self, browser: str, session: str, new_session: str | None) -> None:
+        """When a browser's session ends, whoever uses it next must find nothing of the last one's."""
+        for each in self._by_id.values():
+            if each.browser == browser and each.owners & {browser, session} and new_session not in each.owners:
+                each.owners.clear()
 
     def find(self, receipt_id: str, cookies: Iterable[str]) -> Receipt | None:
         receipt = self._by_id.get(receipt_id)

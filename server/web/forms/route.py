@@ -14,13 +14,14 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.datastructures import FormData
 
 from agent_sdk.core.errors import ArenaError, field_of
-from server.course.errors import Forbidden, Refusal, Unauthenticated
+from server.course.errors import Forbidden, Mistakes, Refusal, Unauthenticated
 from server.failures import failure_of
 from server.keep_alive import SPACES, keep_alive
-from server.web.forms.form import Asking, Form, Mistakes
+from server.web.forms.form import Asking, Form
 from server.web.forms.receipts import Failed, Receipt, Receipts, Typed
 from server.web.rendering import HEADERS, local_path, redirect, top
-from server.web.visitor import RECEIPT, SESSION, VISIT, checked_form
+from server.web.visitor import SESSION, VISIT, checked_form, with_receipt
+from server.wire.steps import without_commands
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -59,7 +60,11 @@ def _with_earlier(typed: Typed, receipts: Receipts, owner: str) -> Typed:
 def _failed(error: Exception) -> Failed:
     failure, field = failure_of(error), field_of(error)
     fields = error.fields if isinstance(error, Mistakes) else {field: failure.message} if field else {}
-    return Failed(failure.status, failure.message, fields)
+    return Failed(
+        failure.status,
+        without_commands(failure.message),
+        {name: without_commands(words) for name, words in fields.items()},
+    )
 
 
 async def _carry_out(handle: Handler, request: Request, typed: Typed, receipt: Receipt, owner: str) -> None:
@@ -92,7 +97,7 @@ class FormRoute(APIRoute):
                 typed = await to_thread.run_sync(_read, data)
             action, owner = local_path(request), request.cookies[self.cookie]
             sending = await to_thread.run_sync(_sending, typed, action, owner)
-            receipt, first = request.app.state.receipts.claim(sending, action, owner)
+            receipt, first = request.app.state.receipts.claim(sending, action, owner, request.cookies.get(VISIT, ""))
 
             async def outcome() -> str:
                 if first:
@@ -103,7 +108,7 @@ class FormRoute(APIRoute):
                 await receipt.ready.wait()
                 if receipt.shown_at is None:
                     raise Refusal("this form was sent before, and failed; go back, reload the page and try again")
-                return f"{receipt.shown_at}{'&' if '?' in receipt.shown_at else '?'}{RECEIPT}={receipt.id}"
+                return with_receipt(receipt.shown_at, receipt)
 
             def late(path: str, _: int) -> list[bytes]:
                 """It is too late for a redirect."""

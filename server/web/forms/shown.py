@@ -27,8 +27,9 @@ class ShownForm:
         self._files: Mapping[str, Mapping[str, bytes]] = {}
         self.hidden = {"once": secrets.token_hex(12), "form": name, "began": json.dumps(self._began)}
         typed = receipt.typed if receipt and receipt.action == action else None
-        if receipt and receipt.failed and typed and typed.fields.get("form", "") == name:
-            self._values, self._files, self._mistakes = typed.fields, typed.files, receipt.failed.fields
+        if receipt and typed and typed.fields.get("form", "") == name:  # kept after a mistake or a question
+            self._values, self._files = typed.fields, typed.files
+            self._mistakes = receipt.failed.fields if receipt.failed else {}
             self.hidden["began"] = typed.fields.get("began", "")
             self.hidden |= {"earlier": receipt.id} if typed.files else {}
 

@@ -1,6 +1,7 @@
 """Between a competition's form and the requests that the commands and routes make."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from pydantic import BaseModel
@@ -11,6 +12,7 @@ from server.course.competitions import default_limits
 from server.course.slots import zone_named
 from server.web.forms.form import Form
 from server.wire.competitions import HOURLY, CompetitionInfo, Limits
+from server.wire.times import end_of_minute
 
 
 class Field(NamedTuple):
@@ -44,8 +46,14 @@ def starting_values(kind: type[Game]) -> dict[str, Any]:
     return usual | _prefixed("settings", kind.Settings().model_dump(mode="json"))
 
 
+def _as_typed(deadline: datetime, zone: str) -> str:
+    """Without seconds if it includes its minute. A browser also leaves out seconds that are zero."""
+    local = deadline.astimezone(zone_named(zone))
+    whole_minute = local.second == 0 or local.time() == end_of_minute(local).time()
+    return local.replace(tzinfo=None).isoformat(timespec="minutes" if whole_minute else "seconds")
+
+
 def current_values(competition: CompetitionInfo, game: Game | None) -> dict[str, Any]:
-    deadline = competition.deadline and competition.deadline.astimezone(zone_named(competition.timezone))
     return {
         "schedule": competition.schedule,
         "timezone": competition.timezone,
@@ -53,8 +61,7 @@ def current_values(competition: CompetitionInfo, game: Game | None) -> dict[str,
         "minutes": competition.minutes,
         "opponents": competition.opponents,
         "dealing": competition.dealing,
-        # A browser leaves out seconds that are zero.
-        "deadline": deadline and f"{deadline:%Y-%m-%dT%H:%M:%S}".removesuffix(":00"),
+        "deadline": competition.deadline and _as_typed(competition.deadline, competition.timezone),
         "closed": competition.closed,
         "keep_days": competition.keep_days,
         **_prefixed("settings", game.terms.settings if game else {}),

@@ -5,9 +5,10 @@ from pathlib import PurePath
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
-from agent_sdk.core.errors import UsageError, about
+from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
 from server.course.competitions import competition_info, get_competition
+from server.course.errors import Checks
 from server.ids import Id
 from server.results.gradebook import chosen_run, gradebook
 from server.results.grades.code import list_code, zip_code
@@ -47,13 +48,19 @@ def download_gradebook(name: str, visitor: TheVisitor, run: RunId = None) -> Res
 
 @router.post("/runs/{run_id}/fill")
 def fill_column(run_id: Id, visitor: TheVisitor, form: Posted) -> Response:
-    with about("gradebook"):
+    checks, file = Checks(), None
+    with checks.field("gradebook"):
         if (file := form.text_file("gradebook")) is None:
             raise UsageError("choose the gradebook that Canvas or Moodle exported")
+    filename, text = file or ("", "")
     given = {"column": form["column"], "value": form["value"], "points": form["points"] or None}
-    request = form.read(FillRequest, given | {"filename": file[0], "text": file[1]})
-    with visitor.arena.database.read() as session, about("gradebook" if request.column else "column"):
+    request = form.read_rest(FillRequest, given | {"filename": filename, "text": text}, checks)
+    with (
+        visitor.arena.database.read() as session,
+        checks.field("gradebook" if request.column or not file else "column"),
+    ):
         filled = fill_gradebook(session, get_run(session, run_id).competition.name, request, run_id)
+    checks.finish()
     unmatched = {
         "Not in the run, so left as they were": filled.not_played,
         "Only in the file": filled.only_in_file,
@@ -62,7 +69,7 @@ def fill_column(run_id: Id, visitor: TheVisitor, form: Posted) -> Response:
     return form.done(
         f"Filled {count(filled.filled, 'cell')} of {filled.column} from run {run_id}.",
         notes=[*filled.notes, *(f"{what}: {', '.join(who)}." for what, who in unmatched.items() if who)],
-        download=Download("Download the filled gradebook", f"{PurePath(file[0]).stem}-run-{run_id}.csv", filled.text),
+        download=Download("Download the filled gradebook", f"{PurePath(filename).stem}-run-{run_id}.csv", filled.text),
     )
 
 

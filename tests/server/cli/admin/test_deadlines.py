@@ -36,7 +36,7 @@ def test_an_extension_is_one_students_and_staff_can_act_for_anyone(staff, course
     extended = staff.run("admin extend c ann --until 2100-01-01T09:00:00")
     assert "ann, bo in c: their deadline moves from 2020-01-02 09:00 JST to 2100-01-01 09:00 JST" in extended.err
     [listed] = course.get("/competitions/c/extensions")
-    assert (listed["logins"], listed["until"], listed["open"]) == (["ann", "bo"], "2100-01-01T00:00:00Z", True)
+    assert (listed["logins"], listed["until"], listed["open"]) == (["ann", "bo"], "2100-01-01T00:00:59.999999Z", True)
     assert "Extended for you to: 2100-01-01 09:00 JST" in staff.run("status", ARENA_TOKEN=mate).out
     assert course.get("/competitions/c/status", cy)["extension"] is None
 

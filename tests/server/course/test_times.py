@@ -1,0 +1,40 @@
+"""What a typed deadline and a typed zone mean."""
+
+import pytest
+
+from server.course.competitions import get_competition
+
+
+def change(course, **fields):
+    return course.request("PATCH", "/competitions/c", json=fields)
+
+
+def test_a_deadline_includes_its_minute_or_its_day(course):
+    course.create()
+    for zone, typed, stored in [
+        ("UTC", "2090-03-01 23:59", "2090-03-01T23:59:59.999999Z"),
+        ("UTC", "2090-03-01T12:00+02:00", "2090-03-01T10:00:59.999999Z"),
+        ("UTC", "2090-03-01 23:59:00", "2090-03-01T23:59:00Z"),
+        ("America/New_York", "2090-07-01", "2090-07-02T03:59:59.999999Z"),
+        ("America/Santiago", "2024-04-06", "2024-04-07T03:59:59.999999Z"),  # that day had 23:59 twice
+    ]:
+        change(course, timezone=zone, deadline=typed)
+        assert course.get("/competitions/c")["deadline"] == stored, typed
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("EST", "America/New_York"), ("edt", "America/New_York"), ("Mst", "America/Denver"), ("GMT", "Europe/London")],
+)
+def test_an_abbreviation_is_no_zone(course, typed, meant):
+    course.create()
+    refused = change(course, timezone=typed)
+    assert (refused.status_code, meant in refused.text) == (422, True)
+
+
+def test_a_stored_abbreviation_keeps_working(course):
+    course.create()
+    with course.arena.database.write() as session:
+        get_competition(session, "c").timezone = "EST"
+    assert change(course, timezone="EST", schedule="0 9 * * *", deadline="2090-07-01 12:00:00").is_success
+    assert course.get("/competitions/c")["deadline"] == "2090-07-01T17:00:00Z"
