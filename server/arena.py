@@ -9,11 +9,12 @@ from functools import cached_property, partial
 from anyio import to_thread
 from sqlalchemy.exc import OperationalError
 
-from agent_sdk.core.errors import UsageError, about
+from agent_sdk.core.errors import UsageError
 from server.config import Config
 from server.course import baselines, competitions, submissions
 from server.course.errors import Refusal
 from server.course.invitations import LinkDesk
+from server.course.setting_up import ChangeCompetition, CreateCompetition
 from server.course.steps import Done, Step, carry_out
 from server.course.submissions import Upload
 from server.course.tokens import Caller, authenticate, mark_used
@@ -37,7 +38,7 @@ from server.store.models import Submission, now
 from server.upkeep.doctor import memory_warning
 from server.upkeep.jobs import Jobs
 from server.upkeep.prune import prune_expired
-from server.wire.competitions import CompetitionSaved, Entry, NewCompetition
+from server.wire.competitions import CompetitionChange, Entry, NewCompetition
 from server.wire.submissions import BaselineInfo, SubmissionInfo
 
 _VERDICT_SECONDS = 25.0  # less than proxies commonly wait
@@ -128,23 +129,17 @@ class Arena:
         problem = None if self.config.unsafe_no_sandbox else sandbox_problem(self.config.data, *self.database.files)
         return problem and _cannot_confine(problem)
 
-    def create_competition(self, caller: Caller, new: NewCompetition) -> CompetitionSaved:
-        if new.entry == "upload" and (problem := self.upload_problem or self._child_problem()):
-            with about("entry"):
-                raise Refusal(problem, code="no-sandbox")
-        game = competitions.read_game(new)
-        with self.database.write() as session:
-            self.database.take_turn(session)
-            created = competitions.create_competition(session, caller, new, game)
-            return self.with_warnings(competitions.competition_saved(session, created, created.timezone, None))
+    def creating(self, new: NewCompetition) -> CreateCompetition:
+        """The step, with what it needs to know of this server."""
+        problem = (self.upload_problem or self._child_problem()) if new.entry == "upload" else None
+        return CreateCompetition(new, partial(memory_warning, self.config), problem)
+
+    def changing(self, name: str, change: CompetitionChange) -> ChangeCompetition:
+        return ChangeCompetition(name, change, partial(memory_warning, self.config))
 
     def _child_problem(self) -> str | None:
         problem = None if self.config.scheduler else child_problem(self.config.sandbox)
         return problem and _cannot_confine(problem)
-
-    def with_warnings(self, saved: CompetitionSaved) -> CompetitionSaved:
-        saved.notes += filter(None, [memory_warning(self.config, saved)])
-        return saved
 
     async def submit(
         self, caller: Caller, name: str, login: str | None, archive: bytes, main: str, seconds: float = _VERDICT_SECONDS
@@ -172,15 +167,8 @@ class Arena:
     async def _try(self, stored: Submission, seconds: float = _VERDICT_SECONDS) -> None:
         await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored.id))], timeout=seconds)
 
-    async def add_baseline(
-        self, caller: Caller, name: str, archive: bytes, main: str, called: str | None
-    ) -> BaselineInfo:
-        def store() -> Submission:
-            upload = Upload.read(archive, main)
-            with self.database.write() as session:
-                return baselines.add_baseline(session, caller, name, upload, called)
-
-        stored = await to_thread.run_sync(store)
+    async def try_baseline(self, stored: Submission) -> BaselineInfo:
+        """Wait a while for its trial's verdict."""
         await self._try(stored)
         return await self.memo.read(("baseline", stored.id), partial(baselines.baseline_info, submission_id=stored.id))
 

@@ -19,7 +19,7 @@ from sqlalchemy import insert
 
 from server.arena import open_database
 from server.config import Config
-from server.course.competitions import create_competition, read_game
+from server.course.setting_up import create_competition, read_game
 from server.course.tokens import Caller
 from server.results.overall import pack_leads
 from server.store.models import Archive, Entrant, Person, Place, Run, Submission, now

@@ -16,7 +16,7 @@ from agent_sdk.agents.player import Player
 from agent_sdk.agents.samples import house_bots
 from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
-from server.course.competitions import create_competition
+from server.course.setting_up import create_competition
 from server.course.steps import carry_out
 from server.play.ledger import Ledger
 from server.schedule.leases import Leases

@@ -2,24 +2,31 @@
 
 from fastapi import APIRouter, Request
 
-from server.api.access import Staff, TheArena
+from server.api.access import StaffSteps, TheArena
 from server.course import invitations
+from server.course.reissuing import ReissueTokens
 from server.wire.invitations import Invited, InviteRequest, LinkAsked, LinkRequest, Reissued
 
 router = APIRouter()
 
 
 @router.post("/invitations", tags=["staff"])
-def invite(wanted: InviteRequest, caller: Staff, arena: TheArena) -> Invited:
+def invite(wanted: InviteRequest, steps: StaffSteps) -> Invited:
     """Mail students a link that gives a token, once."""
-    return invitations.invite(arena.database, arena.config, caller, wanted)
+    arena, step = steps.arena, invitations.Invite(wanted, steps.arena.config)
+    if wanted.dry_run:
+        with arena.database.read() as session:
+            return step.mailing(session).outcome()
+    return steps.carry_out(step).send(arena.database, arena.config, steps.caller)
 
 
 @router.post("/unused-tokens", tags=["staff"])
-def reissue_tokens(caller: Staff, arena: TheArena, dry_run: bool = False) -> list[Reissued]:
+def reissue_tokens(steps: StaffSteps, dry_run: bool = False) -> list[Reissued]:
     """Replace every student's token that was never used."""
-    with arena.database.write() as session:
-        return invitations.reissue_unused(session, caller, dry_run=dry_run)
+    if dry_run:
+        with steps.arena.database.read() as session:
+            return ReissueTokens().dry_run(session)
+    return steps.carry_out(ReissueTokens())
 
 
 @router.post("/link-requests", status_code=202, tags=["public"])

@@ -3,6 +3,7 @@
 A baseline is an entrant with no members and one version. It goes by its agent's name, unless staff give it another.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -12,10 +13,12 @@ from agent_sdk.core.errors import suggestion
 from agent_sdk.core.text import one_line, show
 from server.course.competitions import get_competition, require_game
 from server.course.errors import NotFound, Refusal
+from server.course.steps import Step
 from server.course.submissions import Upload, list_versions, store_version
 from server.course.teams import new_key
 from server.course.tokens import Caller
-from server.store.models import Competition, Entrant, Submission
+from server.store.models import Entrant, Submission
+from server.wire.steps import Preview, by_command
 from server.wire.submissions import BaselineInfo
 
 
@@ -58,36 +61,57 @@ def list_baselines(session: Session, name: str) -> list[BaselineInfo]:
     return [_info(session, each) for each in playing_baselines(session, competition_id) + latest]
 
 
-def _require_uploads(competition: Competition) -> None:
-    if competition.entry != "upload":
-        raise Refusal(
-            f"a baseline is uploaded code, and {competition.name} takes live entries; "
-            "make the competition with `--entry upload`",
-            code="wrong-entry",
-        )
-    require_game(competition.terms)
+@dataclass(frozen=True)
+class AddBaseline(Step[Submission]):
+    """It is stored to wait for its trial. No deadline holds for it."""
+
+    competition: str
+    upload: Upload
+    called: str | None
+
+    def preview(self, session: Session) -> Preview:
+        competition = get_competition(session, self.competition)
+        if competition.entry != "upload":
+            raise Refusal(
+                f"a baseline is uploaded code, and {competition.name} takes live entries; make a competition that "
+                f"takes uploads{by_command('admin competition create NAME --entry upload')}",
+                code="wrong-entry",
+            )
+        require_game(competition.terms)
+        return Preview(action=f"Add a baseline to {competition.name}")
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> Submission:
+        competition, team = get_competition(session, self.competition), one_line(self.called or "") or None
+        entrant = Entrant(competition_id=competition.id, key=new_key(), team=team, bot=True, baseline=True)
+        session.add(entrant)
+        session.flush()
+        caller.log(session, f"added the baseline {entrant.team or entrant.key} to {competition.name}")
+        return store_version(session, caller, competition, entrant.id, self.upload)
 
 
-def add_baseline(session: Session, caller: Caller, name: str, upload: Upload, called: str | None) -> Submission:
-    """Store it, to wait for its trial. No deadline holds for it."""
-    competition = get_competition(session, name, lock=True)
-    _require_uploads(competition)
-    team = one_line(called or "") or None
-    entrant = Entrant(competition_id=competition.id, key=new_key(), team=team, bot=True, baseline=True)
-    session.add(entrant)
-    session.flush()
-    caller.log(session, f"added the baseline {entrant.team or entrant.key} to {name}")
-    return store_version(session, caller, competition, entrant.id, upload)
+@dataclass(frozen=True)
+class RemoveBaseline(Step[BaselineInfo]):
+    competition: str
+    which: str
+    """Its name or its id."""
 
+    def _found(self, session: Session) -> list[Baseline]:
+        """With the older ones that it replaced, which would otherwise play again."""
+        added, which = _added(session, get_competition(session, self.competition).id), self.which
+        called = next((each.name for each in added if each.entrant.key == which), one_line(which)).casefold()
+        found = [each for each in added if each.entrant.key == which or (called and each.name.casefold() == called)]
+        if not found:
+            hint = suggestion(which, (each.name for each in added))
+            raise NotFound(f"{self.competition} has no baseline {show(which)}{hint}")
+        return found
 
-def remove_baseline(session: Session, caller: Caller, name: str, which: str) -> BaselineInfo:
-    """By its name or its id. It plays in no new run, and the runs that it played in stay as they are."""
-    added = _added(session, get_competition(session, name, lock=True).id)
-    called = next((each.name for each in added if each.entrant.key == which), one_line(which)).casefold()
-    found = [each for each in added if each.entrant.key == which or (called and each.name.casefold() == called)]
-    if not found:
-        raise NotFound(f"{name} has no baseline {show(which)}{suggestion(which, (each.name for each in added))}")
-    for each in found:
-        each.entrant.removed = True
-    caller.log(session, f"removed the baseline {found[-1].name or which} from {name}")
-    return _info(session, found[-1]).model_copy(update={"playing": False})
+    def preview(self, session: Session) -> Preview:
+        notes = ["It plays in no new run, so those can't be graded against it.", "Earlier runs stay as they are."]
+        return Preview(action=f"Remove the baseline {self._found(session)[-1].name or self.which}", notes=notes)
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> BaselineInfo:
+        found = self._found(session)
+        for each in found:
+            each.entrant.removed = True
+        caller.log(session, f"removed the baseline {found[-1].name or self.which} from {self.competition}")
+        return _info(session, found[-1]).model_copy(update={"playing": False})

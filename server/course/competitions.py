@@ -1,11 +1,8 @@
-"""Creating, changing and describing competitions."""
+"""Finding and describing competitions."""
 
 import re
-import secrets
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import select
@@ -16,26 +13,20 @@ from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import ArenaError, UsageError, about, suggestion
 from agent_sdk.core.game import Format, Game
 from agent_sdk.core.plain import Plain
-from agent_sdk.core.text import one_line, show
-from agent_sdk.games.registry import FILE_KIND, create, game_from_text, kind_named, kinds, named_game
-from server.course.deadlines import moment_meant, notes_on_deadline, notes_on_zone
+from agent_sdk.core.text import show
+from agent_sdk.games.registry import FILE_KIND, create, kind_named, kinds
 from server.course.errors import NotFound, Refusal
-from server.course.roster.lineup import copy_roster
-from server.course.slots import check_zone, five_fields, slots_after
-from server.course.tokens import Caller
+from server.course.slots import slots_after
 from server.sandbox.worker.seat import SeatLimits
 from server.store.models import Competition, now
 from server.wire.competitions import (
-    CompetitionChange,
     CompetitionInfo,
-    CompetitionSaved,
     Entry,
     Limits,
-    NewCompetition,
 )
 from server.wire.steps import by_command
 
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _formats: dict[tuple[str, str], Format] = {}
 _namesakes: dict[str, bool] = {}
 
@@ -65,13 +56,6 @@ def competition_info(competition: Competition) -> CompetitionInfo:
     return CompetitionInfo.model_validate(given | own)
 
 
-def competition_saved(
-    session: Session, competition: Competition, old_zone: str, old_deadline: datetime | None
-) -> CompetitionSaved:
-    notes = notes_on_zone(competition, old_zone, old_deadline) + notes_on_deadline(session, competition, old_deadline)
-    return CompetitionSaved(**dict(competition_info(competition)), notes=notes)
-
-
 def list_competitions(session: Session) -> list[Competition]:
     kept = select(Competition).where(~Competition.being_removed)
     return list(session.scalars(kept.order_by(Competition.closed, Competition.id)))
@@ -81,7 +65,7 @@ def get_competition(session: Session, name: str, *, lock: bool = False, even_if_
     """With `lock`, other writers of this competition wait until the transaction ends."""
     query = select(Competition).where(Competition.name == name)
     competition = (
-        session.scalar(query.with_for_update(key_share=True) if lock else query) if _NAME.fullmatch(name) else None
+        session.scalar(query.with_for_update(key_share=True) if lock else query) if NAME.fullmatch(name) else None
     )
     if competition is None:
         names = session.scalars(select(Competition.name))
@@ -150,91 +134,9 @@ def check_opponents(competition: Competition, opponents: int | None) -> None:
         )
 
 
-def _apply(competition: Competition, change: CompetitionChange, fields: set[str]) -> None:
-    if "timezone" in fields and change.timezone != competition.timezone:
-        with about("timezone"):
-            competition.timezone = check_zone(change.timezone)
-    if "schedule" in fields:
-        schedule = one_line(change.schedule or "none", 200)
-        competition.schedule = None if schedule.lower() == "none" else five_fields(schedule)
-    if "games" in fields:
-        competition.games = change.games or game_of(competition.terms, competition.definition).default_games
-    if "minutes" in fields or change.games:
-        competition.minutes = change.minutes
-    if "opponents" in fields:
-        check_opponents(competition, change.opponents)
-        competition.opponents = change.opponents
-    if "dealing" in fields:
-        if competition.entry == "live" and change.dealing == "duplicate":
-            with about("dealing"):
-                raise UsageError("a live competition can't deal in duplicate, since a live agent could remember a deal")
-        competition.dealing = change.dealing or ("independent" if competition.entry == "live" else "duplicate")
-    if "deadline" in fields:
-        with about("deadline"):
-            competition.deadline = change.deadline and moment_meant(competition, change.deadline, "the deadline")
-    if "keep_days" in fields:
-        competition.keep_days = change.keep_days
-    if "closed" in fields:
-        competition.closed = change.closed
-    competition.limits = competition.limits | change.limits.model_dump(exclude_unset=True)
-    if fields & {"schedule", "timezone", "closed"}:
-        plan_next_slot(competition)
-
-
-def read_game(new: NewCompetition) -> Game:
-    """Apart from `create_competition`, since a large file must not be read inside a transaction."""
-    if new.game_file is None:
-        return named_game(new.game, new.settings)
-    with about("game_file"):
-        return game_from_text(one_line(new.game), new.game_file, new.settings)
-
-
 def default_limits(game: Game) -> Limits:
     with game_code(type(game)):
         return Limits.model_validate(dict(game.limits))
-
-
-@about("name")
-def _check_name(session: Session, new: NewCompetition) -> None:
-    if not _NAME.fullmatch(new.name):
-        raise UsageError(f"{show(new.name)} can't name a competition: use up to 64 letters, digits and - _ .")
-    if session.scalar(select(Competition.id).where(Competition.name == new.name)):
-        get_competition(session, new.name)  # which says so if it is being deleted
-        raise Refusal(f"there is already a competition named {new.name}")
-
-
-def create_competition(session: Session, caller: Caller, new: NewCompetition, game: Game) -> Competition:
-    _check_name(session, new)
-    competition = Competition(
-        name=new.name,
-        terms=asdict(game.terms),
-        definition=game.spec.definition,
-        entry=new.entry,
-        limits=default_limits(game).model_dump(),
-        secret_key=secrets.token_hex(16),
-    )
-    competition.games = new.games or game.default_games
-    _apply(competition, new, set(CompetitionChange.model_fields) - {"games"})
-    session.add(competition)
-    copy_roster(session, competition)
-    caller.log(session, f"created {new.entry} competition {new.name} of {game.id}")
-    return competition
-
-
-def change_competition(session: Session, caller: Caller, name: str, change: CompetitionChange) -> CompetitionSaved:
-    competition = get_competition(session, name, lock=True)
-    old_zone, old_deadline = competition.timezone, competition.deadline
-    if change.settings:
-        game = game_of(competition.terms, competition.definition, change.settings)
-        if game.format != game_of(competition.terms, competition.definition).format:  # `games` means another thing
-            competition.games, competition.opponents = game.default_games, None
-        competition.terms = asdict(game.terms)
-    _apply(competition, change, change.model_fields_set)
-    given = change.model_dump(mode="json", exclude_unset=True)
-    given = given.pop("settings", {}) | given.pop("limits", {}) | given
-    changes = ", ".join(f"{key}={'none' if value is None else value}" for key, value in given.items())
-    caller.log(session, one_line(f"changed {name}: {changes or 'nothing'}", 1000))
-    return competition_saved(session, competition, old_zone, old_deadline)
 
 
 def public_rules(competition: Competition) -> Sequence[Section]:

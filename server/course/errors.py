@@ -67,6 +67,10 @@ class Checks:
     def add(self, error: ArenaError) -> None:
         self._errors.append(error)
 
+    @property
+    def failed(self) -> bool:
+        return bool(self._errors)
+
     def finish(self) -> None:
         """Raises what was found. A field keeps its first mistake, since later ones may only follow from it."""
         if len(self._errors) == 1:

@@ -7,10 +7,9 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.errors import about
 from server.course.competitions import get_competition
 from server.course.deadlines import deadline_given, moment_meant
-from server.course.errors import NotFound, Refusal
+from server.course.errors import Checks, NotFound, Refusal
 from server.course.steps import Step
 from server.course.teams import find_person, named_entrant
 from server.course.tokens import Caller
@@ -40,7 +39,8 @@ def _logins(memberships: list[Membership]) -> list[str]:
 class _Plan:
     def __init__(self, session: Session, name: str, request: ExtensionRequest) -> None:
         self.competition = get_competition(session, name)
-        with about("login"):
+        checks = Checks()
+        with checks.field("login"):
             self.entrant = named_entrant(session, self.competition.id, request.login)
             in_team = select(Membership).where(Membership.entrant_id == self.entrant.id)
             self.team = list(session.scalars(in_team.order_by(Membership.person_id)))
@@ -54,8 +54,9 @@ class _Plan:
                 others = _logins([each for each in self.team if each.extension])
                 whose = f"; their team's is that of {', '.join(others)}" if others else ""
                 raise NotFound(f"there is no extension for {self.who} in {name}{whose}")
-        with about("until"):
+        with checks.field("until"):
             self.until = request.until and _checked_end(self.competition, request.until)
+        checks.finish()
         self.was = deadline_given(self.competition, [each.extension for each in self.team])
         ends = [self.until if each in self.holders else each.extension for each in self.team]
         self.due = deadline_given(self.competition, ends)

@@ -1,4 +1,4 @@
-"""Getting students in: mailed links that give a token once, and new tokens for a mail merge."""
+"""Getting students in: mailed links that give a token once."""
 
 import logging
 import secrets
@@ -6,22 +6,26 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import timedelta
 from smtplib import SMTP
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from agent_sdk.core.documents.story import Section
 from agent_sdk.core.text import count
 from server.config import Config
 from server.course import mail
 from server.course.errors import NotFound, Refusal, TooOften
+from server.course.steps import Step
 from server.course.teams import get_person
 from server.course.tokens import Caller, cancel_links, hash_token, issue_token
 from server.store.database import Database
 from server.store.models import Invitation, Person, now
-from server.wire.invitations import Invited, InviteRequest, Reissued, Unsent
+from server.wire.invitations import Invited, InviteRequest, Unsent
 from server.wire.people import Issued
+from server.wire.steps import Preview, by_command
 
 ASKED = "If that login or address belongs to a student here, a link is on its way. Look in your spam folder too."
 
@@ -51,10 +55,11 @@ def address_of(person: Person) -> str:
 
 def _barred(person: Person) -> str | None:
     """Why a link may not give this person a token."""
+    reset = by_command(f"admin token reset {person.login}")
     if person.staff:
-        return "staff get their tokens from `arena admin token reset`"
+        return f"staff get a token only when it is reset{reset}"
     if person.token_hash is None:
-        return "their token was revoked; `arena admin token reset` lets them back"
+        return f"their token was revoked; resetting it lets them back{reset}"
     return "withdrawn" if person.withdrawn else None
 
 
@@ -62,7 +67,7 @@ def _obstacle(person: Person) -> str | None:
     return _barred(person) or (None if mail.is_address(address_of(person)) else "no valid email address is known")
 
 
-def _students(session: Session) -> list[Person]:
+def admitted_students(session: Session) -> list[Person]:
     return [each for each in session.scalars(select(Person).order_by(Person.id)) if not _barred(each) and not each.bot]
 
 
@@ -70,7 +75,9 @@ def _chosen(session: Session, request: InviteRequest) -> list[Person]:
     if request.logins:
         return list(dict.fromkeys(get_person(session, login) for login in request.logins))
     waiting = set(session.scalars(select(Invitation.person_id).where(Invitation.expires_at > now())))
-    return [each for each in _students(session) if request.everyone or not (each.token_used or each.id in waiting)]
+    return [
+        each for each in admitted_students(session) if request.everyone or not (each.token_used or each.id in waiting)
+    ]
 
 
 def _send_link(database: Database, config: Config, smtp: SMTP, person: Person) -> str | None:
@@ -90,20 +97,50 @@ def _send_link(database: Database, config: Config, smtp: SMTP, person: Person) -
     return None
 
 
-def invite(database: Database, config: Config, caller: Caller, request: InviteRequest) -> Invited:
-    mail.check_mail(config)
-    with database.read() as session:
-        problems = {person: _obstacle(person) for person in _chosen(session, request)}
-    ready = [person for person, problem in problems.items() if not problem]
-    if ready and not request.dry_run:
-        with mail.relay(config) as smtp:
-            problems |= {person: _send_link(database, config, smtp, person) for person in ready}
-    sent = [person.login for person, problem in problems.items() if not problem]
-    if sent and not request.dry_run:
-        with database.write() as session:
-            caller.log(session, f"invited {', '.join(sent)}")
-    unsent = [Unsent(login=person.login, reason=problem) for person, problem in problems.items() if problem]
-    return Invited(invited=sent, unsent=unsent)
+@dataclass(frozen=True)
+class Mailing:
+    problems: dict[Person, str | None]
+    """Everyone who was chosen, with the reason if they get no link."""
+
+    def outcome(self) -> Invited:
+        unsent = [Unsent(login=person.login, reason=problem) for person, problem in self.problems.items() if problem]
+        return Invited(
+            invited=[person.login for person, problem in self.problems.items() if not problem], unsent=unsent
+        )
+
+    def send(self, database: Database, config: Config, caller: Caller) -> Invited:
+        """The log names only those whose mail the relay took."""
+        if ready := [person for person, problem in self.problems.items() if not problem]:
+            with mail.relay(config) as smtp:
+                self.problems.update({person: _send_link(database, config, smtp, person) for person in ready})
+        outcome = self.outcome()
+        if outcome.invited:
+            with database.write() as session:
+                caller.log(session, f"invited {', '.join(outcome.invited)}")
+        return outcome
+
+
+@dataclass(frozen=True)
+class Invite(Step[Mailing]):
+    """It settles who gets a link. The caller then sends the mailing, since no transaction may wait for the relay."""
+
+    request: InviteRequest
+    config: Config
+
+    def mailing(self, session: Session) -> Mailing:
+        mail.check_mail(self.config)
+        return Mailing({person: _obstacle(person) for person in _chosen(session, self.request)})
+
+    def preview(self, session: Session) -> Preview:
+        due = self.mailing(session).outcome()
+        return Preview(
+            action=f"Mail {count(len(due.invited), 'link')}",
+            notes=[f"{each.login} gets none: {each.reason}." for each in due.unsent],
+            details=[Section("To", notes=[", ".join(due.invited) or "Nobody."])],
+        )
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> Mailing:
+        return self.mailing(session)
 
 
 def _dead_link() -> NotFound:
@@ -129,22 +166,6 @@ def accept(session: Session, code: str) -> Issued:
     token = issue_token(person)
     person.token_used = True
     return Issued(login=person.login, token=token)
-
-
-def reissue_unused(session: Session, caller: Caller, *, dry_run: bool = False) -> list[Reissued]:
-    people = [person for person in _students(session) if not person.token_used]
-    if people and not dry_run:
-        caller.log(session, f"reissued {count(len(people), 'unused token')}")
-    return [
-        Reissued(
-            login=person.login,
-            token=None if dry_run else issue_token(person),
-            team=person.roster_team and person.roster_team.name,
-            name=person.real_name,
-            email=address_of(person),
-        )
-        for person in people
-    ]
 
 
 class LinkDesk:

@@ -7,10 +7,8 @@ from sqlalchemy.orm import Session, selectinload
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import show
-from server.course.errors import Refusal
 from server.course.invitations import address_of
-from server.course.teams import get_person
-from server.course.tokens import ADMIN, Caller, cancel_links, issue_token
+from server.course.tokens import ADMIN, issue_token
 from server.store.models import Person
 from server.wire.people import Issued, PersonInfo
 
@@ -54,26 +52,3 @@ def person_info(person: Person) -> PersonInfo:
 def list_people(session: Session) -> list[PersonInfo]:
     people = session.scalars(select(Person).options(selectinload(Person.memberships)).order_by(Person.id))
     return [person_info(person) for person in people]
-
-
-def reset_token(session: Session, caller: Caller, login: str) -> Issued:
-    person = get_person(session, login)
-    cancel_links(session, person)
-    caller.log(session, f"reset the token of {person.login}")
-    return issued_to(person)
-
-
-def revoke_token(session: Session, caller: Caller, login: str, *, other_way_in: bool) -> PersonInfo:
-    """`other_way_in` is whether the server has a staff token of its own, in ARENA_ADMIN_TOKEN."""
-    person = get_person(session, login)
-    # Locked, so that two members of staff can't revoke each other at once.
-    holders = select(Person.id).where(Person.staff, Person.token_hash.is_not(None)).order_by(Person.id)
-    if session.scalars(holders.with_for_update()).all() == [person.id] and not other_way_in:
-        raise Refusal(
-            f"{person.login} has the last staff token, and without one nobody could run the course; "
-            f"add other staff first, or make a new token with `arena admin token reset {person.login}`"
-        )
-    person.token_hash = None
-    cancel_links(session, person)
-    caller.log(session, f"revoked the token of {person.login}")
-    return person_info(person)

@@ -2,11 +2,13 @@
 
 from typing import Annotated
 
+from anyio import to_thread
 from fastapi import APIRouter, Query, Request
 
-from server.api.access import Staff, TheArena
+from server.api.access import Staff, StaffSteps, TheArena
 from server.api.submissions import ZIP_BODY, Main
 from server.course import baselines
+from server.course.submissions import Upload
 from server.wire.submissions import BaselineInfo
 
 router = APIRouter(prefix="/competitions/{name}/baselines", tags=["staff"])
@@ -15,14 +17,15 @@ router = APIRouter(prefix="/competitions/{name}/baselines", tags=["staff"])
 @router.post("", status_code=201, openapi_extra=ZIP_BODY)
 async def add_baseline(
     name: str,
-    caller: Staff,
-    arena: TheArena,
+    steps: StaffSteps,
     request: Request,
     main: Main = "agent.py",
     called: Annotated[str | None, Query(max_length=200, description="In place of the agent's own name.")] = None,
 ) -> BaselineInfo:
     """Upload a zip as a baseline. Once its trial accepts it, it replaces any baseline with the same name."""
-    return await arena.add_baseline(caller, name, await request.body(), main, called)
+    upload = await to_thread.run_sync(Upload.read, await request.body(), main)
+    stored = await to_thread.run_sync(steps.carry_out, baselines.AddBaseline(name, upload, called))
+    return await steps.arena.try_baseline(stored)
 
 
 @router.get("")
@@ -33,7 +36,6 @@ def list_baselines(name: str, caller: Staff, arena: TheArena) -> list[BaselineIn
 
 
 @router.delete("/{baseline:path}")
-def remove_baseline(name: str, baseline: str, caller: Staff, arena: TheArena) -> BaselineInfo:
+def remove_baseline(name: str, baseline: str, steps: StaffSteps) -> BaselineInfo:
     """By its name or its id. The runs that it played in stay as they are."""
-    with arena.database.write() as session:
-        return baselines.remove_baseline(session, caller, name, baseline)
+    return steps.carry_out(baselines.RemoveBaseline(name, baseline))

@@ -33,14 +33,13 @@ WhichRun = Annotated[int | None, Query(ge=1, le=MAX_ID, description="A finished 
 
 
 @router.post("/competitions", status_code=201)
-def create_competition(new: NewCompetition, caller: Staff, arena: TheArena) -> CompetitionSaved:
-    return arena.create_competition(caller, new)
+def create_competition(new: NewCompetition, steps: StaffSteps) -> CompetitionSaved:
+    return steps.carry_out(steps.arena.creating(new))
 
 
 @router.patch("/competitions/{name}")
-def change_competition(name: str, change: CompetitionChange, caller: Staff, arena: TheArena) -> CompetitionSaved:
-    with arena.database.write() as session:
-        return arena.with_warnings(competitions.change_competition(session, caller, name, change))
+def change_competition(name: str, change: CompetitionChange, steps: StaffSteps) -> CompetitionSaved:
+    return steps.carry_out(steps.arena.changing(name, change))
 
 
 @router.get("/competitions/{name}/extensions")

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from server.api.access import Staff, StaffSteps, TheArena
 from server.course import people
+from server.course.reissuing import ResetToken, RevokeToken
 from server.course.roster.changes import AddPerson, ChangePerson
 from server.course.roster.importing import ImportRoster
 from server.course.roster.reading import read_roster
@@ -59,13 +60,11 @@ def change_person(login: str, change: PersonChange, steps: StaffSteps) -> Person
 
 
 @router.post("/people/{login}/token")
-def reset_token(login: str, caller: Staff, arena: TheArena) -> Issued:
+def reset_token(login: str, steps: StaffSteps) -> Issued:
     """Make a new token. The old one stops working."""
-    with arena.database.write() as session:
-        return people.reset_token(session, caller, login)
+    return steps.carry_out(ResetToken(login))
 
 
 @router.delete("/people/{login}/token")
-def revoke_token(login: str, caller: Staff, arena: TheArena) -> PersonInfo:
-    with arena.database.write() as session:
-        return people.revoke_token(session, caller, login, other_way_in=arena.config.admin_token is not None)
+def revoke_token(login: str, steps: StaffSteps) -> PersonInfo:
+    return steps.carry_out(RevokeToken(login, other_way_in=steps.arena.config.admin_token is not None))

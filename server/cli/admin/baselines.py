@@ -7,6 +7,7 @@ import typer
 
 from agent_sdk.client.http import competition_path, segment
 from agent_sdk.core.documents.story import Cell, Section
+from server.cli.admin.asking import carry_out
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.bundle import files_to_send
 from server.cli.terminal.faults import explanation, fault_text
@@ -73,5 +74,5 @@ def remove(
 ) -> None:
     """Take a baseline out of future runs. The runs that it played in stay as they are."""
     with remote.connect(staff=True) as course:
-        removed = course.call(BaselineInfo, "DELETE", f"{_path(name)}/{segment(baseline)}")
+        removed = carry_out(course, BaselineInfo, "DELETE", f"{_path(name)}/{segment(baseline)}", yes=False)
     output.report(as_json, removed, f"The baseline {removed.name or removed.id} plays in no new run of {name}.")

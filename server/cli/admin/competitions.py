@@ -10,6 +10,7 @@ from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import is_code, open_code, read_game_file
+from server.cli.admin.asking import carry_out
 from server.cli.admin.deadlines import time_from
 from server.cli.admin.sizes import Minutes, Opponents, estimate_of, size_from
 from server.cli.terminal import options, output, remote
@@ -73,7 +74,7 @@ def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool, *to
 
 def _save(method: str, path: str, body: dict[str, Any], as_json: bool) -> None:
     with remote.connect(staff=True) as course:
-        saved = course.call(CompetitionSaved, method, path, json=body)
+        saved = carry_out(course, CompetitionSaved, method, path, yes=False, json=body)
         estimate = None if saved.closed or saved.problem else estimate_of(course, saved.name)
     if estimate is None:
         _show([saved], saved, as_json, *saved.notes)

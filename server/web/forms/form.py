@@ -78,14 +78,15 @@ class Form:
                 checks.finish()
             return Form.read_rest(model, {name: values[name] for name in values.keys() - wrong}, checks)
 
-    def check(self, step: Step[T], checks: Checks) -> None:
-        """Adds the step's own objections to those that the form has raised, and stops if there are any."""
-        with checks.field():
-            preview_of(self._arena.database, step)
-        checks.finish()
+    def carry_out(self, caller: Caller, step: Step[T], *, ask: bool = False, checks: Checks | None = None) -> T:
+        """A step that harms someone shows its preview first. So does one with `ask`, whose button is easily hit.
 
-    def carry_out(self, caller: Caller, step: Step[T], *, ask: bool = False) -> T:
-        """A step that harms someone shows its preview first. So does one with `ask`, whose button is easily hit."""
+        If `checks` has found mistakes in the form, the step's own objections are shown with them.
+        """
+        if checks and checks.failed:
+            with checks.field():
+                preview_of(self._arena.database, step)
+            checks.finish()
         try:
             if not (confirmed := self["confirmed"]):
                 preview = preview_of(self._arena.database, step)

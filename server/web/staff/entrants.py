@@ -3,14 +3,14 @@
 from anyio import to_thread
 from fastapi import APIRouter, Response
 
-from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import about
 from server.course import baselines, deadlines
 from server.course.competitions import competition_info, get_competition
 from server.course.extensions import Extend
-from server.course.submissions import playing_versions
+from server.course.submissions import Upload, playing_versions
 from server.course.teams import members, orphans
 from server.results.failing import troubles
+from server.store.models import Submission
 from server.web.agents import RunId
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
@@ -55,17 +55,17 @@ def extend(name: str, caller: Staff, form: Posted) -> Response:
 
 @router.post("/baselines")
 async def add_baseline(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with about("files"):
-        archive, main = await to_thread.run_sync(chosen_upload, form)
-        added = await visitor.arena.add_baseline(caller, name, archive, main, form["called"][:200] or None)
+    def store() -> Submission:
+        with about("files"):
+            upload = Upload.read(*chosen_upload(form))
+        return form.carry_out(caller, baselines.AddBaseline(name, upload, form["called"][:200] or None))
+
+    added = await visitor.arena.try_baseline(await to_thread.run_sync(store))
     notes = [str(added.fault)] if added.fault else []
     return form.done(f"The baseline is {added.verdict}.", notes=notes, good=added.verdict == "accepted")
 
 
 @router.post("/baselines/remove")
-def remove_baseline(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        removed = baselines.remove_baseline(session, caller, name, form["baseline"])
-        notes = ["It plays in no new run, so those can't be graded against it.", "Earlier runs stay as they are."]
-        form.confirm(f"Remove the baseline {removed.name or removed.id}?", Section("", notes=notes), button="Remove it")
+def remove_baseline(name: str, caller: Staff, form: Posted) -> Response:
+    removed = form.carry_out(caller, baselines.RemoveBaseline(name, form["baseline"]), ask=True)
     return form.done(f"The baseline {removed.name or removed.id} is removed.")

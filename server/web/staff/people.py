@@ -10,7 +10,7 @@ from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import count
 from server.course import invitations, people
 from server.course.competitions import list_competitions
-from server.course.errors import Refusal
+from server.course.reissuing import ReissueTokens
 from server.course.roster.changes import AddPerson
 from server.course.roster.importing import ImportRoster
 from server.course.roster.reading import read_roster
@@ -64,22 +64,14 @@ def add_person(caller: Staff, form: Posted) -> Response:
 
 @router.post("/invitations")
 def invite(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    arena, logins = visitor.arena, form["login"].split()
-    due = invitations.invite(arena.database, arena.config, caller, InviteRequest(logins=logins, dry_run=True))
-    if due.invited:
-        form.confirm(
-            f"Mail {count(len(due.invited), 'link')}?", Section("To", notes=[", ".join(due.invited)]), button="Send"
-        )
-    done = invitations.invite(arena.database, arena.config, caller, InviteRequest(logins=logins))
+    arena = visitor.arena
+    step = invitations.Invite(InviteRequest(logins=form["login"].split()), arena.config)
+    done = form.carry_out(caller, step, ask=True).send(arena.database, arena.config, caller)
     notes = [f"{each.login} got none: {each.reason}" for each in done.unsent]
     return form.done(f"Mailed {count(len(done.invited), 'link')}.", notes=notes)
 
 
 @router.post("/unused-tokens")
-def reissue_tokens(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        if not (issued := invitations.reissue_unused(session, caller)):
-            raise Refusal("every student has used their token")
-        whose = Section("Their present tokens stop working", notes=[", ".join(each.login for each in issued)])
-        form.confirm(f"Replace {count(len(issued), 'unused token')}?", whose, button="Replace them")
+def reissue_tokens(caller: Staff, form: Posted) -> Response:
+    issued = form.carry_out(caller, ReissueTokens(), ask=True)
     return with_tokens(form, f"Made {count(len(issued), 'new token')}.", issued)

@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Response
 
-from agent_sdk.core.documents.story import Section
 from server.course import people
 from server.course.competitions import list_competitions
 from server.course.ending.erase import ErasePerson
 from server.course.ending.removal import what_stays
+from server.course.reissuing import ResetToken, RevokeToken
 from server.course.roster.changes import ChangePerson
 from server.course.teams import get_person, teammates
 from server.web.forms.form import Posted
@@ -18,8 +18,6 @@ from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
 from server.wire.people import PersonChange
 
 router = APIRouter(prefix="/staff/people/{login}", dependencies=STAFF_ONLY, route_class=FormRoute)
-
-_SIGNED_OUT = "Their present token stops working, and they are signed out everywhere."
 
 
 @router.get("")
@@ -37,10 +35,8 @@ def person_page(login: str, visitor: TheVisitor) -> Response:
 
 
 @router.post("/reset")
-def reset_token(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        issued = people.reset_token(session, caller, login)
-        form.confirm(f"Give {issued.login} a new token?", Section("", notes=[_SIGNED_OUT]), button="Reset the token")
+def reset_token(login: str, caller: Staff, form: Posted) -> Response:
+    issued = form.carry_out(caller, ResetToken(login), ask=True)
     if issued.login == caller.login:
         return form.sign_in_with(issued.token)
     return with_tokens(form, f"{issued.login} has a new token.", [issued])
@@ -48,10 +44,8 @@ def reset_token(login: str, caller: Staff, visitor: TheVisitor, form: Posted) ->
 
 @router.post("/revoke")
 def revoke_token(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        person = people.revoke_token(session, caller, login, other_way_in=visitor.arena.config.admin_token is not None)
-        notes = [_SIGNED_OUT, "Their submissions play on."]
-        form.confirm(f"Revoke the token of {person.login}?", Section("", notes=notes), button="Revoke the token")
+    step = RevokeToken(login, other_way_in=visitor.arena.config.admin_token is not None)
+    person = form.carry_out(caller, step, ask=True)
     return form.done(f"{person.login} has no token now.")
 
 

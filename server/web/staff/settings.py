@@ -6,12 +6,13 @@ from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.blame import game_code
-from agent_sdk.core.errors import UsageError, about
+from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.games.registry import FILE_KIND, catalogue, named_game
 from server.course import competitions
 from server.course.ending.delete import DeleteCompetition
 from server.course.ending.removal import what_stays
+from server.course.errors import Checks
 from server.course.slots import slots_after
 from server.results.leaderboard import leading_run
 from server.store.models import Competition, now
@@ -62,15 +63,21 @@ def new_page(visitor: TheVisitor, game: str = "") -> Response:
 
 @router.post("/competitions")
 def create_competition(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    game, text = form.text_file("game_file") or (form["game"], None)
-    if not game:
-        with about("game_file"):
+    checks, given, file = Checks(), form.sent(), None
+    with checks.field("game_file"):
+        if not ((file := form.text_file("game_file")) or form["game"]):
             raise UsageError("choose the game's file")
-    given = form.sent()
-    own = {"name": form["name"], "entry": form["entry"], "game": game, "game_file": text}
-    own_settings = {"settings": fields.settings_given(given, _kind(game if text is None else ""), {})}
-    new = form.read(NewCompetition, fields.request_from(given, None) | own | own_settings)
-    created = visitor.arena.create_competition(caller, new)
+    game, text = file or (form["game"], None if form["game"] else "")
+    request = fields.request_from(given, None) | {
+        "name": form["name"],
+        "entry": form["entry"],
+        "game": game,
+        "game_file": text,
+    }
+    with checks.field():
+        request["settings"] = fields.settings_given(given, _kind("" if file else game), {})
+    step = visitor.arena.creating(form.read_rest(NewCompetition, request, checks))
+    created = form.carry_out(caller, step, checks=checks)
     with visitor.arena.database.read() as session:
         notes = [*_schedule_note(session, created.name), *created.notes]
     check = " Check below that its table was read as you meant it." if text else ""
@@ -101,19 +108,20 @@ def settings_page(name: str, visitor: TheVisitor) -> Response:
 
 @router.post("/competitions/{name}/settings")
 def change_competition(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    with visitor.arena.database.write() as session:
-        game = _game(competitions.get_competition(session, name, lock=True))
-        if not (edited := form.edited()):
-            return form.done("Nothing was edited, so nothing has changed.")
-        request = fields.request_from(edited, game)
-        if game:
+    with visitor.arena.database.read() as session:
+        game = _game(competitions.get_competition(session, name))
+    if not (edited := form.edited()):
+        return form.done("Nothing was edited, so nothing has changed.")
+    checks, request = Checks(), fields.request_from(edited, game)
+    if game:
+        with checks.field():
             request["settings"] = fields.settings_given(edited, type(game), game.terms.settings)
-        saved = competitions.change_competition(session, caller, name, form.read(CompetitionChange, request))
+    step = visitor.arena.changing(name, form.read_rest(CompetitionChange, request, checks))
+    saved = form.carry_out(caller, step, checks=checks)
+    with visitor.arena.database.read() as session:
         notes = _schedule_note(session, name) if "schedule" in edited else []
     names = ", ".join(each.rpartition(".")[2] for each in edited)
-    return form.done(
-        f"Saved: {names}. It holds from the next run on.", notes=[*notes, *visitor.arena.with_warnings(saved).notes]
-    )
+    return form.done(f"Saved: {names}. It holds from the next run on.", notes=[*notes, *saved.notes])
 
 
 @router.post("/competitions/{name}/delete")

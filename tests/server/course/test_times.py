@@ -3,6 +3,7 @@
 import pytest
 
 from server.course.competitions import get_competition
+from tests.support.uploads import needs_sandbox
 
 
 def change(course, **fields):
@@ -38,3 +39,15 @@ def test_a_stored_abbreviation_keeps_working(course):
         get_competition(session, "c").timezone = "EST"
     assert change(course, timezone="EST", schedule="0 9 * * *", deadline="2090-07-01 12:00:00").is_success
     assert course.get("/competitions/c")["deadline"] == "2090-07-01T17:00:00Z"
+
+
+@needs_sandbox
+def test_a_new_deadline_names_those_whose_own_deadline_moves(course):
+    course.create(entry="upload", deadline="2090-03-01 12:00")
+    for login in ("ann", "bo", "cy"):
+        course.entrant(login)
+    course.post("/competitions/c/extensions", {"login": "bo", "until": "2090-03-09 12:00"})
+    asked = course.request("PATCH", "/competitions/c", json={"deadline": "2090-03-02 12:00"}, params={"confirmed": ""})
+    preview = asked.json()["error"]["preview"]
+    assert ([each["logins"] for each in preview["touched"]], preview["asks"]) == ([["ann", "cy"]], False)
+    assert course.get("/competitions/c")["deadline"].startswith("2090-03-01")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import select
 
-from server.course.competitions import create_competition, read_game
+from server.course.setting_up import create_competition, read_game
 from server.course.tokens import Caller
 from server.schedule.leases import Leases, RunStopped
 from server.schedule.queue import fill_due_slots

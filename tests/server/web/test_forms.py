@@ -36,7 +36,7 @@ def test_an_import_happens_once_and_its_tokens_outlast_a_reload(course, ta):
 
     ta.goto("staff/people/s7")
     press(ta, "Reset token")
-    press_twice(ta, "Reset the token")
+    press_twice(ta, "Reset the token of s7")
     ta.reload()
     assert course.get("/me", ta.get_by_role("cell", name="arena_").inner_text())["login"] == "s7"
     press(ta, "Erase")
@@ -48,13 +48,13 @@ def test_an_import_happens_once_and_its_tokens_outlast_a_reload(course, ta):
 def test_a_mistake_keeps_the_game_file_and_marks_its_field(course, ta):
     press(ta, "From a file", "link")
     choose(ta, "game_file", "g.txt", "2 2\n11 12\n13 14\n21 22\n23 24")
-    fill(ta, {"name": "c", "settings.rounds": "many"})
+    wrong = {"name": "a b", "settings.rounds": "many", "schedule": "0 0 9 * * *", "timezone": "EST", "games": "0"}
+    fill(ta, wrong)
     press(ta, "Create")
-    assert mistakes(ta) == {"settings.rounds": "This must be a whole number."}
-    fill(ta, {"settings.rounds": "7", "schedule": "0 0 9 * * *"})
-    press(ta, "Create")
+    assert mistakes(ta).keys() == wrong.keys()
+    assert mistakes(ta)["settings.rounds"] == "This must be a whole number."
     assert "has 6 fields" in mistakes(ta)["schedule"]
-    fill(ta, {"schedule": "0 9 1 1 *"})
+    fill(ta, {"name": "c", "settings.rounds": "7", "schedule": "0 9 1 1 *", "timezone": "UTC", "games": ""})
     press_twice(ta, "Create")
     says(ta, "c is created", "12, 22")
     assert ta.locator("ul.notes").inner_text().count("-01-01 09:00 UTC") == 3

@@ -59,10 +59,10 @@ def test_a_second_yes_says_that_it_did_nothing(course, ta):
     course.entrant("ann")
     ta.goto("staff/people/ann")
     press(ta, "Revoke token")
-    press(ta, "Revoke the token")
+    press(ta, "Revoke the token of ann")
     token = course.post("/people/ann/token")["token"]
     ta.go_back()
-    press(ta, "Revoke the token")
+    press(ta, "Revoke the token of ann")
     says(ta, "Nothing was done this time")
     expect(ta.locator(".note.accepted")).to_have_count(0)
     assert course.get("/me", token)["login"] == "ann"

@@ -1,0 +1,92 @@
+"""The staff steps that replace or revoke tokens."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.text import count
+from server.course.errors import Refusal
+from server.course.invitations import address_of, admitted_students
+from server.course.people import issued_to, person_info
+from server.course.steps import Step
+from server.course.teams import get_person
+from server.course.tokens import Caller, cancel_links, issue_token
+from server.store.models import Person
+from server.wire.invitations import Reissued
+from server.wire.people import Issued, PersonInfo
+from server.wire.steps import Preview, Touch, by_command
+
+
+def _signed_out(*people: Person) -> list[Touch]:
+    logins = [person.login for person in people if person.token_hash]
+    how = "their present token stops working, and they are signed out everywhere"
+    return [Touch(logins=logins, how=how)] if logins else []
+
+
+@dataclass(frozen=True)
+class ResetToken(Step[Issued]):
+    login: str
+
+    def preview(self, session: Session) -> Preview:
+        person = get_person(session, self.login)
+        return Preview(action=f"Reset the token of {person.login}", touched=_signed_out(person))
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> Issued:
+        person = get_person(session, self.login)
+        cancel_links(session, person)
+        caller.log(session, f"reset the token of {person.login}")
+        return issued_to(person)
+
+
+@dataclass(frozen=True)
+class RevokeToken(Step[PersonInfo]):
+    login: str
+    other_way_in: bool
+    """Whether the server has a staff token of its own, in ARENA_ADMIN_TOKEN."""
+
+    def preview(self, session: Session) -> Preview:
+        person = get_person(session, self.login)
+        holders = session.scalars(select(Person.id).where(Person.staff, Person.token_hash.is_not(None))).all()
+        if holders == [person.id] and not self.other_way_in:
+            raise Refusal(
+                f"{person.login} has the last staff token, and without one nobody could run the course; "
+                f"add other staff first, or reset the token{by_command(f'admin token reset {person.login}')}"
+            )
+        notes = [] if person.staff else ["Their submissions play on."]
+        return Preview(action=f"Revoke the token of {person.login}", touched=_signed_out(person), notes=notes)
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> PersonInfo:
+        person = get_person(session, self.login)
+        person.token_hash = None
+        cancel_links(session, person)
+        caller.log(session, f"revoked the token of {person.login}")
+        return person_info(person)
+
+
+def _unused(session: Session) -> list[Person]:
+    return [person for person in admitted_students(session) if not person.token_used]
+
+
+def _row(person: Person, token: str | None) -> Reissued:
+    team = person.roster_team and person.roster_team.name
+    return Reissued(login=person.login, token=token, team=team, name=person.real_name, email=address_of(person))
+
+
+class ReissueTokens(Step[list[Reissued]]):
+    """Every student's token that was never used."""
+
+    def preview(self, session: Session) -> Preview:
+        people = _unused(session)
+        notes = [] if people else ["Every student has used their token."]
+        return Preview(
+            action=f"Replace {count(len(people), 'unused token')}", touched=_signed_out(*people), notes=notes
+        )
+
+    def dry_run(self, session: Session) -> list[Reissued]:
+        return [_row(person, None) for person in _unused(session)]
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> list[Reissued]:
+        if people := _unused(session):
+            caller.log(session, f"reissued {count(len(people), 'unused token')}")
+        return [_row(person, issue_token(person)) for person in people]

@@ -1,0 +1,186 @@
+"""The staff steps that create and change a competition."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from sqlalchemy import inspect, select
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.errors import UsageError, about
+from agent_sdk.core.game import Game
+from agent_sdk.core.text import one_line, show
+from agent_sdk.games.registry import game_from_text, named_game
+from server.course.competitions import (
+    NAME,
+    check_opponents,
+    competition_info,
+    default_limits,
+    game_of,
+    get_competition,
+    plan_next_slot,
+)
+from server.course.deadlines import extension_of, moment_meant, notes_on_deadline, notes_on_zone
+from server.course.errors import Checks, Refusal
+from server.course.roster.lineup import copy_roster
+from server.course.slots import check_zone, five_fields
+from server.course.steps import Step
+from server.course.teams import members
+from server.course.tokens import Caller
+from server.store.models import Competition
+from server.wire.competitions import CompetitionChange, CompetitionInfo, CompetitionSaved, NewCompetition
+from server.wire.steps import Preview, Touch
+from server.wire.times import time_in
+
+Warn = Callable[[CompetitionInfo], str | None]
+"""What this server has to say about a competition, such as that its memory is too small."""
+
+_NEED_NO_GAME = CompetitionChange.model_fields.keys() - {"games", "opponents"}
+
+
+def _set_times(competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks) -> None:
+    if "timezone" in fields and change.timezone != competition.timezone:
+        with checks.field("timezone"):
+            competition.timezone = check_zone(change.timezone)
+    if "deadline" in fields:
+        with checks.field("deadline"):
+            competition.deadline = change.deadline and moment_meant(competition, change.deadline, "the deadline")
+    if "closed" in fields:
+        competition.closed = change.closed
+    with checks.field("schedule"):
+        if "schedule" in fields:
+            schedule = one_line(change.schedule or "none", 200)
+            competition.schedule = None if schedule.lower() == "none" else five_fields(schedule)
+        if fields & {"schedule", "timezone", "closed"}:
+            plan_next_slot(competition)
+
+
+def _set(competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks) -> None:
+    _set_times(competition, change, fields, checks)
+    if "games" in fields:
+        competition.games = change.games or game_of(competition.terms, competition.definition).default_games
+    if "minutes" in fields or change.games:
+        competition.minutes = change.minutes
+    if "opponents" in fields:
+        with checks.field("opponents"):
+            check_opponents(competition, change.opponents)
+        competition.opponents = change.opponents
+    if "dealing" in fields:
+        with checks.field("dealing"):
+            if competition.entry == "live" and change.dealing == "duplicate":
+                raise UsageError("a live competition can't deal in duplicate, since a live agent could remember a deal")
+        competition.dealing = change.dealing or ("independent" if competition.entry == "live" else "duplicate")
+    if "keep_days" in fields:
+        competition.keep_days = change.keep_days
+    competition.limits = competition.limits | change.limits.model_dump(exclude_unset=True)
+
+
+def _saved(
+    session: Session, competition: Competition, old_zone: str, old_deadline: datetime | None, warn: Warn
+) -> CompetitionSaved:
+    info = competition_info(competition)
+    notes = notes_on_zone(competition, old_zone, old_deadline) + notes_on_deadline(session, competition, old_deadline)
+    return CompetitionSaved(**dict(info), notes=[*notes, *filter(None, [warn(info)])])
+
+
+def read_game(new: NewCompetition) -> Game:
+    if new.game_file is None:
+        return named_game(new.game, new.settings)
+    with about("game_file"):
+        return game_from_text(one_line(new.game), new.game_file, new.settings)
+
+
+def _drafted(session: Session, new: NewCompetition, game: Game | None, checks: Checks) -> Competition:
+    """Not yet stored. Without a game, `checks` holds the reason, and gains whatever else is wrong."""
+    with checks.field("name"):
+        if not NAME.fullmatch(new.name):
+            raise UsageError(f"{show(new.name)} can't name a competition: use up to 64 letters, digits and - _ .")
+        if session.scalar(select(Competition.id).where(Competition.name == new.name)):
+            get_competition(session, new.name)  # which says so if it is being deleted
+            raise Refusal(f"there is already a competition named {new.name}")
+    competition = Competition(
+        name=new.name, entry=new.entry, timezone="UTC", limits={}, secret_key=secrets.token_hex(16)
+    )
+    if game:
+        competition.terms, competition.definition = asdict(game.terms), game.spec.definition
+        competition.limits, competition.games = default_limits(game).model_dump(), new.games or game.default_games
+    _set(competition, new, _NEED_NO_GAME | ({"opponents"} if game else set()), checks)
+    checks.finish()
+    return competition
+
+
+def create_competition(session: Session, caller: Caller, new: NewCompetition, game: Game) -> Competition:
+    competition = _drafted(session, new, game, Checks())
+    session.add(competition)
+    copy_roster(session, competition)
+    caller.log(session, f"created {new.entry} competition {new.name} of {game.id}")
+    return competition
+
+
+class CreateCompetition(Step[CompetitionSaved]):
+    def __init__(self, new: NewCompetition, warn: Warn, upload_problem: str | None) -> None:
+        """The game is read here, since a large file must not be read inside a transaction."""
+        self._new, self._warn, self._checks = new, warn, Checks()
+        self._game: Game | None = None
+        with self._checks.field("entry"):
+            if upload_problem:
+                raise Refusal(upload_problem, code="no-sandbox")
+        with self._checks.field():
+            self._game = read_game(new)
+
+    def preview(self, session: Session) -> Preview:
+        _drafted(session, self._new, self._game, self._checks)
+        return Preview(action=f"Create {self._new.name}")
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> CompetitionSaved:
+        assert self._game  # or else there would be no preview
+        created = create_competition(session, caller, self._new, self._game)
+        return _saved(session, created, created.timezone, None, self._warn)
+
+
+def _deadlines_moved(session: Session, old: Competition, new: Competition) -> list[Touch]:
+    if old.entry != "upload" or old.deadline == new.deadline:
+        return []
+    moved = defaultdict(list)
+    for entrant_id, people in members(session, old.id).items():
+        was, due = (extension_of(session, each, entrant_id) or each.deadline for each in (old, new))
+        if was != due:
+            before, after = (time_in(each, new.timezone) if each else "none" for each in (was, due))
+            moved[f"their deadline moves from {before} to {after}"] += [person.login for person in people]
+    return [Touch(logins=logins, competition=old.name, how=how) for how, logins in moved.items()]
+
+
+@dataclass(frozen=True)
+class ChangeCompetition(Step[CompetitionSaved]):
+    name: str
+    change: CompetitionChange
+    warn: Warn
+
+    def _change(self, competition: Competition) -> None:
+        checks = Checks()
+        if self.change.settings:
+            with checks.field():
+                game = game_of(competition.terms, competition.definition, self.change.settings)
+                if game.format != game_of(competition.terms, competition.definition).format:
+                    competition.games, competition.opponents = game.default_games, None  # they mean another thing now
+                competition.terms = asdict(game.terms)
+        _set(competition, self.change, self.change.model_fields_set, checks)
+        checks.finish()
+
+    def preview(self, session: Session) -> Preview:
+        stored = get_competition(session, self.name)
+        draft = Competition(**{column.key: getattr(stored, column.key) for column in inspect(Competition).column_attrs})
+        self._change(draft)
+        return Preview(action=f"Change {self.name}", touched=_deadlines_moved(session, stored, draft))
+
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> CompetitionSaved:
+        competition = get_competition(session, self.name)
+        old_zone, old_deadline = competition.timezone, competition.deadline
+        self._change(competition)
+        given = self.change.model_dump(mode="json", exclude_unset=True)
+        given = given.pop("settings", {}) | given.pop("limits", {}) | given
+        changes = ", ".join(f"{key}={'none' if value is None else value}" for key, value in given.items())
+        caller.log(session, one_line(f"changed {self.name}: {changes or 'nothing'}", 1000))
+        return _saved(session, competition, old_zone, old_deadline, self.warn)
