@@ -143,7 +143,7 @@ class CreateCompetition(Step[CompetitionSaved]):
 def _deadlines_moved(session: Session, old: Competition, new: Competition) -> list[Touch]:
     if old.entry != "upload" or old.deadline == new.deadline:
         return []
-    moved = defaultdict(list)
+    moved: defaultdict[str, list[str]] = defaultdict(list)
     for entrant_id, people in members(session, old.id).items():
         was, due = (extension_of(session, each, entrant_id) or each.deadline for each in (old, new))
         if was != due:

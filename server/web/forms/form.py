@@ -1,6 +1,5 @@
 """A form that was sent, as its handler sees it."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypeVar
@@ -98,13 +97,6 @@ class Form:
             it = error.preview
             self._receipt.question = Question(f"{it.action}?", list(it.sections()), it.action, it.digest)
             raise Asking from None
-
-    def confirm(self, title: str, *parts: Section, button: str) -> None:
-        """Goes on only once the visitor has seen what the step will touch. If that has changed, it asks again."""
-        digest = hashlib.sha256(ascii((title, parts)).encode()).hexdigest()
-        if self["confirmed"] != digest:
-            self._receipt.question = Question(title, parts, button, digest)
-            raise Asking
 
     def done(
         self,
