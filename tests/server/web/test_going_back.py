@@ -80,7 +80,7 @@ def test_no_keeps_what_was_typed_and_chosen(course, ta):
     press(ta, "No, go back", "link")
     says(ta, "Still chosen: class.csv")
     press(ta, "Import")
-    says(ta, "As read from class.csv")
+    expect(ta.get_by_role("cell", name="bo", exact=True)).to_be_visible()
 
 
 @needs_sandbox
