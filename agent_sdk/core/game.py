@@ -177,6 +177,11 @@ class Game(ABC):
         return tell_shown(view, cls.turn_word)
 
     @classmethod
+    def _tell_with_actions(cls, view: Plain, actions: Sequence[Plain], /) -> Story:
+        """For a game whose story also tells of those parts of the seat's actions that left no trace in its view."""
+        return cls.tell(view)
+
+    @classmethod
     def draw(cls, view: Plain, figure: "Figure") -> None:
         raise UsageError(f"{cls.kind} has no chart")
 
@@ -241,7 +246,7 @@ class Game(ABC):
 
     @cached_property
     def spec(self) -> GameSpec:
-        return GameSpec(self.kind, self.id, self.rules_version, base.for_a_record(self.settings), self.definition())
+        return GameSpec(self.kind, self.id, self.rules_version, dict(self.terms.settings), self.definition())
 
     @cached_property
     def terms(self) -> Terms:

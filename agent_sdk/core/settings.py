@@ -1,21 +1,24 @@
 """A game's settings, and reading them as people type them."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from agent_sdk.core.errors import UsageError, describe_invalid, suggestion
 from agent_sdk.core.text import show
 
-LATER: dict[str, Any] = {"later": True}
-"""Marks a setting that 1.0.0 lacks. Records leave it out at its default, so that release can still read them."""
-
 
 class Settings(BaseModel):
     """The base of each game's settings: a pydantic model in which every field has a default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    _before_they_existed: ClassVar[Mapping[str, Any]] = {}
+    """For settings that came later: what a stored game that doesn't name them was played with."""
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__(state | {"__dict__": as_played(type(self), state["__dict__"])})
 
 
 S = TypeVar("S", bound=Settings)
@@ -37,6 +40,11 @@ def read_settings(model: type[S], values: Mapping[str, Any] | None) -> S:
         raise UsageError(f"bad setting {describe_invalid(error.errors())}") from None
 
 
+def as_played(model: type[Settings], stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored settings, with those that they don't name as they were then. Today's defaults may differ."""
+    return {**stored, **{key: value for key, value in model._before_they_existed.items() if key not in stored}}
+
+
 def split_settings(pairs: Iterable[str]) -> dict[str, str]:
     """From KEY=VALUE, as people type it."""
     settings = {}
@@ -46,12 +54,6 @@ def split_settings(pairs: Iterable[str]) -> dict[str, str]:
             raise UsageError(f"{show(pair)} must have the form KEY=VALUE")
         settings[key.strip().replace("-", "_")] = value.strip()
     return settings
-
-
-def for_a_record(settings: Settings) -> dict[str, Any]:
-    fields = type(settings).model_fields.items()
-    unsaid = {name for name, it in fields if it.json_schema_extra == LATER and getattr(settings, name) == it.default}
-    return settings.model_dump(mode="json", exclude=unsaid)
 
 
 def typed(value: Any) -> str:

@@ -38,7 +38,7 @@ class SeatView:
     def tell(self) -> Story:
         kind = kind_named(self.game.kind)
         with game_code(kind):
-            return kind.tell(self.outcomes)
+            return kind._tell_with_actions(self.outcomes, self.actions)
 
     def draw(self, figure: "Figure") -> None:
         kind = kind_named(self.game.kind)

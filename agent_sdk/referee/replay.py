@@ -5,9 +5,10 @@ import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -22,6 +23,7 @@ from agent_sdk.core.errors import GameError, InvalidAction, UnknownGame, UsageEr
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import Seed
+from agent_sdk.core.settings import as_played
 from agent_sdk.games.registry import BUILT_IN, kind_named, restore_game
 from agent_sdk.referee.record import RECORD_FORMAT, Record, SeatView, seat_view
 from agent_sdk.referee.table import Table
@@ -111,6 +113,8 @@ def parse_record(data: Plain, source: str) -> Record | SeatView:
         raise UnknownGame(f"{source} can't be read: {error}") from None
     if version > kind.rules_version:
         raise UsageError(newer)
+    played: Any = replace(record.game, settings=as_played(kind.Settings, record.game.settings))
+    record = replace(record, game=played)
     with reading(source, kind), warnings.catch_warnings():
         _check_shape(record, kind)
         warnings.filterwarnings("error", "Pydantic serializer")  # its only sign of a value of the wrong type

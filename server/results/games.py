@@ -2,14 +2,12 @@
 
 import json
 import zlib
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.referee.record import Record, SeatView, seat_view
 from agent_sdk.tournament.standings import told_apart
@@ -67,8 +65,6 @@ def _games(
 
 def unpack_record(run: Run, packed: bytes) -> Plain:
     terms = run.terms
-    with suppress(ArenaError):  # staff can still read the record of a game that is gone
-        terms = terms | {"settings": game_of(terms, run.competition.definition).spec.settings}
     spec = {"kind": terms["kind"], "id": terms["id"], "rules_version": run.rules_version, "settings": terms["settings"]}
     return {"game": spec | {"definition": run.competition.definition}, **json.loads(zlib.decompress(packed))}
 

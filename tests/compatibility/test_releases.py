@@ -3,6 +3,7 @@
 import gzip
 import json
 import pickle
+import sqlite3
 from contextlib import closing
 
 import pytest
@@ -103,3 +104,16 @@ def test_its_submission_with_a_pickle_still_plays(release, course):
     course.create("c", "adx-one-day", entry="upload", settings=small("adx-one-day"))
     archive = (release / "pickled-adx-one-day.zip").read_bytes()
     assert submit(course, "c", course.entrant("ann"), archive)["verdict"] == "accepted"
+
+
+@each_release
+def test_its_adx_games_keep_any_targeting(release, tmp_path):
+    (tmp_path / "arena.db").write_bytes(unzipped(release / "arena.db.gz"))
+    with closing(Database(f"sqlite:///{tmp_path / 'arena.db'}")) as database:
+        database.migrate()
+    with closing(sqlite3.connect(tmp_path / "arena.db")) as stored:
+        for table in "competitions", "runs":
+            query = f"SELECT terms ->> '$.settings.targeting' FROM {table} WHERE terms ->> 'kind' LIKE 'adx-%'"
+            assert set(stored.execute(query)) == {("any",)}
+    old = pickle.loads(unzipped(release / "values.pickle.gz"))
+    assert [results._game.settings.targeting for results in old["results"][1:]] == ["any", "any"]

@@ -1,9 +1,11 @@
 """A campaign's day in words, for all the AdX games."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from agent_sdk.core.documents.story import Cell, Section
+from agent_sdk.games.adx.market.bids import PlainBundle
 from agent_sdk.games.adx.market.reports import DayReport, UserTypeReport
+from agent_sdk.games.adx.market.segments import MarketSegment
 
 _SHUT_OUT = ("outbid", "below-reserve")
 _LIMITS = {"entry-limit": "entry limit", "day-limit": "day limit"}
@@ -22,7 +24,14 @@ def _fate(bid: UserTypeReport) -> str:
     return f"{start}{_LIMITS[bid.stopped]} at {bid.stopped_at:.0%} of the day"
 
 
-def day_section(report: DayReport) -> Section:
+def _barred(report: DayReport, bundle: PlainBundle | None) -> Mapping[MarketSegment, float]:
+    """The highest bid in each user type in which targeting let none stand. The report has no trace of them."""
+    entries = sorted(bundle["bid_entries"] if bundle else [], key=lambda entry: entry["bid"])
+    sent = {kind: entry["bid"] for entry in entries for kind in MarketSegment[entry["market_segment"]].user_types}
+    return {kind: sent[kind] for kind, bid in report.user_types.items() if kind in sent and bid.bid is None}
+
+
+def day_section(report: DayReport, bundle: PlainBundle | None = None) -> Section:
     """The user types that the campaign needed or bid for, and how each went."""
     campaign = report.campaign
     wanted = campaign.market_segment.user_types
@@ -32,19 +41,27 @@ def day_section(report: DayReport) -> Section:
         if kind in wanted or bid.bid is not None
     ]
     outside = any(bid.user_type not in wanted for bid in report.bids)
+    notes = ["* outside the campaign: these cost but don't count"] if outside else []
+    for kind, amount in _barred(report, bundle).items():
+        rows.append([kind.name, amount, report.user_types[kind].users, 0, None, "can't stand: outside the campaign"])
     return Section(
         f"Day {report.day}, campaign {campaign.id} ({campaign.market_segment})",
         ["User type", "Bid", "Users", "Won", "Mean price", "How it went"],
         rows,
-        ["* outside the campaign: these cost but don't count"] if outside else [],
+        notes,
     )
 
 
-def day_warnings(report: DayReport, impressions: int) -> Iterator[str]:
+def day_warnings(report: DayReport, impressions: int, bundle: PlainBundle | None = None) -> Iterator[str]:
     """The usual mistakes. `impressions` is the campaign's total so far."""
     campaign, day = report.campaign, f"Day {report.day}"
+    if barred := _barred(report, bundle):
+        yield (
+            f"{day}: campaign {campaign.id} bid for users outside its segment, {campaign.market_segment}. "
+            "A bid can't stand there, so it bought nothing and set no price."
+        )
     if not report.bids:
-        if campaign.budget > 0 and impressions < campaign.reach:
+        if not barred and campaign.budget > 0 and impressions < campaign.reach:
             yield f"{day}: no bids at all for campaign {campaign.id}."
         return
     wanted = campaign.market_segment.user_types

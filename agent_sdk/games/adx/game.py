@@ -16,8 +16,11 @@ _AUCTION_RULES = (
     "Each agent holds a campaign: a market segment, a reach and a budget. It hands in its bids before the day starts.",
     "Users arrive one by one. The highest bid wins each and pays the highest bid of any other agent, or the reserve.",
     "A bid that would pass its spending limit or its day limit is withdrawn, and the user is auctioned again.",
-    "Every impression costs, but only those within the campaign's segment count.",
 )
+_TARGETING_RULES = {
+    "campaign": "A bid stands only for users within its campaign's segment.",
+    "any": "Every impression costs, but only those within the campaign's segment count.",
+}
 
 
 class AdxGame(Game):
@@ -34,11 +37,10 @@ class AdxGame(Game):
         self.turns = getattr(self, "days", None) or self.settings.days
 
     def describe(self) -> Account:
-        targeting = ["A bid stands only for users within its campaign's segment."] * (self.settings.targeting != "any")
         rows: list[list[Cell]] = [
             [kind.name, round(kind.average_size * self.settings.users / USERS_A_DAY)] for kind in USER_TYPES
         ]
-        rules = Section("Rules", notes=[*_AUCTION_RULES, *targeting, *self.rules])
+        rules = Section("Rules", notes=[*_AUCTION_RULES, _TARGETING_RULES[self.settings.targeting], *self.rules])
         return Account([rules, Section("User types", ["User type", "Users a day, on average"], rows)])
 
     @staticmethod

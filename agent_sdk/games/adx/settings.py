@@ -1,16 +1,19 @@
 """The settings of the AdX games."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from agent_sdk.core.settings import LATER, Settings
+from agent_sdk.core.settings import Settings
 from agent_sdk.games.adx.market.segments import USERS_A_DAY
 
 MAX_BID = 1_000_000
 
 
 class AdxSettings(Settings):
+    _before_they_existed: ClassVar[Mapping[str, Any]] = {"targeting": "any"}
+
     players: int = Field(10, ge=1, le=100, description="agents at a table")
     users: int = Field(USERS_A_DAY, ge=1, le=1_000_000, description="users a day; segment sizes scale with it")
     reserve: float = Field(0.0, ge=0, le=MAX_BID, description="the lowest price, and the lowest bid that stands")
@@ -21,9 +24,8 @@ class AdxSettings(Settings):
         "entry", description="whether a spending limit holds for its whole entry, or in each user-type"
     )
     targeting: Literal["any", "campaign"] = Field(
-        "any",
-        description="any: a bid may be for any users; campaign: it stands only within its campaign's segment",
-        json_schema_extra=LATER,
+        "campaign",
+        description="campaign: a bid stands only within its campaign's segment; any: it may be for any users",
     )
 
     @field_validator("reach_factors", mode="before")
@@ -41,7 +43,9 @@ class ShortSettings(AdxSettings):
 
 
 class NDaySettings(AdxSettings):
+    _before_they_existed: ClassVar[Mapping[str, Any]] = {"targeting": "any", "reach_by_length": "yes"}
+
     days: int = Field(10, ge=1, le=100, description="days in a game")
     reach_by_length: Literal["yes", "no"] = Field(
-        "yes", description="whether a campaign's reach is multiplied by its length", json_schema_extra=LATER
+        "yes", description="whether a campaign's reach is multiplied by its length"
     )

@@ -10,15 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from agent_sdk import Record
-from agent_sdk.core.plain import adapter
 from agent_sdk.core.seeding import derive, seed_globals
 from agent_sdk.games import check_game
 from agent_sdk.games.conformance import leaks
 from agent_sdk.games.conformance.traces import Failed, among_bots
-from agent_sdk.games.registry import BUILT_IN, catalogue, named_game
+from agent_sdk.games.registry import BUILT_IN, catalogue, named_game, restore_game
 from agent_sdk.referee.record import seat_view, to_plain
-from agent_sdk.referee.replay import play_again
+from agent_sdk.referee.replay import parse_record, play_again
 from tests.compatibility.store_release import small
 
 GOLDEN = Path(__file__).with_name("golden")
@@ -104,8 +102,8 @@ def assert_close(found, expected, path="record"):
 def test_the_golden_actions_give_the_golden_record(game):
     """The recorded actions are played again, so that changing a bot doesn't look like changing the rules."""
     assert golden_path(game).exists(), "no golden record; run `python -m tests.agent_sdk.games.test_built_in`"
-    golden = adapter(Record).validate_json(gzip.decompress(golden_path(game).read_bytes()))
-    table = play_again(game, golden.seed, golden.actions)
+    golden = parse_record(json.loads(gzip.decompress(golden_path(game).read_bytes())), "the golden record")
+    table = play_again(restore_game(golden.game), golden.seed, golden.actions)
     assert not table.to_move
     assert_close(to_plain(table.record(golden.agents, golden.agent_seeds)), to_plain(golden))
 

@@ -62,8 +62,8 @@ def test_a_move_counts_only_if_the_ranges_part():
 
 def test_runs_from_before_a_setting_existed_still_count():
     old = {"kind": "adx-two-day", "settings": {"players": 10}}
-    assert overall.same_settings(old, old | {"settings": {"players": 10, "targeting": "any"}})
-    assert not overall.same_settings(old, old | {"settings": {"players": 10, "targeting": "campaign"}})
+    assert overall.same_settings(old, old | {"settings": {"players": 10, "reserve": 0.0}})
+    assert not overall.same_settings(old, old | {"settings": {"players": 10, "reserve": 0.5}})
 
 
 @needs_sandbox

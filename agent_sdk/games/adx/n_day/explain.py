@@ -1,13 +1,15 @@
 """An N-day game in words and pictures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from agent_sdk.core.documents.story import Cell, Section, Story
 from agent_sdk.games.adx.explain import day_section, day_warnings
+from agent_sdk.games.adx.market.bids import PlainBundle
 from agent_sdk.games.adx.market.outcomes import PlainCampaign
+from agent_sdk.games.adx.n_day.actions import PlainNDayAction
 from agent_sdk.games.adx.n_day.agent import bid_range
 from agent_sdk.games.adx.n_day.outcomes import CampaignBid, Result, SeatDay, View
 from agent_sdk.games.adx.n_day.state import day_reports
@@ -15,6 +17,9 @@ from agent_sdk.games.adx.n_day.state import day_reports
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+_Bundles = Mapping[tuple[int, int], PlainBundle]
+"""By day and campaign."""
 
 
 def _results(view: View) -> list[Result]:
@@ -37,7 +42,7 @@ def _offers_bid_for(day: SeatDay) -> Iterator[tuple[PlainCampaign, CampaignBid]]
     return ((offers[bid["campaign_id"]], bid) for bid in day["campaign_bids"])
 
 
-def _detail(view: View) -> Iterator[Section]:
+def _detail(view: View, bundles: _Bundles) -> Iterator[Section]:
     rows: list[list[Cell]] = [
         [day["day"], len(day["campaigns"]), day["quality"], day["profit"]] for day in view["days"]
     ]
@@ -49,10 +54,11 @@ def _detail(view: View) -> Iterator[Section]:
     ]
     columns = ["Day", "Campaign", "Days", "Reach", "Bid", "Result", "Budget"]
     yield Section("Bids for campaigns", columns, rows, [] if rows else ["There were none."])
-    yield from (day_section(report) for day in view["days"] for report in day_reports(day))
+    for day in view["days"]:
+        yield from (day_section(report, bundles.get((report.day, report.campaign.id))) for report in day_reports(day))
 
 
-def _warnings(view: View) -> Iterator[str]:
+def _warnings(view: View, bundles: _Bundles) -> Iterator[str]:
     for day in view["days"]:
         for offer, bid in _offers_bid_for(day):
             if bid["result"] == "dropped":
@@ -62,10 +68,16 @@ def _warnings(view: View) -> Iterator[str]:
                     f"lie from {low:,.1f} to {high:,.0f}. clip_campaign_bid() sees to that."
                 )
         for report, result in zip(day_reports(day), day["campaigns"], strict=True):
-            yield from day_warnings(report, result["total_impressions"])
+            yield from day_warnings(report, result["total_impressions"], bundles.get((report.day, report.campaign.id)))
 
 
-def tell_n_days(view: View) -> Story:
+def tell_n_days(view: View, actions: Sequence[PlainNDayAction | None] = ()) -> Story:
+    bundles = {
+        (day, bundle["campaign_id"]): bundle
+        for day, action in enumerate(actions, 1)
+        if action
+        for bundle in action["ad_bids"]
+    }
     rows: list[list[Cell]] = [
         [
             _span(each["campaign"]),
@@ -79,7 +91,7 @@ def tell_n_days(view: View) -> Story:
         for each in _results(view)
     ]
     columns = ["Days", "Campaign", "Budget", "Impressions / reach", "Cost", "Quality", "Profit"]
-    return Story(Section("Campaigns", columns, rows), list(_detail(view)), list(_warnings(view)))
+    return Story(Section("Campaigns", columns, rows), list(_detail(view, bundles)), list(_warnings(view, bundles)))
 
 
 def _draw_timeline(axes: "Axes", results: list[Result]) -> None:

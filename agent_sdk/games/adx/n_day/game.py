@@ -36,7 +36,7 @@ class NDayGame(AdxGame):
 
     check = staticmethod(actions.check_action)
     parse_action = staticmethod(actions.parse_action)
-    tell = staticmethod(explain.tell_n_days)
+    tell = _tell_with_actions = staticmethod(explain.tell_n_days)
     draw = staticmethod(explain.draw_n_days)
 
     def start(self, chance: Chance) -> State:

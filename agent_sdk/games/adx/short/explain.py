@@ -1,12 +1,14 @@
 """A one-day or two-day game in words and pictures."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from agent_sdk.core.documents.story import Cell, Section, Story
 from agent_sdk.games.adx.explain import day_section, day_warnings
+from agent_sdk.games.adx.market.bids import PlainBundle
 from agent_sdk.games.adx.market.campaigns import quality_score
 from agent_sdk.games.adx.market.reports import DayReport
 from agent_sdk.games.adx.market.segments import USER_TYPES
@@ -28,7 +30,7 @@ def _overbought(report: DayReport) -> Iterator[str]:
         )
 
 
-def tell_short_game(view: View) -> Story:
+def tell_short_game(view: View, bundles: Sequence[PlainBundle | None] = ()) -> Story:
     reports = [day_report(day) for day in view["days"]]
     rows: list[list[Cell]] = [
         [
@@ -42,11 +44,12 @@ def tell_short_game(view: View) -> Story:
         ]
         for report, day in zip(reports, view["days"], strict=True)
     ]
-    warnings = [warning for report in reports for warning in day_warnings(report, report.impressions)]
+    days = list(zip_longest(reports, bundles))
+    warnings = [warning for report, bundle in days for warning in day_warnings(report, report.impressions, bundle)]
     if view["revenue"] == "linear":
         warnings += _overbought(reports[-1])
     columns = ["Day", "Campaign", "Budget", "Impressions / reach", "Cost", "Quality", "Profit"]
-    return Story(Section("Campaigns", columns, rows), [day_section(report) for report in reports], warnings)
+    return Story(Section("Campaigns", columns, rows), [day_section(*day) for day in days], warnings)
 
 
 def _legend_below(axes: "Axes", columns: int, points: int) -> None:

@@ -78,7 +78,7 @@ class _ShortGame(AdxGame):
     days: ClassVar[int]
 
     parse_action = staticmethod(parse_bundle)
-    tell = staticmethod(explain.tell_short_game)
+    tell = _tell_with_actions = staticmethod(explain.tell_short_game)
     draw = staticmethod(explain.draw_short_game)
 
     def start(self, chance: Chance) -> State:

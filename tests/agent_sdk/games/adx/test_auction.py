@@ -14,6 +14,7 @@ from tests.agent_sdk.games.adx.plain_auction import WEIGHTS, covers, limit_of
 
 FAST, PLAIN = auction.play_day, plain_auction.play_day
 both = pytest.mark.parametrize("play", [FAST, PLAIN], ids=["fast", "plain"])
+ANY = {"targeting": "any"}
 POOR, RICH = "FEMALE_OLD_LOW_INCOME", "FEMALE_OLD_HIGH_INCOME"
 
 
@@ -31,7 +32,7 @@ def one_day(play, *orders, **options):
 @pytest.mark.parametrize(("play", "days"), [(FAST, 300), (PLAIN, 20)], ids=["fast", "plain"])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_means_match_the_java_engine(case, play, days):
-    means = sample(play, orders_of(case), days, limit_scope="user-type").mean(axis=0)
+    means = sample(play, orders_of(case), days, limit_scope="user-type", targeting="any").mean(axis=0)
     for agent, found in zip(case["agents"], means, strict=True):
         for (mean, deviation), value in zip((agent["impressions"], agent["cost"]), found, strict=True):
             assert value == pytest.approx(mean, abs=5 * deviation * math.sqrt(1 / days + 1 / JAVA_DAYS) + 1.5)
@@ -67,9 +68,7 @@ MARKETS = {
 }
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"reserve": 0.35}, {"limit_scope": "user-type"}, {"targeting": "campaign"}], ids=str
-)
+@pytest.mark.parametrize("options", [ANY, ANY | {"reserve": 0.35}, ANY | {"limit_scope": "user-type"}, {}], ids=str)
 @pytest.mark.parametrize("market", MARKETS)
 def test_both_auctions_agree_in_distribution(market, options):
     days = 600
@@ -148,6 +147,7 @@ rules = st.builds(
     users=st.integers(1, 300),
     reserve=st.sampled_from([0, 0.1, 0.5]),
     limit_scope=st.sampled_from(["entry", "user-type"]),
+    targeting=st.sampled_from(["campaign", "any"]),
 )
 
 
@@ -177,8 +177,8 @@ def test_limits_prices_and_supply_hold_on_any_day(orders, rules, day):
 @both
 def test_targeting_stops_a_free_bid_from_raising_others_prices(play):
     buyer, spoiler = order(0, POOR, None, (POOR, 0.7, None)), order(1, "MALE_OLD", 0, ("FEMALE", 0.69, 0))
-    users, (bought, spoilt) = one_day(play, buyer, spoiler)
+    users, (bought, spoilt) = one_day(play, buyer, spoiler, **ANY)
     assert (bought, spoilt) == ((users[POOR], 0.69 * users[POOR]), (0, 0))
-    assert one_day(play, buyer, spoiler, targeting="campaign")[1][0] == (users[POOR], 0)
+    assert one_day(play, buyer, spoiler)[1][0] == (users[POOR], 0)
     wide = order(1, "FEMALE_OLD", None, ("FEMALE", 0.69, None))  # its part within the segment still stands
-    assert one_day(play, buyer, wide, targeting="campaign")[1] == [(users[POOR], 0.69 * users[POOR]), (users[RICH], 0)]
+    assert one_day(play, buyer, wide)[1] == [(users[POOR], 0.69 * users[POOR]), (users[RICH], 0)]

@@ -10,12 +10,12 @@ from agent_sdk.referee.replay import view_of
 WANTED = MarketSegment.FEMALE_YOUNG_HIGH_INCOME
 
 
-def day(bid=2, limit=1e6, day_limit=1e6, segment=WANTED, rival_limit=1e6, reserve=0):
+def day(bid=2, limit=1e6, day_limit=1e6, segment=WANTED, rival_limit=1e6, reserve=0, targeting="campaign"):
     """Against a rival who bids 1, so that an impression costs 1."""
     campaigns = [Campaign(1, WANTED, 100, 100), Campaign(2, MarketSegment.FEMALE, 100, 100)]
     mine = OneDayBidBundle(1, day_limit, [SimpleBidEntry(segment, bid, limit)] if bid else [])
     rival = OneDayBidBundle(2, 1e6, [SimpleBidEntry(segment, 1, rival_limit)])
-    return simulate_day(campaigns, [mine, rival], seed=1, settings={"reserve": reserve})[0]
+    return simulate_day(campaigns, [mine, rival], seed=1, settings={"reserve": reserve, "targeting": targeting})[0]
 
 
 def warnings(report):
@@ -59,7 +59,7 @@ def test_a_limit_is_a_mistake_only_short_of_the_reach(option, word):
 
 
 def test_paying_for_users_outside_the_campaign():
-    report = day(segment=MarketSegment.FEMALE_YOUNG)
+    report = day(segment=MarketSegment.FEMALE_YOUNG, targeting="any")
     wasted = report.user_types[MarketSegment.FEMALE_YOUNG_LOW_INCOME].users
     [warning] = warnings(report)
     assert f"paid ${wasted:,}.00 for {wasted:,} users outside" in warning
