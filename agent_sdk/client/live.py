@@ -14,6 +14,7 @@ from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.errors import ServerError
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.seeding import seed_globals
+from agent_sdk.core.settings import as_played
 from agent_sdk.games.registry import kind_named
 from agent_sdk.tournament.local_run import FORFEIT
 
@@ -156,8 +157,9 @@ class LiveAgent:
         if turn.agent_seed is not None:
             seed_globals(turn.agent_seed)
             terms = self._connection.game
-            settings = turn.settings or terms.settings  # a server of 1.0.0 sends none
-            self._players[turn.table] = Player(kind_named(terms.kind), self._factory, turn.agent_seed, settings)
+            kind = kind_named(terms.kind)
+            settings = turn.settings or as_played(kind.Settings, terms.settings)  # a server of 1.0.0 sends none
+            self._players[turn.table] = Player(kind, self._factory, turn.agent_seed, settings)
         if turn.table not in self._players:
             return None, _RESTARTED
         started = time.process_time()

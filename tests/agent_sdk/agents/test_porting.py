@@ -62,4 +62,4 @@ def test_a_reach_can_ignore_its_campaign_s_length():
     assert [each.reach for each in offers("yes")] == [
         each.reach * n for each, n in zip(offers("no"), lengths, strict=True)
     ]
-    assert "reach_by_length" not in simulate("adx-n-day", [Plain] * 10, games=1).records[0].game.settings
+    assert simulate("adx-n-day", [Plain] * 10, games=1).records[0].game.settings["reach_by_length"] == "yes"

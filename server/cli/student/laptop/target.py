@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game, Terms
+from agent_sdk.core.settings import as_played
 from agent_sdk.games.registry import is_code, kind_named, named_game
 from agent_sdk.referee.turns import TimeLimits
 from agent_sdk.tournament.field import Contender
@@ -46,8 +47,9 @@ class Target:
             )
         elif game and game != terms.id and not is_code(game):
             raise UsageError(f"{chosen.name} plays {terms.id}, not {game}; leave out --game")
-        output.notice(f"As in {chosen.name}: {output.settings_line(terms.settings | given)}")
-        return cls(game or terms.id, terms.settings | given, chosen)
+        chosen_settings = as_played(kind.Settings, terms.settings) | given
+        output.notice(f"As in {chosen.name}: {output.settings_line(chosen_settings)}")
+        return cls(game or terms.id, chosen_settings, chosen)
 
     def line_up(self, references: Sequence[str], *, keep_state: bool = False) -> tuple[Game, list[Contender]]:
         loaded = [lineup.NamedAgent.load(reference, keep_state=keep_state) for reference in references]

@@ -24,7 +24,8 @@ def market(record, seat):
 def test_a_day_worked_by_hand():
     bids = {"low": (0.3, math.inf), "broke": (2, 0), "high": (0.9, 250), "middle": (0.5, math.inf)}
     agents = {name: lambda own=own: Fixed(*own) for name, own in bids.items()}
-    record = simulate("adx-one-day", agents, games=1, seed=1, settings={"players": 4}, fixed_seats=True).records[0]
+    settings = {"players": 4, "targeting": "any"}
+    record = simulate("adx-one-day", agents, games=1, seed=1, settings=settings, fixed_seats=True).records[0]
     first, second = market(record, 0).sections[0].rows
     assert first[3:] == ["high (seat 2)", 0.9, 0.5, 0.3, pytest.approx(0.6)]
     assert second[2:] == ["100%", "middle (seat 3)", 0.5, 0.3, 0.3, pytest.approx(0.2)]
