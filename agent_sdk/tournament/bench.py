@@ -2,7 +2,7 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,14 +14,22 @@ from agent_sdk.tournament.dealing import Fixture, Plan
 from agent_sdk.tournament.field import Contender
 from agent_sdk.tournament.local_run import LocalRun
 
-Watcher = Callable[[int, Fixture, Record, int], None]
-"""Told which of those on trial played, the game, and how many games each will play."""
+Watcher = Callable[[int | None, Fixture, Record], None]
+"""Told which of those on trial played, or None for a game among the rest of the field, and the game."""
+
+Scores = dict[tuple[int, int], list[float]]
+"""By deal and position in the field."""
 
 
 class Showing(NamedTuple):
-    by_deal: list[float]
+    field_by_deal: list[list[float]]
+    """Each deal's mean scores: the agent's, then its opponents'."""
     games: int
     faults: int
+
+    @property
+    def by_deal(self) -> list[float]:
+        return [deal[0] for deal in self.field_by_deal]
 
     @property
     def mean(self) -> float:
@@ -38,19 +46,36 @@ class Bench:
     limits: TimeLimits | None = None
     watch: Watcher | None = None
 
+    def _plan(self, seed: Seed) -> Plan:
+        usual = self.game.default_games * (10 if self.game.format == "round-robin" else 2)
+        return Plan.of(self.game, 1 + len(self.against), usual if self.games is None else self.games, "duplicate", seed)
+
+    def total_games(self, tried: int, seed: Seed) -> int:
+        """How many games `play` takes for so many agents."""
+        return sum(tried if 0 in fixture.positions else 1 for fixture in self._plan(seed))
+
+    def _scores(self, agent: Contender, which: int | None, plan: Plan, games: Iterable[Fixture]) -> tuple[Scores, int]:
+        """With the agent's faults."""
+        scores: Scores = defaultdict(list)
+        run, faults = LocalRun(self.game, [agent, *self.against], (), self.turn_seconds, self.limits), 0
+        for fixture, record in run.play(games, self.workers):
+            for position, score in zip(fixture.positions, record.scores, strict=True):
+                scores[plan.deal_of(fixture), position].append(score)
+            faults += sum(fixture.positions[fault.seat] == 0 for fault in record.faults)
+            if self.watch:
+                self.watch(which, fixture, record)
+        return scores, faults
+
     def play(self, tried: Sequence[Contender], seed: Seed) -> list[Showing]:
-        game, showings = self.game, []
-        usual = game.default_games * (10 if game.format == "round-robin" else 2)
-        plan = Plan.of(game, 1 + len(self.against), usual if self.games is None else self.games, "duplicate", seed)
-        fixtures = [fixture for fixture in plan if 0 in fixture.positions]
-        for which, each in enumerate(tried):
-            scores: defaultdict[int, list[float]] = defaultdict(list)
-            run, faults = LocalRun(game, [each, *self.against], (), self.turn_seconds, self.limits), 0
-            for fixture, record in run.play(fixtures, self.workers):
-                seat = fixture.positions.index(0)
-                scores[plan.deal_of(fixture)].append(record.scores[seat])
-                faults += sum(fault.seat == seat for fault in record.faults)
-                if self.watch:
-                    self.watch(which, fixture, record, len(fixtures))
-            showings.append(Showing([statistics.fmean(deal) for deal in scores.values()], len(fixtures), faults))
-        return showings
+        """The games without the seat count for the median. They are the same whoever holds it, so are played once."""
+        plan = self._plan(seed)
+        own = [fixture for fixture in plan if 0 in fixture.positions]
+        others = [fixture for fixture in plan if 0 not in fixture.positions]
+        played = [self._scores(each, which, plan, own) for which, each in enumerate(tried)]
+        shared: Scores = self._scores(tried[0], None, plan, others)[0] if others else defaultdict(list)
+        deals, field = sorted(set(map(plan.deal_of, own))), range(plan.field)
+
+        def means(scores: Scores) -> list[list[float]]:
+            return [[statistics.fmean(scores[deal, at] + shared[deal, at]) for at in field] for deal in deals]
+
+        return [Showing(means(scores), len(own), faults) for scores, faults in played]

@@ -1,16 +1,15 @@
 """`compare`: two agents in the same hands of the same deals."""
 
-import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.documents.story import Section, as_html
-from agent_sdk.core.figures.intervals import margin_of
 from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import GameName, open_game
 from agent_sdk.tournament.bench import Bench
+from agent_sdk.tournament.change import change_between
 from agent_sdk.tournament.field import Agents, Contender, as_contender, as_contenders
 from agent_sdk.tournament.local_run import choose_seed
 
@@ -26,6 +25,11 @@ class Comparison:
     """That each played."""
     faults: tuple[int, int]
     seed: int
+    leads: tuple[float, float] | None = None
+    """Each one's mean less the median agent's, in the field of it and its opponents. None only in an old pickle."""
+    lead_change: float | None = None
+    """The second's lead less the first's."""
+    lead_change_margin: float | None = None
 
     @property
     def verdict(self) -> str:
@@ -35,8 +39,10 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         rows = list(zip(("first", "second"), self.means, (self.games,) * 2, self.faults, strict=True))
-        note = f"Second less first: {give_or_take(self.difference, self.margin, '+')}; {self.verdict}."
-        return as_html(Section("", ["agent", "mean", "games", "faults"], rows, [note]))
+        notes = [f"Second less first: {give_or_take(self.difference, self.margin, '+')}; {self.verdict}."]
+        if self.lead_change is not None:
+            notes.append(f"Change in lead: {give_or_take(self.lead_change, self.lead_change_margin, '+')}.")
+        return as_html(Section("", ["agent", "mean", "games", "faults"], rows, notes))
 
 
 def give_or_take(value: float, margin: float | None, sign: str = "") -> str:
@@ -46,9 +52,9 @@ def give_or_take(value: float, margin: float | None, sign: str = "") -> str:
 def play_comparison(bench: Bench, pair: Sequence[Contender], seed: int | None) -> Comparison:
     seed = choose_seed(seed)
     first, second = bench.play(pair, run_seed(seed))
-    differences = [other - one for one, other in zip(first.by_deal, second.by_deal, strict=True)]
+    change = change_between(first.field_by_deal, second.field_by_deal)
     means, faults = (first.mean, second.mean), (first.faults, second.faults)
-    return Comparison(means, statistics.fmean(differences), margin_of(differences), first.games, faults, seed)
+    return Comparison(means=means, games=first.games, faults=faults, seed=seed, **vars(change))
 
 
 def compare(

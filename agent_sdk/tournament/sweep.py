@@ -21,6 +21,7 @@ from agent_sdk.core.settings import typed
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import GameName, open_game
 from agent_sdk.tournament.bench import Bench, Showing
+from agent_sdk.tournament.change import change_between
 from agent_sdk.tournament.compare import give_or_take
 from agent_sdk.tournament.field import Agents, Contender, as_contender, as_contenders
 from agent_sdk.tournament.local_run import choose_seed, entrant_id
@@ -41,6 +42,11 @@ class Candidate(Standing):
     """The winner's mean less its own."""
     behind_margin: float | None = None
     """Half the width of that gap's 95% interval, deal by deal."""
+    field_lead: float | None = None
+    """Its lead in the field of it and its opponents. None only in an old pickle."""
+    lead_change: float | None = None
+    """That lead less the winner's."""
+    lead_change_margin: float | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,9 @@ class Confirmation:
     margin: float | None
     ahead: float | None
     ahead_margin: float | None
+    lead_change: float | None = None
+    """The winner's lead in the field less the runner-up's."""
+    lead_change_margin: float | None = None
 
 
 @dataclass(frozen=True)
@@ -92,19 +101,30 @@ class Sweep:
 
 def section_of(swept: Sweep, title: str = "") -> Section:
     rows: list[list[Cell]] = [
-        [row.rank, row.ranks, row.name, row.mean, row.behind, row.behind_margin, row.games, row.faults]
+        [
+            *(row.rank, row.ranks, row.name, row.mean, row.behind, row.behind_margin),
+            None if row.lead_change is None else give_or_take(row.lead_change, row.lead_change_margin, "+"),
+            *(row.games, row.faults),
+        ]
         for row in told_apart(swept.standings)
     ]
-    notes = ["Behind is the gap to the first row in the same hands, give or take the margin (95%)."]
+    notes = [
+        "Behind is the gap to the first row in the same hands, give or take the margin (95%).",
+        "Lead change is a row's lead over the field's median agent, less the first row's. A leaderboard goes by that.",
+    ]
     if again := swept.confirmation:
         told = f"The best of many is partly luck, so {swept.standings[0].name} played again on fresh deals."
         notes.append(f"{told} Its mean there: {give_or_take(again.mean, again.margin)}.")
         if again.ahead is not None:
             clear = again.ahead_margin is not None and abs(again.ahead) > again.ahead_margin
             verdict = "too close to call" if not clear else "it holds" if again.ahead > 0 else "it doesn't hold"
-            lead = give_or_take(again.ahead, again.ahead_margin, "+")
-            notes.append(f"Its lead there over {swept.standings[1].name}: {lead}; {verdict}.")
-    return Section(title, ["Rank", "Range", "Values", "Mean", "Behind", "Margin", "Games", "Faults"], rows, notes)
+            ahead = give_or_take(again.ahead, again.ahead_margin, "+")
+            notes.append(f"Its mean there less that of {swept.standings[1].name}: {ahead}; {verdict}.")
+        if again.lead_change is not None:
+            change = give_or_take(again.lead_change, again.lead_change_margin, "+")
+            notes.append(f"Its lead there less that of {swept.standings[1].name}: {change}.")
+    columns = ["Rank", "Range", "Values", "Mean", "Behind", "Margin", "Lead change", "Games", "Faults"]
+    return Section(title, columns, rows, notes)
 
 
 def _combinations(params: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
@@ -141,10 +161,18 @@ def _standings(
         faults=[each.faults for each in shown],
     )
     places = [ids.index(row.id) for row in rows]
-    gaps = [scores[:, places[0]] - scores[:, at] for at in places]
+    changes = [change_between(shown[places[0]].field_by_deal, shown[at].field_by_deal) for at in places]
     return [
-        Candidate(**vars(row), params=combinations[at], behind=float(gap.mean()), behind_margin=margin_of(gap))
-        for row, at, gap in zip(rows, places, gaps, strict=True)
+        Candidate(
+            **vars(row),
+            params=combinations[at],
+            behind=0.0 - change.difference,  # which is never -0.0
+            behind_margin=change.margin,
+            field_lead=change.leads[1],
+            lead_change=change.lead_change,
+            lead_change_margin=change.lead_change_margin,
+        )
+        for row, at, change in zip(rows, places, changes, strict=True)
     ]
 
 
@@ -155,21 +183,28 @@ def play_sweep(
     seed: int | None,
     *,
     confirm: bool = True,
-    planned: Callable[[int], None] = lambda trials: None,
+    planned: Callable[[int], None] = lambda games: None,
 ) -> Sweep:
-    """`planned` is told how many times the bench will be played."""
+    """`planned` is told how many games will be played."""
     seed, combinations = choose_seed(seed), _combinations(params)
     tried = [Contender(_name(values), make(values)) for values in combinations]
-    planned(len(tried) + confirm * min(2, len(tried)))
+    fresh = derive(run_seed(seed), "fresh")
+    planned(bench.total_games(len(tried), run_seed(seed)) + confirm * bench.total_games(min(2, len(tried)), fresh))
     standings = _standings([each.name for each in tried], combinations, bench.play(tried, run_seed(seed)))
     if not confirm:
         return Sweep(standings, None, seed)
     finalists = [Contender(row.name, make(row.params)) for row in standings[:2]]
-    winner, *second = bench.play(finalists, derive(run_seed(seed), "fresh"))
+    winner, *second = bench.play(finalists, fresh)
     confirmation = Confirmation(winner.mean, margin_of(winner.by_deal), None, None)
     if second:
-        gaps = np.subtract(winner.by_deal, second[0].by_deal)
-        confirmation = replace(confirmation, ahead=float(gaps.mean()), ahead_margin=margin_of(gaps))
+        change = change_between(second[0].field_by_deal, winner.field_by_deal)
+        confirmation = replace(
+            confirmation,
+            ahead=change.difference,
+            ahead_margin=change.margin,
+            lead_change=change.lead_change,
+            lead_change_margin=change.lead_change_margin,
+        )
     return Sweep(standings, confirmation, seed)
 
 

@@ -18,11 +18,8 @@ from server.store.queries import finished_in
 from server.store.scores import stored_seats
 from server.wire.runs import AgentRecord, Opposition, Point
 
-_LEAD = func.coalesce(Place.pooled_lead, Place.lead).label("lead")  # a live run is not pooled
-
-
 Lead = tuple[datetime, float, int | None]
-"""When a run ended, an agent's lead after it, and its version."""
+"""When a run ended, an agent's lead in it, and its version."""
 
 
 def _finished(competition_id: int) -> Select[int]:
@@ -42,10 +39,10 @@ def moves(session: Session, run: Run) -> dict[str, int] | None:
 
 
 def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int | None) -> dict[str, list[Lead]]:
-    """These agents' pooled leads after each of the last runs. It is nan for a run or a slot that one didn't play."""
+    """These agents' leads in each of the last runs. It is nan for a run or a slot that one didn't play."""
     recent = _finished(run.competition_id).where(Run.id <= run.id).limit(runs).subquery()
     since = Run.id.between(select(func.min(recent.c.id)).scalar_subquery(), run.id)
-    played = select(Run.id, Place.key, _LEAD, Submission.version).select_from(Place).join(Run).outerjoin(Submission)
+    played = select(Run.id, Place.key, Place.lead, Submission.version).select_from(Place).join(Run).outerjoin(Submission)
     rows = session.execute(played.where(finished_in(run.competition_id), since, Place.key.in_(keys)))
     found = {(row.id, row.key): (row.lead, row.version) for row in rows}
     slots = select(Run.id, Run.status, Run.slot, Run.ended_at).where(Run.competition_id == run.competition_id, since)
@@ -87,7 +84,7 @@ def agent_record(session: Session, name: str, key: str, run_id: int | None = Non
     """About one run, by default the latest that the agent played in."""
     competition = get_competition(session, name)
     query = (
-        select(Run.id.label("run"), Run.ended_at, Place.rank, Place.mean, _LEAD, Submission.version)
+        select(Run.id.label("run"), Run.ended_at, Place.rank, Place.mean, Place.lead, Submission.version)
         .select_from(Place)
         .join(Run)
         .outerjoin(Submission)

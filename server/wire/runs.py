@@ -169,7 +169,7 @@ class Point(Reply):
     ended_at: datetime
     rank: int
     mean: float
-    lead: float | None = Field(None, description="In the overall table after this run; else in the run itself.")
+    lead: float | None = Field(None, description="In this run alone.")
     version: int | None
 
 

@@ -24,7 +24,7 @@ _MARKED_POINTS = 100
 _LABEL_INCHES = 0.45
 
 Line = Sequence[tuple[datetime, float, int | None]]
-"""When each run ended, the lead after it, and the version. The lead is nan where the agent didn't play."""
+"""When each run ended, the lead in it, and the version. The lead is nan where the agent didn't play."""
 
 
 class Look(NamedTuple):

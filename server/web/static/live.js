@@ -1,34 +1,102 @@
 // Keeps each part of a page that is marked data-live up to date. Without this script, the whole page reloads instead.
+// Only what changed is patched, so that the reader keeps their selection, scroll, focus and typing.
 const PATIENCE_SECONDS = 10;
-const FOCUSABLE = "a, button, input:not([type=hidden]), summary, [tabindex]";
-const shown = new Map();
 let heard = new Date();
 
-// Every copy of a form has its own `once`, which is no news.
-const essence = (part) => part.outerHTML.replace(/name="once" value="\w+"/g, "");
+// A link names the run that it is about, so its query doesn't say which link it is.
+const target = (link) => link?.getAttribute("href")?.split("?")[0];
 
-// Rows change places, and a link names the run that it is about, so neither position nor query says which link it is.
-const identity = (element) =>
-  [element.tagName, element.getAttribute("href")?.split("?")[0], element.form?.getAttribute("action"),
-    element.getAttribute("aria-label") ?? (element.href ? "" : element.textContent)].join();
+// Nodes of different identity are never patched into each other. Rows change places, so a row is known by its heading.
+function identity(node) {
+  if (!(node instanceof Element)) return node.nodeName;
+  const heading = node.matches("tr, details") ? node.querySelector("th[scope=row], summary") : null;
+  const names = ["id", "name", "action"].map((name) => node.getAttribute(name));
+  return [node.nodeName, ...names, target(heading?.querySelector("a")) || heading?.textContent].join();
+}
 
-const alike = (part, element) =>
-  [...part.querySelectorAll(element.tagName)].filter((each) => identity(each) === identity(element));
-
-function replace(part, fresh) {
-  const counterpart = (element) => {
-    const found = alike(fresh, element);
-    return found[alike(part, element).indexOf(element)] ?? found[0];
-  };
-  const focused = part.contains(document.activeElement) && document.activeElement.matches(FOCUSABLE);
-  const focus = focused && counterpart(document.activeElement);
-  for (const summary of part.querySelectorAll("summary")) {
-    counterpart(summary)?.parentElement.toggleAttribute("open", summary.parentElement.open);
+// For each fresh child, the shown one that it stands for, if any. The closest likeness is tried first.
+function counterparts(shown, fresh) {
+  const found = new Map(), free = new Set(shown.childNodes);
+  for (const detail of [(node) => node.textContent, (node) => node.getAttribute?.("class"), () => ""]) {
+    const likeness = (node) => `${identity(node)} ${detail(node)}`, waiting = new Map();
+    for (const node of free) {
+      const key = likeness(node);
+      (waiting.get(key) ?? waiting.set(key, []).get(key)).push(node);
+    }
+    for (const node of fresh.childNodes) {
+      const match = !found.has(node) && waiting.get(likeness(node))?.shift();
+      if (free.delete(match)) found.set(node, match);
+    }
   }
-  const scrolled = [...part.querySelectorAll(".scroll")].map((each) => [each.scrollLeft, each.scrollTop]);
-  part.replaceWith(fresh);
-  fresh.querySelectorAll(".scroll").forEach((each, index) => each.scrollTo(...(scrolled[index] ?? [0, 0])));
-  if (focus) focus.focus({ preventScroll: true });
+  return [found, free];
+}
+
+function patchAttributes(shown, fresh) {
+  for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (name === "open" || value === shown.getAttribute(name)) continue; // the reader opens and closes details
+    if (value === null) shown.removeAttribute(name);
+    else shown.setAttribute(name, value);
+  }
+}
+
+// Only the middle that differs, so that a selection in the rest stays.
+function patchText(node, text) {
+  const old = node.data, most = Math.min(old.length, text.length);
+  let start = 0, end = 0;
+  while (start < most && old[start] === text[start]) start++;
+  while (start + end < most && old.at(-1 - end) === text.at(-1 - end)) end++;
+  node.replaceData(start, old.length - start - end, text.slice(start, text.length - end));
+}
+
+// Changes of text are left in `texts`, for later.
+function patch(shown, fresh, texts) {
+  if (shown.isEqualNode(fresh)) return;
+  if (!(shown instanceof Element)) return void texts.push([shown, fresh.data]);
+  if (shown.matches("input[name=once]")) return; // a form that is sent twice must be known as the same
+  patchAttributes(shown, fresh);
+  const [found, gone] = counterparts(shown, fresh);
+  gone.forEach((node) => node.remove());
+  let next = shown.firstChild;
+  for (const child of [...fresh.childNodes]) {
+    const node = found.get(child) ?? child;
+    // Blank text gives way, and comes back in its turn, so that no element moves for its sake.
+    while (node !== child && next !== node && next instanceof Text && !next.data.trim()) {
+      const blank = next;
+      next = next.nextSibling;
+      blank.remove();
+    }
+    if (node === next) next = next.nextSibling;
+    else shown.insertBefore(node, next);
+    if (node !== child) patch(node, child, texts);
+  }
+}
+
+// A node that moves loses its scroll, focus and selection. This returns a function that gives them back.
+function readersPlace() {
+  const selection = getSelection(), focused = document.activeElement;
+  const ends = () => [selection.anchorNode, selection.anchorOffset, selection.focusNode, selection.focusOffset];
+  const selected = !selection.isCollapsed && ends();
+  const scrolled = [...document.querySelectorAll(".scroll, pre")].map((each) => [each, each.scrollLeft, each.scrollTop]);
+  const exists = (node, offset) => node.isConnected && offset <= (node.length ?? node.childNodes.length);
+  return () => {
+    for (const [each, left, top] of scrolled) {
+      if (each.scrollLeft !== left || each.scrollTop !== top) each.scrollTo(left, top);
+    }
+    if (focused !== document.activeElement) focused?.focus({ preventScroll: true });
+    const lost = selected && ends().some((end, index) => end !== selected[index]);
+    if (lost && exists(...selected) && exists(...selected.slice(2))) selection.setBaseAndExtent(...selected);
+  };
+}
+
+function update(page) {
+  const restore = readersPlace(), texts = [];
+  for (const part of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(part.id);
+    if (fresh) patch(part, fresh, texts);
+  }
+  restore();
+  texts.forEach(([node, text]) => patchText(node, text)); // last, since the browser then moves the selection along
 }
 
 function warn(words) {
@@ -55,15 +123,9 @@ async function refresh() {
   if (response.redirected) return warn("You are signed out. Reload the page to sign in.");
   if (response.status === 404) return warn("The server no longer has this page.");
   if (!response.ok) throw new Error(response.statusText);
-  const page = new DOMParser().parseFromString(text, "text/html");
   heard = new Date();
   warn("");
-  document.querySelectorAll("[data-live]").forEach((part, index) => {
-    const fresh = part.id ? page.getElementById(part.id) : page.querySelectorAll("[data-live]")[index];
-    if (!fresh || essence(fresh) === shown.get(part.id)) return;
-    shown.set(part.id, essence(fresh));
-    replace(part, fresh);
-  });
+  update(new DOMParser().parseFromString(text, "text/html"));
 }
 
 function schedule() {
@@ -72,5 +134,4 @@ function schedule() {
   if (seconds.length) setTimeout(again, 1000 * Math.min(...seconds));
 }
 
-document.querySelectorAll("[data-live]").forEach((part) => shown.set(part.id, essence(part)));
 schedule();

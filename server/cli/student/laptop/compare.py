@@ -7,14 +7,22 @@ from typing import Annotated
 import typer
 
 from agent_sdk.core.documents.story import Cell, Section
+from agent_sdk.core.seeding import run_seed
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.bench import Bench
 from agent_sdk.tournament.compare import play_comparison
 from agent_sdk.tournament.dealing import Fixture
+from agent_sdk.tournament.local_run import choose_seed
 from server.cli.student.laptop.target import Target
 from server.cli.terminal import lineup, options, output
 from server.cli.terminal.faults import FaultLog
 from server.cli.terminal.saving import Saver
+
+
+def _with_interval(value: float, margin: float | None) -> str:
+    if margin is None:
+        return f"{value:+z,.2f} (no interval from one deal)"
+    return f"{value:+z,.2f} (95% interval {value - margin:+z,.2f} to {value + margin:+z,.2f})"
 
 
 def compare(
@@ -37,27 +45,28 @@ def compare(
         target = Target.of(game, settings, competition)
         rules, (one, other, *rivals) = target.line_up([first, second, *(against or [])], keep_state=keep_state)
 
-        def watch(which: int, fixture: Fixture, record: Record, total: int) -> None:
+        def watch(which: int | None, fixture: Fixture, record: Record) -> None:
             for fault in record.faults:
-                position = fixture.positions[fault.seat]
-                name = record.agents[fault.seat] if position else (first, second)[which]
-                faults.add(position + 1 if position else which, name, [fault])
-            saver.save_played(fixture, record)
-            advance(next(played), 2 * total)
+                if position := fixture.positions[fault.seat]:
+                    faults.add(position + 1, record.agents[fault.seat], [fault])
+                elif which is not None:
+                    faults.add(which, (first, second)[which], [fault])
+            if which is not None:
+                saver.save_played(fixture, record)
+            advance(next(played), total)
 
-        field = lineup.opposition(rules, rivals)
+        field, seed = lineup.opposition(rules, rivals), choose_seed(seed)
         bench = Bench(rules, field, games, workers, target.turn_seconds, target.time_limits, watch)
+        total = bench.total_games(2, run_seed(seed))
         result = play_comparison(bench, [one, other], seed)
     names = (first, second) if first != second else (f"{first} (first)", f"{second} (second)")
+    assert result.leads is not None
+    assert result.lead_change is not None
     rows: list[list[Cell]] = [
-        [name, mean, result.games, n] for name, mean, n in zip(names, result.means, result.faults, strict=True)
+        [names[at], result.means[at], result.leads[at], result.games, result.faults[at]] for at in (0, 1)
     ]
+    columns = ["Agent", "Mean", "Lead", "Games", "Faults"]
     difference, margin = result.difference, result.margin
-    interval = (
-        "no interval from one deal"
-        if margin is None
-        else f"95% interval {difference - margin:+z,.2f} to {difference + margin:+z,.2f}"
-    )
     if result.verdict != "too close to call":
         verdict = f"{names[difference > 0]} is better."
     elif difference == 0 and not margin:
@@ -67,9 +76,10 @@ def compare(
     output.report(
         as_json,
         {"game": rules.id, "agents": [first, second], **asdict(result), "verdict": result.verdict},
-        Section(f"{rules.id}: {rules.score_word}, seed {result.seed}", ["Agent", "Mean", "Games", "Faults"], rows),
-        f"Difference, second less first: {difference:+z,.2f} ({interval})",
+        Section(f"{rules.id}: {rules.score_word}, seed {result.seed}", columns, rows),
+        f"Difference, second less first: {_with_interval(difference, margin)}",
         f"Verdict: {verdict}",
+        f"Change in lead, which is what ranks: {_with_interval(result.lead_change, result.lead_change_margin)}",
     )
     saver.tell()
     faults.tell()

@@ -68,21 +68,21 @@ def sweep(
 ) -> None:
     """Try every combination of an agent's parameters in the same hands, and rank them."""
     check_chart_file(plot)
-    faults, played, trials = FaultLog(), count(1), list[int]()
+    faults, played, total = FaultLog(), count(1), list[int]()
     with output.agents_print_to_stderr(), output.progress("Playing") as advance:
         target = Target.of(game, settings, competition)
         rules, (own, *rivals) = target.line_up([agent, *(against or [])])
         if isinstance(own.factory, Faulting):
             raise ArenaError(f"{own.name} can't start: {own.factory.fault}")
 
-        def watch(which: int, fixture: Fixture, record: Record, each: int) -> None:
+        def watch(which: int | None, fixture: Fixture, record: Record) -> None:
             for fault in record.faults:
                 faults.add(fixture.positions[fault.seat], record.agents[fault.seat], [fault])
-            advance(next(played), trials[0] * each)
+            advance(next(played), total[0])
 
         field = lineup.opposition(rules, rivals)
         bench = Bench(rules, field, games, workers, target.turn_seconds, target.time_limits, watch)
-        result = play_sweep(bench, partial(_with_values, own.factory), _params(params), seed, planned=trials.append)
+        result = play_sweep(bench, partial(_with_values, own.factory), _params(params), seed, planned=total.append)
     document = {"game": rules.id, **vars(result), "best": result.best, "faults": faults.data()}
     output.report(as_json, document, section_of(result, f"{rules.id}: {rules.score_word}, seed {result.seed}"))
     if plot:
