@@ -42,7 +42,9 @@ def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int | No
     """These agents' leads in each of the last runs. It is nan for a run or a slot that one didn't play."""
     recent = _finished(run.competition_id).where(Run.id <= run.id).limit(runs).subquery()
     since = Run.id.between(select(func.min(recent.c.id)).scalar_subquery(), run.id)
-    played = select(Run.id, Place.key, Place.lead, Submission.version).select_from(Place).join(Run).outerjoin(Submission)
+    played = (
+        select(Run.id, Place.key, Place.lead, Submission.version).select_from(Place).join(Run).outerjoin(Submission)
+    )
     rows = session.execute(played.where(finished_in(run.competition_id), since, Place.key.in_(keys)))
     found = {(row.id, row.key): (row.lead, row.version) for row in rows}
     slots = select(Run.id, Run.status, Run.slot, Run.ended_at).where(Run.competition_id == run.competition_id, since)

@@ -10,7 +10,7 @@ const target = (link) => link?.getAttribute("href")?.split("?")[0];
 function identity(node) {
   if (!(node instanceof Element)) return node.nodeName;
   const heading = node.matches("tr, details") ? node.querySelector("th[scope=row], summary") : null;
-  const names = ["id", "name", "action"].map((name) => node.getAttribute(name));
+  const names = [target(node), ...["id", "name", "action"].map((name) => node.getAttribute(name))];
   return [node.nodeName, ...names, target(heading?.querySelector("a")) || heading?.textContent].join();
 }
 

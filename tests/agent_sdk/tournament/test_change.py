@@ -9,7 +9,7 @@ from scipy import stats
 
 from agent_sdk import compare, simulate, sweep
 from agent_sdk.tournament.change import change_between
-from sample_agents import RandomPlayer, Shading, TitForTat, Truthful
+from sample_agents import RandomPlayer, TitForTat
 from tests.agent_sdk.tournament.test_compare import COOPERATE, DEFECT, SMALL, Always, Bidder
 
 
@@ -28,7 +28,7 @@ def test_by_hand():
 @pytest.mark.parametrize(
     ("game", "pair", "field", "options"),
     [
-        ("adx-one-day", (Bidder, partial(Bidder, 0.7)), [Bidder, Shading, Truthful, Bidder, Bidder], SMALL),
+        ("adx-one-day", (Bidder, partial(Bidder, 0.7)), [Bidder] * 5, SMALL),
         ("prisoners-dilemma", (RandomPlayer, DEFECT), [RandomPlayer, TitForTat, COOPERATE], {"games": 2, "seed": 1}),
     ],
 )

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.server.web.support.browsing import choose, says, sign_in
-from tests.server.web.test_standings import GAME, upload
-from tests.support.uploads import needs_sandbox, rows
+from tests.server.web.test_standings import AGENT, GAME
+from tests.support.uploads import needs_sandbox, rows, send
 
 pytestmark = needs_sandbox
 
@@ -13,10 +13,14 @@ SELECT = "node => getSelection().setBaseAndExtent(node.firstChild, 0, node.first
 
 
 @pytest.fixture
-def enter(course, visit):
+def enter(course):
     course.create("c", "g.txt", game_file=GAME, entry="upload", settings={"rounds": 1})
     course.tokens = {login: course.entrant(login) for login in ("ann", "bo", "cy")}
-    return lambda login, move: upload(visit(course.tokens[login]), login.title(), move)
+
+    def enter(login, move):
+        assert send(course, course.tokens[login], AGENT.format(login.title(), move)).json()["verdict"] == "accepted"
+
+    return enter
 
 
 def opened(page, path):
@@ -56,7 +60,7 @@ def test_an_update_keeps_the_readers_place(course, window, enter):
     assert [point["lead"] for point in history] == [-1111, 5555, 5555]
 
 
-def test_a_students_open_pages_show_a_new_run(course, window, enter):
+def test_a_students_open_pages_show_a_new_run(course, window, ta, enter):
     enter("ann", 2)
     enter("bo", 1)
     mine, entry = window(course.url), window(course.url)
@@ -67,10 +71,15 @@ def test_a_students_open_pages_show_a_new_run(course, window, enter):
     choose(entry, "files", "next.py", "pass")
     entry.locator("[name=class_name]").press_sequentially("Half")
 
-    for number in (1, 2):
-        course.run()
-        entry.clock.fast_forward(30_000)
-        says(entry, f"Run {number}, with version 1")
+    course.run()
+    entry.clock.fast_forward(30_000)
+    says(entry, "Run 1, with version 1")
+    opened(ta, "staff/competitions/c/entrants").get_by_text("Time and memory, slowest first").click()
+    course.run()
+    for page, words in ((entry, "Run 2, with version 1"), (ta, "In run 2")):
+        page.clock.fast_forward(30_000)
+        says(page, words)
+    expect(ta.get_by_role("region", name="Time and memory")).to_be_visible()
     mine.clock.fast_forward(30_000)
     says(mine, "Rank 1 of")
     entry.keyboard.type("Typed")
