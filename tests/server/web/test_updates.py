@@ -50,14 +50,17 @@ def test_an_update_keeps_the_readers_place(course, window, enter):
     assert page.evaluate("getSelection().toString()") == "Ann"
     assert commands.evaluate("node => node.scrollLeft") == 20
     assert page.locator("tbody").first.evaluate(top) == pytest.approx(before, abs=2)
-    patched = page.locator("#board").evaluate("node => node.cloneNode(true).textContent")
+    expect(page.locator("img.chart")).not_to_have_js_property("naturalWidth", 0)
+    patched = page.locator("#board").text_content()
     page.reload()
     assert page.locator("#board").text_content() == patched
 
-    # Ann scores 1,111 and then 7,777, and the others always 2,222.
+    # Ann scores 1,111 and then 7,777, and the others 2,222 until they fall to 1,111.
+    enter("bo", 0)
+    enter("cy", 0)
     course.run()
     history = course.get(f"/competitions/c/agents/{key}")["history"]
-    assert [point["lead"] for point in history] == [-1111, 5555, 5555]
+    assert [point["lead"] for point in history] == [-1111, 5555, 6666]
 
 
 def test_a_students_open_pages_show_a_new_run(course, window, ta, enter):
