@@ -24,7 +24,9 @@ from server.play.live.run import LiveRun, connected_field, skip_if_deserted
 from server.play.pools.cluster.security import Endpoint
 from server.play.pools.dispatch import Dispatcher
 from server.play.pools.local import LocalPool, Pool
-from server.play.uploads.run import UploadRun, submitted_field
+from server.play.uploads.extra_deals import ExtraDeals
+from server.play.uploads.field import submitted_field
+from server.play.uploads.run import UploadRun
 from server.play.uploads.trials import Trials
 from server.sandbox.errors import PlatformError
 from server.sandbox.probe import child_problem
@@ -81,6 +83,7 @@ class Arena:
         self.links = LinkDesk(self.database, config)
         self.dispatcher = Dispatcher(self.database, pool, config.sandbox, config.room)
         self.trials = Trials(self.database, self.dispatcher)
+        self.extra_deals = ExtraDeals(self.database, self.dispatcher)
         leases = Leases(self.database, config.data / "servers", config.lease_seconds)
         drivers: dict[Entry, Driver] = {"live": self._play_live, "upload": self._play_uploads}
         self.scheduler = Scheduler(self.database, leases, self.lobby.connected, drivers, self.trials.sweep)
@@ -91,14 +94,17 @@ class Arena:
         self.scheduler.start()
         self.janitor.start()
         self.jobs.start()
+        self.extra_deals.start()
 
     def stop(self) -> None:
         self.scheduler.stop()
         self.janitor.stop()
         self.jobs.stop()
         self.trials.stop()
+        self.extra_deals.stop()
         self.dispatcher.pool.close()
         self.scheduler.join()
+        self.extra_deals.join()
         self.links.close()
         self.database.close()
 
@@ -165,7 +171,7 @@ class Arena:
             return submissions.add_submission(session, caller, name, login, upload)
 
     async def _try(self, stored: Submission, seconds: float = _VERDICT_SECONDS) -> None:
-        await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored.id))], timeout=seconds)
+        await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored))], timeout=seconds)
 
     async def try_baseline(self, stored: Submission) -> BaselineInfo:
         """Wait a while for its trial's verdict."""

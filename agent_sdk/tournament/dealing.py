@@ -97,17 +97,6 @@ class Plan:
             return self.field * self.meets
         return self.field if self.dealing == "duplicate" else None
 
-    @property
-    def sample(self) -> int | None:
-        """How many games in a row count as one deal when luck is measured.
-
-        A lone pass is cut into sets in which everyone holds each hand once. Where opponents are drawn, two sets in a
-        row have the same pairs, and so count as one.
-        """
-        if self.format == "round-robin" and self.games == 1 and not self.fixed_seats:
-            return self.field if self.meets == self.field - 1 else 2 * self.field
-        return self.block
-
     def deal_of(self, fixture: Fixture) -> int:
         """The number of its deal or pass, or its own where games share nothing."""
         return fixture.number // (self.block or 1)

@@ -1,7 +1,6 @@
 """From scores to standings."""
 
 import math
-import statistics
 from array import array
 from collections import Counter
 from collections.abc import Sequence
@@ -38,7 +37,7 @@ class Standing:
     """By mean. Equal means share a rank."""
     mean: float
     lead: float
-    """The mean less the median entrant's, deal by deal where deals are shared."""
+    """The mean less the median agent's mean."""
     margin: float | None
     """Half the width of the lead's 95% interval; null with only one deal, game or pass."""
     games: int
@@ -81,19 +80,29 @@ def range_note(rows: Sequence[Standing]) -> str | None:
     if len(rows) < 2 or all(row.margin is not None for row in rows):
         return None
     who = "any agent" if all(row.margin is None for row in rows) else "an agent with no margin"
-    return f"It takes at least two deals to tell skill from luck, so {who} could have any rank."
+    return (
+        "Luck is what differs when the same agents play again. It takes at least two deals, or two passes of a round "
+        f"robin, to tell it from skill, so {who} could have any rank."
+    )
+
+
+def median_of(field: Sequence[Identity], scores: Numbers) -> Numbers:
+    """Of the agents' scores, which lie along the last axis. Baselines are left out."""
+    counted = [at for at, each in enumerate(field) if not each.baseline] or list(range(len(field)))
+    return np.asarray(np.median(scores[..., counted], axis=-1))
 
 
 def ranked(
     field: Sequence[Identity],
     *,
     means: Sequence[float],
-    leads: Sequence[float],
     spread: Spread,
     games: Sequence[int],
     faults: Sequence[int],
 ) -> list[Standing]:
     """The rows in order, from figures that are by position."""
+    median = float(median_of(field, np.array(means)))
+    leads = [mean - median for mean in means]
     # Rounded, so that the order in which equal scores were added up can't split a tie.
     keys = [(count == 0, -round(lead, 9)) for count, lead in zip(games, leads, strict=True)]
     order, ranges = sorted(range(len(field)), key=keys.__getitem__), spread.ranges(np.array(leads))
@@ -135,10 +144,10 @@ class Tally:
 
     def __init__(self, plan: Plan, field: Sequence[Identity]) -> None:
         self._plan, self._field = plan, field
-        self._sample = plan.sample
+        self._block = plan.block
         self._played = 0
         self._games = [0] * len(field)
-        self._faults = [0] * len(field)
+        self.faults = [0] * len(field)
         self._means = [0.0] * len(field)
         self._totals = [0.0] * len(field)
         self._squares = [0.0] * len(field)
@@ -151,8 +160,8 @@ class Tally:
             if position < size:
                 # Where games share no luck, any of an entrant's games can be put together.
                 deal = (
-                    self._played // self._sample
-                    if self._sample
+                    self._played // self._block
+                    if self._block
                     else self._games[position] * min(each, KEPT_DEALS) // each
                 )
                 if deal == len(self._deal_games):
@@ -161,28 +170,28 @@ class Tally:
                 self._deal_totals[deal * size + position] += score
                 self._deal_games[deal] += position == 0
                 self._games[position] += 1
-                self._faults[position] += count
+                self.faults[position] += count
                 self._totals[position] += score
                 before = self._means[position]
                 self._means[position] = self._totals[position] / self._games[position]
                 self._squares[position] += (score - before) * (score - self._means[position])  # Welford's update
         self._played += 1
 
-    def _leads(self) -> tuple[Numbers, Numbers, float]:
-        """Each entrant's lead in each deal, each deal's games, and the median that a mean is measured from."""
+    @property
+    def median(self) -> float:
+        """The median agent's mean."""
+        return float(median_of(self._field, np.array(self._means)))
+
+    def _leads(self) -> tuple[Numbers, Numbers]:
+        """Each entrant's lead in each deal, without the luck that all shared, and each deal's games."""
         games = np.array(self._deal_games, dtype=float)
         scores = np.array(self._deal_totals).reshape(-1, len(self._field)) / games[:, None]
-        counted = [at for at, each in enumerate(self._field) if not each.baseline] or list(range(len(self._field)))
-        median = statistics.median(self._means[at] for at in counted)
-        if not self._sample:
-            return scores - median, games, median
-        medians = np.median(scores[:, counted], axis=1, keepdims=True)
-        return scores - medians, games, float(medians.mean()) if self._sample == self._plan.block else median
+        return scores - (median_of(self._field, scores)[:, None] if self._block else self.median), games
 
     def leads_by_deal(self) -> tuple[Numbers, Numbers]:
         """For pooling: at most `KEPT_DEALS` rows, whose weighted mean is each entrant's lead, and their weights."""
-        leads, games, median = self._leads()
-        leads += np.array(self._means) - median - weighted_means(leads, games)
+        leads, games = self._leads()
+        leads += np.array(self._means) - self.median - weighted_means(leads, games)
         starts = np.unique(np.arange(KEPT_DEALS) * len(games) // KEPT_DEALS)
         weights = np.add.reduceat(games, starts)
         return np.add.reduceat(leads * games[:, None], starts) / weights[:, None], weights
@@ -193,12 +202,9 @@ class Tally:
         return math.inf if margin is None else margin
 
     def standings(self) -> list[Standing]:
-        by_deal, games, median = self._leads()
-        if self._sample:
+        by_deal, games = self._leads()
+        if self._block:
             spread = spread_of(by_deal, games)
         else:
             spread = Spread.unpaired(np.array([self._own_margin(position) for position in range(len(self._field))]))
-        leads = [mean - median for mean in self._means]
-        return ranked(
-            self._field, means=self._means, leads=leads, spread=spread, games=self._games, faults=self._faults
-        )
+        return ranked(self._field, means=self._means, spread=spread, games=self._games, faults=self.faults)

@@ -21,8 +21,8 @@ from server.arena import open_database
 from server.config import Config
 from server.course.setting_up import create_competition, read_game
 from server.course.tokens import Caller
-from server.results.overall import pack_leads
-from server.store.models import Archive, Entrant, Person, Place, Run, Submission, now
+from server.results.pooling import PooledScores
+from server.store.models import OverallTable, Place, Run, now
 from server.wire.competitions import NewCompetition
 from tests.support.servers import server_process
 
@@ -45,16 +45,6 @@ uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False)).run([list
 """
 
 
-def write_entrants(session, competition_id):
-    """Each with a playing version, so that the overall table has its rows."""
-    session.execute(insert(Archive), [{"digest": "0", "content": b""}])
-    for number in range(1, ENTRANTS + 1):
-        session.execute(insert(Entrant), [{"id": number, "key": f"{number - 1:012x}"}])
-        session.execute(insert(Person), [{"login": f"s{number}", "folded_login": f"s{number}", "entrant_id": number}])
-        version = {"id": number, "competition_id": competition_id, "entrant_id": number, "version": 1, "digest": "0"}
-        session.execute(insert(Submission), [version | {"main": "a.py", "verdict": "accepted", "chosen_at": now()}])
-
-
 def write_history(data, runs):
     """Made-up standings, straight into the tables. The leaderboard reads no games."""
     chance, new = random.Random(1), NewCompetition(name="c", game="adx-two-day", entry="upload", schedule=None)
@@ -62,10 +52,8 @@ def write_history(data, runs):
     with closing(open_database(Config.model_construct(data=data))) as database, database.write() as session:
         competition = create_competition(session, Caller("admin", staff=True), new, read_game(new))
         session.flush()
-        write_entrants(session, competition.id)
         same = {"competition_id": competition.id, "terms": competition.terms, "limits": competition.limits}
         same |= {"status": "finished", "rules_version": 1, "dealing": "duplicate", "games": 100}
-        same |= {"deal_games": [100 // DEALS] * DEALS}
         for run in range(1, runs + 1):
             ended = now() - timedelta(hours=runs - run)
             own = {"seed": str(run), "started_at": ended, "ended_at": ended, "played": 600, "total": 600}
@@ -75,11 +63,13 @@ def write_history(data, runs):
                 {"run_id": run, "position": position, "key": f"{position:012x}", "name": f"agent {position}"}
                 | {"bot": False, "rank": rank, "mean": mean, "lead": mean - 500, "margin": 60.0}
                 | {"games": 100, "faults": 0, "too_close": True, "rank_low": 1, "rank_high": ENTRANTS}
-                | {"entrant_id": position + 1, "submission_id": position + 1}
-                | {"deal_leads": pack_leads(noise.normal(mean - 500, 80, DEALS))}
                 for rank, (mean, position) in enumerate(means, 1)
             ]
             session.execute(insert(Place), places)
+        scores = PooledScores.empty(ENTRANTS)
+        scores.totals, scores.games = noise.normal(50_000, 8000, scores.totals.shape), scores.games + 100
+        pooled = {"field": "", "first_run_id": 1, "run_id": runs, "runs": runs, "extra_games": 0, "extra_seconds": 0}
+        session.add(OverallTable(competition_id=competition.id, scores=scores.pack(), **pooled))
 
 
 @contextmanager

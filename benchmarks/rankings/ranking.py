@@ -1,6 +1,7 @@
 """Checks rank ranges and the overall table: `python -m benchmarks.rankings.ranking`. Exits 1 on a missed target.
 
-Runs are played in process, and stored and pooled by the server's own code.
+Games are played in process, and pooled by the server's own code. One long run of a class's last field is cut into
+shares. Each share in turn stands for the games that the server would play, and all the others give the truth.
 """
 
 import argparse
@@ -10,115 +11,167 @@ import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import replace
 from functools import partial
-from uuid import uuid4
+from itertools import count
 
 import numpy as np
-from sqlalchemy import select
+from scipy.stats import kendalltau
 
+from agent_sdk import MatrixAgent
 from agent_sdk.games.registry import named_game
+from agent_sdk.tournament.dealing import Plan
 from agent_sdk.tournament.field import as_contenders
 from agent_sdk.tournament.local_run import LocalRun
-from agent_sdk.tournament.simulate import Simulation
+from agent_sdk.tournament.standings import Identity, Tally
 from benchmarks.rankings.fairness import BIDDERS, Tuned, verdict
-from sample_agents import RandomBidder, RandomPlayer
+from sample_agents import RandomBidder
+from server.course.setting_up import create_competition
+from server.course.tokens import Caller
 from server.play.publishing import publish
-from server.results.overall import POOLED_RUNS
+from server.results.overall import add_games, pooled_standings
+from server.results.pooling import is_settled
+from server.schedule.queue import queue_run
 from server.store.database import Database
-from server.store.models import Archive, Competition, Entrant, Place, Run, Submission
+from server.store.models import Archive, Entrant, OverallTable, Place, Submission
+from server.wire.competitions import NewCompetition
+from server.wire.runs import RunRequest
 
 MORE = [(0.5, 0.5, 1.3), (0.7, 0.7, 1.1), (0.7, 0.7, 1.3), (0.7, 0.9, 1), (0.75, 0.6, 1.2), (0.85, 0.85, 1.1)]
 MORE += [(0.9, 0.9, 1.3), (1, 0.8, 1.1), (0.65, 0.8, 1.4), (1.1, 0.7, 1)]
-FIELDS = {
-    "bidders": ("adx-two-day", [*BIDDERS, *(partial(Tuned, *each) for each in MORE)]),
-    "identical bidders": ("adx-two-day", [RandomBidder] * 40),
-    "six coin-flippers": ("rps", [RandomPlayer] * 6),
-}
+LAST_FIELD = [*BIDDERS, *(partial(Tuned, *each) for each in MORE)]
+HOURS = 12
 
 
-def play(field, dealing, games, seed):
-    game_id, agents = FIELDS[field]
-    game = named_game(game_id)
-    simulation = Simulation(LocalRun(game, as_contenders(agents, game)), games, dealing, seed, None)
-    for _ in simulation.play(1):
-        pass
-    return simulation.tally
+class Coin(MatrixAgent):
+    def __init__(self, defects):
+        self.defects = defects
+
+    def get_action(self):
+        return int(self.rng.random() < self.defects)
 
 
-def by_position(tally):
-    rows = {row.id: row for row in tally.standings()}
-    return [rows[each.id] for each in tally._field]
+def first_draft(position):
+    """What a student had before their last version: a bidder that is far too timid, or far too eager."""
+    return partial(Tuned, *[(0.2, 0.3), (1.8, 1.6)][position % 2])
 
 
-def leads(tallies):
-    return np.array([[row.lead for row in by_position(tally)] for tally in tallies])
+def classes():
+    """For each hour, who still has their first draft."""
+    order = random.Random(0).sample(range(len(LAST_FIELD)), len(LAST_FIELD))
+    hours_left = range(HOURS - 1, -1, -1)
+    return {
+        "unchanged for 12 hours": [[] for _ in hours_left],
+        "two new versions an hour": [order[: 2 * left] for left in hours_left],
+        "most improve in the last 3 hours": [order[: 10 * min(left, 3)] for left in hours_left],
+    }
 
 
-def pooled(tallies, new_versions):
-    """Each bidder's overall lead and range after each run, once the window is full. A new version plays as the old."""
-    chance, found, size = random.Random(0), [], len(tallies[0]._field)
-    shared = {"terms": asdict(named_game("adx-two-day").terms), "dealing": "duplicate", "games": 100, "limits": {}}
+def play(game_id, agents, plan):
+    game = named_game(game_id, {"rounds": 10} if game_id == "prisoners-dilemma" else {})
+    tally = Tally(plan, [Identity(str(at), "") for at in range(plan.field)])
+    for fixture, record in LocalRun(game, as_contenders(agents, game)).play(plan):
+        tally.add(fixture.positions, record.scores, [0] * plan.players)
+    return tally
+
+
+def means(tallies):
+    rows = [sorted(each.standings(), key=lambda row: int(row.id)) for each in tallies]
+    return np.mean([[row.mean for row in each] for each in rows], axis=0)
+
+
+def judge(rows, truth):
+    """The share of ranges that cover the true rank, their mean width, and Kendall's tau."""
+    rows, ranks = sorted(rows, key=lambda row: int(row.id)), (-truth).argsort().argsort() + 1
+    covered = np.mean([row.rank_low <= rank <= row.rank_high for row, rank in zip(rows, ranks, strict=True)])
+    width = np.mean([row.rank_high - row.rank_low + 1 for row in rows])
+    return covered, width, kendalltau([row.mean for row in rows], truth).statistic
+
+
+def overall_after(game, hours):
+    """`hours` has each run's first drafts, its tally, and the batches that its extra deals may take."""
     with tempfile.TemporaryDirectory() as folder, closing(Database(f"sqlite:///{folder}/db")) as database:
         database.migrate()
         with database.write() as session:
-            competition = Competition(name="c", entry="upload", timezone="UTC", secret_key="", **shared)
-            session.add_all([competition, Archive(digest="", content=b""), Entrant(id=1, key="")])
+            new = NewCompetition(name="c", game=game.id, entry="upload")
+            competition, versions = create_competition(session, Caller("ta", True), new, game), {}
+            session.add_all([Archive(digest="", content=b""), Entrant(id=1, competition_id=competition.id, key="")])
             session.flush()
-            versions, count = {}, 0
-            for tally in tallies:
-                for position in chance.sample(range(size), new_versions if versions else size):
-                    versions[position] = count = count + 1
-                    own = {"id": count, "version": count, "digest": "", "main": "", "verdict": "accepted"}
-                    session.add(Submission(competition_id=competition.id, entrant_id=1, **own))
-                run = Run(competition=competition, status="finished", seed=uuid4().hex, rules_version=1, **shared)
-                session.add(run)
-                session.flush()
-                for at, each in enumerate(tally._field):
-                    session.add(
-                        Place(run_id=run.id, position=at, submission_id=versions[at], key=each.id, name="", bot=False)
-                    )
-                publish(session, run.id, tally)
-                places = session.scalars(select(Place).where(Place.run_id == run.id).order_by(Place.position))
-                found.append([(place.pooled_lead, *place.pooled_ranks[1:]) for place in places])
-    return np.moveaxis(np.array(found[POOLED_RUNS - 1 :]), -1, 0)
+            for drafts, tally, batches in hours:
+                run = queue_run(session, competition, RunRequest())
+                run.status = "finished"
+                for at in range(len(tally.faults)):
+                    if (main := f"{at} {at in drafts}") not in versions:
+                        sent = {"version": len(versions), "digest": "", "main": main, "verdict": "accepted"}
+                        versions[main] = Submission(competition_id=competition.id, entrant_id=1, **sent)
+                        session.add(versions[main])
+                    session.flush()
+                    who = {"key": str(at), "name": "", "bot": False, "submission_id": versions[main].id}
+                    session.add(Place(run_id=run.id, position=at, **who))
+                publish(session, run.id, game, tally)
+                table = session.get(OverallTable, competition.id)
+                for batch in batches:
+                    if is_settled(pooled_standings(session, table)):
+                        break
+                    add_games(table, batch)
+            return pooled_standings(session, table)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100, help="of 100 games each, with each dealing")
-    parser.add_argument("--truth", type=int, default=20_000, help="games each in the long run")
-    options, met = parser.parse_args(), []
+    parser.add_argument("--extra", type=int, default=4000, help="each agent's games in 15 minutes of extra deals")
+    parser.add_argument("--truth", type=int, default=40_000, help="each agent's games in the long run")
+    options, met, seeds = parser.parse_args(), [], map(str, count())
 
-    def report(line, passed):
-        met.append(passed)
-        print(f"{line} {verdict(passed)}", flush=True)
-
-    def coverage(what, low, high):
-        share = ((low <= true_ranks) & (true_ranks <= high)).mean()
-        report(f"{what}: ranges of {(high - low + 1).mean():.1f} ranks cover {share:.1%}; at least 92%", share >= 0.92)
+    def report(what, judged, *, sharp=False):
+        covered, width, tau = np.mean(judged, axis=0)
+        met.append(covered >= 0.92 and (not sharp or (tau >= 0.97 and width <= 5)))
+        print(f"{what}: cover {covered:.1%}, {width:.1f} wide, tau {tau:.3f} {verdict(met[-1])}", flush=True)
 
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
 
-        def runs(field, dealing, games, count, first):
-            return list(pool.map(partial(play, field, dealing, games), range(first, first + count)))
+        def runs(game_id, agents, number, games=100, **changes):
+            plan = replace(Plan.of(named_game(game_id), len(agents), games, "duplicate", ""), **changes)
+            plans = [replace(plan, seed=next(seeds)) for _ in range(number)]
+            return list(pool.map(partial(play, game_id, agents), plans))
 
-        truth = leads(runs("bidders", "duplicate", options.truth // 2, 2, 10**6)).mean(axis=0)
-        true_ranks = (-truth).argsort().argsort() + 1
-        for dealing in ("independent", "duplicate"):
-            tallies = runs("bidders", dealing, 100, options.runs, 0)
-            ends = np.array([[(row.rank_low, row.rank_high) for row in by_position(each)] for each in tallies])
-            coverage(f"One run, {dealing}", ends[..., 0], ends[..., 1])
-        for field, games in (("identical bidders", 20), ("six coin-flippers", 1)):
-            firsts = [each.standings()[0].rank_high for each in runs(field, "duplicate", games, options.runs, 0)]
-            share = firsts.count(1) / len(firsts)
-            report(f"Among {field}, the first row is 1 alone in {share:.0%} of runs; at most 10%", share <= 0.1)
-    single = ((leads(tallies) - truth) ** 2).mean()
-    for new_versions, target in ((0, 0.1), (2, 0.4)):
-        overall, low, high = pooled(tallies, new_versions)
-        ratio, what = ((overall - truth) ** 2).mean() / single, f"Overall, {new_versions} new versions an hour"
-        report(f"{what}: {ratio:.3f} of one run's error variance; at most {target}", ratio <= target)
-        coverage(what, low, high)
+        adx = named_game("adx-two-day")
+        bank = runs(adx.id, LAST_FIELD, options.truth // 100)
+        truth = means(bank)
+        report("One run, duplicate", [judge(each.standings(), truth) for each in bank])
+        live = runs(adx.id, LAST_FIELD, 20, dealing="independent")
+        report("One run, independent", [judge(each.standings(), truth) for each in live])
+        alone = np.mean([each.standings()[0].rank_high == 1 for each in runs(adx.id, [RandomBidder] * 40, 50, 20)])
+        met.append(alone <= 0.1)
+        print(f"Among identical bidders, the first row is 1 alone in {alone:.0%} of runs {verdict(met[-1])}")
+
+        an_hour = 1 + options.extra // 100
+        for name, history in classes().items():
+            earlier = [
+                (
+                    drafts,
+                    *runs(adx.id, [first_draft(at) if at in drafts else it for at, it in enumerate(LAST_FIELD)], 1),
+                    [],
+                )
+                for drafts in history
+                if drafts
+            ]
+            share, judged = min(an_hour * (HOURS - len(earlier)), 100 + HOURS), []
+            for start in range(0, len(bank) - share + 1, share):
+                own, others = bank[start : start + share], bank[:start] + bank[start + share :]
+                later = [([], own[at], own[at + 1 : at + an_hour]) for at in range(0, share, an_hour)]
+                judged.append(judge(overall_after(adx, earlier + later), means(others)))
+            report(f"Overall, {name}", judged, sharp=True)
+
+        # Each defects with a chance of its own, and the more it does, the more it scores.
+        dilemma, chances = named_game("prisoners-dilemma"), np.linspace(0.3, 0.7, 12)
+        for opponents in (None, 4):
+            passes = runs(dilemma.id, [partial(Coin, each) for each in chances], 400, 1, opponents=opponents)
+            for size in (2, 20):
+                tables = [
+                    overall_after(dilemma, [([], passes[at], passes[at + 1 : at + size])]) for at in range(0, 400, 20)
+                ]
+                report(f"Round robin, {size} passes, opponents {opponents}", [judge(rows, chances) for rows in tables])
     return 0 if all(met) else 1
 
 

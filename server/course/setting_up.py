@@ -72,6 +72,11 @@ def _set(competition: Competition, change: CompetitionChange, fields: set[str], 
             if competition.entry == "live" and change.dealing == "duplicate":
                 raise UsageError("a live competition can't deal in duplicate, since a live agent could remember a deal")
         competition.dealing = change.dealing or ("independent" if competition.entry == "live" else "duplicate")
+    if "extra_minutes" in fields:
+        with checks.field("extra_minutes"):
+            if competition.entry == "live" and change.extra_minutes:
+                raise UsageError("extra deals need uploaded agents, since live ones connect only for runs")
+        competition.extra_minutes_given = change.extra_minutes
     if "keep_days" in fields:
         competition.keep_days = change.keep_days
     competition.limits = competition.limits | change.limits.model_dump(exclude_unset=True)

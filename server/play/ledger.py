@@ -203,4 +203,4 @@ class Ledger:
             get_competition(session, self._competition, lock=True)  # before the run's row, as staff steps do
             size = {"games": self.plan.games, "total": len(self.plan), "progress": 1.0} | self._usage_column()
             self.lease.write(session, status="finished", ended_at=now(), lease=None, lease_until=None, **size)
-            publish(session, self.lease.run_id, tally)
+            publish(session, self.lease.run_id, self.game, tally)

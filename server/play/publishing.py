@@ -5,15 +5,16 @@ from dataclasses import asdict
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agent_sdk.core.game import Game
 from agent_sdk.tournament.standings import Tally
-from server.results.overall import pack_leads, pool, runs_to_pool
+from server.results.overall import pool_run
 from server.schedule.control import freeze_at
 from server.store.models import Place, Run
 
 _COLUMNS = ("rank", "mean", "lead", "margin", "games", "faults", "too_close", "rank_low", "rank_high")
 
 
-def publish(session: Session, run_id: int, tally: Tally) -> None:
+def publish(session: Session, run_id: int, game: Game, tally: Tally) -> None:
     """In the transaction that marks the run as finished. All of it is kept by prune."""
     run, rows = session.get_one(Run, run_id), {row.id: asdict(row) for row in tally.standings()}
     places = session.scalars(select(Place).where(Place.run_id == run_id).order_by(Place.position)).all()
@@ -24,11 +25,6 @@ def publish(session: Session, run_id: int, tally: Tally) -> None:
     for place in places:
         for column in _COLUMNS:
             setattr(place, column, rows[place.key][column])
-        place.deal_leads = pack_leads(leads[:, place.position])
+        place.deal_leads = leads[:, place.position].astype("<f8").tobytes()
     if run.competition.entry == "upload" and not run.aside:
-        session.flush()
-        versions = {place.key: place.submission_id for place in places}
-        pooled = {row.id: row for row in pool(session, runs_to_pool(session, run.competition_id, run.terms), versions)}
-        for place in places:
-            row = pooled[place.key]
-            place.pooled_lead, place.pooled_ranks = row.lead, [row.rank, row.rank_low, row.rank_high]
+        pool_run(session, run, game, tally)

@@ -7,7 +7,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
 from agent_sdk.tournament.ranges import ROUNDING, spread_of
-from server.results.overall import deal_leads
 from server.store.models import Place, Run
 from server.wire.runs import AgainstBaseline
 
@@ -27,7 +26,10 @@ def against_baselines(session: Session, run: Run) -> dict[int, list[AgainstBasel
     if run.status != "finished" or not (baselines := session.scalars(field.where(Place.baseline)).all()):
         return {}
     places = session.scalars(field.options(undefer(Place.deal_leads))).all()
-    gaps = spread_of(np.column_stack([deal_leads(place) for place in places]), np.array(run.deal_games, float)).gaps
+    gaps = spread_of(
+        np.column_stack([np.frombuffer(place.deal_leads or b"", "<f8") for place in places]),
+        np.array(run.deal_games, float),
+    ).gaps
     return {
         place.entrant_id: [_compared(place, each, float(gaps[place.position, each.position])) for each in baselines]
         for place in places

@@ -12,8 +12,8 @@ from agent_sdk.tournament.ranges import Spread
 from agent_sdk.tournament.standings import Standing
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
-from server.results.overall import overall
-from server.store.models import Place, Run
+from server.results.overall import overall_rows
+from server.store.models import OverallTable, Place, Run
 from server.store.queries import frozen_run, latest_run
 from server.wire.runs import Leaderboard, RunDetail, RunInfo, RunStatus
 
@@ -62,8 +62,10 @@ def leaderboard(session: Session, name: str) -> Leaderboard:
     run = leading_run(session, competition.id)
     board = Leaderboard(competition=name, run=run and run_info(run), standings=standings_of(session, run))
     if competition.entry == "upload" and not (run and run.frozen):
-        board.overall, pooled = overall(session, competition)
-        board.overall_runs = len(pooled)
+        board.overall = []
+        if table := session.get(OverallTable, competition.id):
+            board.overall, board.overall_runs = overall_rows(session, table), table.runs
+            board.overall_extra_games = table.extra_games
     return board
 
 

@@ -10,7 +10,6 @@ from server.course.baselines import playing_baselines
 from server.course.competitions import check_opponents, game_of
 from server.course.submissions import playing_versions
 from server.course.teams import in_play, named_entrant
-from server.results.overall import same_settings
 from server.schedule.budget import LEAST_DEALS, Budget
 from server.store.models import Competition, Entrant, Run, StoredGame
 from server.store.queries import finished_in
@@ -57,13 +56,9 @@ def _example(session: Session, competition: Competition) -> Run | None:
     others = select(Competition.id).where(Competition.entry == competition.entry, Competition.id != competition.id)
     for each in [competition.id, *session.scalars(others.order_by(Competition.id.desc()))]:
         run = session.scalar(select(Run).where(finished_in(each)).order_by(Run.id.desc()).limit(1))
-        if run and run.played and _same_game(run, competition):
+        if run and run.played and run.terms == competition.terms:
             return run
     return None
-
-
-def _same_game(run: Run, competition: Competition) -> bool:
-    return run.terms["id"] == competition.terms["id"] and same_settings(run.terms, competition.terms)
 
 
 def _seconds(run: Run) -> float:

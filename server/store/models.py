@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from server.wire.competitions import Entry
+from server.wire.competitions import EXTRA_MINUTES, Entry
 from server.wire.runs import RunStatus
 from server.wire.submissions import Verdict
 from server.wire.upkeep import JobKind, JobStatus
@@ -196,10 +196,18 @@ class Competition(Base):
     deadline: Mapped[datetime | None]
     keep_days: Mapped[float | None]
     """Its games are pruned by themselves once they are this old."""
+    extra_minutes_given: Mapped[float | None]
     closed: Mapped[bool] = mapped_column(default=False)
     being_removed: Mapped[bool] = mapped_column(default=False, server_default=false())
     secret_key: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def extra_minutes(self) -> float:
+        """The most time for extra deals after each run."""
+        if self.extra_minutes_given is not None:
+            return self.extra_minutes_given
+        return EXTRA_MINUTES if self.schedule and self.entry == "upload" else 0
 
 
 class Archive(Base):
@@ -325,9 +333,29 @@ class Place(Base):
     rank_high: Mapped[int | None]
     deal_leads: Mapped[bytes | None] = mapped_column(deferred=True)
     """Its lead in each deal, or batch of deals, as little-endian doubles."""
-    pooled_lead: Mapped[float | None]
-    pooled_ranks: Mapped[list[Any] | None]
-    """Its rank in the overall table when the run ended, and the two ends of its range."""
+
+
+class OverallTable(Base):
+    """The scores of all games among the agents of a competition's latest run."""
+
+    __tablename__ = "overall_tables"
+
+    competition_id: Mapped[int] = mapped_column(ForeignKey("competitions.id"), primary_key=True)
+    field: Mapped[str]
+    """A digest of the agents' code, the settings and the rules."""
+    first_run_id: Mapped[int]
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
+    """The latest. Its places say whose each column of the scores is."""
+    runs: Mapped[int]
+    extra_games: Mapped[int]
+    """For each agent."""
+    extra_seconds: Mapped[float]
+    """Spent on extra deals since the latest run."""
+    scores: Mapped[bytes] = mapped_column(deferred=True)
+    ranks_before: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """By key: the rank and the range in the table as it was before the latest run."""
+    newcomers: Mapped[list[Any]] = mapped_column(default=list)
+    """The keys of those whose code first played in the latest run."""
 
 
 class StoredGame(Base):

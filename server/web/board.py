@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -44,6 +44,7 @@ class ShownLeaderboard:
     earlier: list[RunInfo]
     pooled: int
     """How many runs the rows pool; 0 if they are the standings of `run`."""
+    extra_games: int = 0
 
     @property
     def note(self) -> str | None:
@@ -106,5 +107,6 @@ def current_board(name: str, session: Session) -> ShownLeaderboard:
     competition, found = get_competition(session, name), leaderboard(session, name)
     run = leading_run(session, competition.id)
     if found.overall:
-        return _board(session, competition, run, _rows(found.overall, None), found.overall_runs)
+        board = _board(session, competition, run, _rows(found.overall, None), found.overall_runs)
+        return replace(board, extra_games=found.overall_extra_games)
     return _board(session, competition, run, _rows(found.standings, moves(session, run) if run else None), 0)

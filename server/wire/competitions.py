@@ -24,6 +24,7 @@ MAX_GAMES_EACH = 100_000
 MAX_MINUTES = 10_080
 MAX_OPPONENTS = 100_000
 FINAL_TIMES = 10
+EXTRA_MINUTES = 15
 MAX_WAITING_SECONDS = 86_400
 
 
@@ -86,6 +87,12 @@ class CompetitionChange(Sized):
     )
     closed: bool = False
     keep_days: float | None = Field(None, ge=0, le=36_500, description="Prune games older than this. Null keeps all.")
+    extra_minutes: float | None = Field(
+        None,
+        ge=0,
+        le=MAX_MINUTES,
+        description="The most for extra deals after each run. Null is 15 with a schedule, else 0.",
+    )
 
     @field_validator("deadline", mode="before")
     @classmethod
@@ -115,6 +122,7 @@ class CompetitionInfo(Reply):
     deadline: datetime | None
     closed: bool
     keep_days: float | None = None
+    extra_minutes: float = Field(0, description="The most time for extra deals after each run.")
     format: str | None = Field(None, description="`tables`, or `round-robin`, in which `games` counts passes.")
     problem: str | None = Field(None, description="Why it can't be played, if its game has been removed.")
 

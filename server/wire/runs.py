@@ -123,12 +123,12 @@ class RunDetail(RunInfo):
 
 @dataclass(frozen=True)
 class Pooled(Standing):
-    """A row of the overall table. It is ranked by lead, since versions have met different luck."""
+    """A row of the overall table."""
 
     runs: int = 1
     """How many runs it pools."""
     new: bool = False
-    """Whether this version has only just begun to play."""
+    """Whether this code first played in the latest run."""
     moved: int = 0
     """Places gained since the run before, if that is more than luck could do."""
 
@@ -138,9 +138,11 @@ class Leaderboard(Reply):
     run: RunInfo | None = Field(description="The latest finished run, or the frozen one; null before the first.")
     standings: list[Standing]
     overall: list[Pooled] | None = Field(
-        None, description="Recent runs pooled. Null for a live competition, and while the leaderboard is frozen."
+        None,
+        description="All games among the latest run's agents. Null if the competition is live or frozen.",
     )
-    overall_runs: int = Field(0, description="How many runs that pools: the latest with today's settings.")
+    overall_runs: int = Field(0, description="How many runs that pools.")
+    overall_extra_games: int = Field(0, description="How many of each agent's games in it are from extra deals.")
 
 
 class AgainstBaseline(Reply):

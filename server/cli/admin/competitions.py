@@ -29,6 +29,10 @@ Timezone = Annotated[str | None, typer.Option(metavar="ZONE", help="Of the sched
 Deadline = Annotated[str | None, typer.Option(metavar="TIME|none", help="For submissions, such as '2027-03-01 23:59'.")]
 Dealing = Annotated[options.Dealing | None, typer.Option(help="Duplicate for uploads, unless you say otherwise.")]
 KeepDays = Annotated[str | None, typer.Option(metavar="DAYS|none", help="Prune older games automatically.")]
+ExtraMinutes = Annotated[
+    float | None,
+    typer.Option(metavar="M", min=0, help="The most for extra deals after each run; 15 with a schedule, else 0."),
+]
 Limit = Annotated[
     list[str] | None,
     typer.Option(
@@ -102,13 +106,21 @@ def create(
     dealing: Dealing = None,
     as_json: options.Json = False,
     keep_days: KeepDays = None,
+    extra_minutes: ExtraMinutes = None,
 ) -> None:
     """Create a competition."""
     if is_code(game):  # only its id is sent: the server must have the code already
         game = open_code(Path(game)).kind
     text = read_game_file(game)
     body = _changes(
-        settings, limit, schedule=schedule, timezone=timezone, deadline=deadline, dealing=dealing, keep_days=keep_days
+        settings,
+        limit,
+        schedule=schedule,
+        timezone=timezone,
+        deadline=deadline,
+        dealing=dealing,
+        keep_days=keep_days,
+        extra_minutes=extra_minutes,
     )
     body |= size_from(games, minutes, opponents)
     body |= {"name": name, "entry": entry, "game": Path(game).name, "game_file": text}
@@ -137,6 +149,7 @@ def change(
     dealing: Dealing = None,
     as_json: options.Json = False,
     keep_days: KeepDays = None,
+    extra_minutes: ExtraMinutes = None,
 ) -> None:
     """Change a competition, from its next run on."""
     given = {
@@ -145,6 +158,7 @@ def change(
         "deadline": deadline,
         "dealing": dealing,
         "keep_days": keep_days,
+        "extra_minutes": extra_minutes,
     }
     _patch(name, _changes(settings, limit, **given) | size_from(games, minutes, opponents), as_json)
 

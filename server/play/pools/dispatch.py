@@ -2,28 +2,59 @@
 
 import logging
 import threading
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from queue import Empty, SimpleQueue
 
 from sqlalchemy import select
 
+from server.course.errors import Refusal
 from server.play.pools.local import Pool
+from server.play.pools.queue import Ticket, WorkQueue
 from server.sandbox.errors import RETRIES, PlatformError, RunStopped
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.jobs import Job, Lacking, Outcome
 from server.sandbox.worker.room import Room
 from server.store.database import Database
 from server.store.models import Archive
+from server.store.played import Played
 
 logger = logging.getLogger(__name__)
+
+
+def _next_ended(ended: SimpleQueue[Future[Outcome]], stop: threading.Event) -> Future[Outcome]:
+    """More urgent work can hold a game back for long, so this also looks for a stop."""
+    while not stop.is_set():
+        with suppress(Empty):
+            return ended.get(timeout=0.2)
+    raise RunStopped
 
 
 class Dispatcher:
     def __init__(self, database: Database, pool: Pool, options: SandboxOptions, room: Room | None = None) -> None:
         self.pool = pool
+        self.queue = WorkQueue(pool)
         self._database = database
         self._options, self._room = options, room or Room()
 
+    def play_all(self, ticket: Ticket, jobs: Iterable[Job], stop: threading.Event) -> Generator[Played, None, None]:
+        """Queue the games, and yield each as it ends."""
+        waiting = [self.queue.submit(ticket, partial(self.play, job, stop)) for job in jobs]
+        ended: SimpleQueue[Future[Outcome]] = SimpleQueue()
+        try:
+            for future in waiting:
+                future.add_done_callback(ended.put)
+            for _ in waiting:
+                yield _next_ended(ended, stop).result().played
+        finally:
+            for future in waiting:
+                future.cancel()
+
     def play(self, job: Job, stop: threading.Event) -> Outcome:
+        """For work that the queue has given a slot."""
         job, failures = replace(job, options=self._options, room=self._room), 0
         while True:
             try:
@@ -51,4 +82,9 @@ class Dispatcher:
 
     def _archives(self, digests: list[str]) -> dict[str, bytes]:
         with self._database.read() as session:
-            return {digest: session.get_one(Archive, digest).content for digest in digests}
+            found = dict(
+                session.execute(select(Archive.digest, Archive.content).where(Archive.digest.in_(digests))).all()
+            )
+        if found.keys() != set(digests):
+            raise Refusal("an agent's code has been removed")
+        return found

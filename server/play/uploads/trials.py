@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import asdict
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from sqlalchemy import select, update
@@ -14,6 +15,7 @@ from agent_sdk.core.errors import GameError
 from server.course.competitions import game_of
 from server.course.errors import Refusal
 from server.play.pools.dispatch import Dispatcher
+from server.play.pools.queue import Ticket, Urgency
 from server.play.uploads.verdict import hold_trial
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.worker.jobs import Code
@@ -24,7 +26,6 @@ from server.wire.competitions import Limits
 logger = logging.getLogger(__name__)
 
 _ORPHANED = timedelta(seconds=30)
-_AT_ONCE = 8
 
 
 class Trials:
@@ -32,18 +33,19 @@ class Trials:
         self._database = database
         self._dispatcher = dispatcher
         self._stop = threading.Event()
-        self._threads = ThreadPoolExecutor(_AT_ONCE, "trial")
         self._lock = threading.Lock()
         self._going: dict[int, Future[None]] = {}
         self._started_at = now()
         self._next_sweep = 0.0
 
-    def begin(self, submission_id: int) -> Future[None]:
+    def begin(self, submission: Submission) -> Future[None]:
+        """A trial keeps its slot for all its games, so it waits only once."""
+        ticket = Ticket(Urgency.TRIAL, submission.competition_id, submission.entrant_id)
         with self._lock:
             self._going = {key: future for key, future in self._going.items() if not future.done()}
-            if submission_id not in self._going:
-                self._going[submission_id] = self._threads.submit(self._hold, submission_id)
-            return self._going[submission_id]
+            if submission.id not in self._going:
+                self._going[submission.id] = self._dispatcher.queue.submit(ticket, partial(self._hold, submission.id))
+            return self._going[submission.id]
 
     def sweep(self) -> None:
         """Take up trials that a dead server or a failing platform left. Holding one twice does no harm."""
@@ -52,15 +54,18 @@ class Trials:
         self._next_sweep = time.monotonic() + _ORPHANED.total_seconds()
         old = Submission.submitted_at < max(self._started_at, now() - _ORPHANED)
         with self._database.read() as session:
-            waiting = session.scalars(select(Submission.id).where(Submission.verdict == "pending", old)).all()
-        for submission_id in waiting:
-            self.begin(submission_id)
+            waiting = session.scalars(
+                select(Submission).where(Submission.verdict == "pending", old).order_by(Submission.id)
+            ).all()
+        for submission in waiting:
+            self.begin(submission)
 
     def stop(self) -> None:
         self._stop.set()
-        self._threads.shutdown(wait=False, cancel_futures=True)
 
     def _hold(self, submission_id: int) -> None:
+        if self._stop.is_set():
+            return
         try:
             try:
                 verdict = self._judge(submission_id)

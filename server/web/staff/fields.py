@@ -64,6 +64,7 @@ def current_values(competition: CompetitionInfo, game: Game | None) -> dict[str,
         "deadline": competition.deadline and _as_typed(competition.deadline, competition.timezone),
         "closed": competition.closed,
         "keep_days": competition.keep_days,
+        "extra_minutes": competition.extra_minutes,
         **_prefixed("settings", game.terms.settings if game else {}),
         **_prefixed(
             "limits",
@@ -86,7 +87,7 @@ def settings_given(given: Mapping[str, str], kind: type[Game], current: Mapping[
 
 def request_from(given: Mapping[str, str], game: Game | None) -> dict[str, Any]:
     """All but the game's settings, from those of the form's fields that are given."""
-    optional = ("schedule", "games", "minutes", "opponents", "deadline", "dealing", "keep_days")
+    optional = ("schedule", "games", "minutes", "opponents", "deadline", "dealing", "keep_days", "extra_minutes")
     request: dict[str, Any] = {name: given[name] or None for name in optional if name in given}
     request |= {"timezone": given["timezone"] or "UTC"} if "timezone" in given else {}
     request |= {"closed": bool(given["closed"])} if "closed" in given else {}

@@ -22,12 +22,12 @@ def standings(dealing, scores):
 
 
 def test_shared_deals_are_compared_deal_by_deal():
-    # The deals' means are (10, 4, 1) and (106, 100, 102), so the leads are (6, 0, -3) and (4, -2, 0).
+    # The deals' means are (10, 4, 1) and (106, 100, 102), which is (6, 0, -3) and (4, -2, 0) from their medians.
     rows = standings("duplicate", [(30, 0, 0), (0, 12, 0), (0, 0, 3), *[(106, 100, 102)] * 3])
     assert [(row.name, row.rank, row.mean, row.lead, row.games, row.faults) for row in rows] == [
-        ("a", 1, 58, 5, 6, 0),
-        ("b", 2, 52, -1, 6, 6),
-        ("c", 3, 51.5, -1.5, 6, 0),
+        ("a", 1, 58, 6, 6, 0),
+        ("b", 2, 52, 0, 6, 6),
+        ("c", 3, 51.5, -0.5, 6, 0),
     ]
     assert [row.margin for row in rows] == pytest.approx([T_1, T_1, 1.5 * T_1])
     assert [row.too_close for row in rows] == [False, True, False]  # a beats b by 6 in both deals
@@ -73,9 +73,9 @@ def test_the_median_entrant_is_measured_against_the_others():
         (4, 8, "duplicate", "tables", None),
         (4, 40, "duplicate", "tables", None),
         (4, 20, "independent", "tables", None),
-        (2, 1, "duplicate", "round-robin", None),
+        (2, 2, "duplicate", "round-robin", None),
         (2, 3, "independent", "round-robin", None),
-        (2, 1, "duplicate", "round-robin", 7),
+        (2, 4, "duplicate", "round-robin", 7),
     ],
 )
 @pytest.mark.parametrize("step", [0, 0.3], ids=["identical", "a ladder"])
@@ -101,6 +101,8 @@ def test_ranges_cover_the_true_rank(players, games, dealing, format, opponents, 
     assert widths / (60 * size) < 10 if step else alone <= 6
 
 
-def test_coin_flippers_get_margins_and_wide_ranges_from_one_pass():
+def test_coin_flippers_get_no_margin_from_one_pass_and_wide_ranges_from_more():
     rows = simulate("rps", [RandomPlayer] * 6, seed=1).standings
+    assert ({row.margin for row in rows}, "two passes" in range_note(rows)) == ({None}, True)
+    rows = simulate("rps", [RandomPlayer] * 6, seed=1, games=3).standings
     assert all(row.margin > 0 and row.rank_high - row.rank_low >= 3 for row in rows)

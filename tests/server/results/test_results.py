@@ -9,7 +9,14 @@ def board(course):
 def test_the_leaderboard_is_the_latest_finished_run_and_earlier_ones_stay(tmp_path, database_url):
     with server_thread(tmp_path / "data", database_url) as course:
         course.create(games=2, settings={"players": 3})
-        assert board(course) == {"competition": "c", "run": None, "standings": [], "overall": None, "overall_runs": 0}
+        assert board(course) == {
+            "competition": "c",
+            "run": None,
+            "standings": [],
+            "overall": None,
+            "overall_runs": 0,
+            "overall_extra_games": 0,
+        }
         ann = Steered(course, "ann")
         first = course.start()
         ann.play(2)

@@ -38,8 +38,11 @@ def leaderboard(
         output.report(as_json, board, f"{name} has no finished run yet.")
         return
     if board.overall and not latest:
-        title = f"{name}: overall, {count(board.overall_runs, 'run')} pooled, ranked by lead"
-        hint = f"A new version starts again. For run {shown.id} alone: arena leaderboard {name} --latest"
+        extra = f", and {count(board.overall_extra_games, 'game')} each in extra deals"
+        title = (
+            f"{name}: overall, {count(board.overall_runs, 'run')} pooled{extra if board.overall_extra_games else ''}"
+        )
+        hint = f"It starts again when any agent changes. For run {shown.id} alone: arena leaderboard {name} --latest"
         output.report(as_json, board, output.standings_section(title, board.overall), hint)
         return
     title = f"{name}: run {shown.id}, {output.when(shown.ended_at, chosen.timezone)}" + (

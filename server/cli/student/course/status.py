@@ -15,7 +15,7 @@ from server.wire.submissions import GameFeedback, Status
 
 
 def _rank(row: Standing, entrants: int) -> str:
-    why = ": too few deals to tell skill from luck" if row.margin is None else ""
+    why = ": too few deals or passes to tell skill from luck" if row.margin is None else ""
     return f"rank {row.rank} of {entrants} (range {row.ranks}{why})"
 
 
@@ -37,7 +37,7 @@ def _parts(status: Status) -> Iterator[Section | str]:
         yield f"No more runs for now: {competition.problem}."
     if overall := status.overall:
         yield (
-            f"Overall, from {count(overall.runs, 'run')}{' of a new version' if overall.new else ''}: "
+            f"Overall, from {count(overall.runs, 'run')} of today's agents: "
             f"{_rank(overall, status.overall_entrants)}, lead {overall.lead:+z,.2f}, {count(overall.games, 'game')}."
         )
     if standing and run:

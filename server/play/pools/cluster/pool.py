@@ -6,8 +6,10 @@ dead scheduler took with it is sent again.
 
 import asyncio
 import logging
+import math
 import pickle
 import threading
+import time
 from collections.abc import Collection
 from concurrent.futures import CancelledError, wait
 from contextlib import suppress
@@ -40,14 +42,17 @@ class ClusterPool:
         self._client: Any = None
         self._closed = False
         self._away = False
+        self._threads, self._counted_at = 1, -math.inf
 
     @property
     def slots(self) -> int:
-        client = self._connected()
-        with suppress(OSError, RuntimeError):
-            if client is not None:
-                return max(2, len(client.nthreads()))
-        return 2
+        """Twice its threads, since a job spends much of its time on the way. The scheduler is asked once a second."""
+        if time.monotonic() - self._counted_at > 1:
+            self._counted_at, client = time.monotonic(), self._connected()
+            with suppress(OSError, RuntimeError):
+                if client is not None:
+                    self._threads = max(1, len(client.nthreads()))
+        return 2 * self._threads
 
     def _discard(self) -> None:
         client, self._client = self._client, None
@@ -82,7 +87,7 @@ class ClusterPool:
         future = None
         try:
             # As bytes, because Dask looks into tuples and dicts for tasks of its own.
-            future = client.submit(play_pickled, pickle.dumps(job), pure=False)
+            future = client.submit(play_pickled, pickle.dumps(job), pure=False, priority=int(job.trial))
             # Not Dask's `result(timeout)`: each time-out abandons the transfer, and can end in an error of its own.
             fetching = asyncio.run_coroutine_threadsafe(_fetch(client, future), client.loop.asyncio_loop)
             while client.status == "running" and not stop.is_set():

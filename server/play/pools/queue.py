@@ -1,0 +1,100 @@
+"""The one queue of work for the workers."""
+
+import itertools
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from enum import IntEnum
+from typing import Any, NamedTuple, TypeVar
+
+from server.play.pools.local import Pool
+
+T = TypeVar("T")
+
+
+class Urgency(IntEnum):
+    """Work of one kind starts only while none of an earlier kind waits."""
+
+    TRIAL = 0
+    FINAL = 1
+    RUN = 2
+    EXTRA_DEALS = 3
+
+
+class Ticket(NamedTuple):
+    """Whose work it is."""
+
+    urgency: Urgency
+    competition: int
+    entrant: int | None = None
+
+
+class WorkQueue:
+    """Among work that is equally urgent, competitions get equal time, and a competition's entrants take turns.
+
+    No more is begun than the pool has slots, so nothing waits inside the pool, where it couldn't be overtaken.
+    """
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._lock = threading.Lock()
+        self._waiting: dict[Ticket, deque[tuple[Future[Any], Callable[[], Any]]]] = {}
+        self._seconds: defaultdict[tuple[Urgency, int], float] = defaultdict(float)
+        """The workers' time that each competition has had."""
+        self._front: defaultdict[Urgency, float] = defaultdict(float)
+        """The `_seconds` of the competition that was served last."""
+        self._served_at: dict[Ticket, int] = {}
+        self._turns = itertools.count()
+        self._threads, self._slots = 0, 1
+
+    def submit(self, ticket: Ticket, work: Callable[[], T]) -> Future[T]:
+        """`work` has a slot to itself until it returns, so it may play several games, one after another."""
+        future: Future[T] = Future()
+        with self._lock:
+            # Time that a competition didn't ask for is not saved up.
+            share = ticket.urgency, ticket.competition
+            self._seconds[share] = max(self._seconds[share], self._front[ticket.urgency])
+            self._waiting.setdefault(ticket, deque()).append((future, work))
+            self._fill_slot()
+        return future
+
+    def _fill_slot(self) -> None:
+        if self._waiting and self._threads < self._slots:
+            self._threads += 1
+            threading.Thread(target=self._serve, name="work", daemon=True).start()
+
+    def _place(self, ticket: Ticket) -> tuple[int, float, int]:
+        return ticket.urgency, self._seconds[ticket.urgency, ticket.competition], self._served_at.get(ticket, -1)
+
+    def _take(self) -> tuple[Ticket, Future[Any], Callable[[], Any]] | None:
+        """None if this thread is to end."""
+        while self._waiting and self._threads <= self._slots:
+            ticket = min(self._waiting, key=self._place)
+            future, work = self._waiting[ticket].popleft()
+            if not self._waiting[ticket]:
+                del self._waiting[ticket]
+            if future.set_running_or_notify_cancel():
+                self._served_at[ticket] = next(self._turns)
+                self._front[ticket.urgency] = self._seconds[ticket.urgency, ticket.competition]
+                self._fill_slot()
+                return ticket, future, work
+        self._threads -= 1
+        return None
+
+    def _serve(self) -> None:
+        while True:
+            slots = self._pool.slots  # here, since a cluster may be slow to tell
+            with self._lock:
+                self._slots = slots
+                if (taken := self._take()) is None:
+                    return
+            ticket, future, work = taken
+            began = time.monotonic()
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+            with self._lock:
+                self._seconds[ticket.urgency, ticket.competition] += time.monotonic() - began

@@ -1,0 +1,62 @@
+"""Who plays in an upload run, and the job that plays one of their games."""
+
+from collections.abc import Collection
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.samples import house_bots
+from agent_sdk.core.game import Game
+from agent_sdk.tournament.dealing import Fixture
+from agent_sdk.tournament.standings import Identity
+from server.course.baselines import playing_baselines
+from server.course.competitions import seat_limits
+from server.course.submissions import playing_versions
+from server.course.teams import in_play
+from server.sandbox.worker.jobs import Code, Job, pack_game
+from server.schedule.rerun import repeated_field
+from server.store.models import Place, Run, Submission
+from server.wire.competitions import Limits
+
+_FORFEIT = Fault("forfeit", "not played, because the agent ran out of time in every game of an earlier deal")
+
+
+def submitted_field(session: Session, run: Run) -> list[Place]:
+    if run.rerun_of:
+        return repeated_field(session, run.rerun_of)
+    versions = playing_versions(session, run.competition_id)
+    entrants = session.scalars(in_play(run.competition_id))
+    students = [
+        Place(entrant_id=entrant.id, submission_id=version.id, key=entrant.key, name=version.name, bot=entrant.bot)
+        for entrant in entrants
+        if (version := versions.get(entrant.id)) and entrant.id not in run.left_out
+    ]
+    return students + [
+        Place(
+            entrant_id=each.entrant.id,
+            submission_id=each.version.id,
+            key=each.entrant.key,
+            name=each.name,
+            bot=True,
+            baseline=True,
+        )
+        for each in playing_baselines(session, run.competition_id)
+    ]
+
+
+class HostedField:
+    """A run's agents by position, followed by the house bots for spare seats."""
+
+    def __init__(self, session: Session, run: Run, game: Game) -> None:
+        query = select(Place, Submission.digest, Submission.main).outerjoin(Submission).where(Place.run_id == run.id)
+        rows = session.execute(query.order_by(Place.position)).all()
+        spares = [bot.name for bot in house_bots(game, game.players - 1)]
+        self.identities = [Identity(place.key, place.name, place.bot, place.baseline) for place, _, _ in rows]
+        self._names = [each.name for each in self.identities] + spares
+        self._agents = [*(Code(digest, main) if digest else place.name for place, digest, main in rows), *spares]
+        self._game, self._limits = pack_game(game), seat_limits(Limits.model_validate(run.limits))
+
+    def job(self, fixture: Fixture, forfeiting: Collection[int]) -> Job:
+        seats = [_FORFEIT if at in forfeiting else self._agents[at] for at in fixture.positions]
+        return Job(self._game, fixture, seats, [self._names[at] for at in fixture.positions], self._limits)

@@ -1,0 +1,46 @@
+"""The order in which the queue serves work."""
+
+import threading
+import time
+from functools import partial
+
+from server.play.pools.local import LocalPool
+from server.play.pools.queue import Ticket, Urgency, WorkQueue
+
+
+def order_of(*works):
+    """Each work is a ticket, a label and its seconds. All wait behind one that holds the only slot."""
+    queue, began, go, order = WorkQueue(LocalPool(1)), threading.Event(), threading.Event(), []
+    queue.submit(Ticket(Urgency.RUN, 0), lambda: (began.set(), go.wait()))
+    began.wait()
+
+    def work(label, seconds):
+        order.append(label)
+        time.sleep(seconds)
+
+    futures = [queue.submit(ticket, partial(work, label, seconds)) for ticket, label, seconds in works]
+    go.set()
+    for future in futures:
+        future.result()
+    return "".join(order)
+
+
+def test_more_urgent_work_overtakes():
+    kinds = {"x": Urgency.EXTRA_DEALS, "r": Urgency.RUN, "f": Urgency.FINAL, "t": Urgency.TRIAL}
+    assert order_of(*[(Ticket(urgency, 1), label, 0) for label, urgency in kinds.items()] * 2) == "ttffrrxx"
+
+
+def test_entrants_take_turns():
+    ann, bo = (Ticket(Urgency.TRIAL, 1, entrant) for entrant in (1, 2))
+    assert order_of(*[(ann, "a", 0)] * 3, *[(bo, "b", 0)] * 2) == "ababa"
+
+
+def test_a_competition_with_long_games_gets_no_more_time():
+    slow, quick = (Ticket(Urgency.RUN, competition) for competition in (1, 2))
+    assert order_of(*[(slow, "S", 0.3)] * 2, *[(quick, "q", 0)] * 3) == "SqqqS"
+
+
+def test_a_failure_goes_to_whoever_asked_and_frees_the_slot():
+    queue, ticket = WorkQueue(LocalPool(1)), Ticket(Urgency.RUN, 1)
+    assert isinstance(queue.submit(ticket, lambda: 1 / 0).exception(), ZeroDivisionError)
+    assert queue.submit(ticket, lambda: 7).result() == 7
