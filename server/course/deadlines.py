@@ -20,7 +20,13 @@ def moment_meant(competition: Competition, given: datetime, what: str) -> dateti
     """A time without an offset is in the competition's zone."""
     if not 2000 <= given.year <= 2200:
         raise UsageError(f"{what} is in the year {given.year}; check the date")
-    return given.replace(tzinfo=given.tzinfo or zone_named(competition.timezone))
+    moment = given.replace(tzinfo=given.tzinfo or zone_named(competition.timezone))
+    if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+        raise UsageError(
+            f"the clocks of {competition.timezone} change around {given:%Y-%m-%d %H:%M}, so that time comes twice or "
+            "not at all; choose another, or add its offset, as in 01:30-05:00"
+        )
+    return moment
 
 
 def deadline_given(competition: Competition, extensions: Iterable[datetime | None]) -> datetime | None:

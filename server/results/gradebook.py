@@ -64,9 +64,11 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
             for each in against.get(place.entrant_id, ()):
                 result |= {against_column(each.baseline, part): getattr(each, part) for part in AGAINST}
             results |= dict.fromkeys(place.logins, result | _version(session, place, competition.timezone))
+    played = {place.entrant_id for place in places}
     for entrant_id, students in members(session, competition.id).items():
         for person in students:
-            results.setdefault(person.login, {"team": teams[entrant_id]})
+            # Someone who joined a team after it played in this run has no part in its grade.
+            results.setdefault(person.login, {"team": None if entrant_id in played else teams[entrant_id]})
     about = {
         person.login: {"name": person.real_name, "email": person.email, "section": person.section}
         for person in session.scalars(select(Person))

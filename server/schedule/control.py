@@ -38,7 +38,12 @@ def regraded(session: Session, old: Run | None, graded: set[str], by: str) -> It
 def _moving(session: Session, old: Run | None, new: Run | None) -> list[Touch]:
     if new is None or new is old:
         return []
-    return list(regraded(session, old, graded_in(session, new), f"run {new.id}"))
+    touched = list(regraded(session, old, graded_in(session, new), f"run {new.id}"))
+    if old and old.final and not new.final and new.seed != old.seed:  # a rerun stands for the final
+        how = f"the final, run {old.id}, no longer gives their grade"
+        logins = sorted(graded_in(session, old))
+        touched.append(Touch(logins=logins, competition=old.competition.name, how=how, harms=True))
+    return touched
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,16 @@ def _has_work(session: Session, people: list[Person]) -> bool:
     )
 
 
+def _teams_of(session: Session, person: Person) -> Iterator[str]:
+    """Their teammates who aren't withdrawn, and where each is one."""
+    others = [each for each in teammates(session, person) if not each.withdrawn]
+    for own in person.memberships:
+        if logins := [each.login for each in others if own.entrant_id in (it.entrant_id for it in each.memberships)]:
+            yield f"{', '.join(logins)} in {own.competition.name}"
+    if person.roster_team and (logins := [each.login for each in others if each.roster_team is person.roster_team]):
+        yield f"{', '.join(logins)} on the roster"
+
+
 @dataclass(frozen=True)
 class ChangePerson(Step[PersonChanged]):
     """A move never changes who is withdrawn, and a withdrawal never changes a team."""
@@ -117,10 +127,9 @@ class ChangePerson(Step[PersonChanged]):
         elif change.withdrawn is not None:
             verb = "Withdraw" if change.withdrawn else "Reinstate"
             preview.action = f"{verb} {person.login}" + ("" if change.alone else " and their teammates")
-        if change.withdrawn and change.alone:
-            others = [each.login for each in teammates(session, person) if not each.withdrawn]
-            if others:
-                preview.notes.append(f"Their teammates play on, with the same code: {', '.join(others)}.")
+        if change.withdrawn and (teams := "; ".join(_teams_of(session, person))):
+            fate = "play on, with the same code" if change.alone else "are these"
+            preview.notes.append(f"Their teammates {fate}: {teams}.")
         return preview
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> PersonChanged:

@@ -3,6 +3,8 @@
 from fastapi import APIRouter, Response
 
 from server.course.competitions import competition_info, get_competition
+from server.course.errors import Checks
+from server.course.tokens import Caller
 from server.ids import Id
 from server.results import leaderboard
 from server.schedule.control import Cancel, Freeze, Unfreeze
@@ -15,7 +17,7 @@ from server.web.forms.form import Form, Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor, Visitor
-from server.wire.runs import RunInfo, RunRequest, RunStatus
+from server.wire.runs import RunInfo, RunQueued, RunRequest, RunStatus
 
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)
 
@@ -49,23 +51,27 @@ def runs_page(name: str, visitor: TheVisitor) -> Response:
         )
 
 
-def _request(form: Form, *, final: bool) -> RunRequest:
+def _start(form: Form, caller: Caller, visitor: Visitor, name: str, *, final: bool) -> RunQueued:
     size = {name: form[name] for name in ("games", "minutes", "opponents") if form[name]}
     if {"games", "minutes"} <= size.keys():  # the form came with one filled in, so the other is the choice
         size = {name: value for name, value in size.items() if name in (*form.edited(), "opponents")}
-    return form.read(RunRequest, size | {"final": final, "without": form["without"].replace(",", " ").split()})
+    checks, without = Checks(), form["without"].replace(",", " ").split()
+    request = form.read_rest(RunRequest, size | {"final": final, "without": without}, checks)
+    return form.carry_out(
+        caller, StartRun(name, request, visitor.arena.lobby.connected(name)), ask=final, checks=checks
+    )
 
 
 @router.post("/competitions/{name}/run")
 def start_run(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    run = form.carry_out(caller, StartRun(name, _request(form, final=False), visitor.arena.lobby.connected(name)))
+    run = _start(form, caller, visitor, name, final=False)
     return form.done(f"Run {run.id} is queued.", notes=run.notes)
 
 
 @router.post("/competitions/{name}/final")
 def start_final(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    step = StartRun(name, _request(form, final=True), visitor.arena.lobby.connected(name))
-    return form.done(f"The final is queued, as run {form.carry_out(caller, step, ask=True).id}.")
+    run = _start(form, caller, visitor, name, final=True)
+    return form.done(f"The final is queued, as run {run.id}.")
 
 
 @router.post("/competitions/{name}/unfreeze")

@@ -51,3 +51,10 @@ def test_a_new_deadline_names_those_whose_own_deadline_moves(course):
     preview = asked.json()["error"]["preview"]
     assert ([each["logins"] for each in preview["touched"]], preview["asks"]) == ([["ann", "cy"]], False)
     assert course.get("/competitions/c")["deadline"].startswith("2090-03-01")
+
+
+@pytest.mark.parametrize("time", ["2027-03-14 02:30", "2027-11-07 01:30"])
+def test_a_time_that_a_change_of_the_clocks_skips_or_repeats_is_refused(course, time):
+    course.create(timezone="America/New_York")
+    assert "twice or not at all" in course.request("PATCH", "/competitions/c", json={"deadline": time}).text
+    assert course.call("PATCH", "/competitions/c", json={"deadline": f"{time}-05:00"})["deadline"]

@@ -114,3 +114,16 @@ def test_an_upload_is_in_time_if_it_arrived_in_time(course):
             answer = thread.submit(send, course, ann, source("punctual"))
             until(lambda: now() > due)
         assert answer.result().json()["playing"]
+
+
+def test_leaving_a_final_for_an_ordinary_run_asks_first(course):
+    create(course, games=1)
+    enter(course, "ann")
+    course.run(final=True, games=1)
+    again, ordinary = course.ended(course.post("/runs/1/rerun")["id"])["id"], course.run()["id"]
+
+    def asks(method, **query):
+        refusal = course.request(method, "/competitions/c/freeze", params=query | {"confirmed": ""})
+        return refusal.json()["error"]["preview"]["asks"]
+
+    assert (asks("POST", run=again), asks("POST", run=ordinary), asks("DELETE")) == (False, True, True)

@@ -94,7 +94,11 @@ def test_a_final_is_played_once_and_can_be_frozen_and_exported_again(course, ta,
     says(ta, "ends at 2090-02-01 12:00 UTC")
 
     press(ta, "Runs", "link")
-    fill(ta, {"games": "6", "without": "boo"})
+    fill(ta, {"games": "0", "without": "boo"})
+    ta.locator("form").evaluate_all("all => all.forEach(form => form.noValidate = true)")
+    press(ta, "Start the final")
+    assert mistakes(ta).keys() == {"games", "without"}
+    fill(ta, {"games": "6"})
     press(ta, "Start the final")
     assert "did you mean bo" in mistakes(ta)["without"]
     expect(ta.locator("[name=games]")).to_have_value("6")
