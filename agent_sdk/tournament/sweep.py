@@ -155,7 +155,6 @@ def _standings(
     rows = ranked(
         list(map(Identity, ids, names)),
         means=means.tolist(),
-        leads=(means - np.median(means)).tolist(),
         spread=spread_of(scores - np.median(scores, axis=1, keepdims=True), np.ones(len(scores))),
         games=[each.games for each in shown],
         faults=[each.faults for each in shown],
