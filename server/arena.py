@@ -12,12 +12,12 @@ from sqlalchemy.exc import OperationalError
 from agent_sdk.core.errors import UsageError
 from server.config import Config
 from server.course import baselines, competitions, submissions
+from server.course.access.invitations import LinkRequests
+from server.course.access.tokens import Caller, authenticate, mark_used
 from server.course.errors import Refusal
-from server.course.invitations import LinkDesk
 from server.course.setting_up import ChangeCompetition, CreateCompetition
 from server.course.steps import Done, Step, carry_out
 from server.course.submissions import Upload
-from server.course.tokens import Caller, authenticate, mark_used
 from server.play.ledger import Ledger
 from server.play.live.lobby import Lobby
 from server.play.live.run import LiveRun, connected_field, skip_if_deserted
@@ -80,8 +80,8 @@ class Arena:
         self.database = open_database(config)
         self.memo = Memo(self.database)
         self.lobby = Lobby()
-        self.links = LinkDesk(self.database, config)
-        self.dispatcher = Dispatcher(self.database, pool, config.sandbox, config.room)
+        self.links = LinkRequests(self.database, config)
+        self.dispatcher = Dispatcher(self.database, pool, config.sandbox, config.memory_budget)
         self.trials = Trials(self.database, self.dispatcher)
         self.extra_deals = ExtraDeals(self.database, self.dispatcher)
         leases = Leases(self.database, config.data / "servers", config.lease_seconds)

@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from agent_sdk.core.errors import UsageError, describe_invalid
 from server.sandbox import trusted
 from server.sandbox.support import SandboxOptions, usable_cores
-from server.sandbox.worker.room import Room
+from server.sandbox.worker.memory_budget import MemoryBudget
 
 
 class Config(BaseSettings):
@@ -59,8 +59,8 @@ class Config(BaseSettings):
         return SandboxOptions(self.unsafe_no_sandbox, preload, trusted.read_libraries(self.libraries))
 
     @property
-    def room(self) -> Room:
-        return Room(self.workers or usable_cores(), self.memory_mb)
+    def memory_budget(self) -> MemoryBudget:
+        return MemoryBudget(self.workers or usable_cores(), self.memory_mb)
 
     @property
     def database(self) -> str | Path:

@@ -23,7 +23,7 @@ from agent_sdk.core.text import show
 logger = logging.getLogger("agent_sdk")
 
 
-class Reply(NamedTuple):
+class Move(NamedTuple):
     """A plain action, a fault, or an invalid action's fault with the part that still counts."""
 
     action: Plain = None
@@ -32,12 +32,12 @@ class Reply(NamedTuple):
     """What the agent raised, if that was in this process."""
 
 
-def refused(error: BaseException, where: str | None) -> Reply:
+def refused(error: BaseException, where: str | None) -> Move:
     """For whatever checking an action raised: the action may be a student's object with methods of its own."""
     if isinstance(error, InvalidAction):
-        return Reply(error.rest, Fault("invalid", str(error), error.where or where))
+        return Move(error.rest, Fault("invalid", str(error), error.where or where))
     fault = fault_from(error, where)
-    return Reply(None, replace(fault, kind="invalid", message=f"the action can't be checked: {fault.message}"))
+    return Move(None, replace(fault, kind="invalid", message=f"the action can't be checked: {fault.message}"))
 
 
 def _inform_of_the_end(kind: type[Game], agent: Agent, observation: Any) -> None:
@@ -72,7 +72,7 @@ class Player(Sitting):
         return agent
 
     def act(self, observation: Any, last: bool = False) -> Any:
-        """The agent's action, unchecked, or a `Reply` with its fault. The watchdog looks for this frame."""
+        """The agent's action, unchecked, or a `Move` with its fault. The watchdog looks for this frame."""
         try:
             if self.alone and not last:
                 inform_and_ask = self._inform_and_ask  # nearly every turn; calling a local is quicker
@@ -87,7 +87,7 @@ class Player(Sitting):
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            return Reply(None, fault_from(error), error)
+            return Move(None, fault_from(error), error)
 
     def finish(self, observation: Any) -> None:
         """Show the agent how the game ended. The scores are final by now, so a failure costs nothing."""
@@ -97,7 +97,7 @@ class Player(Sitting):
     def locate(self) -> str | None:
         return None if self.agent is None else method_line(type(self.agent))
 
-    def answer(self, data: Plain) -> Reply:
+    def answer(self, data: Plain) -> Move:
         """A plain action for a plain observation.
 
         The action is checked here because only this side knows the student's line. The Table checks it again.
@@ -105,9 +105,9 @@ class Player(Sitting):
         with game_code(self.kind):
             observation = self.kind.load_observation(data)
         reply = self.act(observation)
-        if type(reply) is not Reply:
+        if type(reply) is not Move:
             try:
-                reply = Reply(checker(self.kind)(observation, reply))
+                reply = Move(checker(self.kind)(observation, reply))
             except FAILURES as error:
                 reply = refused(error, self.locate())
         return reply._replace(fault=placed(reply.fault, 0, 1)) if reply.fault else reply

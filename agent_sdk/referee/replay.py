@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from agent_sdk.agents.faults import Fault, placed
-from agent_sdk.agents.player import Player, Reply
+from agent_sdk.agents.player import Move, Player
 from agent_sdk.core.actions import checker
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.documents.files import read_text
@@ -144,10 +144,10 @@ def _same(stored: Plain, again: Plain) -> bool:
     return bool(stored == again)
 
 
-def recorded_turn(table: Table, actions: Sequence[Sequence[Plain]]) -> dict[int, Reply]:
+def recorded_turn(table: Table, actions: Sequence[Sequence[Plain]]) -> dict[int, Move]:
     """The replies that stored actions give for the table's turn. Every kind of fault is scored as no action."""
     row = actions[table.turn - 1]
-    return {seat: Reply(row[seat], _RECORDED if row[seat] is None else None) for seat in table.to_move}
+    return {seat: Move(row[seat], _RECORDED if row[seat] is None else None) for seat in table.to_move}
 
 
 def play_again(game: Game, seed: Seed, actions: Sequence[Sequence[Plain]]) -> Table:

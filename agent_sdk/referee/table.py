@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from agent_sdk.agents.faults import Fault, placed
-from agent_sdk.agents.player import Reply, refused
+from agent_sdk.agents.player import Move, refused
 from agent_sdk.core.actions import checker
 from agent_sdk.core.blame import FAILURES, game_error
 from agent_sdk.core.chance import Chance
@@ -25,7 +25,7 @@ Locate = Callable[[int], str | None]
 """Where a seat's actions come from, for an invalid one that doesn't know its own line."""
 
 Act = Callable[[Any], Any]
-"""From a seat's observation to a `Reply`, or to whatever its agent returned."""
+"""From a seat's observation to a `Move`, or to whatever its agent returned."""
 
 
 class Table:
@@ -59,7 +59,7 @@ class Table:
         return len(self._history) + bool(self._movers)
 
     def play(self, replies: Mapping[int, Any], locate: Locate = lambda seat: None) -> None:
-        """Play a turn. Each seat of `to_move` has a `Reply`, or whatever its agent returned."""
+        """Play a turn. Each seat of `to_move` has a `Move`, or whatever its agent returned."""
 
         def given(seat: int) -> Act:
             return lambda observation: replies[seat]
@@ -88,7 +88,7 @@ class Table:
                     raise game_error(type(game), error) from error
                 reply = acts[seat](self.to_move[seat] if keeps else observation)
                 try:
-                    action = self._take(seat, observation, reply) if type(reply) is Reply else check(observation, reply)
+                    action = self._take(seat, observation, reply) if type(reply) is Move else check(observation, reply)
                 except FAILURES as error:
                     action, fault, _ = refused(error, locate(seat))
                     self._charge(seat, fault)
@@ -109,7 +109,7 @@ class Table:
             except FAILURES as error:
                 raise game_error(type(game), error) from error
 
-    def _take(self, seat: int, observation: Any, reply: Reply) -> Plain:
+    def _take(self, seat: int, observation: Any, reply: Move) -> Plain:
         self._charge(seat, reply.fault)
         if reply.fault and (reply.action is None or reply.fault.kind != "invalid"):
             return None

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from agent_sdk.agents.faults import Fault
-from agent_sdk.agents.player import Player, Reply
+from agent_sdk.agents.player import Move, Player
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import Seed
@@ -17,7 +17,7 @@ class Seat(Protocol):
     """A seat that answers when it is called: a `Player` in this process, or a pipe to one in another."""
 
     def act(self, observation: Any, /) -> Any:
-        """An action to check, or a `Reply`."""
+        """An action to check, or a `Move`."""
 
     def finish(self, observation: Any, /) -> None: ...
 
@@ -61,8 +61,8 @@ class _Timed:
         action = self._player.act(observation)
         self._cpu, self._wall = self._cpu + time.process_time() - cpu, self._wall + time.perf_counter() - wall
         for used, limit, what in zip((self._cpu, self._wall), self._limits, ("CPU", "waiting"), strict=True):
-            if used > limit and not (isinstance(action, Reply) and action.fault):
-                return Reply(None, Fault("timeout", f"the agent passed its limit of {limit:g} s of {what} a game"))
+            if used > limit and not (isinstance(action, Move) and action.fault):
+                return Move(None, Fault("timeout", f"the agent passed its limit of {limit:g} s of {what} a game"))
         return action
 
 

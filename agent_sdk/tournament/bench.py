@@ -21,7 +21,7 @@ Scores = dict[tuple[int, int], list[float]]
 """By deal and position in the field."""
 
 
-class Showing(NamedTuple):
+class BenchScores(NamedTuple):
     field_by_deal: list[list[float]]
     """Each deal's mean scores: the agent's, then its opponents'."""
     games: int
@@ -66,7 +66,7 @@ class Bench:
                 self.watch(which, fixture, record)
         return scores, faults
 
-    def play(self, tried: Sequence[Contender], seed: Seed) -> list[Showing]:
+    def play(self, tried: Sequence[Contender], seed: Seed) -> list[BenchScores]:
         """The games without the seat count for the median. They are the same whoever holds it, so are played once."""
         plan = self._plan(seed)
         own = [fixture for fixture in plan if 0 in fixture.positions]
@@ -78,4 +78,4 @@ class Bench:
         def means(scores: Scores) -> list[list[float]]:
             return [[statistics.fmean(scores[deal, at] + shared[deal, at]) for at in field] for deal in deals]
 
-        return [Showing(means(scores), len(own), faults) for scores, faults in played]
+        return [BenchScores(means(scores), len(own), faults) for scores, faults in played]

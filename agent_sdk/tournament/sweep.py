@@ -20,7 +20,7 @@ from agent_sdk.core.seeding import derive, run_seed
 from agent_sdk.core.settings import typed
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import GameName, open_game
-from agent_sdk.tournament.bench import Bench, Showing
+from agent_sdk.tournament.bench import Bench, BenchScores
 from agent_sdk.tournament.change import change_between
 from agent_sdk.tournament.compare import give_or_take
 from agent_sdk.tournament.field import Agents, Contender, as_contender, as_contenders
@@ -148,7 +148,7 @@ def _name(values: Mapping[str, Any]) -> str:
 
 
 def _standings(
-    names: Sequence[str], combinations: Sequence[dict[str, Any]], shown: Sequence[Showing]
+    names: Sequence[str], combinations: Sequence[dict[str, Any]], shown: Sequence[BenchScores]
 ) -> list[Candidate]:
     scores = np.array([each.by_deal for each in shown]).T
     means, ids = scores.mean(axis=0), [entrant_id(at, name) for at, name in enumerate(names)]

@@ -8,7 +8,7 @@ import time
 from statistics import median
 
 from agent_sdk import AscendingAgent, compare
-from agent_sdk.agents.player import Player, Reply
+from agent_sdk.agents.player import Move, Player
 from agent_sdk.core.plain import through_json
 from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
@@ -29,7 +29,7 @@ def round_seconds(seed):
     while table.to_move:
         start = time.process_time()
         answers = {seat: players[seat].answer(through_json(table.plain(seen))) for seat, seen in table.to_move.items()}
-        table.play({seat: Reply(through_json(answer.action)) for seat, answer in answers.items()})
+        table.play({seat: Move(through_json(answer.action)) for seat, answer in answers.items()})
         yield time.process_time() - start
 
 

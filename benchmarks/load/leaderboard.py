@@ -19,8 +19,8 @@ from sqlalchemy import insert
 
 from server.arena import open_database
 from server.config import Config
+from server.course.access.tokens import Caller
 from server.course.setting_up import create_competition, read_game
-from server.course.tokens import Caller
 from server.results.pooling import PooledScores
 from server.store.models import OverallTable, Place, Run, now
 from server.wire.competitions import NewCompetition

@@ -11,10 +11,10 @@ from pathlib import Path
 from agent_sdk.core.errors import UsageError
 from server.arena import open_database
 from server.config import Config
+from server.course.access.tokens import Caller
 from server.course.roster.importing import ImportRoster
 from server.course.roster.reading import read_roster
 from server.course.steps import carry_out
-from server.course.tokens import Caller
 
 
 def pairs(rows, shift=0):

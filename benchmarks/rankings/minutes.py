@@ -23,7 +23,7 @@ from server.schedule.leases import Leases
 from server.schedule.starting import StartRun
 from server.store.database import Database
 from server.store.models import Place
-from server.store.played import Played
+from server.store.played import PlayedGame
 from server.wire.competitions import NewCompetition
 from server.wire.runs import RunRequest
 
@@ -42,7 +42,7 @@ def play(ledger, fixture):
     players = [Player.at(GAME, BOTS[at], seed) for at, seed in zip(fixture.positions, seeds, strict=True)]
     while table.to_move:
         table.play({seat: players[seat].act(seen) for seat, seen in table.to_move.items()})
-    return Played.of(fixture, table.record(ledger.names(fixture), seeds))
+    return PlayedGame.of(fixture, table.record(ledger.names(fixture), seeds))
 
 
 def disk(database):

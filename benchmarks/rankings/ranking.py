@@ -26,8 +26,8 @@ from agent_sdk.tournament.local_run import LocalRun
 from agent_sdk.tournament.standings import Identity, Tally
 from benchmarks.rankings.fairness import BIDDERS, Tuned, verdict
 from sample_agents import RandomBidder
+from server.course.access.tokens import Caller
 from server.course.setting_up import create_competition
-from server.course.tokens import Caller
 from server.play.publishing import publish
 from server.results.overall import add_games, pooled_standings
 from server.results.pooling import is_settled

@@ -7,10 +7,10 @@ from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from server.arena import Arena
+from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.steps import Done, Step
 from server.course.teams import entrant_meant
-from server.course.tokens import Caller
 
 _bearer = HTTPBearer(auto_error=False, description="An entrant's or a staff token.")
 

@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Request
 
 from server.api.access import StaffSteps, TheArena
-from server.course import invitations
-from server.course.reissuing import ReissueTokens
+from server.course.access import invitations
+from server.course.access.reissuing import ReissueTokens
 from server.wire.invitations import Invited, InviteRequest, LinkAsked, LinkRequest, Reissued
 
 router = APIRouter()

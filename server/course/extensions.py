@@ -7,12 +7,12 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.deadlines import deadline_given, moment_meant
 from server.course.errors import Checks, NotFound, Refusal
 from server.course.steps import Step
 from server.course.teams import find_person, named_entrant
-from server.course.tokens import Caller
 from server.store.models import Competition, Membership, now
 from server.store.queries import frozen_run
 from server.wire.competitions import Extended, ExtensionRequest

@@ -13,6 +13,7 @@ from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.game import Game
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import game_from_text, named_game
+from server.course.access.tokens import Caller
 from server.course.competitions import (
     NAME,
     check_opponents,
@@ -28,7 +29,6 @@ from server.course.roster.lineup import copy_roster
 from server.course.slots import check_zone, five_fields
 from server.course.steps import Step
 from server.course.teams import members
-from server.course.tokens import Caller
 from server.store.models import Competition
 from server.wire.competitions import CompetitionChange, CompetitionInfo, CompetitionSaved, NewCompetition
 from server.wire.steps import Preview, Touch

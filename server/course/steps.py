@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from server.course.access.tokens import Caller
 from server.course.errors import Refusal
-from server.course.tokens import Caller
 from server.store.database import Database
 from server.store.models import Competition
 from server.wire.steps import Preview

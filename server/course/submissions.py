@@ -11,11 +11,11 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
+from server.course.access.tokens import Caller
 from server.course.competitions import get_competition, require_entry, require_open
 from server.course.deadlines import require_in_time, under_extension
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften
 from server.course.teams import entrant_meant, members
-from server.course.tokens import Caller
 from server.sandbox.archive import pack, unpack
 from server.sandbox.layout import arrange
 from server.store.models import Archive, Competition, Entrant, Membership, Person, Submission, now

@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import suggestion
 from agent_sdk.core.text import printable, show
+from server.course.access.tokens import Caller
 from server.course.errors import NotFound, Refusal
-from server.course.tokens import Caller
 from server.store.models import Competition, Entrant, Membership, Person, Place, Run, Submission
 from server.wire.people import Orphan
 

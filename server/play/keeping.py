@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from server.store.models import Feedback, StoredGame
-from server.store.played import Played, Seat
+from server.store.played import PlayedGame, SeatScore
 from server.store.scores import WORST_GAMES, pack_deal
 
 FEEDBACK_GAMES = 5
@@ -23,11 +23,11 @@ def feedback_kept(session: Session, run_id: int) -> Kept:
     return Counter((position, bool(faulted)) for position, faulted in rows)
 
 
-def _row(run_id: int, played: Played) -> StoredGame:
+def _row(run_id: int, played: PlayedGame) -> StoredGame:
     return StoredGame(run_id=run_id, number=played.number, seats=played.seats, record=played.record)
 
 
-def _feedback(played: Played, kept: Kept, *, faults_only: bool = False) -> list[Feedback]:
+def _feedback(played: PlayedGame, kept: Kept, *, faults_only: bool = False) -> list[Feedback]:
     found = []
     for seat, (fault, output) in played.feedback.items():
         position = played.seats[seat].position
@@ -37,7 +37,7 @@ def _feedback(played: Played, kept: Kept, *, faults_only: bool = False) -> list[
     return found
 
 
-def _store(session: Session, run_id: int, games: Sequence[tuple[Played, list[Feedback]]]) -> None:
+def _store(session: Session, run_id: int, games: Sequence[tuple[PlayedGame, list[Feedback]]]) -> None:
     rows = [_row(run_id, played) for played, _ in games]
     session.add_all(rows)
     session.flush()
@@ -47,11 +47,11 @@ def _store(session: Session, run_id: int, games: Sequence[tuple[Played, list[Fee
         session.add_all(feedback)
 
 
-def store_whole(session: Session, run_id: int, games: Sequence[Played], kept: Kept) -> None:
+def store_whole(session: Session, run_id: int, games: Sequence[PlayedGame], kept: Kept) -> None:
     _store(session, run_id, [(played, _feedback(played, kept)) for played in games])
 
 
-def _worst(games: Iterable[tuple[int, Sequence[Seat]]]) -> set[int]:
+def _worst(games: Iterable[tuple[int, Sequence[SeatScore]]]) -> set[int]:
     scores = defaultdict(list)
     for number, seats in games:
         for position, score, *_ in seats:
@@ -59,7 +59,7 @@ def _worst(games: Iterable[tuple[int, Sequence[Seat]]]) -> set[int]:
     return {number for own in scores.values() for _, number in sorted(own)[:WORST_GAMES]}
 
 
-def store_packed(session: Session, run_id: int, deals: Sequence[Sequence[Played]], kept: Kept, first: int) -> None:
+def store_packed(session: Session, run_id: int, deals: Sequence[Sequence[PlayedGame]], kept: Kept, first: int) -> None:
     """Keep all the scores, and the records of faulted and worst games. `first` is the run's first packed game."""
     session.add_all(pack_deal(run_id, deal) for deal in deals)
     games = [played for deal in deals for played in deal]

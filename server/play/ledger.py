@@ -27,7 +27,7 @@ from server.schedule.leases import Lease
 from server.schedule.rerun import is_outdated
 from server.store.database import Database
 from server.store.models import Place, Run, now
-from server.store.played import Played, Seat
+from server.store.played import PlayedGame, SeatScore
 from server.store.scores import stored_seats, whole_games
 from server.wire.competitions import Limits
 from server.wire.runs import Usage
@@ -74,10 +74,10 @@ class Ledger:
             self._kept = feedback_kept(session, run.id)
             lease.write(session, **self._progress(run.played))
         self._first_packed = whole_games(len(self.field), self.game.players) if self._budget else len(plan)
-        self._unpacked: defaultdict[int, list[Played]] = defaultdict(list)
+        self._unpacked: defaultdict[int, list[PlayedGame]] = defaultdict(list)
         """Games that wait for the rest of their deal. If the server dies, they are played again."""
         self._spares = house_bots(self.game, self.game.players - 1)
-        self._batch: list[Played] = []
+        self._batch: list[PlayedGame] = []
         self._stored_at = self._usage_stored_at = time.monotonic()
 
     def _fill(self, session: Session, run: Run, entrants: list[Place]) -> list[Place]:
@@ -105,7 +105,7 @@ class Ledger:
         return [self.field[at].name if at < size else self._spares[at - size].name for at in fixture.positions]
 
     def has_time_for(self, fixture: Fixture) -> bool:
-        """Whether to start the plan's next game. A no is final only if no game is still being played."""
+        """Whether to start the plan's next game. Games in play may yet free enough time, so ask again when they end."""
         budget = self._budget
         if budget and fixture.number >= self._begun and fixture.number % budget.deal == 0:
             if fixture.number // budget.deal >= budget.deals(self._ended, self._stopwatch.seconds):
@@ -120,7 +120,7 @@ class Ledger:
             progress["total"] = deals * budget.deal
         return progress | {"progress": min(1.0, (played + self._underway) / max(1, progress["total"]))}
 
-    def add(self, played: Played) -> None:
+    def add(self, played: PlayedGame) -> None:
         self._ended += 1
         self._batch.append(played)
         for seat, used in played.usage.items():
@@ -163,7 +163,7 @@ class Ledger:
                     raise
         self._stored_at = time.monotonic()
 
-    def _write(self, whole: list[Played], deals: list[list[Played]]) -> None:
+    def _write(self, whole: list[PlayedGame], deals: list[list[PlayedGame]]) -> None:
         kept, stored = self._kept.copy(), self._stored + len(whole) + sum(map(len, deals))
         usage = self._usage_column() if time.monotonic() - self._usage_stored_at > _PROGRESS_SECONDS else {}
         with self.database.write(routine=True) as session:
@@ -173,7 +173,7 @@ class Ledger:
                 store_packed(session, self.lease.run_id, deals, kept, self._first_packed)
         self._kept, self._stored = kept, stored
 
-    def stored(self, start: int, stop: int) -> dict[int, Sequence[Seat]]:
+    def stored(self, start: int, stop: int) -> dict[int, Sequence[SeatScore]]:
         """The seats of the stored games with numbers in a range, in order."""
         with self.database.read() as session:
             return dict(stored_seats(session, self.lease.run_id, start, stop))

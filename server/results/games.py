@@ -11,17 +11,19 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.referee.record import Record, SeatView, seat_view
 from agent_sdk.tournament.standings import told_apart
+from server.course.access.tokens import Caller
 from server.course.competitions import game_of
 from server.course.errors import Forbidden, NotFound
-from server.course.tokens import Caller
 from server.results.leaderboard import get_run, place_of, run_info, standings_of
 from server.store.models import Feedback, Place, Run, StoredGame, Submission
-from server.store.played import Seat
+from server.store.played import SeatScore
 from server.wire.runs import GameInfo, RunInfo
 
 
 def _seat_at(seats: list[Any], place: Place | None) -> int | None:
-    return next((index for index, seat in enumerate(seats) if place and Seat(*seat).position == place.position), None)
+    return next(
+        (index for index, seat in enumerate(seats) if place and SeatScore(*seat).position == place.position), None
+    )
 
 
 def own_place(session: Session, caller: Caller, run: Run) -> Place | None:
@@ -118,7 +120,7 @@ class GameContext(NamedTuple):
 def game_context(session: Session, game_id: int, view: SeatView) -> GameContext:
     game, feedback = session.get_one(StoredGame, game_id), session.get(Feedback, (game_id, view.seat))
     run = get_run(session, game.run_id)
-    places = [session.get(Place, (run.id, Seat(*seat).position)) for seat in game.seats]
+    places = [session.get(Place, (run.id, SeatScore(*seat).position)) for seat in game.seats]
     shown = {row.id: row.name for row in told_apart(standings_of(session, run))}
     names = [shown.get(place.key, name) if place else name for place, name in zip(places, view.agents, strict=True)]
     own = places[view.seat]

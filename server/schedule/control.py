@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.steps import Step
-from server.course.tokens import Caller
 from server.results.gradebook import graded_in
 from server.results.leaderboard import get_run, leading_run, run_info
 from server.store.models import ACTIVE, Run, now

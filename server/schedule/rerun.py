@@ -8,10 +8,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
+from server.course.access.tokens import Caller
 from server.course.competitions import check_opponents, game_of, require_game
 from server.course.errors import Refusal
 from server.course.steps import Step
-from server.course.tokens import Caller
 from server.results.leaderboard import get_run, leading_run, run_info
 from server.schedule.control import regraded
 from server.schedule.queue import queue_run, require_room

@@ -8,13 +8,13 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import about
 from agent_sdk.core.seeding import run_seed
+from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.deadlines import notes_on_final
 from server.course.errors import Refusal
 from server.course.steps import Step
 from server.course.submissions import playing_versions
 from server.course.teams import members, named_entrant
-from server.course.tokens import Caller
 from server.results.gradebook import graded_in
 from server.results.leaderboard import leading_run, run_info
 from server.schedule.queue import queue_run, require_room, run_with_status, trials_awaited

@@ -12,7 +12,7 @@ from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.standings import fault_counts
 
 
-class Seat(NamedTuple):
+class SeatScore(NamedTuple):
     position: int
     score: float
     faults: int
@@ -28,9 +28,9 @@ class Used(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Played:
+class PlayedGame:
     number: int
-    seats: list[Seat]
+    seats: list[SeatScore]
     record: bytes
     feedback: dict[int, tuple[Fault | None, str]]
     """The first fault and the output of each seat that has either."""
@@ -44,15 +44,15 @@ class Played:
         record: Record,
         outputs: Mapping[int, str] | None = None,
         usage: Mapping[int, Used] | None = None,
-    ) -> "Played":
+    ) -> "PlayedGame":
         timed_out = {fault.seat for fault in record.faults if fault.kind == "timeout"}
         columns = zip(fixture.positions, record.scores, fault_counts(record), strict=True)
-        seats = [Seat(*values, seat in timed_out) for seat, values in enumerate(columns)]
+        seats = [SeatScore(*values, seat in timed_out) for seat, values in enumerate(columns)]
         packed = zlib.compress(adapter(Record).dump_json(record, exclude={"game"}))
         return cls(fixture.number, seats, packed, _feedback(record.faults, outputs or {}), usage or {})
 
     @classmethod
-    def cut_short(cls, fixture: Fixture, faults: Sequence[Fault], outputs: Mapping[int, str]) -> "Played":
+    def cut_short(cls, fixture: Fixture, faults: Sequence[Fault], outputs: Mapping[int, str]) -> "PlayedGame":
         """A trial game that was left at its first fault, and so has no scores and no record."""
         return cls(fixture.number, [], b"", _feedback(faults, outputs))
 

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from server.store.models import PackedDeal, StoredGame
-from server.store.played import Played, Seat
+from server.store.played import PlayedGame, SeatScore
 
 WHOLE_GAMES_EACH = 100
 """A run by the clock stores this many of each entrant's games whole, and packs the rest."""
@@ -26,14 +26,14 @@ def whole_games(field: int, players: int) -> int:
     return -(-WHOLE_GAMES_EACH // players) * field
 
 
-def pack_deal(run_id: int, games: Sequence[Played]) -> PackedDeal:
+def pack_deal(run_id: int, games: Sequence[PlayedGame]) -> PackedDeal:
     seats = np.array([tuple(seat) for game in games for seat in game.seats], _SEAT)
     return PackedDeal(run_id=run_id, start=games[0].number, games=len(games), seats=zlib.compress(seats.tobytes()))
 
 
 def stored_seats(
     session: Session, run_id: int, start: int = 0, stop: int = _END, *, position: int | None = None
-) -> Iterator[tuple[int, list[Seat]]]:
+) -> Iterator[tuple[int, list[SeatScore]]]:
     """The number and the seats of each game in a range, in order; with `position`, of that entrant's games."""
     deals = select(PackedDeal.start, PackedDeal.games, PackedDeal.seats).where(PackedDeal.run_id == run_id)
     first = session.scalar(select(func.min(PackedDeal.start)).where(PackedDeal.run_id == run_id))
@@ -42,7 +42,7 @@ def stored_seats(
     )
     for number, seats in session.execute(whole.order_by(StoredGame.number)):
         if position is None or any(seat[0] == position for seat in seats):
-            yield number, [Seat(*seat) for seat in seats]
+            yield number, [SeatScore(*seat) for seat in seats]
     if first is None:
         return
     size = session.get_one(PackedDeal, (run_id, first)).games
@@ -52,7 +52,7 @@ def stored_seats(
         rows = range(games) if position is None else np.flatnonzero((table["position"] == position).any(1)).tolist()
         for row in rows:
             if start <= begins + row < stop:
-                yield begins + row, [Seat(*seat) for seat in table[row].tolist()]
+                yield begins + row, [SeatScore(*seat) for seat in table[row].tolist()]
 
 
 def count_games(session: Session, run_id: int) -> int:

@@ -10,10 +10,10 @@ from typing import BinaryIO
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from server.course.access.tokens import Caller
 from server.course.errors import NotFound
 from server.course.jobs import Attempt, queue_job, unfinished_jobs
 from server.course.steps import Step
-from server.course.tokens import Caller
 from server.store.database import Database
 from server.store.models import Job, now
 from server.upkeep.backup import write_backup

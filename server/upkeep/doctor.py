@@ -31,7 +31,7 @@ def memory_warning(config: Config, competition: CompetitionInfo) -> str | None:
     """A cluster's machines are unknown here."""
     if competition.entry != "upload" or competition.closed or config.scheduler:
         return None
-    return config.room.warning(competition.game.players, competition.limits.memory_mb)
+    return config.memory_budget.warning(competition.game.players, competition.limits.memory_mb)
 
 
 def _check_store(config: Config, database: Database) -> Iterator[Check]:

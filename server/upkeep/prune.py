@@ -7,10 +7,10 @@ from sqlalchemy import Select, delete, exists, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
+from server.course.access.tokens import Caller
 from server.course.competitions import get_competition, list_competitions
 from server.course.jobs import Attempt, queue_job, unfinished_jobs
 from server.course.steps import Step
-from server.course.tokens import Caller
 from server.results.leaderboard import leading_run
 from server.store.database import Database
 from server.store.models import ACTIVE, Feedback, PackedDeal, Run, StoredGame, now

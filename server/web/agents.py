@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.tournament.standings import told_apart
+from server.course.access.tokens import Caller
 from server.course.competitions import competition_info, get_competition, kind_or_default
-from server.course.tokens import Caller
 from server.ids import MAX_ID
 from server.results.games import own_place, worst_games
 from server.results.history import agent_record, recent_leads, run_to_show

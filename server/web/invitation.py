@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from server.course import invitations
+from server.course.access import invitations
 from server.web.forms.form import Posted
 from server.web.forms.route import VisitFormRoute
 from server.web.sign_in import visit_page

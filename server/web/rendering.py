@@ -17,10 +17,10 @@ from agent_sdk.core.documents.story import format_cell
 from agent_sdk.core.settings import typed
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import game_argument
+from server.course.access.tokens import Caller
 from server.course.competitions import kind_or_default
-from server.course.tokens import Caller
-from server.web.entering import Entering
 from server.web.forms.shown import ShownForm
+from server.web.how_to_enter import HowToEnter
 from server.web.visitor import RECEIPT, Visitor
 from server.wire.steps import without_commands
 
@@ -94,7 +94,7 @@ def _templates() -> Environment:
         "kind_named": kind_or_default,
         "game_argument": game_argument,
         "ShownForm": ShownForm,
-        "Entering": Entering,
+        "HowToEnter": HowToEnter,
     }
     return templates
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
+from server.course.access.tokens import looks_issued
 from server.course.errors import Unauthenticated
-from server.course.tokens import looks_issued
 from server.web.rendering import page, redirect
 from server.web.visitor import SESSION, VISIT, TheVisitor, Visitor, checked_form, form_key, set_cookie, set_session
 

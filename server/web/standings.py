@@ -13,10 +13,10 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.tournament.standings import Standing, told_apart
+from server.course.access.tokens import Caller
 from server.course.competitions import competition_info, get_competition, list_competitions, public_rules
 from server.course.deadlines import extension_of
 from server.course.errors import NotFound
-from server.course.tokens import Caller
 from server.ids import MAX_ID, Id
 from server.results import leaderboard
 from server.results.history import recent_leads

@@ -11,8 +11,8 @@ from fastapi import Depends, Request, Response
 from starlette.datastructures import FormData
 
 from server.arena import Arena
+from server.course.access.tokens import Caller
 from server.course.errors import Forbidden, Unauthenticated
-from server.course.tokens import Caller
 from server.web.forms.receipts import Receipt, Receipts
 
 SESSION = "arena_session"

@@ -10,7 +10,7 @@ from typing import Any
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.loader import AgentFile
-from agent_sdk.agents.player import Reply
+from agent_sdk.agents.player import Move
 from agent_sdk.agents.samples import samples_for, samples_of, starter
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.blame import FAILURES, game_error
@@ -75,7 +75,7 @@ def _repeats(game: Game, games: Sequence[Trace]) -> None:
         record, restored = first.record, restore_game(first.record.game)
         seed_globals(derive(record.seed, "other"))
 
-        def replies(table: Table, record: Record = record) -> Mapping[int, Reply]:
+        def replies(table: Table, record: Record = record) -> Mapping[int, Move]:
             if table.turn > len(record.actions):
                 raise Failed("the same seed and actions gave a longer game; all luck must come from `chance`")
             return recorded_turn(table, record.actions)
@@ -89,14 +89,14 @@ def _crosses_the_wire(game: Game, games: Sequence[Trace]) -> None:
     seed = games[0].record.seed
     seated = players(game, seed)
 
-    def replies(table: Table) -> Mapping[int, Reply]:
+    def replies(table: Table) -> Mapping[int, Move]:
         answers = {}
         for seat, observation in table.to_move.items():
             data = through_json(table.plain(observation))
             if game.load_observation(data) != observation:
                 raise Failed(f"an observation isn't the same after JSON; is it of `observation_type`? It is {data}")
             action, fault, _ = seated[seat].answer(data)
-            answers[seat] = Reply(through_json(action), fault)
+            answers[seat] = Move(through_json(action), fault)
         return answers
 
     seed_globals(seed)
@@ -147,7 +147,7 @@ def _with_faults(
 
 
 def _survives_faults(game: Game, games: Sequence[Trace]) -> None:
-    crash, everyone = Reply(None, Fault("exception", "a crash")), set(range(game.players))
+    crash, everyone = Move(None, Fault("exception", "a crash")), set(range(game.players))
     for first in games[:4]:
         for seats in ({0}, {game.players - 1}, everyone):
             for reply, since in ((crash, 1), (crash, 2), (object(), 1)):

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from server.api.access import Staff, StaffSteps, TheArena
 from server.course import people
-from server.course.reissuing import ResetToken, RevokeToken
+from server.course.access.reissuing import ResetToken, RevokeToken
 from server.course.roster.changes import AddPerson, ChangePerson
 from server.course.roster.importing import ImportRoster
 from server.course.roster.reading import read_roster

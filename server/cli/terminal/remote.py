@@ -20,7 +20,7 @@ from server.wire.runs import RunDetail
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
-_PATIENCE = 60.0
+_GIVE_UP_SECONDS = 60.0
 
 
 R = TypeVar("R", bound=Reply)
@@ -127,7 +127,7 @@ def await_run(
             try:
                 run, heard = course.get(RunDetail, f"/runs/{run_id}"), time.monotonic()
             except ServerError:
-                if time.monotonic() - heard > _PATIENCE:
+                if time.monotonic() - heard > _GIVE_UP_SECONDS:
                     raise
                 continue
             advance(max(run.played, int((run.progress or 0) * run.total)), run.total)

@@ -8,6 +8,7 @@ from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
+from server.course.access.tokens import Caller, cancel_links
 from server.course.ending.mentions import LogMentions, TeamMentions
 from server.course.ending.removal import RemovalStep, counted, digests_of, drop_unused_archives
 from server.course.ending.traces import Entrants, clean_entrants, clean_games, entrants_of, team_mentions
@@ -15,7 +16,6 @@ from server.course.errors import Refusal
 from server.course.jobs import Attempt, queue_job
 from server.course.steps import lock_course
 from server.course.teams import find_person, get_student, teammates
-from server.course.tokens import Caller, cancel_links
 from server.store.models import (
     ACTIVE,
     Entrant,

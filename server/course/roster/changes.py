@@ -8,13 +8,13 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import about
 from agent_sdk.core.text import one_line
+from server.course.access.tokens import Caller
 from server.course.errors import Refusal
 from server.course.people import check_login, issued_to, person_info
 from server.course.roster.lineup import called
 from server.course.roster.regrouping import Regrouping
 from server.course.steps import Step
 from server.course.teams import find_person, get_student, new_key, teammates
-from server.course.tokens import Caller
 from server.store.models import Membership, Person, Place, Submission
 from server.wire.people import Added, NewPerson, PersonChange, PersonChanged
 from server.wire.steps import Preview, Touch, by_command

@@ -9,14 +9,14 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.text import count, show
-from server.course.invitations import address_of
+from server.course.access.invitations import address_of
+from server.course.access.tokens import Caller, cancel_links
 from server.course.people import issued_to
 from server.course.roster.changes import new_person
 from server.course.roster.reading import Roster
 from server.course.roster.regrouping import Regrouping, some
 from server.course.steps import Step
 from server.course.teams import require_staying
-from server.course.tokens import Caller, cancel_links
 from server.store.models import Person
 from server.wire.people import ROSTER_COLUMNS, Imported, NewPerson, RosterRow
 from server.wire.steps import Preview, by_command

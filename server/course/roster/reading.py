@@ -9,7 +9,7 @@ from itertools import islice
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import one_line, show
-from server.course.mail import is_address
+from server.course.access.mail import is_address
 from server.course.people import check_login
 from server.course.roster.team_names import is_placeholder, split_by_section, teams_from_groups
 from server.wire.people import NewPerson

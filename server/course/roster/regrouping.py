@@ -10,10 +10,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import one_line
+from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.roster.lineup import Lineup, called
 from server.course.teams import new_key
-from server.course.tokens import Caller
 from server.store.models import Competition, Person, RosterTeam
 from server.wire.steps import Touch, by_command
 

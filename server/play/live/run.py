@@ -14,7 +14,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.agents.faults import Fault, FaultKind
-from agent_sdk.agents.player import Player, Reply
+from agent_sdk.agents.player import Move, Player
 from agent_sdk.client.wire import Answer
 from agent_sdk.referee.table import Table
 from agent_sdk.tournament.dealing import Fixture
@@ -25,7 +25,7 @@ from server.results.leaderboard import leading_run
 from server.schedule.leases import Lease
 from server.store.database import Database
 from server.store.models import Entrant, Place, Run
-from server.store.played import Played, Used
+from server.store.played import PlayedGame, Used
 
 TABLES_AT_ONCE = 50
 """For each entrant. More would save round trips, but stretch the deadline of an agent that hangs."""
@@ -80,10 +80,10 @@ class LiveRun:
         self._sitting: Counter[int] = Counter()
         self._open = 0
         self._open_turns = 0
-        """Played at the tables that are open."""
+        """PlayedGame at the tables that are open."""
         # More opponents than fit at once are met in waves, and each wave is waited for anew.
         waves = ledger.plan.meets / TABLES_AT_ONCE if ledger.plan.format == "round-robin" else 1
-        self._patience = self._limits.waiting_seconds * max(1, waves)
+        self._most_waiting = self._limits.waiting_seconds * max(1, waves)
         self._held: dict[int, float] = dict.fromkeys(self._mailboxes, 0.0)
         """Of each agent's time, how much has gone to the ledger."""
         self._absent: dict[int, Fault] = {}
@@ -151,7 +151,7 @@ class LiveRun:
                 if seat in opened.bots:
                     replies[seat] = opened.bots[seat].act(observation)
                 elif position in self._absent:
-                    replies[seat] = Reply(None, self._absent[position])
+                    replies[seat] = Move(None, self._absent[position])
                 else:
                     self._ask(opened, seat, self._mailboxes[position])
             if len(replies) < len(table.to_move):
@@ -191,17 +191,17 @@ class LiveRun:
         waiting += [self._answers.get() for _ in range(self._answers.qsize())]
         for opened, seat, answer in waiting:
             if isinstance(answer, Fault):
-                opened.replies[seat] = Reply(None, answer)
+                opened.replies[seat] = Move(None, answer)
             else:
-                opened.replies[seat] = Reply(answer.action, answer.fault.to_fault() if answer.fault else None)
+                opened.replies[seat] = Move(answer.action, answer.fault.to_fault() if answer.fault else None)
             if len(opened.replies) == len(opened.table.to_move):
                 self._play_turn(opened)
                 self._proceed(opened)
 
     def _absence(self, mailbox: Mailbox) -> Fault | None:
         limits = self._limits
-        if mailbox.waited() > self._patience:
-            return Fault("forfeit", f"the run had waited {self._patience:g} seconds in all for this agent")
+        if mailbox.waited() > self._most_waiting:
+            return Fault("forfeit", f"the run had waited {self._most_waiting:g} seconds in all for this agent")
         if mailbox.left or mailbox.silence() > _SILENT_TURNS * limits.turn_seconds + self._grace:
             return Fault("disconnect", "the agent disconnected during the run")
         return None
@@ -238,4 +238,4 @@ class LiveRun:
                 usage[seat], self._held[position] = Used(held - self._held[position]), held
         self._open -= 1
         self._open_turns -= opened.turns
-        self._ledger.add(Played.of(fixture, record, usage=usage))
+        self._ledger.add(PlayedGame.of(fixture, record, usage=usage))

@@ -17,10 +17,10 @@ from server.play.pools.queue import Ticket, WorkQueue
 from server.sandbox.errors import RETRIES, PlatformError, RunStopped
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.jobs import Job, Lacking, Outcome
-from server.sandbox.worker.room import Room
+from server.sandbox.worker.memory_budget import MemoryBudget
 from server.store.database import Database
 from server.store.models import Archive
-from server.store.played import Played
+from server.store.played import PlayedGame
 
 logger = logging.getLogger(__name__)
 
@@ -34,13 +34,15 @@ def _next_ended(ended: SimpleQueue[Future[Outcome]], stop: threading.Event) -> F
 
 
 class Dispatcher:
-    def __init__(self, database: Database, pool: Pool, options: SandboxOptions, room: Room | None = None) -> None:
+    def __init__(
+        self, database: Database, pool: Pool, options: SandboxOptions, memory_budget: MemoryBudget | None = None
+    ) -> None:
         self.pool = pool
         self.queue = WorkQueue(pool)
         self._database = database
-        self._options, self._room = options, room or Room()
+        self._options, self._memory_budget = options, memory_budget or MemoryBudget()
 
-    def play_all(self, ticket: Ticket, jobs: Iterable[Job], stop: threading.Event) -> Generator[Played, None, None]:
+    def play_all(self, ticket: Ticket, jobs: Iterable[Job], stop: threading.Event) -> Generator[PlayedGame, None, None]:
         """Queue the games, and yield each as it ends."""
         waiting = [self.queue.submit(ticket, partial(self.play, job, stop)) for job in jobs]
         ended: SimpleQueue[Future[Outcome]] = SimpleQueue()
@@ -55,7 +57,7 @@ class Dispatcher:
 
     def play(self, job: Job, stop: threading.Event) -> Outcome:
         """For work that the queue has given a slot."""
-        job, failures = replace(job, options=self._options, room=self._room), 0
+        job, failures = replace(job, options=self._options, memory_budget=self._memory_budget), 0
         while True:
             try:
                 outcome = self.pool.play(job, stop)

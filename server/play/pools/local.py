@@ -12,7 +12,7 @@ from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.support import usable_cores
 from server.sandbox.worker.jobs import Job, Lacking, Outcome
 from server.sandbox.worker.process import play_job, prepare_worker
-from server.sandbox.worker.shelf import remove_unpacked
+from server.sandbox.worker.unpacked import remove_unpacked
 
 
 class Pool(Protocol):

@@ -87,7 +87,7 @@ def main() -> None:
         kinds = open_origin(Origin(*game)) if game else BUILT_IN
         for kind in kinds:
             adapter(kind.observation_type), adapter(kind.action_type)
-        with tempfile.TemporaryDirectory(dir=order["shelf"]) as folder:
+        with tempfile.TemporaryDirectory(dir=order["unpacked"]) as folder:
             warm_up(kinds if order["rehearse"] else (), Path(folder))
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
         confinement = Confinement(unsafe=order["unsafe"])
@@ -106,7 +106,7 @@ def main() -> None:
         channel.sendall(b"null")
         _serve(channel, confinement)
     # The worker is gone, perhaps by SIGKILL, so its unpacked submissions are ours to remove.
-    shutil.rmtree(order["shelf"], ignore_errors=True)
+    shutil.rmtree(order["unpacked"], ignore_errors=True)
 
 
 if __name__ == "__main__":

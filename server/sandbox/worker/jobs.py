@@ -22,10 +22,10 @@ from agent_sdk.tournament.field import Faulting
 from server.sandbox.errors import PlatformError
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.launcher import Launcher
-from server.sandbox.worker.room import Room, Watch
+from server.sandbox.worker.memory_budget import MemoryBudget, TableMonitor
 from server.sandbox.worker.seat import HostedSeat, SeatLimits
-from server.sandbox.worker.shelf import Unpacked
-from server.store.played import Played, Used
+from server.sandbox.worker.unpacked import Unpacked
+from server.store.played import PlayedGame, Used
 
 
 class Code(NamedTuple):
@@ -47,7 +47,7 @@ class Job:
     limits: SeatLimits
     options: SandboxOptions = field(default_factory=SandboxOptions)
     archives: Mapping[str, bytes] = field(default_factory=dict)
-    room: Room = field(default_factory=Room)
+    memory_budget: MemoryBudget = field(default_factory=MemoryBudget)
     trial: bool = False
     """If so, it ends at the first fault of uploaded code."""
 
@@ -59,7 +59,7 @@ class Lacking(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    played: Played
+    played: PlayedGame
     agent_names: dict[int, str]
     """What the uploaded agents call themselves, by seat."""
 
@@ -120,17 +120,17 @@ def play_with(job: Job, host: Callable[[Code, Plain, Callable[[Any], Plain]], Pr
         play_out(table, seats, until_fault_of=hosted.keys() if job.trial else ())
     outputs = {seat: own.output for seat, own in hosted.items()}
     if table.to_move:
-        played = Played.cut_short(job.fixture, table.faults, outputs)
+        played = PlayedGame.cut_short(job.fixture, table.faults, outputs)
     else:
         usage = {seat: own.used for seat, own in hosted.items()}
-        played = Played.of(job.fixture, table.record(job.names, seeds), outputs, usage)
+        played = PlayedGame.of(job.fixture, table.record(job.names, seeds), outputs, usage)
     return Outcome(played, {seat: own.name for seat, own in hosted.items() if own.name})
 
 
 def _compile(launcher: Launcher, code: Unpacked) -> None:
     with (
-        closing(Watch(Room())) as watch,
-        closing(HostedSeat(launcher.helper(()), code, SeatLimits(), watch, {}, str)) as own,
+        closing(TableMonitor(MemoryBudget())) as monitor,
+        closing(HostedSeat(launcher.helper(()), code, SeatLimits(), monitor, {}, str)) as own,
     ):
         code.store_code(own.compile())
 
@@ -138,20 +138,20 @@ def _compile(launcher: Launcher, code: Unpacked) -> None:
 def play_on(launcher: Launcher, job: Job) -> Outcome | Lacking:
     digests = [sitter.digest for sitter in job.seats if isinstance(sitter, Code)]
     try:
-        unpacked = launcher.shelf.take(digests, job.archives)
+        unpacked = launcher.unpacked.take(digests, job.archives)
         lacking = [digest for digest in digests if digest not in unpacked]
         if lacking:
             return Lacking(lacking)
         for each in unpacked.values():
             if not each.compiled:
                 _compile(launcher, each)
-        watch = Watch(job.room)
+        monitor = TableMonitor(job.memory_budget)
 
         def host(code: Code, opening: Plain, plain: Callable[[Any], Plain]) -> HostedSeat:
             own = unpacked[code.digest]
-            return HostedSeat(launcher.helper(own.libraries), own, job.limits, watch, opening, plain)
+            return HostedSeat(launcher.helper(own.libraries), own, job.limits, monitor, opening, plain)
 
-        with closing(watch):
+        with closing(monitor):
             return play_with(job, host)
     except OSError as error:
         raise PlatformError(f"a worker failed: {error.strerror}") from None

@@ -1,4 +1,4 @@
-"""A worker's side of the sandbox: its helpers, and its shelf of unpacked submissions."""
+"""A worker's side of the sandbox: its helpers, and its unpacked submissions."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from agent_sdk.games.origins import Origin
 from server.sandbox.errors import PlatformError
 from server.sandbox.protocol import ONE_THREAD
 from server.sandbox.support import SandboxOptions
-from server.sandbox.worker.shelf import Shelf
+from server.sandbox.worker.unpacked import UnpackedSubmissions
 
 _HELPER = ("-m", "server.sandbox.child.helper")
 _ENVIRONMENT = ONE_THREAD | {
@@ -28,13 +28,13 @@ _ENVIRONMENT = ONE_THREAD | {
 class Helper:
     """The worker's end of one helper process."""
 
-    def __init__(self, shelf: Path, options: SandboxOptions, game: Origin | None, libraries: Sequence[str]) -> None:
+    def __init__(self, unpacked: Path, options: SandboxOptions, game: Origin | None, libraries: Sequence[str]) -> None:
         self._done_with: list[int] = []
         self._channel, theirs = socket.socketpair()
         self._channel.settimeout(120)
         order = {
             "channel": theirs.fileno(),
-            "shelf": str(shelf),
+            "unpacked": str(unpacked),
             "unsafe": options.unsafe,
             "game": game and astuple(game),
             "preload": options.preload,
@@ -97,7 +97,7 @@ class Launcher:
 
     def __init__(self, options: SandboxOptions, game: Origin | None = None) -> None:
         """It serves the built-in games, or one outside game, whose module then hides no other game's agent's."""
-        self.shelf = Shelf(options.libraries)
+        self.unpacked = UnpackedSubmissions(options.libraries)
         self._options, self._game = options, game
         self._helpers: dict[tuple[str, ...], Helper] = {}
         try:
@@ -115,10 +115,10 @@ class Launcher:
     def close(self) -> None:
         for helper in self._helpers.values():
             helper.close()
-        self.shelf.close()
+        self.unpacked.close()
 
     def helper(self, libraries: tuple[str, ...]) -> Helper:
         """A large helper forks slowly, so agents that need no library get a small one."""
         if libraries not in self._helpers:
-            self._helpers[libraries] = Helper(self.shelf.path, self._options, self._game, libraries)
+            self._helpers[libraries] = Helper(self.unpacked.path, self._options, self._game, libraries)
         return self._helpers[libraries]

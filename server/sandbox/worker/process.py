@@ -16,8 +16,8 @@ from server.sandbox.errors import Crowded
 from server.sandbox.support import SandboxOptions, usable_cores
 from server.sandbox.worker.jobs import Job, Lacking, Outcome, play_on, unpack_game
 from server.sandbox.worker.launcher import Launcher
-from server.sandbox.worker.room import Room, admitted
-from server.sandbox.worker.shelf import remove_unpacked
+from server.sandbox.worker.memory_budget import MemoryBudget, admitted
+from server.sandbox.worker.unpacked import remove_unpacked
 
 unconfined = threading.Event()
 
@@ -51,7 +51,7 @@ def play_job(job: Job) -> Outcome | Lacking:
         with suppress(Crowded), admitted(alone=False):
             return play_on(_launchers[key], job)
         with admitted(alone=True):
-            return play_on(_launchers[key], replace(job, room=replace(job.room, tables=1)))
+            return play_on(_launchers[key], replace(job, memory_budget=replace(job.memory_budget, tables=1)))
     except GameError:
         raise
     except BaseException:
@@ -67,4 +67,6 @@ def play_pickled(pickled: bytes) -> Outcome | Lacking:
     """On a cluster, where the bytes come from the server, and each machine decides for itself whether to confine."""
     job = pickle.loads(pickled)
     options = replace(job.options, unsafe=unconfined.is_set())
-    return play_job(replace(job, options=options, room=Room(max(2, usable_cores()))))  # it may have neighbours
+    return play_job(
+        replace(job, options=options, memory_budget=MemoryBudget(max(2, usable_cores())))
+    )  # it may have neighbours

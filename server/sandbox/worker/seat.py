@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from typing_extensions import TypedDict
 
 from agent_sdk.agents.faults import Fault
-from agent_sdk.agents.player import Reply
+from agent_sdk.agents.player import Move
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.text import one_line
 from server.sandbox.errors import Crowded, PlatformError
@@ -20,9 +20,9 @@ from server.sandbox.linux.memory import MB
 from server.sandbox.linux.meter import Meter
 from server.sandbox.protocol import READY
 from server.sandbox.worker.launcher import Helper
+from server.sandbox.worker.memory_budget import TableMonitor
 from server.sandbox.worker.pipes import Ended, Pipes
-from server.sandbox.worker.room import Watch
-from server.sandbox.worker.shelf import Unpacked
+from server.sandbox.worker.unpacked import Unpacked
 from server.store.played import Used
 
 MAX_THREADS = 64
@@ -66,12 +66,12 @@ class HostedSeat:
         helper: Helper,
         code: Unpacked,
         limits: SeatLimits,
-        watch: Watch,
+        monitor: TableMonitor,
         opening: Plain,
         plain: Callable[[Any], Plain],
     ) -> None:
         """`opening` goes with the first question, and `plain` makes an observation ready for the pipe."""
-        self._helper, self._limits, self._watch = helper, limits, watch
+        self._helper, self._limits, self._monitor = helper, limits, monitor
         self._opening, self._plain = opening, plain
         self.name: str | None = None
         self._pipes = Pipes(lambda theirs: helper.fork(theirs, code.folder, limits.cpu_seconds, limits.memory_mb))
@@ -122,7 +122,7 @@ class HostedSeat:
         self._meter.close()
         self._pipes.close()
 
-    def act(self, observation: Any) -> Reply:
+    def act(self, observation: Any) -> Move:
         reply = self._ask({"observation": self._plain(observation)})
         if reply.fault and reply.fault.kind != "invalid":
             self.close()
@@ -141,9 +141,9 @@ class HostedSeat:
     def locate(self) -> None:
         """The child has checked the action too, and named the line."""
 
-    def _ask(self, question: Plain) -> Reply:
+    def _ask(self, question: Plain) -> Move:
         if self._evicted:
-            return Reply(None, self._evicted)
+            return Move(None, self._evicted)
         if not self._started:
             self._await_confinement()
             question |= self._opening
@@ -154,14 +154,14 @@ class HostedSeat:
         try:
             return self._await_answer()
         except Ended:
-            return Reply(None, self._why_it_ended())
+            return Move(None, self._why_it_ended())
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError):
             os.kill(self.pid, number)
 
     def _await_confinement(self) -> None:
-        clock = self._watch.clock
+        clock = self._monitor.clock
         clock.beat()
         deadline, line = clock.at_beat + _START_SECONDS, None
         with suppress(Ended):
@@ -174,7 +174,7 @@ class HostedSeat:
         self._cpu_before, self._bytes_before = self._meter.cpu_seconds(), self._meter.own_bytes()
         self._queued = self._queued_before = self._meter.longest_queued_seconds()
         self._started = True
-        self._watch.seats.append(self)
+        self._monitor.seats.append(self)
 
     def _count_queueing(self) -> None:
         self._queued = max(self._queued, self._meter.longest_queued_seconds())  # a thread's figure ends with it
@@ -186,7 +186,7 @@ class HostedSeat:
 
     def _overrun(self) -> Fault | None:
         """Charge it for the time since the last beat, and hold that against its limits."""
-        limits, clock = self._limits, self._watch.clock
+        limits, clock = self._limits, self._monitor.clock
         cpu, since = self._meter.cpu_seconds() - self._cpu_before, clock.at_beat
         was_paused, self._paused = self._paused, clock.beat() > _PAUSE_SECONDS
         if self._paused or was_paused:  # the kernel may book the time a moment later
@@ -211,29 +211,29 @@ class HostedSeat:
             return Fault("limit", f"the agent's answer passed the limit of {_ANSWER_BYTES // 10**6} MB")
         return None
 
-    def _await_answer(self) -> Reply:
-        watch = self._watch
-        watch.clock.beat()
+    def _await_answer(self) -> Move:
+        monitor = self._monitor
+        monitor.clock.beat()
         while True:
             line = self._pipes.pump()
             if fault := self._overrun():
-                return Reply(None, self._located(fault) if line is None and fault.kind == "timeout" else fault)
-            watch.look(self)
+                return Move(None, self._located(fault) if line is None and fault.kind == "timeout" else fault)
+            monitor.look(self)
             if self._evicted:
-                return Reply(None, self._evicted)
+                return Move(None, self._evicted)
             if line is not None:
                 if self._threads != 1:  # 0 where threads can't be counted
                     self.rest()
                 answer = _parse(line)
                 self.name = self.name or answer.get("name")
-                return Reply(answer["action"], answer["fault"])
+                return Move(answer["action"], answer["fault"])
 
     def _located(self, fault: Fault) -> Fault:
         """Ask the agent, briefly, on which line it is."""
 
         def clock() -> float:
-            self._watch.clock.beat()
-            return self._watch.clock.at_beat - self._meter.longest_queued_seconds()
+            self._monitor.clock.beat()
+            return self._monitor.clock.at_beat - self._meter.longest_queued_seconds()
 
         self._signal(signal.SIGUSR1)
         deadline = clock() + _LAST_WORDS_SECONDS

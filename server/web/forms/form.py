@@ -11,9 +11,9 @@ from agent_sdk.core.documents.files import decode
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError, about
 from server.arena import Arena
+from server.course.access.tokens import Caller
 from server.course.errors import Checks, Mistakes
 from server.course.steps import Step, Unconfirmed, preview_of
-from server.course.tokens import Caller
 from server.web.forms.receipts import Done, Download, Question, Receipt, Typed
 from server.web.forms.words import plain_words
 from server.wire.steps import without_commands

@@ -8,9 +8,10 @@ from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import count
-from server.course import invitations, people
+from server.course import people
+from server.course.access import invitations
+from server.course.access.reissuing import ReissueTokens
 from server.course.competitions import list_competitions
-from server.course.reissuing import ReissueTokens
 from server.course.roster.changes import AddPerson
 from server.course.roster.importing import ImportRoster
 from server.course.roster.reading import read_roster

@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Response
 
 from server.course import people
+from server.course.access.reissuing import ResetToken, RevokeToken
 from server.course.competitions import list_competitions
 from server.course.ending.erase import ErasePerson
 from server.course.ending.removal import what_stays
-from server.course.reissuing import ResetToken, RevokeToken
 from server.course.roster.changes import ChangePerson
 from server.course.teams import get_person, teammates
 from server.web.forms.form import Posted

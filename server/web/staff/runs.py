@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
+from server.course.access.tokens import Caller
 from server.course.competitions import competition_info, get_competition
 from server.course.errors import Checks
-from server.course.tokens import Caller
 from server.ids import Id
 from server.results import leaderboard
 from server.schedule.control import Cancel, Freeze, Unfreeze

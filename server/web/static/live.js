@@ -1,6 +1,6 @@
 // Keeps each part of a page that is marked data-live up to date. Without this script, the whole page reloads instead.
 // Only what changed is patched, so that the reader keeps their selection, scroll, focus and typing.
-const PATIENCE_SECONDS = 10;
+const TIMEOUT_SECONDS = 10;
 let heard = new Date();
 
 // A link names the run that it is about, so its query doesn't say which link it is.
@@ -108,7 +108,7 @@ function warn(words) {
 async function fetchAgain() {
   const address = new URL(location.href), request = new AbortController();
   address.searchParams.delete("done");
-  const timer = setTimeout(() => request.abort(), 1000 * PATIENCE_SECONDS);
+  const timer = setTimeout(() => request.abort(), 1000 * TIMEOUT_SECONDS);
   try {
     const response = await fetch(address, { signal: request.signal });
     return [response, await response.text()];

@@ -6,7 +6,7 @@ import pytest
 
 from agent_sdk import Fault, UsageError, simulate
 from agent_sdk.agents.loader import AgentFile
-from agent_sdk.agents.player import Reply
+from agent_sdk.agents.player import Move
 from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
 from sample_agents import OneDayTruthful, Shading, Truthful
@@ -194,7 +194,7 @@ def test_returning_a_fault_is_only_an_invalid_action(write):
 def test_faults_in_every_round_are_all_counted_but_add_little_text():
     table = Table(named_game("kota", {"rounds": 50}), "0")
     for number in range(50):
-        table.play({0: Reply(0, Fault("invalid", f"cause {number}", traceback="long " * 1000)), 1: Reply(0)})
+        table.play({0: Move(0, Fault("invalid", f"cause {number}", traceback="long " * 1000)), 1: Move(0)})
     assert len(table.faults) == 50
     assert len({fault.message for fault in table.faults}) == 21
     assert not any(fault.traceback for fault in table.faults)

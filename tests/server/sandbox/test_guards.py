@@ -10,7 +10,7 @@ import pytest
 from server.sandbox.archive import pack
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.launcher import Launcher
-from server.sandbox.worker.room import Room, Watch
+from server.sandbox.worker.memory_budget import MemoryBudget, TableMonitor
 from server.sandbox.worker.seat import HostedSeat, SeatLimits
 from tests.server.sandbox.jobs import play
 
@@ -55,7 +55,7 @@ def test_an_attempt_fails_only_in_the_sandbox(launcher, unsafe_launcher, tmp_pat
     secret.write_text("secret")
 
     def fault_on(launcher):
-        rival = launcher.shelf.take(["rival"], {"rival": pack({"agent.py": b"# a rival's idea"})})["rival"].folder
+        rival = launcher.unpacked.take(["rival"], {"rival": pack({"agent.py": b"# a rival's idea"})})["rival"].folder
         body = ATTEMPTS[attempt].format(
             secret=str(secret),
             data=str(tmp_path),
@@ -84,15 +84,15 @@ def test_an_agent_cannot_become_another_program(launcher, unsafe_launcher):
 
 def test_an_agent_has_no_capabilities(launcher, unsafe_launcher):
     def status_of_a_seat(launcher):
-        folder = launcher.shelf.take(["empty"], {"empty": pack({"a": b""})})["empty"]
-        watch = Watch(Room())
-        seat = HostedSeat(launcher.helper(()), folder, SeatLimits(), watch, opening={}, plain=str)
+        folder = launcher.unpacked.take(["empty"], {"empty": pack({"a": b""})})["empty"]
+        monitor = TableMonitor(MemoryBudget())
+        seat = HostedSeat(launcher.helper(()), folder, SeatLimits(), monitor, opening={}, plain=str)
         try:
             seat._await_confinement()
             lines = Path(f"/proc/{seat.pid}/status").read_text().splitlines()
         finally:
             seat.close()
-            watch.close()
+            monitor.close()
         return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
     status = status_of_a_seat(launcher)

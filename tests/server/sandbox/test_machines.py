@@ -11,7 +11,7 @@ from server.sandbox import probe
 from server.sandbox.archive import BadArchive, pack, unpack
 from server.sandbox.linux import landlock
 from server.sandbox.linux.memory import MB, memory
-from server.sandbox.worker import room
+from server.sandbox.worker import memory_budget
 from server.sandbox.worker.jobs import play_on
 from tests.server.sandbox.jobs import agent, job_for
 from tests.support.servers import server_thread
@@ -45,7 +45,7 @@ def test_the_tightest_limit_counts(tmp_path, own, group, files, expected):
 
 @needs_sandbox
 def test_a_table_alone_on_a_full_machine_loses_its_largest_agent(launcher, monkeypatch):
-    monkeypatch.setattr(room, "memory", lambda: memory()._replace(available=50 * MB))
+    monkeypatch.setattr(memory_budget, "memory", lambda: memory()._replace(available=50 * MB))
     sources = [agent("self.held = b'x' * 150 * 2**20; time.sleep(0.1)"), agent("self.held = b'x' * 2**20")]
     played = play_on(launcher, job_for(sources)).played
     assert [(seat, fault.kind) for seat, (fault, _) in played.feedback.items()] == [(0, "limit")]

@@ -100,7 +100,7 @@ def test_an_agent_holds_no_real_lock(launcher, lock):
         [agent(f"import fcntl; fcntl.{lock}(open('own'), fcntl.LOCK_SH | fcntl.LOCK_NB)")] * 2, files={"own": b""}
     )
     digest = job.seats[0].digest
-    with (launcher.shelf.take([digest], job.archives)[digest].folder / "own").open("w") as held:
+    with (launcher.unpacked.take([digest], job.archives)[digest].folder / "own").open("w") as held:
         getattr(fcntl, lock)(held, fcntl.LOCK_EX)
         assert [seat.faults for seat in play_on(launcher, job).played.seats] == [0, 0]
 

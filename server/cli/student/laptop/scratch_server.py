@@ -19,9 +19,9 @@ from server.app import Server, listen
 from server.arena import Arena
 from server.cli.terminal.remote import Course, await_run
 from server.config import Config
+from server.course.access.tokens import ADMIN, Caller
 from server.course.roster.changes import AddPerson
 from server.course.setting_up import create_competition
-from server.course.tokens import ADMIN, Caller
 from server.wire.competitions import Limits, NewCompetition
 from server.wire.people import NewPerson
 from server.wire.runs import Leaderboard, RunInfo

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from agent_sdk import SealedBidAgent, simulate
-from agent_sdk.agents.player import Reply
+from agent_sdk.agents.player import Move
 from agent_sdk.games import GameError, check_game
 from agent_sdk.games.goods.sealed.agent import worth_of
 from agent_sdk.games.goods.sealed.state import SealedState
@@ -98,7 +98,7 @@ def test_a_good_has_one_winner_who_bid_most_and_pays_no_more(game, price):
     rng, table = random.Random(1), Table(named_game(game, {"rounds": 200, "price": price}), "1")
     while table.to_move:
         bids = [{good: rng.randrange(4) for good in seen.values} for seen in table.to_move.values()]
-        table.play({seat: Reply(own) for seat, own in enumerate(bids)})
+        table.play({seat: Move(own) for seat, own in enumerate(bids)})
         rounds = [table.state.observe(seat).last for seat in range(4)]
         for good, paid in rounds[0].prices.items():
             winners, highest = (

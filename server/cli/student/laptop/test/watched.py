@@ -13,7 +13,7 @@ from typing import Any
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.loader import AgentFile
-from agent_sdk.agents.player import Player, Reply
+from agent_sdk.agents.player import Move, Player
 from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.seeding import seed_globals
@@ -45,7 +45,7 @@ class WatchedSeat:
     def close(self) -> None:
         self._child.close()
 
-    def act(self, observation: Any) -> Reply:
+    def act(self, observation: Any) -> Move:
         if not self._ready:
             self._ready = self._child.receive(_START_SECONDS)["ready"]
         reply = self._ask(observation=self._plain(observation))
@@ -59,15 +59,15 @@ class WatchedSeat:
     def locate(self) -> None:
         """The child has named the line."""
 
-    def _ask(self, **question: Plain) -> Reply:
+    def _ask(self, **question: Plain) -> Move:
         self._child.send(**question)
         try:
             answer = self._child.receive(self._opening["wall_seconds"] + _GRACE_SECONDS)
         except ArenaError:
             if (code := self._child.exit_code) is not None:
-                return Reply(None, Fault("exit", f"the agent's process exited with code {code}"))
-            return Reply(None, Fault("timeout", "the agent passed its limit of time a game"))
-        return Reply(answer["action"], answer["fault"] and Fault(**answer["fault"]))
+                return Move(None, Fault("exit", f"the agent's process exited with code {code}"))
+            return Move(None, Fault("timeout", "the agent passed its limit of time a game"))
+        return Move(answer["action"], answer["fault"] and Fault(**answer["fault"]))
 
 
 class _Meter:
@@ -84,7 +84,7 @@ class _Meter:
     def begin_turn(self) -> None:
         self._since = time.monotonic()
 
-    def answer(self, reply: Reply) -> None:
+    def answer(self, reply: Move) -> None:
         with self._lock:
             fault = self._overrun(None) or reply.fault
             self._waited, self._since = self._waited + time.monotonic() - (self._since or 0), None
@@ -132,7 +132,7 @@ def _serve(parent: ParentPipes) -> None:
         meter.begin_turn()
         if "last" in question:
             player.finish(kind.load_observation(question["last"]))
-            meter.answer(Reply())
+            meter.answer(Move())
         else:
             meter.answer(player.answer(question["observation"]))
 

@@ -28,7 +28,7 @@ _SPARE_MB, _SPARE_MB_A_TABLE = 128, 64  # a core fills about 40 MB between two l
 
 
 @dataclass(frozen=True)
-class Room:
+class MemoryBudget:
     """What the tables of one machine share."""
 
     tables: int = 1
@@ -56,7 +56,7 @@ class Room:
         )
 
 
-class Tenant(Protocol):
+class MeteredSeat(Protocol):
     def memory_mb(self) -> float: ...
 
     def rest(self) -> None: ...
@@ -64,12 +64,12 @@ class Tenant(Protocol):
     def evict(self, fault: Fault) -> None: ...
 
 
-class Watch:
+class TableMonitor:
     """Over the hosted seats of one table."""
 
-    def __init__(self, room: Room) -> None:
-        self.room = room
-        self.seats: list[Tenant] = []
+    def __init__(self, memory_budget: MemoryBudget) -> None:
+        self.memory_budget = memory_budget
+        self.seats: list[MeteredSeat] = []
         self._due = time.monotonic() + _LOOK_SECONDS
         self._queueing = queueing = Queueing("thread-self")
         self.clock = Clock(_SLACK_SECONDS, lambda: time.monotonic() - queueing.seconds())
@@ -78,7 +78,7 @@ class Watch:
     def close(self) -> None:
         self._queueing.close()
 
-    def look(self, moving: Tenant) -> None:
+    def look(self, moving: MeteredSeat) -> None:
         """Cheap unless a look is due. It stops every process but the one whose turn it is."""
         if time.monotonic() < self._due:
             return
@@ -86,8 +86,8 @@ class Watch:
             if seat is not moving:
                 seat.rest()
         sizes = [seat.memory_mb() for seat in self.seats]
-        if self.room.is_short(sum(sizes)):
-            if self.room.tables > 1:
+        if self.memory_budget.is_short(sum(sizes)):
+            if self.memory_budget.tables > 1:
                 raise Crowded("the machine is short of memory")
             message = (
                 f"the server ran short of memory: this table's agents used {sum(sizes):,.0f} MB, "
@@ -134,10 +134,11 @@ def admitted(*, alone: bool) -> Iterator[None]:
     import fcntl
 
     locks = _locks()
-    with (locks / "room").open("ab", buffering=0) as room:
-        # Whoever waits to be alone holds the door, or tables that overlap would keep it waiting for ever.
-        with (locks / "door").open("ab", buffering=0) as door:
-            fcntl.flock(door, fcntl.LOCK_EX)
-            fcntl.flock(room, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+    with (locks / "playing").open("ab", buffering=0) as playing:
+        # While a table waits to play alone, it holds this lock so that no new table starts. Otherwise there might
+        # always be some table in play, and it would wait for ever.
+        with (locks / "starting").open("ab", buffering=0) as starting:
+            fcntl.flock(starting, fcntl.LOCK_EX)
+            fcntl.flock(playing, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
         with _on_one_core(locks):
             yield

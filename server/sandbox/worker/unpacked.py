@@ -59,7 +59,7 @@ def remove_unpacked(digests: Collection[str], parent: int) -> None:
                 _remove(label.with_suffix(""))
 
 
-class Shelf:
+class UnpackedSubmissions:
     def __init__(self, libraries: Sequence[str]) -> None:
         self.path = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getppid()}-"))
         self._libraries = libraries
@@ -69,7 +69,7 @@ class Shelf:
         shutil.rmtree(self.path, ignore_errors=True)
 
     def take(self, digests: Sequence[str], archives: Mapping[str, bytes]) -> dict[str, Unpacked]:
-        """Those submissions that are on the shelf already or among `archives`."""
+        """Those submissions that are unpacked already or among `archives`."""
         for digest in digests:
             # A cleaner of temporary files may have been here.
             if (own := self._held.get(digest)) and own.folder.is_dir() and Path(code_folder(own.folder)).is_dir():

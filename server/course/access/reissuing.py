@@ -6,12 +6,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
+from server.course.access.invitations import address_of, admitted_students
+from server.course.access.tokens import Caller, cancel_links, issue_token
 from server.course.errors import Refusal
-from server.course.invitations import address_of, admitted_students
 from server.course.people import issued_to, person_info
 from server.course.steps import Step
 from server.course.teams import get_person
-from server.course.tokens import Caller, cancel_links, issue_token
 from server.store.models import Person
 from server.wire.invitations import Reissued
 from server.wire.people import Issued, PersonInfo

@@ -16,11 +16,11 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.text import count
 from server.config import Config
-from server.course import mail
+from server.course.access import mail
+from server.course.access.tokens import Caller, cancel_links, hash_token, issue_token
 from server.course.errors import NotFound, Refusal, TooOften
 from server.course.steps import Step
 from server.course.teams import get_person
-from server.course.tokens import Caller, cancel_links, hash_token, issue_token
 from server.store.database import Database
 from server.store.models import Invitation, Person, now
 from server.wire.invitations import Invited, InviteRequest, Unsent
@@ -168,7 +168,7 @@ def accept(session: Session, code: str) -> Issued:
     return Issued(login=person.login, token=token)
 
 
-class LinkDesk:
+class LinkRequests:
     """Takes anyone's request for a link. It looks them up later, so no reply or delay tells who is enrolled."""
 
     def __init__(self, database: Database, config: Config) -> None:

@@ -13,7 +13,7 @@ from server.wire.competitions import CompetitionInfo, Limits
 from server.wire.times import time_in
 
 
-class Entering:
+class HowToEnter:
     def __init__(self, competition: CompetitionInfo, extension: datetime | None = None) -> None:
         self._competition, self._kind = competition, kind_or_default(competition.game.kind)
         self._uploads = competition.entry == "upload"
