@@ -1,17 +1,16 @@
 """The ASGI application, and serving it."""
 
-import asyncio
-import itertools
 import socket
 from importlib.metadata import version
 from types import FrameType
 from typing import Any
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
 from server.api import entrant, errors, invitations, live, openapi, public, submissions
+from server.api.access import current_client
 from server.api.staff import baselines, competitions, ending, grades, operations, people
 from server.arena import Arena
 from server.failures import HANDLED, failure_of
@@ -52,7 +51,9 @@ def create_app(arena: Arena, *, pages: bool = True) -> FastAPI:
         add_pages(app)
     staff = (competitions, baselines, grades, people, ending, operations)
     for module in (public, live, entrant, submissions, invitations, *staff):
-        app.include_router(module.router, prefix="/api/v1", responses=errors.RESPONSES)
+        app.include_router(
+            module.router, prefix="/api/v1", responses=errors.RESPONSES, dependencies=[Depends(current_client)]
+        )
     app.include_router(public.root)
     app.add_middleware(BodyLimit, arena)
     return app
@@ -74,10 +75,10 @@ class Server(uvicorn.Server):
     """Serves an arena on a socket, and starts and stops the arena with it."""
 
     def __init__(self, arena: Arena, listener: socket.socket, *, pages: bool = True) -> None:
-        self._app = create_app(arena, pages=pages)
+        self.app = create_app(arena, pages=pages)
         super().__init__(
             uvicorn.Config(
-                self._app,
+                self.app,
                 http=guarded_protocol(raise_descriptor_limit()),
                 backlog=_BACKLOG,
                 log_config=None,
@@ -102,13 +103,6 @@ class Server(uvicorn.Server):
         await super().startup(sockets)
         self._listener.listen(_QUEUE)
 
-    async def main_loop(self) -> None:
-        """As uvicorn's, which looks for a stop only ten times a second. `arena test` waits for this."""
-        for tick in itertools.count():
-            if self.should_exit or (tick % 5 == 0 and await self.on_tick(tick // 5)):
-                return
-            await asyncio.sleep(0.02)
-
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self.arena.lobby.close()
         self.arena.scheduler.stop()  # before the agents lose their server, or the run would charge them for it
@@ -120,6 +114,6 @@ class Server(uvicorn.Server):
             self.run([self._listener])
         finally:
             self.arena.stop()
-            if gallery := getattr(self._app.state, "gallery", None):
-                gallery.close()
+            if gallery := getattr(self.app.state, "gallery", None):
+                gallery.painters.close()
             self._listener.close()

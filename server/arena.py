@@ -74,9 +74,9 @@ def _cannot_confine(problem: str) -> str:
 
 
 class Arena:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, pool: Pool | None = None) -> None:
         self.config = config
-        pool = _open_pool(config)
+        pool = pool or _open_pool(config)
         self.database = open_database(config)
         self.memo = Memo(self.database)
         self.lobby = Lobby()

@@ -3,6 +3,7 @@
 import logging
 import time
 
+from cachetools import LRUCache
 from pythonjsonlogger.json import JsonFormatter
 
 _QUIET_SECONDS = 60.0
@@ -14,7 +15,7 @@ class _Repeats(logging.Filter):
 
     def __init__(self) -> None:
         super().__init__()
-        self._seen: dict[object, tuple[float, int]] = {}
+        self._seen: LRUCache[object, tuple[float, int]] = LRUCache(_REMEMBERED)
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.levelno < logging.WARNING:
@@ -26,8 +27,6 @@ class _Repeats(logging.Filter):
         if moment - logged_at < _QUIET_SECONDS:
             self._seen[key] = logged_at, repeated + 1
             return False
-        if len(self._seen) > _REMEMBERED:
-            self._seen.clear()
         self._seen[key] = moment, 0
         if repeated:
             record.repeated = repeated

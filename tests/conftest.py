@@ -7,14 +7,11 @@ from agent_sdk.games import registry
 from server.sandbox.support import sandbox_problem
 from tests.support.postgres import postgres_server
 from tests.support.servers import server_thread
-from tests.support.sharing import shared_parts
 
 
 @pytest.fixture(scope="session", autouse=True)
-def sharing(tmp_path_factory):
+def frozen_imports():
     gc.freeze()  # or every full collection searches all that the tests have imported
-    with shared_parts(tmp_path_factory.mktemp("empty")):
-        yield
 
 
 @pytest.fixture(scope="session")

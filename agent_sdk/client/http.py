@@ -12,7 +12,7 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 from socksio import SOCKSError
 
-from agent_sdk.client.wire import MAX_WAIT
+from agent_sdk.client.wire import API_HEADER, API_VERSION, MAX_WAIT
 from agent_sdk.core.errors import ServerError, UsageError
 from agent_sdk.core.text import printable, show
 
@@ -54,7 +54,7 @@ class Client:
         self.url = str(base)
         self._http = httpx.Client(
             base_url=self.url,
-            headers={"Authorization": f"Bearer {token}"} if token else {},
+            headers={API_HEADER: str(API_VERSION)} | ({"Authorization": f"Bearer {token}"} if token else {}),
             timeout=httpx.Timeout(MAX_WAIT + 30, connect=10),
             transport=_transport(base),
         )

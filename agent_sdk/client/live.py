@@ -14,7 +14,6 @@ from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.errors import ServerError
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.seeding import seed_globals
-from agent_sdk.core.settings import as_played
 from agent_sdk.games.registry import kind_named
 from agent_sdk.tournament.local_run import FORFEIT
 
@@ -158,7 +157,7 @@ class LiveAgent:
             seed_globals(turn.agent_seed)
             terms = self._connection.game
             kind = kind_named(terms.kind)
-            settings = turn.settings or as_played(kind.Settings, terms.settings)  # a server of 1.0.0 sends none
+            settings = turn.settings or {}
             self._players[turn.table] = Player(kind, self._factory, turn.agent_seed, settings)
         if turn.table not in self._players:
             return None, _RESTARTED

@@ -8,10 +8,12 @@ from agent_sdk.agents.faults import Fault, FaultKind
 from agent_sdk.core.game import Terms
 
 MAX_WAIT = 30.0
+API_HEADER, API_VERSION = "Arena-Api", 2
+"""Raised whenever an older command would misread the server. The server then tells its user to upgrade."""
 
 
 class Request(BaseModel):
-    """A misspelt field is an error in a request. In a response, an unknown field is from a newer server."""
+    """A misspelt field is an error in a request."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 

@@ -46,7 +46,7 @@ class Standing:
     """Whether the gap to the next row is too close to call."""
     rank_low: int | None = None
     rank_high: int | None = None
-    """The best and the worst rank that it could well have (95%). Null only from a server that predates them."""
+    """The best and the worst rank that it could well have (95%). None only in results that 1.0.0 pickled."""
     baseline: bool = False
     """Whether it is staff's own agent, which the median leaves out. `bot` is true for it too."""
 

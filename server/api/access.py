@@ -6,9 +6,11 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from agent_sdk.client.wire import API_HEADER, API_VERSION
 from server.arena import Arena
 from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
+from server.course.errors import Outdated
 from server.course.steps import Done, Step
 from server.course.teams import entrant_meant
 
@@ -23,6 +25,13 @@ def arena_of(request: Request) -> Arena:
 # These are async so that FastAPI doesn't spend a thread on each.
 async def _arena(request: Request) -> Arena:
     return arena_of(request)
+
+
+async def current_client(request: Request) -> None:
+    """Our own commands say which routes they were written for. Other programs are left to their authors."""
+    given = request.headers.get(API_HEADER, "")
+    if given.isdecimal() and len(given) < 9 and int(given) < API_VERSION:
+        raise Outdated("your adx-arena is too old for this server; upgrade it as you installed it, with pip --upgrade")
 
 
 async def caller_of(

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from agent_sdk.client.wire import API_VERSION
 from agent_sdk.referee.record import Record, SeatView
 from server.api.access import Anyone, TheArena
 from server.ids import MAX_ID, Id
@@ -19,7 +20,7 @@ router = APIRouter(tags=["entrants"])
 @router.get("/me")
 async def get_me(caller: Anyone) -> Me:
     """Whose token this is."""
-    return Me(login=caller.login, staff=caller.staff, id=caller.key)
+    return Me(api=API_VERSION, login=caller.login, staff=caller.staff, id=caller.key)
 
 
 @router.get("/libraries")

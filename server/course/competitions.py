@@ -1,10 +1,11 @@
 """Finding and describing competitions."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
+from cachetools import LRUCache, cached
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -26,9 +27,9 @@ from server.wire.competitions import (
 )
 from server.wire.steps import by_command
 
+T = TypeVar("T")
+
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
-_formats: dict[tuple[str, str], Format] = {}
-_namesakes: dict[str, bool] = {}
 
 
 def game_problem(terms: dict[str, Any]) -> str | None:
@@ -106,24 +107,32 @@ def plan_next_slot(competition: Competition) -> None:
     competition.next_slot = None if competition.closed else next(slots, None)
 
 
+def _remembered(work: Callable[[Competition], T]) -> Callable[[Competition], T]:
+    """For what takes the game's whole table to tell, which can be long to load."""
+    return cached(LRUCache(1000), key=lambda it: (it.secret_key, repr(it.terms)), lock=threading.Lock())(work)
+
+
+@_remembered
+def _known_format(competition: Competition) -> Format:
+    return game_of(competition.terms, competition.definition).format
+
+
 def _format(competition: Competition) -> Format | None:
-    """Remembered, since a large table takes long to load. None if the game's code fails."""
-    key = competition.secret_key, repr(competition.terms)
-    if key not in _formats:
-        with suppress(ArenaError):
-            _formats[key] = game_of(competition.terms, competition.definition).format
-    return _formats.get(key)
+    """None if the game's code fails."""
+    try:
+        return _known_format(competition)
+    except ArenaError:
+        return None
 
 
+@_remembered
 def _public_terms(competition: Competition) -> dict[str, Any]:
     """A game file that has a built-in game's name is shown as a path, so that no page or command takes it for that."""
-    terms, key = competition.terms, competition.secret_key
+    terms = competition.terms
     if terms["kind"] != FILE_KIND.kind or terms["id"] not in FILE_KIND.catalogue():
         return terms
-    if key not in _namesakes:
-        own, built_in = (create(FILE_KIND, terms["id"], None, each) for each in (competition.definition, None))
-        _namesakes[key] = own.spec.definition != built_in.spec.definition
-    return terms | {"id": f"./{terms['id']}"} if _namesakes[key] else terms
+    own, built_in = (create(FILE_KIND, terms["id"], None, each) for each in (competition.definition, None))
+    return terms if own.spec.definition == built_in.spec.definition else terms | {"id": f"./{terms['id']}"}
 
 
 @about("opponents")

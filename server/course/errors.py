@@ -31,6 +31,10 @@ class TooLarge(Refusal):
     status, code = 413, "too-large"
 
 
+class Outdated(Refusal):
+    status, code = 426, "upgrade"
+
+
 class TooOften(Refusal):
     status, code = 429, "too-often"
 

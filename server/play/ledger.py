@@ -21,7 +21,8 @@ from server.course.errors import Refusal
 from server.course.teams import members
 from server.play.keeping import feedback_kept, store_packed, store_whole
 from server.play.publishing import publish
-from server.sandbox.errors import RETRIES, PlatformError
+from server.play.retries import retrying
+from server.sandbox.errors import PlatformError
 from server.schedule.budget import Budget, Stopwatch
 from server.schedule.leases import Lease
 from server.schedule.rerun import is_outdated
@@ -154,13 +155,8 @@ class Ledger:
                 self._unpacked[played.number // size].append(played)
         complete = sorted(deal for deal, games in self._unpacked.items() if len(games) == size)
         deals = [sorted(self._unpacked.pop(deal), key=lambda played: played.number) for deal in complete]
-        for tries_left in reversed(range(1 + RETRIES) if batch else ()):
-            try:
-                self._write(whole, deals)
-                break
-            except OperationalError:  # a live game can't be played again, so a hiccup must not lose it
-                if not tries_left or self.lease.stop.wait(0.5):
-                    raise
+        if batch:  # a live game can't be played again, so a hiccup of the database must not lose it
+            retrying(OperationalError, self.lease.stop, pause=0.5)(self._write, whole, deals)
         self._stored_at = time.monotonic()
 
     def _write(self, whole: list[PlayedGame], deals: list[list[PlayedGame]]) -> None:

@@ -1,14 +1,11 @@
 """Reading runs and standings."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.tournament.ranges import Spread
 from agent_sdk.tournament.standings import Standing
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
@@ -39,12 +36,7 @@ def standings_of(session: Session, run: Run | None) -> list[Standing]:
     columns = (Place.rank, Place.mean, Place.lead, Place.margin, Place.games, Place.faults, Place.too_close)
     query = select(Place.key, Place.name, Place.bot, *columns, Place.rank_low, Place.rank_high, Place.baseline)
     found: Iterable[Any] = session.execute(query.where(Place.run_id == run.id).order_by(Place.rank, Place.position))
-    rows = [Standing(*row) for row in found]
-    if rows and rows[0].rank_low is None:  # 1.0.0 kept no deals, so its margins must do
-        spread = Spread.unpaired(np.array([np.inf if row.margin is None else row.margin for row in rows]))
-        ranges = spread.ranges(np.array([row.lead for row in rows]))
-        return [replace(row, rank_low=low, rank_high=high) for row, (low, high) in zip(rows, ranges, strict=True)]
-    return rows
+    return [Standing(*row) for row in found]
 
 
 def run_detail(session: Session, run_id: int) -> RunDetail:

@@ -61,12 +61,6 @@ def _example(session: Session, competition: Competition) -> Run | None:
     return None
 
 
-def _seconds(run: Run) -> float:
-    if run.seconds is None and run.started_at and run.ended_at:  # 1.0.0 kept no stopwatch
-        return (run.ended_at - run.started_at).total_seconds()
-    return run.seconds or 0.0
-
-
 def _game_bytes(session: Session, run: Run) -> float | None:
     size = func.length(StoredGame.record) + func.length(StoredGame.seats.cast(Text))
     sizes = session.scalars(select(size).where(StoredGame.run_id == run.id).limit(_GAMES_WEIGHED)).all()
@@ -81,10 +75,10 @@ def estimate_run(session: Session, competition: Competition, request: RunRequest
     example = _example(session, competition)
     if size.minutes:
         budget = Budget(plan, size.minutes)
-        plan = budget.plan_of(budget.deals(example.played, _seconds(example)) if example else LEAST_DEALS)
+        plan = budget.plan_of(budget.deals(example.played, (example.seconds or 0.0)) if example else LEAST_DEALS)
     estimate = Estimate(entrants=field, games=len(plan), minutes=size.minutes)
     if example:
-        estimate.seconds = len(plan) * _seconds(example) / example.played
+        estimate.seconds = len(plan) * (example.seconds or 0.0) / example.played
         if weight := _game_bytes(session, example):
             packed = max(0, len(plan) - whole_games(field, game.players)) if size.minutes else 0
             whole = len(plan) - packed + min(packed, WORST_GAMES * field)

@@ -1,11 +1,11 @@
 """A short memory of reads, for what a whole class asks at once."""
 
 import asyncio
-import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from anyio import to_thread
+from cachetools import TTLCache
 from sqlalchemy.orm import Session
 
 from server.store.database import Database
@@ -22,20 +22,18 @@ class Memo:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._commits = -1
-        self._expires = 0.0
-        self._answers: dict[Hashable, asyncio.Future[Any]] = {}
+        self._answers: TTLCache[Hashable, asyncio.Future[Any]] = TTLCache(_ENTRIES, _SECONDS)
 
     async def read(self, key: Hashable, query: Callable[[Session], T]) -> T:
-        moment = time.monotonic()
-        if self._commits != self._database.commits or moment > self._expires or len(self._answers) > _ENTRIES:
-            self._commits, self._expires, self._answers = self._database.commits, moment + _SECONDS, {}
-        if key not in self._answers:  # all who ask meanwhile wait for the one reading
-            self._answers[key] = asyncio.ensure_future(to_thread.run_sync(self._run, query))
-        answers, reading = self._answers, self._answers[key]
+        if self._commits != self._database.commits:
+            self._commits = self._database.commits
+            self._answers.clear()
+        if (reading := self._answers.get(key)) is None:  # all who ask meanwhile wait for the one reading
+            reading = self._answers[key] = asyncio.ensure_future(to_thread.run_sync(self._run, query))
         try:
             answer: T = reading.result() if reading.done() else await asyncio.shield(reading)
         except Exception:
-            answers.pop(key, None)
+            self._answers.pop(key, None)
             raise
         return answer
 

@@ -63,9 +63,12 @@ class HowToEnter:
 
     @property
     def notes(self) -> list[str]:
-        secret = ["This game's table is secret, so the test plays another game of its kind, with the same settings."]
-        live = ["Leave it running: a run takes the agents that are connected when it starts."]
-        return secret * (self._game is None) + live * (not self._uploads)
+        notes = []
+        if self._game is None:
+            notes.append("This game's table is secret, so the test plays another of its kind, with the same settings.")
+        if not self._uploads:
+            notes.append("Leave it running: a run takes the agents that are connected when it starts.")
+        return notes
 
     @property
     def tables(self) -> list[Section]:

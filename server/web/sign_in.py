@@ -2,12 +2,11 @@
 
 import re
 import secrets
-import time
-from collections import Counter
 from typing import Any
 
 from fastapi import APIRouter, Response
 
+from server.course.access.throttle import Throttle
 from server.course.access.tokens import looks_issued
 from server.course.errors import Unauthenticated
 from server.web.rendering import page, redirect
@@ -15,24 +14,8 @@ from server.web.visitor import SESSION, VISIT, TheVisitor, Visitor, checked_form
 
 router = APIRouter()
 
-_FAILURES_A_MINUTE = 10
+FAILURES_A_MINUTE = 10
 _OUR_PAGE = re.compile(r"\w[\w.-]*(/\w[\w.@+'-]*)*(\?(seat|run)=[0-9]+)?")
-
-
-class Throttle:
-    """Counts each address's failures in the current minute."""
-
-    def __init__(self) -> None:
-        self._since = time.monotonic()
-        self._failures: Counter[str] = Counter()
-
-    def holds(self, address: str) -> bool:
-        if time.monotonic() - self._since > 60:
-            self._since, self._failures = time.monotonic(), Counter()
-        return self._failures[address] >= _FAILURES_A_MINUTE
-
-    def count(self, address: str) -> None:
-        self._failures[address] += 1
 
 
 def visit_page(visitor: Visitor, template: str, **context: Any) -> Response:
@@ -61,7 +44,7 @@ async def sign_in(visitor: TheVisitor) -> Response:
         token, wanted = (str(form.get(name, "")).strip() for name in ("token", "next"))
     throttle: Throttle = request.app.state.throttle
     address = request.client.host if request.client else ""
-    throttled = throttle.holds(address)
+    throttled = not throttle.allows(address)
     # A class may share one address, so an issued token is always checked: it has too many bits to guess. One that
     # staff chose themselves may be weak, and waits with the rest.
     try:

@@ -7,6 +7,7 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from server.course.access.throttle import Throttle
 from server.web import agents, games, invitation, sign_in, standings, student
 from server.web.charts.gallery import Gallery
 from server.web.forms import pages as receipt_pages
@@ -37,7 +38,7 @@ class _UnderPrefix:
 
 def add_pages(app: FastAPI) -> None:
     app.state.gallery = Gallery(app.state.arena.database)
-    app.state.throttle = sign_in.Throttle()
+    app.state.throttle = Throttle(sign_in.FAILURES_A_MINUTE)
     app.state.receipts = Receipts()
     for router in ROUTERS:
         app.include_router(router, include_in_schema=False)

@@ -6,7 +6,6 @@ from typing import Any, Literal
 from pydantic import (
     Field,
     ValidationInfo,
-    computed_field,
     field_validator,
     model_validator,
 )
@@ -15,7 +14,7 @@ from agent_sdk.client.wire import Request
 from agent_sdk.core.game import Terms
 from agent_sdk.core.text import show
 from agent_sdk.tournament.dealing import Dealing
-from server.wire.reply import RECEIVED, Reply
+from server.wire.reply import Reply
 from server.wire.times import read_deadline
 
 Entry = Literal["live", "upload"]
@@ -46,9 +45,7 @@ class Limits(Request):
 
     @model_validator(mode="before")
     @classmethod
-    def _known(cls, given: Any, info: ValidationInfo) -> Any:
-        if info.context == RECEIVED and isinstance(given, dict):  # a newer server may have more limits
-            return {key: value for key, value in given.items() if key in cls.model_fields}
+    def _known(cls, given: Any) -> Any:
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
                 raise ValueError(f"there is no limit {show(key)}; the limits are {', '.join(cls.model_fields)}")
@@ -126,16 +123,11 @@ class CompetitionInfo(Reply):
     format: str | None = Field(None, description="`tables`, or `round-robin`, in which `games` counts passes.")
     problem: str | None = Field(None, description="Why it can't be played, if its game has been removed.")
 
-    @computed_field(description="The `games` of a final, unless staff give its size.")  # type: ignore[prop-decorator]
-    @property
-    def final_games(self) -> int:
-        return min(FINAL_TIMES * self.games, MAX_GAMES_EACH)
-
     def final_size(self) -> dict[str, float]:
         """What a final asks for, unless staff say otherwise."""
         if self.minutes:
             return {"minutes": min(FINAL_TIMES * self.minutes, MAX_MINUTES)}
-        return {"games": self.final_games}
+        return {"games": min(FINAL_TIMES * self.games, MAX_GAMES_EACH)}
 
 
 class CompetitionSaved(CompetitionInfo):

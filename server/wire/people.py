@@ -9,6 +9,7 @@ from server.wire.reply import Reply
 
 
 class Me(Reply):
+    api: int = Field(description="The version of the server's routes.")
     login: str
     staff: bool
     id: str | None = Field(description="The entrant's id in the standings.")

@@ -15,6 +15,7 @@ from pydantic import SecretStr
 from server.app import Server, listen
 from server.arena import Arena
 from server.config import Config
+from tests.support import sharing
 from tests.support.commands import can_fork, forked
 
 ADMIN_TOKEN = "the-staff-token-of-the-tests"
@@ -94,7 +95,11 @@ def server_thread(data, database_url=None, **settings):
     """A server in this process; its `.arena` gives the parts. Quick to start, but it can't be killed."""
     url = database_url and SecretStr(database_url)
     config = Config.model_construct(data=data, database_url=url, admin_token=SecretStr(ADMIN_TOKEN), **settings)
-    server = Server(Arena(config), listen("127.0.0.1", 0))
+    sharing.copy_empty_database(config)
+    pool = None if config.scheduler else sharing.LentPool(config.workers)
+    server = Server(Arena(config, pool), listen("127.0.0.1", 0))
+    server.app.state.gallery.painters = sharing.painters()
+    sharing.reuse_routes(server.app)
     thread = threading.Thread(target=server.serve_forever, daemon=True)
     thread.start()
     course = Course(server.url)

@@ -1,85 +1,69 @@
-"""What a server in this process takes over from an earlier test's. They are slow to start and hold no state."""
+"""Parts that are slow to make and hold no state, which one test's server hands on to the next."""
 
+import atexit
 import shutil
+import tempfile
 from collections import defaultdict
-from contextlib import contextmanager
-from functools import partial
+from functools import cache
 from pathlib import Path
-from unittest.mock import patch
 
-from server import app, arena
-from server.config import Config
 from server.play.pools.local import LocalPool
-from server.web import site
-from server.web.charts.gallery import Gallery
+from server.store.database import Database
+from server.web.charts.painters import Painters
 
-_idle = defaultdict(list)
-_routes = {}
-_create_app, _open_database = app.create_app, arena.open_database
-
-
-def _take(kind):
-    return _idle[kind].pop() if _idle[kind] else None
+_idle_pools = defaultdict(list)
+_routes = []
 
 
-def _kept(kind, executor):
-    """Processes that still have work, or have died, are left to be closed as usual."""
-    keep = executor is not None and not executor._pending_work_items and not executor._broken
-    _idle[kind] += [executor] * keep
-    return keep
+class LentPool:
+    """Real workers. They are kept when a server closes, unless it leaves them in the middle of a game."""
 
-
-class _Pool(LocalPool):
     def __init__(self, workers):
-        super().__init__(workers)
-        self._executor = _take(self.slots)
+        self._idle, self._playing = _idle_pools[workers], []
+        self._pool = self._idle.pop() if self._idle else LocalPool(workers)
+        self.slots, self.forget = self._pool.slots, self._pool.forget
+
+    def play(self, job, stop):
+        self._playing.append(job)
+        try:
+            return self._pool.play(job, stop)
+        finally:
+            self._playing.pop()
 
     def close(self):
-        with self._lock:
-            self._closed = True
-            if _kept(self.slots, self._executor):
-                self._executor = None
-        super().close()
+        if self._playing:
+            self._pool.close()
+        else:
+            self._idle.append(self._pool)
 
 
-class _Gallery(Gallery):
-    def __init__(self, database):
-        super().__init__(database)
-        self._painters = _take("painters")
-
+class LastingPainters(Painters):
     def close(self):
-        if not _kept("painters", self._painters):
-            super().close()
+        """They end with the tests."""
 
 
-def _app_with_built_routes(arena, *, pages=True):
-    """FastAPI builds routes at their first use. They hold no state: each finds its arena through the request."""
-    made = _create_app(arena, pages=pages)
-    made.router.routes = _routes.setdefault(pages, made.router.routes)
-    return made
+painters = cache(LastingPainters)
 
 
-def _open_a_copy(empty, config):
-    """The first new SQLite database is migrated, and later ones are copies of it."""
+def reuse_routes(app):
+    """FastAPI builds routes at their first use. Each finds its arena through the request, so any app can use it."""
+    _routes[:] = _routes or app.router.routes
+    app.router.routes = _routes
+
+
+@cache
+def _empty_database():
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    database = Database(file := Path(folder, "arena.db"))
+    database.migrate()
+    database.close()
+    return file
+
+
+def copy_empty_database(config):
+    """In place of migrating a new SQLite file."""
     file = str(config.database).removeprefix("sqlite:///")
-    if "://" in file or Path(file).exists():
-        return _open_database(config)
-    if not empty.exists():
-        _open_database(Config.model_construct(data=empty.parent)).close()
-    config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    shutil.copy(empty, file)
-    return _open_database(config)
-
-
-@contextmanager
-def shared_parts(folder):
-    with (
-        patch.object(arena, "open_database", partial(_open_a_copy, folder / "arena.db")),
-        patch.object(arena, "LocalPool", _Pool),
-        patch.object(site, "Gallery", _Gallery),
-        patch.object(app, "create_app", _app_with_built_routes),
-    ):
-        yield
-    for executors in _idle.values():
-        for executor in executors:
-            executor.shutdown()
+    if "://" not in file and not Path(file).exists():
+        config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        shutil.copy(_empty_database(), file)

@@ -8,6 +8,7 @@ import typer
 from agent_sdk.core.errors import ArenaError, ServerError
 from server.cli.terminal import output
 from server.cli.terminal.remote import Course
+from server.wire.people import Me
 from server.wire.reply import Reply
 from server.wire.steps import Preview
 
@@ -31,6 +32,7 @@ def _ask(preview: Preview) -> None:
 
 def send_step(course: Course, method: str, path: str, *, yes: bool, **options: Any) -> Any:
     """Tell staff the step's preview, and then do just that. Returns the reply's JSON; the options are httpx's."""
+    course.get(Me, "/me")  # a server from before previews would act at once, and its reply to this can't be read
     query, confirmed = options.pop("params", {}), ""
     while True:
         try:

@@ -12,9 +12,10 @@ from agent_sdk.core.text import count
 from agent_sdk.games.registry import is_code, open_code, read_game_file
 from server.cli.admin.asking import carry_out
 from server.cli.admin.deadlines import time_from
-from server.cli.admin.sizes import Minutes, Opponents, estimate_of, size_from
+from server.cli.admin.sizes import Minutes, Opponents, size_from
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo, CompetitionSaved
+from server.wire.runs import Estimate
 
 app = typer.Typer(help="Create and change competitions.", no_args_is_help=True)
 
@@ -79,7 +80,8 @@ def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool, *to
 def _save(method: str, path: str, body: dict[str, Any], as_json: bool) -> None:
     with remote.connect(staff=True) as course:
         saved = carry_out(course, CompetitionSaved, method, path, yes=False, json=body)
-        estimate = None if saved.closed or saved.problem else estimate_of(course, saved.name)
+        playable = not (saved.closed or saved.problem)
+        estimate = course.call(Estimate, "POST", f"{competition_path(saved.name)}/estimate") if playable else None
     if estimate is None:
         _show([saved], saved, as_json, *saved.notes)
     else:

@@ -57,7 +57,9 @@ def _time_and_memory(found: Troubles) -> Iterator[Section]:
         for each in shown
     ]
     if rows:
-        notes = ["The last three are the most in one game."] + ["--json lists everyone."] * (shown != found.usage)
+        notes = ["The last three are the most in one game."]
+        if shown != found.usage:
+            notes.append("--json lists everyone.")
         yield Section("Slowest and largest", ["Login", "Agent", "Seconds", "Own time", "CPU", "MB"], rows, notes)
 
 

@@ -105,7 +105,7 @@ def cancel(
         )
     document = {"runs": [each.document() for each in cancelled]}
     output.report(
-        as_json, document, *(f"Run {each.id}{', the final,' * each.final} is cancelled." for each in cancelled)
+        as_json, document, *(f"Run {each.id}{', the final,' if each.final else ''} is cancelled." for each in cancelled)
     )
 
 

@@ -5,11 +5,8 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from agent_sdk.client.http import competition_path
-from agent_sdk.core.errors import ServerError, UsageError, describe_invalid
-from server.cli.terminal.remote import Course
+from agent_sdk.core.errors import UsageError, describe_invalid
 from server.wire.competitions import Sized
-from server.wire.runs import Estimate
 
 Minutes = Annotated[
     str | None,
@@ -28,11 +25,3 @@ def size_from(games: int | None, minutes: str | None, opponents: str | None) -> 
         return Sized.model_validate(size).model_dump(exclude_unset=True)
     except ValidationError as error:
         raise UsageError(describe_invalid(error.errors())) from None
-
-
-def estimate_of(course: Course, name: str, request: dict[str, Any] | None = None) -> Estimate | None:
-    """None if the server can't tell, as release 1.0.0 can't. It is only advice, so it must not fail a command."""
-    try:
-        return course.call(Estimate, "POST", f"{competition_path(name)}/estimate", json=request)
-    except ServerError:
-        return None

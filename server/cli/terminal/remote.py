@@ -55,7 +55,7 @@ class Course:
 
     def read(self, model: type[R], document: Any) -> R:
         try:
-            return model.read(document)
+            return model.model_validate(document)
         except ValidationError as error:
             first = error.errors()[0]
             raise self._unreadable(f"{'.'.join(map(str, first['loc'])) or 'the reply'}: {first['msg']}") from None
@@ -66,7 +66,9 @@ class Course:
         return [self.read(model, each) for each in document]
 
     def _unreadable(self, cause: str) -> ServerError:
-        advice = "check the address, and that your adx-arena is as new as the server's"
+        advice = (
+            "check the address, and that your adx-arena is the same release as the server's, and upgrade the older one"
+        )
         return ServerError(f"can't read the reply from {self.url} ({cause}); {advice}", code="not-arena")
 
 

@@ -3,8 +3,6 @@
 import logging
 import secrets
 import threading
-import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
@@ -17,6 +15,7 @@ from agent_sdk.core.documents.story import Section
 from agent_sdk.core.text import count
 from server.config import Config
 from server.course.access import mail
+from server.course.access.throttle import Throttle
 from server.course.access.tokens import Caller, cancel_links, hash_token, issue_token
 from server.course.errors import NotFound, Refusal, TooOften
 from server.course.steps import Step
@@ -174,17 +173,13 @@ class LinkRequests:
     def __init__(self, database: Database, config: Config) -> None:
         self._database, self._config = database, config
         self._sender = ThreadPoolExecutor(1, "mail")
-        self._room = threading.Semaphore(_MOST_WAITING)
-        self._since = time.monotonic()
-        self._asks: Counter[str] = Counter()
+        self._places = threading.Semaphore(_MOST_WAITING)
+        self._throttle = Throttle(_ASKS_A_MINUTE)
 
     def ask(self, who: str, client: str) -> None:
         """Called from the event loop, which it doesn't hold up."""
         mail.check_mail(self._config)
-        if time.monotonic() - self._since > 60:
-            self._since, self._asks = time.monotonic(), Counter()
-        self._asks[client] += 1
-        if self._asks[client] > _ASKS_A_MINUTE or not self._room.acquire(blocking=False):
+        if not self._throttle.count(client) or not self._places.acquire(blocking=False):
             raise TooOften("too many links were asked for; wait a minute")
         self._sender.submit(self._answer, who.strip().casefold())
 
@@ -202,7 +197,7 @@ class LinkRequests:
         except Exception:
             log.exception("a link was not sent")
         finally:
-            self._room.release()
+            self._places.release()
 
     def _due(self, who: str) -> list[Person]:
         if not who or not who.isprintable():

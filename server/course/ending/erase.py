@@ -82,7 +82,7 @@ class ErasePerson(RemovalStep):
                 f"{counted(session, 'version', Submission.entrant_id.in_(entrants.own))} of their code",
                 f"their agents' names, faults and output in {runs}, and their rows in every export",
                 f"each mention of them in {count(len(_log_without(session, person)), 'line')} of the staff log",
-                *["each mention of them in their teams' names, faults and output"] * bool(entrants.shared),
+                *(["each mention of them in their teams' names, faults and output"] if entrants.shared else []),
             ],
             stays=[
                 "their scores, as anonymous rows, so that others' standings stand",

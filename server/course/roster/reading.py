@@ -1,7 +1,5 @@
 """From a roster's text to the students that it lists."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +10,7 @@ from agent_sdk.core.text import one_line, show
 from server.course.access.mail import is_address
 from server.course.people import check_login
 from server.course.roster.team_names import is_placeholder, split_by_section, teams_from_groups
+from server.course.tables import Row, find_table, heading, rows_of
 from server.wire.people import NewPerson
 
 MAX_PEOPLE = 5000
@@ -35,9 +34,6 @@ _GONE = re.compile(
 )
 _CANVAS_EXTRAS = ("points possible", "student, test", "test student")
 _LIST_HEADINGS = ("student", "students", "name", "names", "user", "users", "usernames", "id", "roster")
-_HEADER_WITHIN = 20
-
-Row = tuple[int, list[str]]
 
 
 @dataclass
@@ -46,48 +42,32 @@ class Roster:
     notes: list[str] = field(default_factory=list)
 
 
-def _heading(cell: str) -> str:
-    return " ".join(cell.casefold().replace("_", " ").replace("-", " ").split())
-
-
-def _rows(text: str, delimiter: str, filename: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            if any(stripped := [cell.strip() for cell in cells]):
-                yield line, stripped
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise UsageError(f"{filename}:{reader.line_num}: {error}") from None
+def _plain_list(text: str, filename: str, enough: int) -> list[Row]:
+    """A file with no header has one login a line."""
+    for delimiter in ",;\t":
+        for line, cells in islice(rows_of(text, delimiter, filename), enough):
+            if sum(bool(cell.strip()) for cell in cells) > 1:
+                raise UsageError(
+                    f"{filename}:{line}: there are several columns, but none is headed Login, Email, Email address or "
+                    "SIS Login ID; add a header row, such as: login,team"
+                )
+    rows = islice(rows_of(text, ",", filename), enough)
+    plain = [(line, [login]) for line, cells in rows if (login := "".join(cells).strip().strip(";\t "))]
+    return plain[1:] if plain and heading(plain[0][1][0]) in _LIST_HEADINGS else plain
 
 
 def _table(text: str, filename: str) -> tuple[list[str], list[Row]]:
-    """The headings and the rows below them, by whichever delimiter shows the most known headings."""
-    enough = _HEADER_WITHIN + MAX_PEOPLE + 1  # to tell that there are too many
-    readings = [list(islice(_rows(text, delimiter, filename), enough)) for delimiter in ",;\t"]
-    best: tuple[int, list[str], list[Row]] = (0, [], [])
-    for rows in readings:
-        for index, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
-            headings = [_heading(cell) for cell in cells]
-            known = sum(heading in _KNOWN for heading in headings)
-            if known > best[0] and set(headings) & set(_LOGIN):
-                best = known, headings, rows[index + 1 :]
-    if best[0]:
-        return best[1], best[2]
-    for line, cells in (row for rows in readings for row in rows):
-        if sum(map(bool, cells)) > 1:
-            raise UsageError(
-                f"{filename}:{line}: there are several columns, but none is headed Login, Email, Email address or "
-                "SIS Login ID; add a header row, such as: login,team"
-            )
-    plain = [(line, [login]) for line, cells in readings[0] if (login := "".join(cells).strip(";\t "))]
-    headed = plain and _heading(plain[0][1][0]) in _LIST_HEADINGS
-    return ["login"], plain[1:] if headed else plain
+    """The headings, and the rows below them."""
+    enough = MAX_PEOPLE + 2  # to tell that there are too many
+    table = find_table(text, filename, keys=_LOGIN, known=_KNOWN)
+    if table is None:
+        return ["login"], _plain_list(text, filename, enough)
+    rows = [(line, [cell.strip() for cell in cells]) for line, cells in islice(table.rows, enough)]
+    return [heading(cell) for cell in table.header], rows
 
 
 def _first(row: Mapping[str, str], headings: Sequence[str]) -> str:
-    return next((row[heading] for heading in headings if heading in row), "")
+    return next((row[each] for each in headings if each in row), "")
 
 
 def _name(row: Mapping[str, str]) -> str:
@@ -98,14 +78,14 @@ def _is_extra(row: Mapping[str, str]) -> bool:
     """Canvas's rows that are nobody's, and a header that is repeated."""
     name, cells = _name(row), row.values()
     posting_policy = not _first(row, _LOGIN) and not name and any("posting" in cell.casefold() for cell in cells)
-    return _heading(name) in _CANVAS_EXTRAS or posting_policy or [*map(_heading, cells)] == [*row]
+    return heading(name) in _CANVAS_EXTRAS or posting_policy or [*map(heading, cells)] == [*row]
 
 
 def _why_no_student(row: Mapping[str, str]) -> str | None:
     role, status = row.get("role", ""), _first(row, _STATUS)
     if role and role.casefold() != "student":
         return f"whose role is {show(role)}"
-    return f"whose status is {show(status)}" if _GONE.search(_heading(status)) else None
+    return f"whose status is {show(status)}" if _GONE.search(heading(status)) else None
 
 
 def _person(row: Mapping[str, str]) -> NewPerson:
@@ -128,24 +108,21 @@ def _doubts(row: Mapping[str, str]) -> Iterator[str]:
         yield f"{show(team)} was read as no team"
     if not is_placeholder(email) and not is_address(email) and email != _first(row, _LOGIN):
         yield f"{show(email)} was left out, as it is not an email address"
-    if not _ENROLLED.fullmatch(_heading(status)):
+    if not _ENROLLED.fullmatch(heading(status)):
         yield f"the status {show(status)} was read as enrolled"
 
 
 def read_roster(text: str, filename: str) -> Roster:
     """Raises `UsageError` that names the bad rows, if there are any."""
     filename = one_line(filename)
-    headings, rows = _table(text.removeprefix("\ufeff"), filename)
+    headings, rows = _table(text, filename)
     if len(rows) > MAX_PEOPLE:
         raise UsageError(f"{filename} has too many rows; the limit is {MAX_PEOPLE:,}")
-    roster, problems, odd_quotes = Roster(), [], text.count('"') % 2
+    roster, problems = Roster(), []
     seen: dict[str, tuple[int, NewPerson]] = {}
     groups: dict[str, str] = {}
     doubts: dict[str, int] = {}
     for line, cells in rows:
-        if odd_quotes and any("\n" in cell for cell in cells):  # it has swallowed the rows below
-            problems.append(f"{filename}:{line}: a quote is never closed")
-            continue
         row = dict(zip(headings, [*cells, *[""] * len(headings)], strict=False))
         if _is_extra(row):
             continue

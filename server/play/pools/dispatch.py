@@ -1,6 +1,5 @@
 """Getting a game played on a pool: sending archives that a worker lacks, and retrying when the platform fails."""
 
-import logging
 import threading
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future
@@ -14,15 +13,14 @@ from sqlalchemy import select
 from server.course.errors import Refusal
 from server.play.pools.local import Pool
 from server.play.pools.queue import Ticket, WorkQueue
-from server.sandbox.errors import RETRIES, PlatformError, RunStopped
+from server.play.retries import retrying
+from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.jobs import Job, Lacking, Outcome
 from server.sandbox.worker.memory_budget import MemoryBudget
 from server.store.database import Database
 from server.store.models import Archive
 from server.store.played import PlayedGame
-
-logger = logging.getLogger(__name__)
 
 
 def _next_ended(ended: SimpleQueue[Future[Outcome]], stop: threading.Event) -> Future[Outcome]:
@@ -57,22 +55,11 @@ class Dispatcher:
 
     def play(self, job: Job, stop: threading.Event) -> Outcome:
         """For work that the queue has given a slot."""
-        job, failures = replace(job, options=self._options, memory_budget=self._memory_budget), 0
-        while True:
-            try:
-                outcome = self.pool.play(job, stop)
-            except PlatformError as error:
-                failures += 1
-                if stop.wait(0.1 * failures):
-                    raise RunStopped from None
-                if failures > RETRIES:
-                    raise
-                logger.warning("playing a game again: %s", error)
-                continue
-            if not isinstance(outcome, Lacking):
-                self._forget_removed(set(job.archives))
-                return outcome
+        job = replace(job, options=self._options, memory_budget=self._memory_budget)
+        while isinstance(outcome := retrying(PlatformError, stop, pause=0.2)(self.pool.play, job, stop), Lacking):
             job = replace(job, archives={**job.archives, **self._archives(outcome.digests)})
+        self._forget_removed(set(job.archives))
+        return outcome
 
     def _forget_removed(self, sent: set[str]) -> None:
         """Code that was erased while it was on its way to a worker has been unpacked after the erasure."""

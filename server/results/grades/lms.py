@@ -3,12 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.text import count, one_line, show
+from server.course.tables import find_table
 
 _KEYS = ("sis login id", "login id", "login", "username", "email address", "email", "sis user id", "id number")
 _NAMES = ("student", "name", "firstname", "first name", "lastname", "last name", "surname")
@@ -17,7 +16,6 @@ _COMPUTED = re.compile(r"(current|final|override) (score|points|grade)")  # Canv
 _TOTAL = re.compile(r"course total|last downloaded from this course")
 # Canvas writes "Lab 1 (4411)", and Moodle "Assignment: Lab 1 (Real)".
 _ITEM = re.compile(r"(.*) \((?:\d+|real)\)")
-_HEADER_WITHIN = 20
 
 Cells = list[str]
 
@@ -119,40 +117,20 @@ class Sheet:
         return written.getvalue()
 
 
-def _rows(lines: list[str], delimiter: str, filename: str, first: int) -> Iterator[tuple[int, Cells]]:
-    reader, line = csv.reader(lines[first:], delimiter=delimiter, strict=True), first + 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield line, cells
-            line = first + reader.line_num + 1
-    except csv.Error as error:
-        raise UsageError(f"{filename}:{line}: the row is not valid CSV ({error}); check its quotes") from None
-
-
-def _find_header(lines: list[str], filename: str) -> tuple[int, str]:
-    """Its line, from 0, and the delimiter."""
-    for at, line in enumerate(islice(lines, _HEADER_WITHIN)):
-        for delimiter in ",;\t:":
-            cells = [_plain(cell).strip('"') for cell in line.split(delimiter)]
-            if len(cells) > 1 and set(cells) & set(_KEYS):
-                return at, delimiter
-    raise UsageError(
-        f"{filename} has no column headed SIS Login ID, Email address or Username, so its students can't be matched; "
-        "export the gradebook from Canvas or Moodle as CSV, with English headings"
-    )
-
-
 def read_sheet(text: str, filename: str) -> Sheet:
     filename = one_line(filename)
-    lines = io.StringIO(text.removeprefix("\ufeff"), newline="").readlines()
-    first, delimiter = _find_header(lines, filename)
-    (_, header), *rows = _rows(lines, delimiter, filename, first)
-    for line, cells in rows:
-        if any(map(str.strip, cells[len(header) :])):
+    table = find_table(text, filename, keys=_KEYS, known={*_KEYS, *_NAMES, *_ABOUT})
+    if table is None or len(table.header) < 2:
+        raise UsageError(
+            f"{filename} has no column headed SIS Login ID, Email address or Username, so its students can't be "
+            "matched; export the gradebook from Canvas or Moodle as CSV, with English headings"
+        )
+    width, rows = len(table.header), []
+    for line, cells in table.rows:
+        if any(map(str.strip, cells[width:])):
             raise UsageError(f"{filename}:{line}: the row has more columns than the header; export the file again")
-    even = [(cells + [""] * len(header))[: len(header)] for _, cells in rows]
-    sheet = Sheet(header, even, delimiter, "\r\n" if lines[first].endswith("\r\n") else "\n")
-    if first:
-        sheet.notes.append(f"Left out {count(first, 'line')} above the header, which an upload must start with.")
+        rows.append((cells + [""] * width)[:width])
+    sheet = Sheet(table.header, rows, table.delimiter, "\r\n" if "\r\n" in text else "\n")
+    if above := table.header_line - 1:
+        sheet.notes.append(f"Left out {count(above, 'line')} above the header, which an upload must start with.")
     return sheet

@@ -2,10 +2,11 @@
 
 import asyncio
 import secrets
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from cachetools import TTLCache
 
 from agent_sdk.core.documents.story import Section
 
@@ -65,7 +66,6 @@ class Receipt:
     browser: str
     """The visit cookie of the browser that sent it. Several may share a token."""
     id: str = field(default_factory=lambda: secrets.token_hex(12))
-    made: float = field(default_factory=time.monotonic)
     ready: asyncio.Event = field(default_factory=asyncio.Event)
     shown_at: str | None = None
     typed: Typed | None = None
@@ -83,20 +83,17 @@ class Receipts:
     """Only the event loop changes them."""
 
     def __init__(self) -> None:
-        self._by_id: dict[str, Receipt] = {}
-        self._ids: dict[str, str] = {}
+        self._by_id: TTLCache[str, Receipt] = TTLCache(_MOST, 60 * KEPT_MINUTES)
+        self._by_sending: TTLCache[str, Receipt] = TTLCache(_MOST, 60 * KEPT_MINUTES)
 
     def claim(self, sending: str, action: str, owner: str, browser: str) -> tuple[Receipt, bool]:
-        """The receipt of a sending, and whether it is to be carried out."""
-        self._forget_old()
-        if sending in self._ids:
-            earlier = self._by_id[self._ids[sending]]
-            if not (earlier.seen and (earlier.failed or earlier.question)):
-                earlier.repeated = earlier.seen
-                return earlier, False
-            self._ids[earlier.id] = self._ids.pop(sending)  # it did nothing, so this is a new try
+        """The receipt of a sending, and whether it is to be carried out. One that did nothing may be tried again."""
+        earlier = self._by_sending.get(sending)
+        if earlier and not (earlier.seen and (earlier.failed or earlier.question)):
+            earlier.repeated = earlier.seen
+            return earlier, False
         receipt = Receipt(action, {owner}, browser)
-        self._by_id[receipt.id], self._ids[sending] = receipt, receipt.id
+        self._by_id[receipt.id] = self._by_sending[sending] = receipt
         return receipt, True
 
     def disown(self, browser: str, session: str, new_session: str | None) -> None:
@@ -107,22 +104,11 @@ class Receipts:
 
     def find(self, receipt_id: str, cookies: Iterable[str]) -> Receipt | None:
         receipt = self._by_id.get(receipt_id)
-        return receipt if receipt and not _expired(receipt) and not receipt.owners.isdisjoint(cookies) else None
+        return receipt if receipt and not receipt.owners.isdisjoint(cookies) else None
 
     def keep(self, receipt: Receipt, typed: Typed) -> None:
         """The newest come first when room is short."""
         receipt.typed, room = typed, _MOST_BYTES
-        for each in reversed(self._by_id.values()):
+        for each in reversed(list(self._by_id.values())):
             if each.typed and (room := room - each.typed.size) < 0:
                 each.typed = None
-
-    def _forget_old(self) -> None:
-        while self._ids:
-            sending, oldest = next(iter(self._ids.items()))
-            if len(self._ids) < _MOST and not _expired(self._by_id[oldest]):
-                return
-            del self._ids[sending], self._by_id[oldest]
-
-
-def _expired(receipt: Receipt) -> bool:
-    return time.monotonic() - receipt.made > 60 * KEPT_MINUTES

@@ -29,7 +29,7 @@ def everything_sent(course, information, other_move, unseen):
     views = [course.get(f"/games/{each['id']}", ann.token) for each in games]
     for each, view in zip(games, views, strict=True):
         other = course.request("GET", f"/games/{each['id']}", ann.token, params={"seat": 1 - view["seat"]})
-        assert other.status_code == 403 or other.json() == view
+        assert other.status_code == 403
         assert course.request("GET", f"/games/{each['id']}", None).status_code == 401
     paths = ["/competitions", ann.path, f"{ann.path}/runs", f"{ann.path}/leaderboard", f"/runs/{run}"]
     public = [course.get(path, None) for path in paths]

@@ -9,7 +9,6 @@ import typer.main
 from agent_sdk.core.errors import ServerError
 from server.cli.main import COMMANDS, app
 from server.cli.terminal.remote import Course
-from server.wire.competitions import CompetitionInfo
 from server.wire.people import Me
 from server.wire.runs import RunInfo
 from tests.support.servers import ADMIN_TOKEN
@@ -50,14 +49,10 @@ def test_a_reply_of_another_shape_is_a_server_error(course):
 
 @pytest.mark.parametrize(("games", "in_a_final"), [(7, 70), (20_000, 100_000)])
 def test_a_final_is_ten_times_the_games_up_to_the_limit(course, games, in_a_final):
-    new = {"name": f"final{games}", "game": "adx-two-day", "games": games, "schedule": None}
-    with Course(course.url, ADMIN_TOKEN) as server:
-        assert server.client.post("/competitions", new)["final_games"] == in_a_final
+    course.create(f"final{games}", games=games)
+    assert course.post(f"/competitions/final{games}/estimate", {"final": True})["games"] == in_a_final
 
 
-def test_a_newer_servers_keys_are_passed_on(course):
-    with Course(course.url, ADMIN_TOKEN) as server:
-        sent = server.client.post("/competitions", {"name": "newer", "game": "adx-two-day", "schedule": None})
-    sent["prize"] = sent["limits"]["threads"] = 3
-    document = CompetitionInfo.read(sent).document()
-    assert (document["prize"], document["limits"]["threads"]) == (3, 3)
+def test_a_command_that_is_too_old_for_the_server_is_told_to_upgrade(course):
+    refused = course.request("GET", "/competitions", headers={"Arena-Api": "1"})
+    assert (refused.status_code, "too old for this server; upgrade" in refused.text) == (426, True)

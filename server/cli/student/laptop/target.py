@@ -6,7 +6,6 @@ from typing import Any, Self
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game, Terms
-from agent_sdk.core.settings import as_played
 from agent_sdk.games.registry import is_code, kind_named, named_game
 from agent_sdk.referee.turns import TimeLimits
 from agent_sdk.tournament.field import Contender
@@ -47,7 +46,7 @@ class Target:
             )
         elif game and game != terms.id and not is_code(game):
             raise UsageError(f"{chosen.name} plays {terms.id}, not {game}; leave out --game")
-        chosen_settings = as_played(kind.Settings, terms.settings) | given
+        chosen_settings = terms.settings | given
         output.notice(f"As in {chosen.name}: {output.settings_line(chosen_settings)}")
         return cls(game or terms.id, chosen_settings, chosen)
 

@@ -1,0 +1,67 @@
+"""Reading a CSV as people save it: any delimiter, a title above the header, and empty rows."""
+
+import csv
+import io
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from agent_sdk.core.errors import UsageError
+
+DELIMITERS = ",;\t:"
+_HEADER_WITHIN = 20
+
+Row = tuple[int, list[str]]
+"""The line that it starts on, and its cells."""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    header_line: int
+    delimiter: str
+    rows: Iterator[Row]
+    """Those below the header, read as they are asked for."""
+
+
+def heading(cell: str) -> str:
+    """As headings are compared."""
+    return " ".join(cell.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def rows_of(text: str, delimiter: str, filename: str) -> Iterator[Row]:
+    """Without the empty ones."""
+    reader = csv.reader(
+        io.StringIO(text.removeprefix("\ufeff"), newline=""), delimiter=delimiter, skipinitialspace=True
+    )
+    line = 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UsageError(f"{filename}:{line}: the row is not valid CSV ({error}); check its quotes") from None
+
+
+def _checked(rows: Iterator[Row], text: str, filename: str) -> Iterator[Row]:
+    odd_quotes = text.count('"') % 2
+    for line, cells in rows:
+        if odd_quotes and any("\n" in cell or "\r" in cell for cell in cells):  # it has swallowed the rows below
+            raise UsageError(f"{filename}:{line}: a quote is never closed")
+        yield line, cells
+
+
+def find_table(text: str, filename: str, *, keys: Collection[str], known: Collection[str]) -> Table | None:
+    """The header is the row, under any delimiter, that has one of the `keys` and the most `known` headings."""
+    best, most = None, 0
+    for delimiter in DELIMITERS:
+        for line, cells in islice(rows_of(text, delimiter, filename), _HEADER_WITHIN):
+            headings = [heading(cell) for cell in cells]
+            if (found := sum(each in known for each in headings)) > most and any(each in keys for each in headings):
+                best, most = (cells, line, delimiter), found
+    if best is None:
+        return None
+    header, header_line, delimiter = best
+    below = (row for row in rows_of(text, delimiter, filename) if row[0] > header_line)
+    return Table(header, header_line, delimiter, _checked(below, text, filename))

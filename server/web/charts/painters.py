@@ -1,0 +1,35 @@
+"""Drawing charts in other processes, so that no page waits for one."""
+
+import asyncio
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+
+from agent_sdk.core.documents.charts import Drawing
+from agent_sdk.games.origins import Origin
+from server.course.errors import Unavailable
+from server.sandbox.support import usable_cores
+from server.web.charts.drawing import Look, prepare_painter, render
+
+_MOST = 4
+
+
+class Painters:
+    """Its processes start with the first chart."""
+
+    def __init__(self) -> None:
+        self._pool: ProcessPoolExecutor | None = None
+
+    async def paint(self, drawing: Drawing, look: Look, game: Origin | None) -> bytes:
+        pool = self._pool = self._pool or ProcessPoolExecutor(
+            min(_MOST, usable_cores()), multiprocessing.get_context("spawn"), prepare_painter
+        )
+        try:
+            return await asyncio.wrap_future(pool.submit(render, drawing, look, game))
+        except BrokenProcessPool:
+            self._pool = None if self._pool is pool else self._pool
+            raise Unavailable("the process that draws charts died; reload the page") from None
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
