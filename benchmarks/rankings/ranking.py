@@ -119,8 +119,8 @@ def overall_after(game, hours):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--extra", type=int, default=4000, help="each agent's games in 15 minutes of extra deals")
-    parser.add_argument("--truth", type=int, default=40_000, help="each agent's games in the long run")
+    parser.add_argument("--extra", type=int, default=4500, help="each agent's games in 15 minutes of extra deals")
+    parser.add_argument("--truth", type=int, default=46_000, help="each agent's games in the long run")
     options, met, seeds = parser.parse_args(), [], map(str, count())
 
     def report(what, judged, *, sharp=False):
