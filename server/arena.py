@@ -41,6 +41,7 @@ from server.upkeep.doctor import memory_warning
 from server.upkeep.jobs import Jobs
 from server.upkeep.prune import prune_expired
 from server.wire.competitions import CompetitionChange, Entry, NewCompetition
+from server.wire.steps import by_command
 from server.wire.submissions import BaselineInfo, SubmissionInfo
 
 _VERDICT_SECONDS = 25.0  # less than proxies commonly wait
@@ -67,8 +68,9 @@ def _open_pool(config: Config) -> Pool:
 
 
 def _cannot_confine(problem: str) -> str:
+    live = by_command("admin competition create NAME --entry live")
     return (
-        f"uploaded code can't be confined here: {problem}. Use live entry, or, if you trust "
+        f"uploaded code can't be confined here: {problem}. Use live entry{live}, or, if you trust "
         "every entrant with this machine, start the server with --unsafe-no-sandbox"
     )
 

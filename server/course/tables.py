@@ -29,10 +29,10 @@ def heading(cell: str) -> str:
     return " ".join(cell.casefold().replace("_", " ").replace("-", " ").split())
 
 
-def rows_of(text: str, delimiter: str, filename: str) -> Iterator[Row]:
-    """Without the empty ones."""
+def rows_of(text: str, delimiter: str, filename: str, *, typed: bool = False) -> Iterator[Row]:
+    """Without the empty ones. A file that was `typed` by hand may have spaces between a delimiter and a quote."""
     reader = csv.reader(
-        io.StringIO(text.removeprefix("\ufeff"), newline=""), delimiter=delimiter, skipinitialspace=True
+        io.StringIO(text.removeprefix("\ufeff"), newline=""), delimiter=delimiter, skipinitialspace=typed
     )
     line = 1
     try:
@@ -52,16 +52,18 @@ def _checked(rows: Iterator[Row], text: str, filename: str) -> Iterator[Row]:
         yield line, cells
 
 
-def find_table(text: str, filename: str, *, keys: Collection[str], known: Collection[str]) -> Table | None:
+def find_table(
+    text: str, filename: str, *, keys: Collection[str], known: Collection[str], typed: bool = False
+) -> Table | None:
     """The header is the row, under any delimiter, that has one of the `keys` and the most `known` headings."""
     best, most = None, 0
     for delimiter in DELIMITERS:
-        for line, cells in islice(rows_of(text, delimiter, filename), _HEADER_WITHIN):
+        for line, cells in islice(rows_of(text, delimiter, filename, typed=typed), _HEADER_WITHIN):
             headings = [heading(cell) for cell in cells]
             if (found := sum(each in known for each in headings)) > most and any(each in keys for each in headings):
                 best, most = (cells, line, delimiter), found
     if best is None:
         return None
     header, header_line, delimiter = best
-    below = (row for row in rows_of(text, delimiter, filename) if row[0] > header_line)
+    below = (row for row in rows_of(text, delimiter, filename, typed=typed) if row[0] > header_line)
     return Table(header, header_line, delimiter, _checked(below, text, filename))

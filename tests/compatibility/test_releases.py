@@ -5,6 +5,7 @@ import json
 import pickle
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -16,6 +17,9 @@ from tests.compatibility import pickled
 from tests.compatibility.store_release import RELEASES, small, submit
 from tests.support.servers import server_thread
 from tests.support.uploads import needs_sandbox
+
+DROPPED = {"final_games"}
+"""Keys of old answers that were never stored or documented."""
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
 
@@ -29,7 +33,7 @@ def within(old, new):
     if isinstance(old, dict) and isinstance(new, dict):
         if "columns" in old:  # the export's; new ones come last
             new = new | {"columns": new["columns"][: len(old["columns"])]}
-        return {key: within(value, new[key]) for key, value in old.items()}
+        return {key: within(value, new[key]) if key not in DROPPED else value for key, value in old.items()}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return list(map(within, old, new))
     return new
@@ -89,8 +93,9 @@ def test_its_submissions_still_play(release, course):
 @each_release
 def test_its_pickles_load(release):
     old, new = pickle.loads(unzipped(release / "values.pickle.gz")), pickled.values()
-    for key in old.keys() - {"results", "agents"}:
+    for key in old.keys() - {"results", "agents", "comparison"}:
         assert old[key] == new[key], key
+    assert old["comparison"] == replace(new["comparison"], leads=None, lead_change=None, lead_change_margin=None)
     assert [each.rows() for each in old["results"]] == [each.rows() for each in new["results"]]
     learner, bidder, trader = old["agents"]
     assert (learner.weights, learner.history) == (new["agents"][0].weights, new["agents"][0].history)

@@ -59,7 +59,7 @@ def _plain_list(text: str, filename: str, enough: int) -> list[Row]:
 def _table(text: str, filename: str) -> tuple[list[str], list[Row]]:
     """The headings, and the rows below them."""
     enough = MAX_PEOPLE + 2  # to tell that there are too many
-    table = find_table(text, filename, keys=_LOGIN, known=_KNOWN)
+    table = find_table(text, filename, keys=_LOGIN, known=_KNOWN, typed=True)
     if table is None:
         return ["login"], _plain_list(text, filename, enough)
     rows = [(line, [cell.strip() for cell in cells]) for line, cells in islice(table.rows, enough)]

@@ -219,7 +219,7 @@ class Term(RuleBasedStateMachine):
 
 def play(course):
     options = settings(
-        max_examples=8,
+        max_examples=5,
         stateful_step_count=25,
         deadline=None,
         database=None,

@@ -108,7 +108,7 @@ def test_moodle_keeps_its_marks_and_another_address_is_another_person(graded):
 def test_beating_a_baseline_earns_what_the_column_is_out_of(graded):
     assert fill(graded, CANVAS, value="beats:bar")["text"] == CANVAS.format("10.00", "10.00")
     unsaid = fill(graded, "Login,Lab 1\nbo,\n", value="beats:Bar")
-    assert (unsaid["text"], "out of 1;" in unsaid["notes"][0]) == ("Login,Lab 1\nbo,1.00\n", True)
+    assert (unsaid["text"], "out of 1" in unsaid["notes"][0]) == ("Login,Lab 1\nbo,1.00\n", True)
 
 
 def test_a_new_column_gets_its_points(graded):
@@ -126,7 +126,7 @@ def test_a_new_column_gets_its_points(graded):
         ({"value": "best"}, "mean, lead, rank or beats:BASELINE"),
         ({"value": "beats:Nobody"}, "run 1 has no baseline 'Nobody'"),
         ({"text": "a,b\n1,2\n"}, "f.csv has no column headed SIS Login ID"),
-        ({"text": 'Login,x\nann,"1\nbo,2\n'}, "f.csv:2: the row is not valid CSV"),
+        ({"text": 'Login,x\nann,"1\nbo,2\n'}, "f.csv:2: a quote is never closed"),
         ({"text": "Login,x\nann,1,2\n"}, "f.csv:2: the row has more columns"),
         ({"text": "Login,x\nzed,1\n"}, "no student in the file, such as zed,"),
     ],

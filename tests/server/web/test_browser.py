@@ -156,6 +156,7 @@ def test_behind_nginx_with_tls_and_a_prefix(tmp_path, window):
         }
         press(page, "c", "link")
         press(page, "Freeze at run 1")
+        press(page, "Freeze at run 1")
         says(page, "c is frozen at run 1")
 
         syllabus = page.context.new_page()

@@ -33,7 +33,7 @@ def test_an_extension_is_one_students_and_staff_can_act_for_anyone(staff, course
     assert "2020-01-02 09:00 JST, has already passed" in change(course, deadline="2020-01-02 09:00")
     assert "must end after the deadline" in extend(course, "ann", "2020-01-02 08:59").text
     assert "is not a time" in extend(course, "ann", "Friday").text
-    extended = staff.run("admin extend c ann --until 2100-01-01T09:00:00")
+    extended = staff.run("admin extend c ann --until 2100-01-01T09:00")
     assert "ann, bo in c: their deadline moves from 2020-01-02 09:00 JST to 2100-01-01 09:00 JST" in extended.err
     [listed] = course.get("/competitions/c/extensions")
     assert (listed["logins"], listed["until"], listed["open"]) == (["ann", "bo"], "2100-01-01T00:00:59.999999Z", True)

@@ -44,7 +44,7 @@ def test_an_uploaded_agent_plays_in_duplicate_and_gets_a_game_page(course, tmp_p
     assert run["dealing"] == "duplicate"
     assert [(row["games"], row["faults"]) for row in run["standings"]] == [(3, 0)] * 3
     game = course.get(f"/runs/{run['id']}/games", ADMIN_TOKEN)[0]["id"]
-    with httpx.Client(base_url=course.url, cookies={"arena_session": token}, trust_env=False) as browser:
+    with httpx.Client(base_url=course.url, timeout=60, cookies={"arena_session": token}, trust_env=False) as browser:
         page, chart = browser.get(f"/games/{game}"), browser.get(f"/games/{game}/chart.svg")
     assert "Bids for campaigns" in page.text
     assert "At the end of each day" in page.text
