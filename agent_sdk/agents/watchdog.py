@@ -16,6 +16,14 @@ _TICK = 0.05
 _AGAIN = 0.5  # for an agent that swallows the first interruption
 
 
+def interrupt_main_thread() -> None:
+    """With SIGINT, the one signal that wakes a sleeping thread on every system."""
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGINT)
+    else:
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+
+
 def _turn_in(frame: FrameType | None) -> FrameType | None:
     """The outermost call into an agent on this stack; an agent may itself simulate others."""
     turn = None
@@ -27,10 +35,7 @@ def _turn_in(frame: FrameType | None) -> FrameType | None:
 
 
 class Watchdog:
-    """Samples the main thread's stack, so that a turn costs nothing to time.
-
-    It sends SIGINT, the one signal that wakes a sleeping thread on every system. Off the main thread it does nothing.
-    """
+    """Samples the main thread's stack, so that a turn costs nothing to time. Off the main thread it does nothing."""
 
     def __init__(self, seconds: float | None) -> None:
         self.seconds = seconds
@@ -75,7 +80,4 @@ class Watchdog:
             elif turn is not None and self.seconds is not None and now - since > self.seconds:
                 self._stuck = turn
                 since += _AGAIN
-                if sys.platform == "win32":
-                    signal.raise_signal(signal.SIGINT)
-                else:
-                    signal.pthread_kill(main, signal.SIGINT)
+                interrupt_main_thread()

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.player import Move, Player
@@ -36,14 +37,25 @@ def play_out(table: Table, seats: Sequence[Seat], until_fault_of: Collection[int
         seats[seat].finish(table.last_observation(seat))
 
 
-class TimeLimits(NamedTuple):
+@dataclass(frozen=True)
+class TimeLimits:
     """An upload's, for one game."""
 
     cpu_seconds: float
     wall_seconds: float
 
+    def fault_for(self, cpu_seconds: float, wall_seconds: float) -> Fault | None:
+        """The fault of an agent that has used this much of each, if that is too much."""
+        if cpu_seconds > self.cpu_seconds:
+            limit = f"{self.cpu_seconds:g} s of CPU a game, imports included"
+        elif wall_seconds > self.wall_seconds:
+            limit = f"{self.wall_seconds:g} s of waiting a game"
+        else:
+            return None
+        return Fault("timeout", f"the agent passed its limit of {limit}")
 
-class _Timed:
+
+class _TimedSeat:
     """A local seat that is held to an upload's limits, as far as can be told after each turn."""
 
     def __init__(self, player: Player, limits: TimeLimits) -> None:
@@ -59,11 +71,12 @@ class _Timed:
     def act(self, observation: Any) -> Any:
         cpu, wall = time.process_time(), time.perf_counter()
         action = self._player.act(observation)
-        self._cpu, self._wall = self._cpu + time.process_time() - cpu, self._wall + time.perf_counter() - wall
-        for used, limit, what in zip((self._cpu, self._wall), self._limits, ("CPU", "waiting"), strict=True):
-            if used > limit and not (isinstance(action, Move) and action.fault):
-                return Move(None, Fault("timeout", f"the agent passed its limit of {limit:g} s of {what} a game"))
-        return action
+        self._cpu += time.process_time() - cpu
+        self._wall += time.perf_counter() - wall
+        if isinstance(action, Move) and action.fault:
+            return action
+        fault = self._limits.fault_for(self._cpu, self._wall)
+        return Move(None, fault) if fault else action
 
 
 def play_local(
@@ -77,5 +90,5 @@ def play_local(
     """Play one game in this process. The lists are by seat."""
     table = Table(game, seed)
     players = [Player.at(game, *seat) for seat in zip(factories, agent_seeds, strict=True)]
-    play_out(table, [_Timed(player, limits) for player in players] if limits else players)
+    play_out(table, [_TimedSeat(player, limits) for player in players] if limits else players)
     return table.record(names, agent_seeds)

@@ -18,7 +18,7 @@ from agent_sdk.games import Chance
 from agent_sdk.games.registry import named_game
 from benchmarks.hosted.uploads import AGENT
 from server.sandbox.support import SandboxOptions
-from server.sandbox.worker import launcher as launching
+from server.sandbox.worker import helper as helper_module
 from server.sandbox.worker.jobs import play_on
 from server.sandbox.worker.launcher import Launcher
 from tests.server.sandbox.jobs import job_for
@@ -100,7 +100,7 @@ def moves(launcher):
 def seats(launcher):
     sources = [AGENT.format(number=number, hangs_from="float('inf')") for number in range(10)]
     hosted = played(launcher, job_for(sources, named_game("adx-two-day")), GAMES)
-    with patch.object(launching, "_HELPER", ("-c", EMPTY_HELPER)), Launcher(SandboxOptions()) as empty:
+    with patch.object(helper_module, "_HELPER", ("-c", EMPTY_HELPER)), Launcher(SandboxOptions()) as empty:
 
         def bare():
             for _ in range(10 * GAMES):

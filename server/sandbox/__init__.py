@@ -1,1 +1,1 @@
-"""Running uploaded code. Only the helper and its children need Linux."""
+"""Running uploaded code. Only confining it needs Linux."""

@@ -39,10 +39,15 @@ def _uses(files: Mapping[str, bytes], library: str) -> bool:
     )
 
 
+def used_by(files: Mapping[str, bytes], libraries: Sequence[str]) -> list[str]:
+    """The files are searched as bytes, and never parsed or run."""
+    return [name for name in libraries if _uses(files, name)]
+
+
 def wanted_by(files: Mapping[str, bytes], libraries: Sequence[str]) -> tuple[str, ...]:
-    """Those that a submission's helper holds. The files are searched as bytes, and never parsed or run."""
+    """Those that a submission's helper holds."""
     others = [name for name in installed(libraries) if name != "numpy"]
-    last = max((at for at, name in enumerate(others) if _uses(files, name)), default=-1)
+    last = max(map(others.index, used_by(files, others)), default=-1)
     return tuple(others[: last + 1])
 
 

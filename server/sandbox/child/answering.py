@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -30,17 +30,17 @@ from server.sandbox.child.refusals import explained
 from server.sandbox.protocol import ANSWERS, QUESTIONS, READY
 
 
-def _out_of_time(number: int, frame: FrameType | None) -> None:
+def raise_out_of_time(number: int, frame: FrameType | None) -> None:
     raise OutOfTime
 
 
 def prepare_signals() -> None:
     """In the helper, whose children inherit them."""
-    signal.signal(signal.SIGUSR1, _out_of_time)  # how the worker asks for the line on which an agent is stuck
+    signal.signal(signal.SIGUSR1, raise_out_of_time)  # how the worker asks for the line on which an agent is stuck
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a KeyboardInterrupt would look like the agent's own doing
 
 
-def _questions() -> Iterator[bytes]:
+def read_questions() -> Iterator[bytes]:
     """The worker asks one at a time."""
     line = b""
     while chunk := os.read(QUESTIONS, 1 << 16):
@@ -88,18 +88,20 @@ class Answerer:
         return to_json({**news, "action": action, "fault": fault and vars(fault)}) + b"\n"
 
 
-def serve_seat(folder: str, *, confined: bool) -> None:
+def serve_seat(folder: str, questions: Iterable[bytes], *, restricted: bool) -> None:
+    """`restricted` says that the sandbox's rules hold in this process."""
+
     def explain(fault: Fault, error: BaseException | None) -> Fault:
-        fault = replace(fault, message=fault.message.replace(f"{folder}/", ""))  # which means nothing to the student
+        fault = replace(fault, message=fault.message.replace(folder + os.sep, ""))  # it means nothing to a student
         with suppress(Exception):  # the error may be an object of the student's
-            return explained(fault, error, folder) if confined else fault
+            return explained(fault, error, folder) if restricted else fault
         return fault
 
-    if confined:
+    if restricted:
         accommodate(folder)
     _send(READY + b"\n")
     answerer = None
-    for line in _questions():
+    for line in questions:
         question = from_json(line, cache_strings=False)  # its cache would cost a page for each new string
         if "compile" in question:
             return _send(to_json({"action": compile_folder(folder), "fault": None}) + b"\n")

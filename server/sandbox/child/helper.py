@@ -6,7 +6,6 @@ observations go from the worker straight to the child.
 
 import fcntl
 import gc
-import importlib
 import json
 import os
 import shutil
@@ -22,10 +21,9 @@ from typing import Any, NoReturn
 from agent_sdk.core.plain import adapter
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import BUILT_IN, open_origin
-from server.sandbox import trusted
-from server.sandbox.child.answering import prepare_signals, serve_seat
+from server.sandbox.child.answering import prepare_signals, read_questions, serve_seat
 from server.sandbox.child.confinement import Confinement
-from server.sandbox.child.libraries import prepare_libraries
+from server.sandbox.child.libraries import import_ahead, prepare_libraries
 from server.sandbox.child.warming import warm_up
 from server.sandbox.protocol import ANSWERS, ONE_THREAD, QUESTIONS
 
@@ -38,7 +36,7 @@ def _become_child(confinement: Confinement, request: dict[str, Any], pipes: list
             os.dup2(pipe, place)
         os.closerange(ANSWERS + 1, 1024)
         confinement.apply(request["folder"], request["cpu_seconds"], request["memory_mb"])
-        serve_seat(request["folder"], confined=not confinement.unsafe)
+        serve_seat(request["folder"], read_questions(), restricted=not confinement.unsafe)
         code = 0
     except BaseException as error:
         with suppress(BaseException):
@@ -79,10 +77,7 @@ def main() -> None:
     order = json.loads(sys.argv[1])
     channel, game = socket.socket(fileno=order["channel"]), order["game"]
     try:
-        for module in (*trusted.NUMPY, "sample_agents", *order["preload"]):
-            importlib.import_module(module)
-        for library in order["libraries"]:
-            trusted.load(library)
+        import_ahead(order["preload"], order["libraries"])
         # Before confinement, since a child can't read a game's file. A game's code is public.
         kinds = open_origin(Origin(*game)) if game else BUILT_IN
         for kind in kinds:

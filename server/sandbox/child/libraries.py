@@ -1,14 +1,16 @@
 """What well-known libraries must be told before they work with no home folder and nowhere to write."""
 
+import importlib
 import logging
 import os
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import wraps
 from typing import Any
 
 from agent_sdk.core.seeding import Seed, derive, seed_globals
+from server.sandbox import trusted
 from server.sandbox.protocol import ONE_THREAD
 
 
@@ -44,6 +46,14 @@ def _variables(folder: str) -> dict[str, Mapping[str, str]]:
         "sklearn": ONE_THREAD,  # or it plans for every core of the machine
         "torch": {"TORCHINDUCTOR_CACHE_DIR": folder, "USER": "agent"},
     }
+
+
+def import_ahead(modules: Iterable[str], libraries: Iterable[str]) -> None:
+    """Before an agent's clocks start, so that it isn't charged for these."""
+    for module in (*trusted.NUMPY, "sample_agents", *modules):
+        importlib.import_module(module)
+    for library in libraries:
+        trusted.load(library)
 
 
 def prepare_libraries() -> None:

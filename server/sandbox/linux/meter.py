@@ -16,6 +16,8 @@ class _Entry:
             self._descriptor = -1
 
     def words(self) -> list[bytes]:
+        if self._descriptor < 0:
+            return []
         try:
             return os.pread(self._descriptor, 200, 0).split()
         except OSError:

@@ -2,18 +2,17 @@
 
 import json
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.player import Player
 from agent_sdk.agents.samples import sample_for
 from agent_sdk.core.errors import UnknownGame
 from agent_sdk.core.game import Game, GameSpec
-from agent_sdk.core.plain import Plain
 from agent_sdk.games.registry import fingerprint, kind_named, restore_game
 from agent_sdk.referee.table import Table
 from agent_sdk.referee.turns import Seat, play_out
@@ -21,11 +20,11 @@ from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.field import Faulting
 from server.sandbox.errors import PlatformError
 from server.sandbox.support import SandboxOptions
-from server.sandbox.worker.launcher import Launcher
 from server.sandbox.worker.memory_budget import MemoryBudget, TableMonitor
 from server.sandbox.worker.seat import HostedSeat, SeatLimits
-from server.sandbox.worker.unpacked import Unpacked
-from server.store.played import PlayedGame, Used
+from server.sandbox.worker.seat_process import SeatProcess
+from server.sandbox.worker.unpacked import Unpacked, UnpackedSubmissions
+from server.store.played import PlayedGame
 
 
 class Code(NamedTuple):
@@ -86,36 +85,28 @@ def unpack_game(packed: bytes) -> Game:
     return restore_game(spec)
 
 
-class ProcessSeat(Seat, Protocol):
-    """A seat whose agent has a process of its own."""
+class SeatLauncher(Protocol):
+    unpacked: UnpackedSubmissions
 
-    @property
-    def name(self) -> str | None: ...
-
-    @property
-    def output(self) -> str: ...
-
-    @property
-    def used(self) -> Used: ...
-
-    def close(self) -> None: ...
+    def start(self, code: Unpacked, limits: SeatLimits) -> SeatProcess: ...
 
 
-def play_with(job: Job, host: Callable[[Code, Plain, Callable[[Any], Plain]], ProcessSeat]) -> Outcome:
-    """`host` seats uploaded code, given its opening message and the way to make an observation plain."""
+def _play(launcher: SeatLauncher, job: Job, unpacked: Mapping[str, Unpacked]) -> Outcome:
     game, seeds = unpack_game(job.game), job.fixture.agent_seeds()
     table = Table(game, job.fixture.seed)
     seats: list[Seat] = []
-    hosted: dict[int, ProcessSeat] = {}
+    hosted: dict[int, HostedSeat] = {}
     with ExitStack() as stack:
-        for seat, sitter in enumerate(job.seats):
-            if isinstance(sitter, Code):
-                opening = {"terms": vars(game.terms), "main": sitter.main, "seed": seeds[seat]}
-                hosted[seat] = host(sitter, opening, table.plain)
+        monitor = stack.enter_context(closing(TableMonitor(job.memory_budget)))
+        for seat, occupant in enumerate(job.seats):
+            if isinstance(occupant, Code):
+                opening = {"terms": vars(game.terms), "main": occupant.main, "seed": seeds[seat]}
+                process = launcher.start(unpacked[occupant.digest], job.limits)
+                hosted[seat] = HostedSeat(process, job.limits, monitor, opening, table.plain)
                 stack.callback(hosted[seat].close)
                 seats.append(hosted[seat])
             else:
-                factory = Faulting(sitter) if isinstance(sitter, Fault) else sample_for(sitter, game.terms)
+                factory = Faulting(occupant) if isinstance(occupant, Fault) else sample_for(occupant, game.terms)
                 seats.append(Player.at(game, factory, seeds[seat]))
         play_out(table, seats, until_fault_of=hosted.keys() if job.trial else ())
     outputs = {seat: own.output for seat, own in hosted.items()}
@@ -127,31 +118,13 @@ def play_with(job: Job, host: Callable[[Code, Plain, Callable[[Any], Plain]], Pr
     return Outcome(played, {seat: own.name for seat, own in hosted.items() if own.name})
 
 
-def _compile(launcher: Launcher, code: Unpacked) -> None:
-    with (
-        closing(TableMonitor(MemoryBudget())) as monitor,
-        closing(HostedSeat(launcher.helper(()), code, SeatLimits(), monitor, {}, str)) as own,
-    ):
-        code.store_code(own.compile())
-
-
-def play_on(launcher: Launcher, job: Job) -> Outcome | Lacking:
-    digests = [sitter.digest for sitter in job.seats if isinstance(sitter, Code)]
+def play_on(launcher: SeatLauncher, job: Job) -> Outcome | Lacking:
+    digests = [occupant.digest for occupant in job.seats if isinstance(occupant, Code)]
     try:
         unpacked = launcher.unpacked.take(digests, job.archives)
         lacking = [digest for digest in digests if digest not in unpacked]
         if lacking:
             return Lacking(lacking)
-        for each in unpacked.values():
-            if not each.compiled:
-                _compile(launcher, each)
-        monitor = TableMonitor(job.memory_budget)
-
-        def host(code: Code, opening: Plain, plain: Callable[[Any], Plain]) -> HostedSeat:
-            own = unpacked[code.digest]
-            return HostedSeat(launcher.helper(own.libraries), own, job.limits, monitor, opening, plain)
-
-        with closing(monitor):
-            return play_with(job, host)
+        return _play(launcher, job, unpacked)
     except OSError as error:
         raise PlatformError(f"a worker failed: {error.strerror}") from None

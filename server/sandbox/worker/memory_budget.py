@@ -59,7 +59,7 @@ class MemoryBudget:
 class MeteredSeat(Protocol):
     def memory_mb(self) -> float: ...
 
-    def rest(self) -> None: ...
+    def pause(self) -> None: ...
 
     def evict(self, fault: Fault) -> None: ...
 
@@ -84,7 +84,7 @@ class TableMonitor:
             return
         for seat in self.seats:
             if seat is not moving:
-                seat.rest()
+                seat.pause()
         sizes = [seat.memory_mb() for seat in self.seats]
         if self.memory_budget.is_short(sum(sizes)):
             if self.memory_budget.tables > 1:

@@ -1,6 +1,5 @@
 """A hosted seat: one child process, watched from outside."""
 
-import os
 import signal
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,27 +14,25 @@ from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.player import Move
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.text import one_line
+from agent_sdk.referee.turns import TimeLimits
 from server.sandbox.errors import Crowded, PlatformError
 from server.sandbox.linux.memory import MB
-from server.sandbox.linux.meter import Meter
 from server.sandbox.protocol import READY
-from server.sandbox.worker.launcher import Helper
 from server.sandbox.worker.memory_budget import TableMonitor
-from server.sandbox.worker.pipes import Ended, Pipes
-from server.sandbox.worker.unpacked import Unpacked
+from server.sandbox.worker.seat_process import Ended, SeatProcess
 from server.store.played import Used
 
 MAX_THREADS = 64
 """Counted from outside, because RLIMIT_NPROC doesn't bind root."""
 _ANSWER_BYTES = 2_000_000
 _START_SECONDS = 60.0
-_LAST_WORDS_SECONDS = 0.25
+_LOCATING_SECONDS = 0.25
 _PAUSE_SECONDS = 0.5
 """A stall this long is a pause of the machine, not a hiccup of the worker."""
 
 
 @dataclass(frozen=True)
-class SeatLimits:
+class SeatLimits(TimeLimits):
     cpu_seconds: float = 1.0
     wall_seconds: float = 5.0
     memory_mb: int = 1024
@@ -63,21 +60,18 @@ class HostedSeat:
 
     def __init__(
         self,
-        helper: Helper,
-        code: Unpacked,
+        process: SeatProcess,
         limits: SeatLimits,
         monitor: TableMonitor,
         opening: Plain,
         plain: Callable[[Any], Plain],
     ) -> None:
         """`opening` goes with the first question, and `plain` makes an observation ready for the pipe."""
-        self._helper, self._limits, self._monitor = helper, limits, monitor
+        self._process, self._limits, self._monitor = process, limits, monitor
         self._opening, self._plain = opening, plain
         self.name: str | None = None
-        self._pipes = Pipes(lambda theirs: helper.fork(theirs, code.folder, limits.cpu_seconds, limits.memory_mb))
-        self.pid = self._pipes.pid
-        self._meter = Meter(self.pid)
-        self._started = self._stopped = self._paused = self._reaped = self._closed = False
+        self._meter = process.meter
+        self._started = self._machine_paused = self._exited = self._closed = False
         self._evicted: Fault | None = None
         self._cpu = self._cpu_before = self._cpu_in_pauses = 0.0
         self._threads = 1
@@ -88,7 +82,7 @@ class HostedSeat:
 
     @property
     def output(self) -> str:
-        return self._pipes.output
+        return str(self._process.printed)
 
     @property
     def used(self) -> Used:
@@ -99,10 +93,9 @@ class HostedSeat:
         self._most_mb = max(self._most_mb, size)
         return size
 
-    def rest(self) -> None:
-        if not (self._stopped or self._closed or self._reaped):
-            self._stopped = True
-            self._signal(signal.SIGSTOP)
+    def pause(self) -> None:
+        if not self._closed:
+            self._process.pause()
 
     def evict(self, fault: Fault) -> None:
         """End it now. The fault is its answer to this turn, or to its next."""
@@ -113,14 +106,10 @@ class HostedSeat:
         if self._closed:
             return
         self._closed = True
-        if not self._reaped:
-            if self._started:
-                self.memory_mb()
-                self._count_queueing()
-            self._signal(signal.SIGKILL)
-            self._helper.done_with(self.pid)
-        self._meter.close()
-        self._pipes.close()
+        if self._started and not self._exited:
+            self.memory_mb()
+            self._count_queueing()
+        self._process.close()
 
     def act(self, observation: Any) -> Move:
         reply = self._ask({"observation": self._plain(observation)})
@@ -145,31 +134,24 @@ class HostedSeat:
         if self._evicted:
             return Move(None, self._evicted)
         if not self._started:
-            self._await_confinement()
+            self._await_ready()
             question |= self._opening
-        self._pipes.unsent = to_json(question) + b"\n"
-        if self._stopped:
-            self._stopped = False
-            self._signal(signal.SIGCONT)
+        self._process.send(to_json(question) + b"\n")
         try:
             return self._await_answer()
         except Ended:
             return Move(None, self._why_it_ended())
 
-    def _signal(self, number: int) -> None:
-        with suppress(ProcessLookupError):
-            os.kill(self.pid, number)
-
-    def _await_confinement(self) -> None:
+    def _await_ready(self) -> None:
         clock = self._monitor.clock
         clock.beat()
         deadline, line = clock.at_beat + _START_SECONDS, None
         with suppress(Ended):
             while line is None and clock.at_beat < deadline:
-                line = self._pipes.pump()
+                line = self._process.next_line()
                 clock.beat()
         if line != READY:
-            self._pipes.read_prints()
+            self.close()
             raise PlatformError(f"an agent's process couldn't be confined: {one_line(self.output, 200) or 'it died'}")
         self._cpu_before, self._bytes_before = self._meter.cpu_seconds(), self._meter.own_bytes()
         self._queued = self._queued_before = self._meter.longest_queued_seconds()
@@ -188,26 +170,24 @@ class HostedSeat:
         """Charge it for the time since the last beat, and hold that against its limits."""
         limits, clock = self._limits, self._monitor.clock
         cpu, since = self._meter.cpu_seconds() - self._cpu_before, clock.at_beat
-        was_paused, self._paused = self._paused, clock.beat() > _PAUSE_SECONDS
-        if self._paused or was_paused:  # the kernel may book the time a moment later
+        was_paused, self._machine_paused = self._machine_paused, clock.beat() > _PAUSE_SECONDS
+        if self._machine_paused or was_paused:  # the kernel may book the time a moment later
             self._cpu_in_pauses += cpu - self._cpu
         self._in_turns += clock.at_beat - since
         self._cpu, self._threads = cpu, self._meter.threads()
         if self._threads > 1 or self._own_seconds > limits.wall_seconds:  # only then can it matter
             self._count_queueing()
-        if self._cpu > limits.cpu_seconds:
-            # A virtual machine may book a pause as CPU time of whatever was running. But the agent may also have
-            # computed while only its worker stood still, so the time is neither charged nor given away.
-            if self._cpu - self._cpu_in_pauses <= limits.cpu_seconds:
-                raise PlatformError("the machine stood still during a turn, so an agent's CPU time is unknown")
-            return Fault(
-                "timeout", f"the agent passed its limit of {limits.cpu_seconds:g} s of CPU a game, imports included"
-            )
-        if self._own_seconds > limits.wall_seconds:
-            return Fault("timeout", f"the agent passed its limit of {limits.wall_seconds:g} s of waiting a game")
+        # A virtual machine may book a pause as CPU time of whatever was running. But the agent may also have
+        # computed while only its worker stood still, so the time is neither charged nor given away.
+        if self._cpu - self._cpu_in_pauses <= limits.cpu_seconds < self._cpu:
+            raise PlatformError("the machine stood still during a turn, so an agent's CPU time is unknown")
+        if fault := limits.fault_for(self._cpu, self._own_seconds):
+            return fault
+        if self._most_mb > limits.memory_mb:  # on a server, the kernel has refused it that much before
+            return Fault("limit", f"the agent passed its limit of {limits.memory_mb} MB of memory")
         if self._threads > MAX_THREADS:
             return Fault("limit", f"the agent passed the limit of {MAX_THREADS} threads")
-        if len(self._pipes.received) > _ANSWER_BYTES:
+        if len(self._process.received) > _ANSWER_BYTES:
             return Fault("limit", f"the agent's answer passed the limit of {_ANSWER_BYTES // 10**6} MB")
         return None
 
@@ -215,7 +195,7 @@ class HostedSeat:
         monitor = self._monitor
         monitor.clock.beat()
         while True:
-            line = self._pipes.pump()
+            line = self._process.next_line()
             if fault := self._overrun():
                 return Move(None, self._located(fault) if line is None and fault.kind == "timeout" else fault)
             monitor.look(self)
@@ -223,7 +203,7 @@ class HostedSeat:
                 return Move(None, self._evicted)
             if line is not None:
                 if self._threads != 1:  # 0 where threads can't be counted
-                    self.rest()
+                    self.pause()
                 answer = _parse(line)
                 self.name = self.name or answer.get("name")
                 return Move(answer["action"], answer["fault"])
@@ -235,27 +215,28 @@ class HostedSeat:
             self._monitor.clock.beat()
             return self._monitor.clock.at_beat - self._meter.longest_queued_seconds()
 
-        self._signal(signal.SIGUSR1)
-        deadline = clock() + _LAST_WORDS_SECONDS
+        self._process.interrupt()
+        deadline = clock() + _LOCATING_SECONDS
         with suppress(Ended):
-            while clock() < deadline and len(self._pipes.received) <= _ANSWER_BYTES:
-                if (line := self._pipes.pump()) is not None and (own := _parse(line)["fault"]):
+            while clock() < deadline and len(self._process.received) <= _ANSWER_BYTES:
+                if (line := self._process.next_line()) is not None and (own := _parse(line)["fault"]):
                     story = own.traceback and own.traceback.rstrip().rpartition("\n")[0]
                     return replace(fault, where=own.where, traceback=story)
         return fault
 
     def _why_it_ended(self) -> Fault:
         overrun = self._overrun()
-        code = self._helper.exit_code(self.pid)
-        self._reaped = code is not None
+        code = self._process.exit_code()
+        self._exited = code is not None
         if overrun:
             return overrun
         if code is None:
             return Fault("exit", "the agent closed the pipe on which it answers")
+        if code >= 0:
+            return Fault("exit", f"the agent's process exited with code {code}")
         if -code in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
             # A confined agent can't send these, not even to itself.
             raise Crowded("an agent's process was killed from outside; the machine may be short of memory")
         if -code in (signal.SIGABRT, signal.SIGSYS):  # the seccomp filter turns the first into the second
             return Fault("exit", "the agent, or a library that it uses, called abort() (signal SIGABRT)")
-        how = f"exited with code {code}" if code >= 0 else f"was ended by a signal ({signal.strsignal(-code)})"
-        return Fault("exit", f"the agent's process {how}")
+        return Fault("exit", f"the agent's process was ended by a signal ({signal.strsignal(-code)})")

@@ -16,8 +16,8 @@ from server.sandbox.protocol import code_folder
 
 _PREFIX = "arena-agents-"
 _LABEL = ".digest"
-_SHELF_BYTES = 2_000_000_000
-_SHELF_FOLDERS = 2000
+_MOST_BYTES = 2_000_000_000
+_MOST_FOLDERS = 2000
 _BLOCK_BYTES = 4096
 
 
@@ -96,7 +96,7 @@ class UnpackedSubmissions:
     def _make_room(self, needed: Sequence[str]) -> None:
         size = sum(each.size for each in self._held.values())
         for digest in list(self._held):
-            if digest in needed or (size <= _SHELF_BYTES and len(self._held) <= _SHELF_FOLDERS):
+            if digest in needed or (size <= _MOST_BYTES and len(self._held) <= _MOST_FOLDERS):
                 return
             gone = self._held.pop(digest)
             _remove(gone.folder)

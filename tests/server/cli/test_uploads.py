@@ -70,16 +70,6 @@ def test_staff_find_failing_agents_play_a_final_and_export_it(terminal, course):
     assert f"started final run {final['id']} of c without cy" in terminal.run("admin log", **STAFF).out
 
 
-def test_a_slow_agent_is_warned_of_the_cpu_limit(terminal):
-    terminal.write("slow", "while day == 1 and time.process_time() < self.began + 1.1: pass")
-    path = terminal.folder / "slow.py"
-    path.write_text(path.read_text() + "    def __init__(self): self.began = time.process_time()\n")
-    terminal.write("quick")
-    for name in ("slow", "quick"):
-        done = terminal.run(f"test {name}.py --games 1 --set players=3")
-        assert ("An uploaded agent is stopped at 1, " in done.out + done.err) == (name == "slow")
-
-
 def test_a_time_out_is_replayed_from_a_zip_and_measured(terminal):
     terminal.write("slow")
     terminal.run("simulate slow.py --games 1 --set players=3 --save games")

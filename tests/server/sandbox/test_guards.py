@@ -86,10 +86,11 @@ def test_an_agent_has_no_capabilities(launcher, unsafe_launcher):
     def status_of_a_seat(launcher):
         folder = launcher.unpacked.take(["empty"], {"empty": pack({"a": b""})})["empty"]
         monitor = TableMonitor(MemoryBudget())
-        seat = HostedSeat(launcher.helper(()), folder, SeatLimits(), monitor, opening={}, plain=str)
+        process = launcher.start(folder, SeatLimits())
+        seat = HostedSeat(process, SeatLimits(), monitor, opening={}, plain=str)
         try:
-            seat._await_confinement()
-            lines = Path(f"/proc/{seat.pid}/status").read_text().splitlines()
+            seat._await_ready()
+            lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
         finally:
             seat.close()
             monitor.close()

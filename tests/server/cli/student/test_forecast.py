@@ -1,14 +1,9 @@
-"""`arena test` says what would go otherwise for an upload, in the sandbox and in its stand-in."""
+"""`arena test` says what would go otherwise for an upload, with the sandbox and without."""
 
-import pytest
-
-from agent_sdk.games.registry import open_game
-from server.cli.student.laptop.test import forecast
-from server.cli.student.laptop.test.agent_process import AgentProcess
-from server.wire.competitions import Limits
+from tests.support.without_unix import WITHOUT_UNIX
 
 AGENT = """\
-import logging, multiprocessing, random, socket, tempfile
+import logging, multiprocessing, random, sys
 from agent_sdk import MatrixAgent
 class Mine(MatrixAgent):
     seen = []
@@ -32,7 +27,7 @@ def test_a_cache_a_log_and_seeded_chance_get_no_warning(terminal):
     assert warnings_of(terminal, line, "accepted") == []
 
 
-def test_each_refused_deed_is_told_with_its_line(terminal):
+def test_each_forbidden_call_is_told_with_its_line(terminal):
     line = "open('log', 'w').close()\n        p = multiprocessing.Process(target=int); p.start(); p.join()"
     rejected, write, process = warnings_of(terminal, line, "rejected")
     assert rejected.startswith("An upload would be rejected: mine.py:6: ")
@@ -40,9 +35,9 @@ def test_each_refused_deed_is_told_with_its_line(terminal):
     assert process.startswith("mine.py:7: agents can't start processes")
 
 
-def test_learning_across_games_is_told_with_its_variable(terminal):
+def test_learning_across_games_is_told(terminal):
     [warning] = warnings_of(terminal, "self.seen.append(1); return int(len(self.seen) > 20)", "accepted")
-    assert "learns across games: it keeps Mine.seen (mine.py:4)" in warning
+    assert "learns across games" in warning and "in turn 1 " in warning
 
 
 def test_unseeded_chance_is_not_taken_for_learning(terminal):
@@ -50,28 +45,13 @@ def test_unseeded_chance_is_not_taken_for_learning(terminal):
     assert "acts differently each time" in warning
 
 
-class NoDeeds(AgentProcess):
-    def __init__(self):
-        self._notes = []
-
-
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        ("open(__file__).close()", None),
-        ("tempfile.TemporaryFile()", "can't write files"),
-        ("multiprocessing.get_context('spawn').Process(target=int).start()", "can't start processes"),
-        ("socket.socket().bind(('127.0.0.1', 0))", "can't use the network"),
-        ("open({original!r})", "can't read files outside"),
-        ("while True: pass", "1 s of CPU"),
-    ],
-)
-def test_the_stand_in_refuses_what_the_sandbox_would(tmp_path, monkeypatch, line, cause):
-    monkeypatch.setattr(forecast, "sandbox_problem", lambda: "the sandbox needs Linux")
-    file = tmp_path / "mine.py"
-    file.write_text(AGENT.format(line=line.format(original=str(file))))
-    game = open_game("prisoners-dilemma", {"rounds": "3"})
-    with forecast.Forecast(str(file), game, 1, Limits(), "the default limits") as made:
-        warnings = made.warnings(NoDeeds(), healthy=False)
-    assert made.data()["verdict"] == ("rejected" if cause else "accepted"), warnings
-    assert [("mine.py:6: " in text, cause in text) for text in warnings] == [(True, True)] * bool(cause), warnings
+def test_without_unix_the_trial_plays_only_the_files_that_would_be_sent(terminal):
+    """One file is sent without the data beside it."""
+    (terminal.root / "sitecustomize.py").write_text(WITHOUT_UNIX)
+    (terminal.folder / "data.txt").touch()
+    (terminal.folder / "mine.py").write_text(AGENT.format(line="assert not sys.modules['fcntl']; open('data.txt')"))
+    done = terminal.run(TEST, PYTHONPATH=str(terminal.root))
+    trial = done.json["trial"]
+    assert (trial["verdict"], trial["sandbox"], trial["fault"]["where"]) == ("rejected", False, "mine.py:6")
+    assert "FileNotFoundError" in trial["fault"]["message"]
+    assert terminal.files() == ["data.txt", "mine.py"]

@@ -27,7 +27,7 @@ _SECTIONS_SHOWN = 4
 
 
 @dataclass(frozen=True)
-class Played:
+class Results:
     game: Game
     seed: int
     name: str
@@ -55,22 +55,20 @@ def play_against_bots(
     seed: int | None,
     against: Sequence[str],
     saver: Saver,
-) -> Played:
+) -> Results:
     seed = choose_seed(seed)
     with output.agents_print_to_stderr(), ExitStack() as stack:
         rivals = [lineup.NamedAgent.load(rival) for rival in against]
         kinds = child.receive(lineup.IMPORT_SECONDS + 5)["kinds"]
         game = lineup.choose_game(target.game, [kinds, *(rival.kinds() for rival in rivals)], target.settings)
-        limits, whose = (
-            target.limits(game),
-            f"the limits of {target.competition.name}" if target.competition else "the default limits",
-        )
+        limits = target.limits(game)
+        limits_name = f"the limits of {target.competition.name}" if target.competition else "the default limits"
         child.send(terms=asdict(game.terms))
         opponents = [rival.as_contender(game.terms, bot=True) for rival in rivals]
         loaded = child.receive(lineup.IMPORT_SECONDS + 5)
         if loaded["fault"]:
-            return Played(game, seed, loaded["name"], placed(Fault(**loaded["fault"]), 0, 1))
-        forecast = stack.enter_context(Forecast(reference, game, seed, limits, whose))
+            return Results(game, seed, loaded["name"], placed(Fault(**loaded["fault"]), 0, 1))
+        forecast = stack.enter_context(Forecast(reference, game, seed, limits, limits_name))
         scratch = stack.enter_context(ScratchServer())
         scratch.create(_COMPETITION, game, games, limits)
         token = scratch.token()
@@ -92,16 +90,8 @@ def play_against_bots(
         if (code := child.exit_code) is not None:
             views = [_blame_exit(view, code) for view in views]
         entrant = student.get(Me, "/me").id
-        differences = _slowness(child, limits.cpu_seconds, whose) + forecast.warnings(
-            child, healthy=not any(view.faults for view in views)
-        )
-        return Played(game, seed, loaded["name"], None, entrant, board.standings, views, forecast, differences)
-
-
-def _slowness(child: AgentProcess, limit: float, whose: str) -> list[str]:
-    seconds = max((note["seconds"] for note in child.notes("cpu")), default=0.0)
-    took = f"One game took {seconds:.1f} CPU seconds, imports included."
-    return [f"{took} An uploaded agent is stopped at {limit:g}, under {whose}."] if seconds > limit else []
+        differences = forecast.warnings(child, healthy=not any(view.faults for view in views))
+        return Results(game, seed, loaded["name"], None, entrant, board.standings, views, forecast, differences)
 
 
 def _worst_in_detail(views: Sequence[SeatView]) -> Iterator[Section]:
@@ -113,12 +103,12 @@ def _worst_in_detail(views: Sequence[SeatView]) -> Iterator[Section]:
         yield Section(f"Game {number}, your worst. {section.title}", section.columns, section.rows[:_ROWS_SHOWN], notes)
 
 
-def tell_games(played: Played, as_json: bool) -> None:
-    game, faults = played.game, FaultLog()
+def tell_games(results: Results, as_json: bool) -> None:
+    game, faults = results.game, FaultLog()
     rows: list[list[Cell]] = []
     columns: Sequence[str] = ()
-    warnings = list(played.differences)
-    for number, view in enumerate(played.views, 1):
+    warnings = list(results.differences)
+    for number, view in enumerate(results.views, 1):
         story = view.tell()
         columns = story.overview.columns
         rows += [[number, *row] for row in story.overview.rows]
@@ -128,21 +118,21 @@ def tell_games(played: Played, as_json: bool) -> None:
     shown = warnings[:_WARNINGS_SHOWN]
     if len(warnings) > len(shown):
         shown.append(f"... and {len(warnings) - len(shown)} more; --json lists them all.")
-    games = [{"score": view.scores[view.seat], **view.outcomes} for view in played.views]
-    document = {"game": game.id, "seed": played.seed, "id": played.entrant, "standings": played.standings}
-    if played.broken:
-        faults.add(0, played.name, [played.broken])
-    parts: list[Section | str] = [f"{played.name} can't start, so no game was played."]
-    if played.forecast:
-        title = f"{game.id}: {game.score_word}, seed {played.seed}"
+    games = [{"score": view.scores[view.seat], **view.outcomes} for view in results.views]
+    document = {"game": game.id, "seed": results.seed, "id": results.entrant, "standings": results.standings}
+    if results.broken:
+        faults.add(0, results.name, [results.broken])
+    parts: list[Section | str] = [f"{results.name} can't start, so no game was played."]
+    if results.forecast:
+        title = f"{game.id}: {game.score_word}, seed {results.seed}"
         parts = [
-            output.standings_section(title, played.standings, played.entrant),
+            output.standings_section(title, results.standings, results.entrant),
             Section("Your games", ["Game", *columns], rows),
-            *_worst_in_detail(played.views),
+            *_worst_in_detail(results.views),
             *([Section("Warnings", notes=shown)] if shown else []),
-            *played.forecast.summary(),
+            *results.forecast.summary(),
         ]
-    trial = played.forecast.data() if played.forecast else None
+    trial = results.forecast.data() if results.forecast else None
     output.report(
         as_json, document | {"games": games, "warnings": warnings, "faults": faults.data(), "trial": trial}, *parts
     )

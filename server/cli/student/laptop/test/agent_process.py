@@ -1,4 +1,4 @@
-"""Both ends of the pipes to a child process that runs an agent. Each side writes one JSON object a line."""
+"""Both ends of the pipes by which `arena test` directs its live agent's process, with one JSON object a line."""
 
 import json
 import os
@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Self
 
@@ -15,27 +14,20 @@ from agent_sdk.core.errors import ArenaError, UsageError
 
 
 class AgentProcess:
-    """The parent's end. The child runs a module of this package, and errors call it `label`."""
+    """The parent's end. The child runs `hosting.py`."""
 
-    def __init__(
-        self,
-        module: str,
-        label: str,
-        *arguments: str,
-        silent: bool = False,
-        environment: Mapping[str, str] | None = None,
-    ) -> None:
-        self._label = label
+    def __init__(self, reference: str, game: str | None) -> None:
+        self._reference = reference
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments],
+            [sys.executable, "-P", "-m", f"{__package__}.hosting", reference, game or ""],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL if silent else None,
-            env={**os.environ, **(environment or {}), "PYTHONHASHSEED": "0"},  # sets in the server's order
+            env={**os.environ, "PYTHONHASHSEED": "0"},  # sets in the server's order
             text=True,
             start_new_session=True,
         )
-        self._notes: list[dict[str, Any]] = []
+        self.forbidden_calls: list[str] = []
+        """A warning for each line that has done what the sandbox forbids."""
         self._messages: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         threading.Thread(target=self._read, daemon=True).start()
 
@@ -59,7 +51,10 @@ class AgentProcess:
         assert self._process.stdout is not None
         with self._process.stdout as lines, suppress(ValueError):  # a killed child may leave half a line
             for message in map(json.loads, lines):
-                (self._notes.append if "note" in message else self._messages.put)(message)
+                if "forbidden" in message:
+                    self.forbidden_calls.append(message["forbidden"])
+                else:
+                    self._messages.put(message)
         self._messages.put(None)
 
     @property
@@ -74,16 +69,12 @@ class AgentProcess:
         try:
             message = self._messages.get(timeout=seconds)
         except queue.Empty:
-            raise ArenaError(f"{self._label} was still loading after {seconds:g} seconds") from None
+            raise ArenaError(f"{self._reference} was still loading after {seconds:g} seconds") from None
         if message is None:
-            raise ArenaError(f"{self._label} ended its process with code {self._process.wait()} while loading")
+            raise ArenaError(f"{self._reference} ended its process with code {self._process.wait()} while loading")
         if "usage" in message:
             raise UsageError(message["usage"])
         return message
-
-    def notes(self, subject: str) -> list[dict[str, Any]]:
-        """What the child has said so far without being asked."""
-        return [note for note in self._notes[:] if note["note"] == subject]
 
 
 class ParentPipes:
@@ -97,7 +88,10 @@ class ParentPipes:
 
     def order(self) -> dict[str, Any]:
         """Ends this process if the pipe closes, as it does when the parent dies, even by SIGKILL."""
-        order: dict[str, Any] = json.loads(self._orders.readline() or os._exit(0))
+        line = self._orders.readline()
+        if not line:
+            os._exit(0)
+        order: dict[str, Any] = json.loads(line)
         return order
 
     def report(self, **message: Any) -> None:

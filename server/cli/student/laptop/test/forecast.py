@@ -1,14 +1,12 @@
 """What would become of an agent if it were uploaded: the server's trial, held beside the games of `arena test`."""
 
 import json
-import tempfile
 import threading
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import asdict, astuple, replace
-from pathlib import Path
+from contextlib import ExitStack, closing
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 from agent_sdk.core.errors import ArenaError
@@ -18,27 +16,26 @@ from agent_sdk.core.seeding import derive
 from agent_sdk.games.registry import outside_origin
 from agent_sdk.referee.record import Record, SeatView, seat_view, to_plain
 from server.cli.student.laptop.test.agent_process import AgentProcess
-from server.cli.student.laptop.test.watched import WatchedSeat
 from server.cli.terminal.bundle import files_to_send
+from server.course.submissions import Upload
 from server.play.uploads.verdict import TRIAL_GAMES, Verdict, hold_trial
-from server.sandbox.archive import pack, unpack
+from server.sandbox.archive import pack
 from server.sandbox.errors import RunStopped
 from server.sandbox.support import SandboxOptions, sandbox_problem
-from server.sandbox.worker.jobs import Code, Job, Outcome, play_on, play_with
+from server.sandbox.worker.jobs import Code, Job, Outcome, SeatLauncher, play_on
 from server.sandbox.worker.launcher import Launcher
+from server.sandbox.worker.spawned import UnconfinedLauncher
 from server.wire.competitions import Limits
 
 _DIGEST = "tested"
 _RETRY_SECONDS = 30.0
-_VARIABLES_NAMED = 5
 
 
 class Forecast:
     """The files are read at once, before any game can change them. The trial then goes on in a thread."""
 
-    def __init__(self, reference: str, game: Game, seed: int, limits: Limits, whose: str) -> None:
-        """`whose` names the limits."""
-        self._limits, self._whose = limits, whose
+    def __init__(self, reference: str, game: Game, seed: int, limits: Limits, limits_name: str) -> None:
+        self._limits, self._limits_name = limits, limits_name
         self._game, self._seed = game, derive("trial", seed)
         self._origin = outside_origin(type(game))
         self._sandboxed = sandbox_problem() is None
@@ -49,11 +46,11 @@ class Forecast:
         self._unsendable: str | None = None
         try:
             files, main = files_to_send(reference, game.terms)
-            self._archive = pack(files)
+            self._upload = Upload.read(pack(files), main)  # as the server takes in what `arena submit` sends
         except (ArenaError, OSError) as error:
             self._unsendable = str(error)
         else:
-            self._trial = self._thread.submit(self._hold, Code(_DIGEST, main))
+            self._trial = self._thread.submit(self._hold)
 
     def __enter__(self) -> Self:
         return self
@@ -63,45 +60,34 @@ class Forecast:
         self._thread.shutdown()
         self._stack.close()
 
-    def _hold(self, code: Code) -> Verdict:
-        self._play = self._in_sandbox() if self._sandboxed else self._watched()
+    def _hold(self) -> Verdict:
+        if self._sandboxed:
+            launcher = Launcher(SandboxOptions(rehearse=False), self._origin)
+            self._launcher: SeatLauncher = self._stack.enter_context(launcher)
+        else:
+            self._launcher = self._stack.enter_context(closing(UnconfinedLauncher(self._origin)))
+        code = Code(_DIGEST, self._upload.main)
+        return hold_trial(self._game, code, self._limits, self._play_and_keep, self._seed)
 
-        def play(job: Job) -> Outcome:
-            if self._stop.is_set():
-                raise RunStopped
-            outcome = self._play(job)
-            if view := self._view(job, outcome):
-                self._games.append((job, view))
-            return outcome
+    def _play(self, job: Job) -> Outcome:
+        if self._stop.is_set():
+            raise RunStopped
+        outcome = play_on(self._launcher, replace(job, archives={_DIGEST: self._upload.archive}))
+        assert isinstance(outcome, Outcome)
+        return outcome
 
-        return hold_trial(self._game, code, self._limits, play, self._seed)
-
-    def _in_sandbox(self) -> Callable[[Job], Outcome]:
-        launcher = self._stack.enter_context(Launcher(SandboxOptions(rehearse=False), self._origin))
-
-        def play(job: Job) -> Outcome:
-            outcome = play_on(launcher, replace(job, archives={_DIGEST: self._archive}))
-            assert isinstance(outcome, Outcome)
-            return outcome
-
-        return play
-
-    def _watched(self) -> Callable[[Job], Outcome]:
-        folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-agents-"))).resolve()
-        for name, content in unpack(self._archive).items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content)
-        place = {"folder": str(folder), "origin": self._origin and astuple(self._origin)}
-        return lambda job: play_with(
-            job, lambda _, opening, plain: WatchedSeat(opening | place | asdict(job.limits), plain)
-        )
+    def _play_and_keep(self, job: Job) -> Outcome:
+        outcome = self._play(job)
+        if view := self._view(job, outcome):
+            self._games.append((job, view))
+        return outcome
 
     def _view(self, job: Job, outcome: Outcome) -> SeatView | None:
         if not outcome.played.record:  # a fault cut it short
             return None
         stored = json.loads(zlib.decompress(outcome.played.record))
         record = adapter(Record).validate_python(stored | {"game": self._game.spec})
-        return seat_view(self._game, record, [isinstance(sitter, Code) for sitter in job.seats].index(True))
+        return seat_view(self._game, record, [isinstance(occupant, Code) for occupant in job.seats].index(True))
 
     def warnings(self, child: AgentProcess, *, healthy: bool) -> list[str]:
         """Waits for the trial. `child` has played the live games, and is `healthy` if it made no fault in them."""
@@ -114,12 +100,12 @@ class Forecast:
                 if self._verdict.fault:
                     found.append(f"An upload would be rejected: {self._verdict.fault}")
                 elif healthy:
-                    found += self._memory(child)
+                    found += self._differences_in_play(child)
             except (ArenaError, OSError) as error:
                 found.append(f"The upload's trial couldn't be finished on this computer: {error}")
-        return found + [f"{deed['where']}: {deed['rule']}" for deed in child.notes("deed")]
+        return found + child.forbidden_calls
 
-    def _memory(self, child: AgentProcess) -> Iterator[str]:
+    def _differences_in_play(self, child: AgentProcess) -> Iterator[str]:
         """The trial's games were each played by a fresh process. The child, which has played before, retries them."""
         child.send(games=[to_plain(view) for _, view in self._games])
         try:
@@ -131,35 +117,31 @@ class Forecast:
             return
         number, turn = answer["difference"]
         job, view = self._games[number]
-        changed = ", ".join(answer["changed"][:_VARIABLES_NAMED])
-        afresh = "On the server, every game starts afresh from the uploaded files."
         if not (again := self._view(job, self._play(job))) or again.actions != view.actions:
             yield (
                 "The agent acts differently each time that it plays the same game with the same seed, so its games "
                 "can't be replayed. Draw random numbers from self.rng, and don't act on the clock."
             )
-            if changed:
-                yield f"The agent keeps {changed} from one game to the next. {afresh}"
-        elif changed:
-            yield (
-                f"The agent learns across games: it keeps {changed}, and after earlier games it acted otherwise "
-                f"in turn {turn} than a fresh one did. {afresh}"
-            )
         else:
             yield (
-                f"After earlier games the agent acted otherwise in turn {turn} than a fresh one did. It may learn "
-                f"across games through a file or a library, or use random numbers as it is imported. {afresh}"
+                f"The agent learns across games, or draws random numbers as it is imported: after earlier games it "
+                f"acted otherwise in turn {turn} than a fresh one did. On the server, every game starts afresh from "
+                "the uploaded files."
             )
 
     def data(self) -> Plain:
         verdict = self._verdict
         fault: dict[str, Any] | None = asdict(verdict.fault) if verdict and verdict.fault else None
-        word = verdict.word if verdict else "rejected" if self._unsendable else None
+        word = verdict.word if verdict else None
+        if self._unsendable:
+            word = "rejected"
         return {"verdict": word, "sandbox": self._sandboxed, "fault": fault}
 
     def summary(self) -> list[str]:
         """A line for the good case; the warnings tell the others."""
         if self._verdict is None or self._verdict.fault:
             return []
-        where = "the sandbox" if self._sandboxed else "a stand-in for the sandbox"
-        return [f"An upload would be accepted: it passed {TRIAL_GAMES} trial games in {where}, at {self._whose}."]
+        passed = f"it passed {TRIAL_GAMES} trial games"
+        if self._sandboxed:
+            return [f"An upload would be accepted: {passed} in the sandbox, at {self._limits_name}."]
+        return [f"An upload should be accepted: {passed} at {self._limits_name}, though this computer has no sandbox."]

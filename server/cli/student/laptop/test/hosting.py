@@ -5,7 +5,6 @@ import os
 import queue
 import sys
 import threading
-import time
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -13,7 +12,6 @@ from typing import Any
 from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.client.http import Client
 from agent_sdk.client.live import LiveAgent
-from agent_sdk.client.wire import Ending
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.game import Terms
@@ -21,12 +19,10 @@ from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.referee.record import SeatView
 from agent_sdk.referee.replay import retry
-from server.cli.student.laptop.test import variables
 from server.cli.student.laptop.test.agent_process import ParentPipes
-from server.cli.student.laptop.test.deeds import Lookout
-from server.cli.student.laptop.test.free_imports import import_libraries_of
 from server.cli.terminal.lineup import TURN_SECONDS, NamedAgent, find_file, load_game_code
 from server.cli.terminal.quiet import quiet_libraries
+from server.sandbox.child.forbidden import on_forbidden_call
 
 
 def _first_difference(games: list[Plain], factory: AgentFactory) -> tuple[int, int] | None:
@@ -41,26 +37,26 @@ def _first_difference(games: list[Plain], factory: AgentFactory) -> tuple[int, i
     return None
 
 
-def _host(reference: str, game: str, parent: ParentPipes) -> None:
-    class Reporting(LiveAgent):
-        forfeits_after_timeout = True
+class _ForfeitingAgent(LiveAgent):
+    forfeits_after_timeout = True
 
-        def on_ending(self, ending: Ending) -> None:
-            parent.report(note="cpu", seconds=importing + self.cpu_seconds[ending.table])
+
+def _host(reference: str, game: str, parent: ParentPipes) -> None:
+    reported: set[tuple[str, str]] = set()
+    retrying = False
+
+    def forbidden(where: str, rule: str) -> None:
+        if retrying:  # the trial's games were played under the rules, and must not change the student's files now
+            raise PermissionError(rule)
+        if (where, rule) not in reported:
+            reported.add((where, rule))
+            parent.report(forbidden=f"{where}: {rule}")
 
     quiet_libraries()
     load_game_code(game)
-    file = find_file(reference)
-    folder = file and file.path.parent
-    lookout = folder and Lookout(folder, lambda deed: parent.report(note="deed", **deed._asdict()))
-    if file:
-        import_libraries_of(file.path)
-    if lookout:
-        lookout.start()
-    started = time.process_time()
+    if file := find_file(reference):
+        on_forbidden_call(file.path.parent, forbidden)
     named = NamedAgent.load(reference, keep_state=True)
-    importing = time.process_time() - started
-    before = variables.snapshot(folder) if folder else {}
     parent.report(kinds=named.kinds())
     entrant = named.as_contender(Terms(**parent.order()["terms"]))
     parent.report(name=entrant.name, fault=named.fault and asdict(named.fault))
@@ -70,22 +66,20 @@ def _host(reference: str, game: str, parent: ParentPipes) -> None:
     def listen() -> None:
         last_order.put(parent.order())
         agent.leave()
-        parent.order()
+        parent.order()  # no more will come, but this ends the process when the parent ends
 
     with Client(order["url"], order["token"]) as client:
-        agent = Reporting(client, order["competition"], entrant.name, entrant.factory)
+        agent = _ForfeitingAgent(client, order["competition"], entrant.name, entrant.factory)
         threading.Thread(target=listen, daemon=True).start()
         parent.report(connection=agent.join().connection)
         agent.play()
     games = last_order.get()["games"]
-    changed = variables.changed(before, folder) if folder else []
     nowhere = os.open(os.devnull, os.O_WRONLY)  # the student didn't ask for these games, or for what they print
     sys.stderr.flush()
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
-    if lookout:
-        lookout.refusing = True  # as where these games were recorded; nor should they touch the student's files
-    parent.report(difference=_first_difference(games, entrant.factory), changed=changed)
+    retrying = True
+    parent.report(difference=_first_difference(games, entrant.factory))
 
 
 if __name__ == "__main__":

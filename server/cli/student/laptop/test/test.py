@@ -20,7 +20,7 @@ def test(
 ) -> None:
     """Try an agent against a table of bots, on a real server over HTTP."""
     # The child starts first, so that it loads the agent while this process loads the server.
-    with AgentProcess("hosting", agent, agent, game or "") as child:
+    with AgentProcess(agent, game) as child:
         with importing():
             from server.cli.student.laptop.target import Target
             from server.cli.student.laptop.test.against_bots import play_against_bots, tell_games
@@ -28,7 +28,7 @@ def test(
 
         saver = Saver(save)
         target = Target.of(game, settings, competition)
-        played = play_against_bots(child, agent, target, games, seed, against or [], saver)
-    tell_games(played, as_json)
+        results = play_against_bots(child, agent, target, games, seed, against or [], saver)
+    tell_games(results, as_json)
     saver.tell()
-    raise typer.Exit(1 if played.broken or any(view.faults for view in played.views) else 0)
+    raise typer.Exit(1 if results.broken or any(view.faults for view in results.views) else 0)
