@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections import defaultdict
 from contextlib import suppress
 
 from agent_sdk.agents.faults import Fault
@@ -34,8 +33,6 @@ class LiveAgent:
 
     def __init__(self, client: Client, competition: str, name: str, factory: AgentFactory) -> None:
         self.stop = threading.Event()
-        self.cpu_seconds: defaultdict[str, float] = defaultdict(float)
-        """What the agent has used at each table that is still open."""
         self.client = client
         self._path = competition_path(competition)
         self._name = name
@@ -149,7 +146,6 @@ class LiveAgent:
             self._run = turn.run
             self._watchdog.seconds = turn.turn_seconds
             self._players.clear()
-            self.cpu_seconds.clear()
             self.on_run(turn.run)
         if self._timed_out and self.forfeits_after_timeout:
             return None, FORFEIT
@@ -161,9 +157,7 @@ class LiveAgent:
             self._players[turn.table] = Player(kind, self._factory, turn.agent_seed, settings)
         if turn.table not in self._players:
             return None, _RESTARTED
-        started = time.process_time()
         action, fault, _ = self._players[turn.table].answer(turn.observation)
-        self.cpu_seconds[turn.table] += time.process_time() - started
         self._timed_out |= fault is not None and fault.kind == "timeout"
         return action, fault
 
@@ -172,4 +166,3 @@ class LiveAgent:
         if player and ending.observation is not None and self._connection:
             player.finish(kind_named(self._connection.game.kind).load_observation(ending.observation))
         self.on_ending(ending)
-        self.cpu_seconds.pop(ending.table, None)

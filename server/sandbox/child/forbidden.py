@@ -13,7 +13,7 @@ import agent_sdk
 import sample_agents
 import server
 from agent_sdk.agents.faults import LIBRARIES
-from server.sandbox.child.refusals import PROCESS, READ, SOCKET, WRITE
+from server.sandbox.child.refusals import PROCESS, READ, SIGNAL, SOCKET, WRITE
 
 # The names are those of Python's audit events.
 _CHANGES = ("os.remove", "os.rename", "os.rmdir", "os.link", "os.symlink", "os.truncate", "os.chmod")
@@ -22,6 +22,7 @@ _ALWAYS_FORBIDDEN = {
     **dict.fromkeys((*_CHANGES, "tempfile.mkstemp", "tempfile.mkdtemp"), WRITE),
     **dict.fromkeys((*_STARTS, "subprocess.Popen"), PROCESS),
     **dict.fromkeys(("socket.__new__", "socket.getaddrinfo", "socket.gethostbyname"), SOCKET),
+    **dict.fromkeys(("os.kill", "os.killpg", "signal.pthread_kill"), SIGNAL),
 }
 _PATH_EVENTS = ("open", "os.mkdir", "os.listdir", "os.scandir", "sqlite3.connect")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
@@ -59,7 +60,7 @@ def _broken_rule(event: str, arguments: tuple[Any, ...], readable: tuple[str, ..
     if not isinstance(arguments[0], str | bytes | os.PathLike):
         return None  # a descriptor, which was judged when it was opened
     name = os.fsdecode(arguments[0])
-    if name == os.devnull or "\0" in name:
+    if "\0" in name:
         return None
     if event == "sqlite3.connect" and (name in ("", ":memory:") or name.startswith("file:")):
         return None
@@ -67,7 +68,7 @@ def _broken_rule(event: str, arguments: tuple[Any, ...], readable: tuple[str, ..
         return WRITE
     if not os.path.lexists(name):
         return WRITE if event in ("os.mkdir", "sqlite3.connect") else None
-    if event == "os.mkdir" or f"{os.path.realpath(name)}{os.sep}".startswith(readable):
+    if event == "os.mkdir" or name == os.devnull or f"{os.path.realpath(name)}{os.sep}".startswith(readable):
         return None
     return READ
 

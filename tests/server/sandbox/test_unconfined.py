@@ -39,6 +39,8 @@ def test_what_the_sandbox_forbids_fails_and_the_rest_works(play, tmp_path):
         f"open({str(outside)!r}, 'w')": "can't write files",
         f"open({str(outside)!r})": "can't read files outside",
         "multiprocessing.get_context('spawn').Process(target=int).start()": "can't start processes",
+        "open(os.devnull, 'w')": "can't write files",
+        "os.kill(os.getpid(), 0)": "can't send signals",
         "socket.socket()": "can't use the network",
     }
     body = "import multiprocessing, socket, tempfile\n"
