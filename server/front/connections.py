@@ -1,7 +1,6 @@
 """Keeps half-sent requests from using up the server's descriptors. uvicorn would wait for them for ever."""
 
 import asyncio
-import sys
 from contextlib import suppress
 from typing import Any
 
@@ -16,10 +15,10 @@ _OTHER_DESCRIPTORS = 256  # for the database, workers and files
 
 def raise_descriptor_limit() -> int:
     """Returns how many connections there is room for."""
-    if sys.platform == "win32":
+    try:
+        import resource
+    except ImportError:  # on Windows
         return _WANTED_DESCRIPTORS
-    import resource
-
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _WANTED_DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _WANTED_DESCRIPTORS)
     if 0 <= soft < wanted:

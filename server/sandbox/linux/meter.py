@@ -45,7 +45,7 @@ class Queueing(_Entry):
         return int(words[1]) / 1e9 if words else 0.0
 
 
-def _queued_seconds(task: int | str) -> float:
+def queued_seconds(task: int | str) -> float:
     entry = Queueing(task)
     try:
         return entry.seconds()
@@ -73,12 +73,12 @@ class Meter:
     def longest_queued_seconds(self) -> float:
         """Of any one of its threads. A sum would let an agent earn time by making its threads wait for each other."""
         if self.threads() <= 1:
-            return _queued_seconds(self._pid)
+            return queued_seconds(self._pid)
         try:
             tasks = os.listdir(f"/proc/{self._pid}/task")  # noqa: PTH208
         except OSError:
             return 0.0
-        return max((_queued_seconds(f"{self._pid}/task/{task}") for task in tasks), default=0.0)
+        return max((queued_seconds(f"{self._pid}/task/{task}") for task in tasks), default=0.0)
 
     def own_bytes(self) -> int:
         """The memory that it has in use, without mapped files."""

@@ -19,6 +19,7 @@ import psutil
 from agent_sdk.games.origins import Origin
 from server.sandbox import trusted
 from server.sandbox.archive import gather
+from server.sandbox.linux.meter import queued_seconds
 from server.sandbox.protocol import ENVIRONMENT, INTERRUPT, PYTHON_OPTIONS
 from server.sandbox.worker.seat import SeatLimits
 from server.sandbox.worker.seat_process import TICK_MS, Ended, SeatProcess
@@ -26,7 +27,7 @@ from server.sandbox.worker.unpacked import Unpacked, UnpackedSubmissions
 
 
 class PortableMeter:
-    """It measures CPU time and memory. Every reading is 0 while there is no process."""
+    """For any system. Every reading is 0 while there is no process."""
 
     process: psutil.Process | None = None
 
@@ -47,7 +48,7 @@ class PortableMeter:
         return 0  # Windows takes too long over counting them to do so in every turn
 
     def longest_queued_seconds(self) -> float:
-        return 0.0
+        return queued_seconds(self.process.pid) if self.process else 0.0
 
 
 class SpawnedProcess(SeatProcess):
