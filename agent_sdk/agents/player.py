@@ -3,19 +3,19 @@
 import logging
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from agent_sdk.agents.faults import BrokenAgent, Fault, fault_from, placed
 from agent_sdk.agents.imports import OwnModules
 from agent_sdk.agents.inspection import class_problem, method_line
 from agent_sdk.agents.loader import AgentFile
-from agent_sdk.core.actions import checker
 from agent_sdk.core.agent import Agent, AgentFactory, GameAgent
 from agent_sdk.core.blame import FAILURES, game_code
 from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain
+from agent_sdk.core.protocol.actions import ActionChecker
 from agent_sdk.core.seeding import Seed
 from agent_sdk.core.sitting import Sitting
 from agent_sdk.core.text import show
@@ -51,7 +51,6 @@ class Player(Sitting):
 
     def __init__(self, kind: type[Game], factory: AgentFactory, seed: Seed, settings: Any) -> None:
         super().__init__(kind, seed, settings)
-        self._inform_and_ask = kind._inform_and_ask
         self._factory = factory
         self._modules = factory.modules() if isinstance(factory, AgentFile) else None
 
@@ -75,9 +74,9 @@ class Player(Sitting):
         """The agent's action, unchecked, or a `Move` with its fault. The watchdog looks for this frame."""
         try:
             if self.alone and not last:
-                inform_and_ask = self._inform_and_ask  # nearly every turn; calling a local is quicker
                 self.seen.append(observation)
-                return inform_and_ask(self.agent, observation)
+                self.kind.inform(self.agent, observation)
+                return self.kind.ask(self.agent, observation)
             agent = self.agent
             with self._modules or nullcontext():
                 if agent is None:
@@ -97,6 +96,10 @@ class Player(Sitting):
     def locate(self) -> str | None:
         return None if self.agent is None else method_line(type(self.agent))
 
+    @cached_property
+    def _checker(self) -> ActionChecker:
+        return ActionChecker(self.kind, self._settings)
+
     def answer(self, data: Plain) -> Move:
         """A plain action for a plain observation.
 
@@ -104,10 +107,11 @@ class Player(Sitting):
         """
         with game_code(self.kind):
             observation = self.kind.load_observation(data)
+            checker = self._checker
         reply = self.act(observation)
         if type(reply) is not Move:
             try:
-                reply = Move(checker(self.kind)(observation, reply))
+                reply = Move(checker.check(observation, reply))
             except FAILURES as error:
                 reply = refused(error, self.locate())
         return reply._replace(fault=placed(reply.fault, 0, 1)) if reply.fault else reply

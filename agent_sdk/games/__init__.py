@@ -5,7 +5,9 @@ from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.story import Account, Digest, Section, Story
 from agent_sdk.core.encoding import Encoding
 from agent_sdk.core.errors import GameError, InvalidAction
-from agent_sdk.core.game import Game, State
+from agent_sdk.core.game import Game
+from agent_sdk.core.protocol.rules import State
+from agent_sdk.core.protocol.transcript import Transcript
 from agent_sdk.core.settings import Settings
 from agent_sdk.games.conformance.suite import check_game
 
@@ -22,5 +24,6 @@ __all__ = [
     "Settings",
     "State",
     "Story",
+    "Transcript",
     "check_game",
 ]

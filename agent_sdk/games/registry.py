@@ -15,8 +15,10 @@ from agent_sdk.core.agent import Agent, GameAgent
 from agent_sdk.core.blame import FAILURES, game_code, game_error, module_error
 from agent_sdk.core.documents.files import read_text
 from agent_sdk.core.errors import ArenaError, GameError, UnknownGame, UsageError, suggestion
-from agent_sdk.core.game import Format, Game, GameSpec, Terms
+from agent_sdk.core.game import Game, GameSpec, Terms
 from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.protocol.actions import require_static
+from agent_sdk.core.protocol.rules import Format
 from agent_sdk.core.text import show
 from agent_sdk.games.adx.n_day.game import NDayGame
 from agent_sdk.games.adx.short.game import OneDayGame, TwoDayGame
@@ -56,6 +58,10 @@ class _Installed:
     problems: list[str] = field(default_factory=list)
 
 
+def _is_default(kind: type[Game], method: str) -> bool:
+    return inspect.getattr_static(kind, method) is inspect.getattr_static(Game, method)
+
+
 def _vetted(kind: type[Game]) -> type[Game]:
     """What can be said of a class before it plays."""
     try:
@@ -66,7 +72,8 @@ def _vetted(kind: type[Game]) -> type[Game]:
             raise GameError("an id is up to 64 small letters, digits, hyphens and underscores")
         if kind not in BUILT_IN and any({own.kind, *own.catalogue()} & kind.catalogue().keys() for own in BUILT_IN):
             raise GameError("a built-in game has this id; choose another")
-        if kind.writes("view") and not (kind.writes("recall") and kind.writes("tell")):
+        require_static(kind, "inform", "ask", "refusal", "read_action", "dump_action", "load_action")
+        if not _is_default(kind, "view") and (_is_default(kind, "recall") or _is_default(kind, "tell")):
             raise GameError("a game with its own `view` must also write `recall` and `tell`")
         adapter(kind.observation_type), adapter(kind.action_type)
     except FAILURES as error:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.story import Story
+from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game, GameSpec, Terms
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import Seed
@@ -38,10 +39,12 @@ class SeatView:
     def tell(self) -> Story:
         kind = kind_named(self.game.kind)
         with game_code(kind):
-            return kind._tell_with_actions(self.outcomes, self.actions)
+            return kind.tell_with_actions(self.outcomes, self.actions)
 
     def draw(self, figure: "Figure") -> None:
         kind = kind_named(self.game.kind)
+        if kind.draw is None:
+            raise UsageError(f"{self.game.id} has no chart")
         with game_code(kind):
             kind.draw(self.outcomes, figure)
 

@@ -14,14 +14,14 @@ from pydantic import ValidationError
 
 from agent_sdk.agents.faults import Fault, placed
 from agent_sdk.agents.player import Move, Player
-from agent_sdk.core.actions import checker
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.documents.files import read_text
-from agent_sdk.core.documents.shown import Shown
+from agent_sdk.core.documents.shown import is_shown
 from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.errors import GameError, InvalidAction, UnknownGame, UsageError, describe_invalid
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.protocol.actions import ActionChecker
 from agent_sdk.core.seeding import Seed
 from agent_sdk.core.settings import as_played
 from agent_sdk.games.registry import BUILT_IN, kind_named, restore_game
@@ -60,19 +60,6 @@ def reading(source: str, kind: type[Game]) -> Iterator[None]:
         raise damaged from None
 
 
-def _check_shape(record: Record | SeatView, kind: type[Game]) -> None:
-    """Of what the Table kept. Other outcomes have no schema but their game's."""
-    if kind.writes("view"):
-        return
-    views = [record.outcomes] if isinstance(record, SeatView) else record.outcomes["shown"]
-    if isinstance(record, Record) and len(views) != len(record.scores):
-        raise ValueError
-    for view in adapter(list[Shown]).validate_python(views, strict=True):
-        for seen, _ in zip([*view["observations"], view["last"]], [*view["actions"], None], strict=True):
-            if seen is not None:
-                kind.load_observation(seen)
-
-
 def _views(record: Record | SeatView) -> list[SeatView]:
     if isinstance(record, SeatView):
         return [record]
@@ -85,13 +72,14 @@ def _views(record: Record | SeatView) -> list[SeatView]:
 
 def _check_view(view: SeatView) -> None:
     """Read it once, as a replay will."""
+    observations = view.recall()
     story = view.tell()
     cells = (cell for section in (story.overview, *story.detail) for row in section.rows for cell in row)
     if not (
         0 <= view.seat < view.game.players == len(view.agents) == len(view.scores)
         and all(map(math.isfinite, view.scores))
         and all(isinstance(cell, Cell) for cell in cells)
-        and 0 < len(view.actions) == len(view.recall())
+        and 0 < len(view.actions) == len(observations)
     ):
         raise ValueError
 
@@ -116,7 +104,6 @@ def parse_record(data: Plain, source: str) -> Record | SeatView:
     played: Any = replace(record.game, settings=as_played(kind.Settings, record.game.settings))
     record = replace(record, game=played)
     with reading(source, kind), warnings.catch_warnings():
-        _check_shape(record, kind)
         warnings.filterwarnings("error", "Pydantic serializer")  # its only sign of a value of the wrong type
         for view in _views(record):
             _check_view(view)
@@ -188,14 +175,15 @@ def retry(view: SeatView, factory: AgentFactory) -> Iterator[RetriedTurn]:
     """Hand an agent the seat's seed and observations. These stay as recorded, whatever it does now."""
     kind = kind_named(view.game.kind)
     player = Player(kind, factory, view.agent_seed, view.game.settings)
+    checker = ActionChecker(kind, view.game.settings)
     for turn, (observation, recorded) in enumerate(zip(view.recall(), view.actions, strict=True), 1):
         if observation is not None:
             action, fault, error = player.answer(kind.dump_observation(observation))
             if recorded is not None and action != recorded:  # an older record may hold more than is kept today
                 with suppress(InvalidAction):
-                    recorded = checker(kind)(observation, kind.parse_action(recorded))
+                    recorded = checker.check_again(observation, recorded)
             yield RetriedTurn(turn, action, recorded, fault and placed(fault, view.seat, turn), error)
             if error:
                 return
-    if not kind.writes("view"):
+    if is_shown(view.outcomes):
         player.finish(kind.load_observation(view.outcomes["last"]))

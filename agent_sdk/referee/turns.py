@@ -27,10 +27,17 @@ class Seat(Protocol):
 
 def play_out(table: Table, seats: Sequence[Seat], until_fault_of: Collection[int] = ()) -> None:
     """To the end of the game, or of the first turn in which one of the given seats faults."""
-    acts, judged = {number: seat.act for number, seat in enumerate(seats)}, 0
+
+    def ask(seat: int, observation: Any) -> Any:
+        return seats[seat].act(observation)
+
+    def locate(seat: int) -> str | None:
+        return seats[seat].locate()
+
+    judged = 0
     while table.to_move:
-        table.play_on(acts, lambda seat: seats[seat].locate(), pause=bool(until_fault_of))
-        if table.to_move and any(fault.seat in until_fault_of for fault in table.faults[judged:]):
+        table.step(ask, locate)
+        if until_fault_of and table.to_move and any(fault.seat in until_fault_of for fault in table.faults[judged:]):
             return
         judged = len(table.faults)
     for seat in sorted(table.seated) if table.game.shows_ending else ():

@@ -10,7 +10,8 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.game import Format, Game
+from agent_sdk.core.game import Game
+from agent_sdk.core.protocol.rules import Format
 from agent_sdk.core.seeding import Seed, derive, stream
 from agent_sdk.core.text import show
 

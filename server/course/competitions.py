@@ -12,8 +12,9 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import ArenaError, UsageError, about, suggestion
-from agent_sdk.core.game import Format, Game
+from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain
+from agent_sdk.core.protocol.rules import Format
 from agent_sdk.core.text import show
 from agent_sdk.games.registry import FILE_KIND, create, kind_named, kinds
 from server.course.errors import NotFound, Refusal

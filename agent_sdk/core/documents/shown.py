@@ -23,6 +23,10 @@ class Shown(TypedDict):
     score: float
 
 
+def is_shown(view: Plain) -> bool:
+    return isinstance(view, dict) and view.keys() == Shown.__required_keys__
+
+
 def _in_words(data: Plain, limit: int = 300) -> str:
     def value(part: Plain) -> str:
         return f"{part:z.6g}" if isinstance(part, float) else part if isinstance(part, str) else json.dumps(part)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from agent_sdk.core.documents.story import Account, Cell, Section
 from agent_sdk.core.game import Game
+from agent_sdk.core.protocol.transcript import Transcript
 from agent_sdk.games.adx import leaders
 from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
 
@@ -26,7 +27,7 @@ _TARGETING_RULES = {
 class AdxGame(Game):
     turn_word = "day"
     score_word = "profit a game"
-    plain_actions = True
+    transcript = Transcript
     shows_ending = False
     rules: ClassVar[tuple[str, ...]]
     """In brief, beyond the auction's."""
@@ -35,6 +36,11 @@ class AdxGame(Game):
         super().__init__(settings)
         self.format = "round-robin" if self.players == 2 else "tables"
         self.turns = getattr(self, "days", None) or self.settings.days
+
+    @staticmethod
+    def read_action(returned: Any) -> Any:
+        """`check` takes it as it is, and says better than a type could what is wrong with it."""
+        return returned
 
     def describe(self) -> Account:
         rows: list[list[Cell]] = [

@@ -11,6 +11,7 @@ from itertools import islice, product
 from typing import Any, TypeVar
 
 from agent_sdk.core.chance import Chance
+from agent_sdk.core.documents.shown import is_shown
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain, through_json
 from agent_sdk.core.seeding import Seed, derive
@@ -38,13 +39,15 @@ class _Redrawn(Chance):
         self._kept, self._since = kept, since
         self._other = Chance(derive(seed, "redrawn", kept), players)
 
-    def _note(self) -> bool:
-        self.drew_in += [] if self.turn in self.drew_in[-1:] else [self.turn]
+    def _note_draw(self) -> bool:
+        """Returns whether this draw is one to make afresh."""
+        if self.turn not in self.drew_in[-1:]:
+            self.drew_in.append(self.turn)
         return self.turn >= self._since
 
     def private(self, draw: Callable[[random.Random, int], T], *purpose: object) -> list[T]:
         drawn = super().private(draw, *purpose)
-        if not self._note():
+        if not self._note_draw():
             return drawn
         fresh = self._other.private(draw, *purpose)
         fresh[self._kept] = drawn[self._kept]
@@ -52,7 +55,7 @@ class _Redrawn(Chance):
 
     def shared(self, draw: Callable[[random.Random], T], seats: Collection[int], *purpose: object) -> T:
         drawn = super().shared(draw, seats, *purpose)
-        if not self._note() or self._kept in seats:
+        if not self._note_draw() or self._kept in seats:
             return drawn
         fresh = (self._other.shared(draw, seats, *purpose) for _ in range(_TRIES_TO_DIFFER))
         return next((each for each in fresh if each != drawn), drawn)
@@ -60,7 +63,7 @@ class _Redrawn(Chance):
     def deal(self, deck: Iterable[T], each: int = 1) -> list[list[T]]:
         rest = list(deck)
         hands = super().deal(rest, each)
-        if not self._note():
+        if not self._note_draw():
             return hands
         for card in hands[self._kept]:
             rest.remove(card)
@@ -131,7 +134,7 @@ def observations_keep_secrets(game: Game, games: Sequence[Trace]) -> str | None:
     return None
 
 
-def _telling_numbers(data: Plain) -> Iterator[float]:
+def _distinctive_numbers(data: Plain) -> Iterator[float]:
     """Those with too many digits to be met twice by chance."""
     parts = [data]
     for part in parts:
@@ -143,7 +146,7 @@ def _telling_numbers(data: Plain) -> Iterator[float]:
 
 def views_hold_only_what_was_shown(game: Game, games: Sequence[Trace]) -> None:
     """Two games that look the same to a seat must give it the same view."""
-    if not game.writes("view"):
+    if is_shown(seat_view(game, games[0].record, 0).outcomes):
         return
     advice = "; if that is meant, name its key in the game's `reveals`"
     views: dict[str, Plain] = {}
@@ -158,9 +161,9 @@ def views_hold_only_what_was_shown(game: Game, games: Sequence[Trace]) -> None:
 
     for first, seat in _trials(game, games):
         others = [other for other in range(game.players) if other != seat]
-        theirs = set(_telling_numbers([[first.seen[other], first.actions_of(other)] for other in others]))
-        own = set(_telling_numbers([first.seen[seat], first.actions_of(seat), first.record.scores]))
-        if leaked := (theirs - own).intersection(_telling_numbers(note(first, seat))):
+        theirs = set(_distinctive_numbers([[first.seen[other], first.actions_of(other)] for other in others]))
+        own = set(_distinctive_numbers([first.seen[seat], first.actions_of(seat), first.record.scores]))
+        if leaked := (theirs - own).intersection(_distinctive_numbers(note(first, seat))):
             raise Failed(f"the view of seat {seat} holds {min(leaked)}, which only other seats knew{advice}")
         never = game.max_turns + 1
         for since, silent in ((0, []), (never, others[-1:]), (0, others), (never, others)):

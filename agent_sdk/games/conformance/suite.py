@@ -19,6 +19,7 @@ from agent_sdk.core.documents.charts import render_chart
 from agent_sdk.core.errors import ArenaError, GameError
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import adapter, through_json
+from agent_sdk.core.protocol.actions import require_static
 from agent_sdk.core.seeding import derive, global_random_state_kept, seed_globals
 from agent_sdk.games.conformance import leaks
 from agent_sdk.games.conformance.traces import Failed, Trace, among_bots, asking, players, trace
@@ -133,10 +134,11 @@ def _explain(game: Game, record: Record) -> None:
 
 
 def _is_explained(game: Game, games: Sequence[Trace]) -> None:
+    require_static(type(game), "recall", "tell", "tell_with_actions", "draw", "rows")
     game.describe()
     for each in games:
         _explain(game, each.record)
-    if game.writes("draw"):
+    if game.draw is not None:
         render_chart(seat_view(game, games[0].record, 0).draw, "svg")
 
 

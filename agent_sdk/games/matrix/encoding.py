@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from agent_sdk.core.encoding import Encoding, Vector
-from agent_sdk.core.game import State
+from agent_sdk.core.protocol.rules import State
 from agent_sdk.games.matrix.agent import MatrixAgent
 
 

@@ -1,6 +1,7 @@
 """The matrix games as a kind of `Game`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import count, repeat
 from numbers import Integral
@@ -10,8 +11,10 @@ from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.story import Account, Cell, Digest
 from agent_sdk.core.encoding import Encoding
 from agent_sdk.core.errors import InvalidAction
-from agent_sdk.core.game import Game, State, Terms
+from agent_sdk.core.game import Game, Terms
 from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.protocol.rules import State
+from agent_sdk.core.protocol.transcript import Transcript
 from agent_sdk.core.text import show
 from agent_sdk.games.matrix import explain
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixObservation, MatrixView, Opponent, Round
@@ -19,19 +22,11 @@ from agent_sdk.games.matrix.analysis import analyse
 from agent_sdk.games.matrix.digest import MatchDigest
 from agent_sdk.games.matrix.encoding import MatrixEncoding
 from agent_sdk.games.matrix.library import BUILT_IN, builtin_table
-from agent_sdk.games.matrix.match import MAX_ROUNDS, Match, MatrixSettings, Moves, round_seen, seats_from
+from agent_sdk.games.matrix.match import MAX_ROUNDS, Match, MatrixSettings, Moves, seats_from
 from agent_sdk.games.matrix.outcomes import Outcomes, PlainRound, View
-from agent_sdk.games.matrix.payoffs import PayoffTable
+from agent_sdk.games.matrix.payoffs import PayoffTable, StateTables
 
 _BOTS = "RandomPlayer TitForTat Proportional Satisficing FictitiousPlay Grim Exp3 QLearner Constant"
-
-
-def _copy(value: Any, **changes: Any) -> Any:
-    """As `dataclasses.replace`, which would take a twentieth of a whole match."""
-    copy = object.__new__(type(value))
-    for name in value.__slots__:
-        object.__setattr__(copy, name, changes[name] if name in changes else getattr(value, name))
-    return copy
 
 
 class MatrixGame(Game):
@@ -43,8 +38,7 @@ class MatrixGame(Game):
     turn_word = "round"
     score_word = "net gain a round"
     head_to_head = True
-
-    plain_actions = True
+    transcript = Transcript
     max_turns = MAX_ROUNDS
     reveals = ("opponent_net_gains",)  # which show where an opponent faulted
     encoding: ClassVar[Encoding] = MatrixEncoding()
@@ -68,6 +62,11 @@ class MatrixGame(Game):
     @classmethod
     def create(cls, game_id: str, settings: Mapping[str, Any] | None, definition: Plain = None) -> Self:
         return cls(game_id, PayoffTable.from_plain(definition) if definition else builtin_table(game_id), settings)
+
+    @cached_property
+    def tables(self) -> StateTables:
+        """The game as one with a single state."""
+        return StateTables(names=("",), chances=(1.0,), tables=(self.table,), informed=())
 
     def definition(self) -> Plain:
         return self.table.to_plain()
@@ -94,8 +93,11 @@ class MatrixGame(Game):
 
     def start(self, chance: Chance) -> State:
         # Each match gets its own objects around the shared tuples, so nothing done to one reaches a later match.
-        views = [_copy(side, opponents=side.opponents and tuple(map(_copy, side.opponents))) for side in self._sides]
-        return Match(self.table, self.settings, views, chance)
+        views = []
+        for side in self._sides:
+            opponents = side.opponents and tuple(replace(opponent) for opponent in side.opponents)
+            views.append(replace(side, opponents=opponents))
+        return Match(self.tables, self.settings, views, self._round_seen, chance)
 
     @staticmethod
     def inform(agent: MatrixAgent, observation: MatrixObservation) -> None:
@@ -111,10 +113,12 @@ class MatrixGame(Game):
         return agent.get_action()
 
     @staticmethod
-    def _inform_and_ask(agent: MatrixAgent, observation: Any) -> Any:
-        agent._arena_history.append(last := observation.last)
-        agent.update(last)
-        return agent.get_action()
+    def read_action(returned: Any) -> Any:
+        """`check` takes it as it is, and says better than a type could what is wrong with it."""
+        return returned
+
+    # A checked action is an option's number, which needs no converting by its type.
+    dump_action = load_action = staticmethod(int)
 
     @staticmethod
     def check(observation: MatrixObservation, action: Any) -> int:
@@ -133,7 +137,12 @@ class MatrixGame(Game):
         )
 
     def _round_seen(self, seat: int, state: int, moves: Moves, faulted: bool) -> Round:
-        return round_seen(self.table, self.settings, seat, moves, faulted)
+        """A seat that faulted gets its worst possible net gain."""
+        table = self.tables.tables[state]
+        cost = table.costs[seat][moves[seat]]
+        payoff = self.tables.worst[seat] + cost if faulted else table.payoffs.item(seat, *moves)
+        others = moves[seat + 1 :] + moves[:seat] if self.settings.information == "actions" else None
+        return Round(moves[seat], payoff, cost, others)
 
     def view(self, outcomes: Outcomes, seat: int) -> View:
         @cache  # rounds repeat, so even a million of them are only a few objects

@@ -1,24 +1,24 @@
 """One match in progress."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from operator import itemgetter
+from random import Random
 
 from pydantic import Field
 
 from agent_sdk.core.chance import Chance
-from agent_sdk.core.game import State
+from agent_sdk.core.protocol.rules import State
 from agent_sdk.core.settings import Settings
 from agent_sdk.games.matrix.agent import Information, MatrixObservation, MatrixView, Round
 from agent_sdk.games.matrix.outcomes import Outcomes, Report
-from agent_sdk.games.matrix.payoffs import PayoffTable
+from agent_sdk.games.matrix.payoffs import StateTables
 
 MAX_ROUNDS = 1_000_000
 
 Moves = tuple[int, ...]
-_Given = tuple[int | None, ...]  # None where the seat faulted
-_Outcome = tuple[Moves, list[MatrixObservation]]
+RoundSeen = Callable[[int, int, Moves, bool], Round]
+"""A round as one seat saw it, from the seat, the state, the moves and whether the seat faulted."""
 
 
 class MatrixSettings(Settings):
@@ -34,115 +34,104 @@ def seats_from(seat: int, players: int) -> list[int]:
     return [(seat + step) % players for step in range(players)]
 
 
-def _payoff(table: PayoffTable, seat: int, moves: Moves, faulted: bool) -> float:
-    return table.worst[seat] + table.costs[seat][moves[seat]] if faulted else table.payoffs.item(seat, *moves)
-
-
-def round_seen(table: PayoffTable, settings: MatrixSettings, seat: int, moves: Moves, faulted: bool) -> Round:
-    others = moves[seat + 1 :] + moves[:seat] if settings.information == "actions" else None
-    return Round(moves[seat], _payoff(table, seat, moves, faulted), table.costs[seat][moves[seat]], others)
-
-
-def as_played(chance: Chance, noise: float, seat: int, options: int, action: int | None) -> int:
-    """After any noise. A seat that faulted gets a random move."""
-    if noise and (slips := chance.stream("noise", seat)).random() < noise:
-        slip = slips.randrange(options)
-        action = action if action is None else slip
-    return chance.stream("replacement", seat).randrange(options) if action is None else action
-
-
-def report_of(choices: list[int], payoff: float, cost: float) -> Report:
-    rounds = sum(choices)
-    return {
-        "rounds": rounds,
-        "mean_cost": cost / rounds,
-        "mean_payoff": payoff / rounds,
-        "mean_net_gain": (payoff - cost) / rounds,
-        "choices": choices,
-        "total_cost": cost,
-    }
-
-
 class Match(State):
-    def __init__(
-        self, table: PayoffTable, settings: MatrixSettings, views: Sequence[MatrixView], chance: Chance
-    ) -> None:
-        self._table = table
-        self._settings = settings
-        self._chance = chance
-        self._seats = tuple(range(table.players))
-        self._in_order = itemgetter(*self._seats)
-        self._rounds_left = settings.rounds
-        self._noise = settings.noise
-        self._moves: list[Moves] = []
-        self._faulted: list[list[int]] = [[] for _ in views]
-        self._observations: Sequence[MatrixObservation] = [MatrixObservation(view.options, view) for view in views]
-        # Rounds are immutable and few, so each is made once.
-        self._seen: dict[_Given, _Outcome] = {}
+    """Each round has a state, which picks its table. An ordinary matrix game has only the state 0."""
 
-    def to_move(self) -> tuple[int, ...]:
-        return self._seats if self._rounds_left else ()
+    def __init__(
+        self,
+        tables: StateTables,
+        settings: MatrixSettings,
+        views: Sequence[MatrixView],
+        round_seen: RoundSeen,
+        chance: Chance,
+    ) -> None:
+        self._tables = tables
+        self._settings = settings
+        self._round_seen = round_seen
+        self._chance = chance
+        self._options = [view.options for view in views]
+        self._seats = range(len(views))
+        self._rounds: list[tuple[int, Moves]] = []
+        self._faulted: list[list[int]] = [[] for _ in views]
+        self._observations = [MatrixObservation(view.options, view) for view in views]
+        # Observations are frozen and rounds repeat, so those of each distinct round are made once.
+        self._made: dict[tuple[int, Moves, tuple[int, ...]], list[MatrixObservation]] = {}
+        self._state = self._draw_state()
+
+    def _draw_state(self) -> int:
+        chances = self._tables.chances
+        if len(chances) == 1:
+            return 0
+
+        def draw(rng: Random) -> int:
+            return rng.choices(range(len(chances)), chances)[0]
+
+        return self._chance.shared(draw, self._tables.informed, "states")
+
+    def to_move(self) -> Sequence[int]:
+        return self._seats if len(self._rounds) < self._settings.rounds else ()
 
     def observe(self, seat: int) -> MatrixObservation:
         return self._observations[seat]
 
     def _as_played(self, seat: int, action: int | None) -> int:
-        if action is None:
-            self._faulted[seat].append(len(self._moves))
-        return as_played(self._chance, self._noise, seat, len(self._table.options[seat]), action)
+        """After any noise. A seat that faulted gets a random move."""
+        noise, options = self._settings.noise, len(self._options[seat])
+        if noise and (slips := self._chance.stream("noise", seat)).random() < noise:
+            slip = slips.randrange(options)  # drawn after a fault too, so that a fault doesn't shift later noise
+            if action is not None:
+                return slip
+        return self._chance.stream("replacement", seat).randrange(options) if action is None else action
 
     def play(self, actions: Mapping[int, int | None]) -> None:
-        in_order = self._in_order
-        given = in_order(actions)
-        outcome = None if self._noise else self._seen.get(given)
-        moves, self._observations = outcome or self._unusual_round(given)
-        self._moves.append(moves)
-        self._rounds_left -= 1
-
-    def _unusual_round(self, given: _Given) -> _Outcome:
-        """One with a fault, with noise, or with moves that haven't met before."""
-        moves = tuple([self._as_played(seat, action) for seat, action in enumerate(given)])
-        # Given moves are looked up in `_seen` too, so a round with a fault has a key that they can't match.
-        key = (*moves, *given) if None in given else moves
-        if key not in self._seen:
-            rounds = (round_seen(self._table, self._settings, seat, moves, given[seat] is None) for seat in self._seats)
-            self._seen[key] = (
-                moves,
-                [
-                    MatrixObservation(options, None, own)
-                    for options, own in zip(self._table.options, rounds, strict=True)
-                ],
-            )
-        return self._seen[key]
-
-    @cached_property
-    def _counts(self) -> Counter[Moves]:
-        return Counter(self._moves)
+        played, faulted = [], []
+        for seat in self._seats:
+            played.append(self._as_played(seat, actions[seat]))
+            if actions[seat] is None:
+                faulted.append(seat)
+                self._faulted[seat].append(len(self._rounds))
+        moves = tuple(played)
+        key = self._state, moves, tuple(faulted)
+        if key not in self._made:
+            self._made[key] = [
+                MatrixObservation(options, None, self._round_seen(seat, self._state, moves, seat in faulted))
+                for seat, options in enumerate(self._options)
+            ]
+        self._observations = self._made[key]
+        self._rounds.append((self._state, moves))
+        self._state = self._draw_state()
 
     @cached_property
     def _reports(self) -> list[Report]:
-        return [self._report(seat) for seat in self._seats]
+        counts = Counter(self._rounds)
+        return [self._report(seat, counts) for seat in self._seats]
 
-    def _report(self, seat: int) -> Report:
-        table = self._table
-        faulted = Counter(self._moves[number] for number in self._faulted[seat]) if self._faulted[seat] else None
-        choices, payoff, cost = [0] * len(table.options[seat]), 0.0, 0.0
-        for tally, was_fault in (
-            ((self._counts - faulted, False), (faulted, True)) if faulted else [(self._counts, False)]
-        ):
-            for moves, times in tally.items():
-                choices[moves[seat]] += times
-                payoff += times * _payoff(table, seat, moves, was_fault)
-                cost += times * table.costs[seat][moves[seat]]
-        return report_of(choices, payoff, cost)
+    def _report(self, seat: int, counts: Counter[tuple[int, Moves]]) -> Report:
+        faulted = Counter(self._rounds[number] for number in self._faulted[seat])
+        choices, payoff, cost = [0] * len(self._options[seat]), 0.0, 0.0
+        for tally, was_fault in ((counts - faulted, False), (faulted, True)):
+            for (state, moves), times in tally.items():
+                seen = self._round_seen(seat, state, moves, was_fault)
+                choices[seen.action] += times
+                payoff += times * seen.payoff
+                cost += times * seen.cost
+        rounds = len(self._rounds)
+        return {
+            "rounds": rounds,
+            "mean_cost": cost / rounds,
+            "mean_payoff": payoff / rounds,
+            "mean_net_gain": (payoff - cost) / rounds,
+            "choices": choices,
+            "total_cost": cost,
+        }
 
     def scores(self) -> list[float]:
         return [report["mean_net_gain"] for report in self._reports]
 
     def outcomes(self) -> Outcomes:
-        lists = {moves: list(moves) for moves in self._counts}  # shared, since a list a round keeps the collector busy
+        lists = {moves: list(moves) for _, moves, _ in self._made}  # equal rounds share one, to keep records small
         return {
-            "moves": list(map(lists.__getitem__, self._moves)),
+            "moves": [lists[moves] for _, moves in self._rounds],
             "faulted": self._faulted,
             "players": self._reports,
             "house_take": sum(report["total_cost"] for report in self._reports),

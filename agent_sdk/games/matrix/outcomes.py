@@ -26,6 +26,7 @@ class Outcomes(TypedDict):
     faulted: list[list[int]]  # each seat's rounds, from 0
     players: list[Report]
     house_take: float
+    states: NotRequired[list[int]]  # by round, in a game with states
 
 
 class PlainRound(TypedDict):

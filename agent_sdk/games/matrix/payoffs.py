@@ -1,8 +1,9 @@
 """A game's payoffs and costs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,3 +60,38 @@ class PayoffTable:
 
     def label(self, moves: Sequence[int]) -> str:
         return f"({', '.join(names[move] for names, move in zip(self.options, moves, strict=True))})"
+
+
+@dataclass(frozen=True, eq=False)
+class StateTables:
+    """A table for each state that a round may be in. An ordinary matrix game has one state."""
+
+    names: tuple[str, ...]
+    chances: tuple[float, ...]
+    tables: tuple[PayoffTable, ...]
+    informed: tuple[int, ...]
+    """The seats that are told the state before they move."""
+
+    @classmethod
+    def from_plain(cls, data: dict[str, Any]) -> "StateTables":
+        states = data["states"]
+        tables = (PayoffTable.from_plain({**data, "payoffs": each["payoffs"]}) for each in states)  # type: ignore[typeddict-item]
+        names, chances = (tuple(each[key] for each in states) for key in ("name", "chance"))
+        return cls(names, chances, tuple(tables), tuple(data["informed"]))
+
+    def to_plain(self) -> dict[str, Any]:
+        states = [
+            {"name": name, "chance": chance, "payoffs": table.payoffs.tolist()}
+            for name, chance, table in zip(self.names, self.chances, self.tables, strict=True)
+        ]
+        shared = {key: value for key, value in self.tables[0].to_plain().items() if key != "payoffs"}
+        return shared | {"informed": list(self.informed), "states": states}
+
+    @cached_property
+    def expected(self) -> PayoffTable:
+        payoffs = np.average([table.payoffs for table in self.tables], axis=0, weights=self.chances)
+        return replace(self.tables[0], payoffs=payoffs)
+
+    @cached_property
+    def worst(self) -> list[float]:
+        return list(map(min, zip(*(table.worst for table in self.tables), strict=True)))

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from agent_sdk import simulate
 from agent_sdk.games import GameError, check_game
 from agent_sdk.games.conformance.suite import run_checks
 from agent_sdk.games.registry import open_game
@@ -91,6 +92,8 @@ def test_sound_games_pass(tmp_path):
         ({"rng.randint": "random.randint"}, "the same seed and actions give the same game"),
         ({"actions[seat] or 0.0": "actions[seat]"}, "never stops the game: a_game.py:21: .*TypeError"),
         ({"    players = 3": "    players = 3; plain_actions = True"}, "never stops the game"),
+        ({"@staticmethod\n    def tell(": "def tell(self, "}, "told and drawn: `tell` takes `self`.*@staticmethod"),
+        ({"def view(": "def unused("}, "a game with its own `outcomes` must write `view`"),
         ({"[] if self.bids else [0, 1, 2]": "[] if self.bids else [0, 1, 3]"}, "to_move gave 3"),
         ({"[] if self.bids else": "", "    players = 3": "    players = 3; max_turns = 9"}, "still going after 9"),
         ({"else 0 for": "else float('nan') for"}, "must give 3 finite numbers"),
@@ -109,6 +112,46 @@ def test_sound_games_pass(tmp_path):
 )
 def test_a_mistake_is_found(tmp_path, changes, found):
     assert re.search(found, failures(changed(tmp_path, AUCTION, changes)))
+
+
+CAPPED = """\
+    class Settings(Settings):
+        cap: float = 10
+    def check(self, seen, bid):
+        if bid > self.settings.cap:
+            raise InvalidAction("over the cap")
+        return bid
+    def start("""
+
+PLAIN = """\
+    plain_actions = True
+    @staticmethod
+    def check(seen, bid):
+        if not isinstance(bid, float | int):
+            raise InvalidAction("no number")
+        return {"cents": round(100 * bid)}
+    def parse_action(self, data):
+        return data["cents"] / 100
+    def start("""
+
+
+def test_a_check_may_take_self_and_read_the_settings(tmp_path):
+    file = changed(tmp_path, AUCTION, {"    def start(": CAPPED})
+    check_game(file)
+    record = simulate(file, open_game(file).bots * 3, games=1, seed=1, settings={"cap": 0.1}).records[0]
+    assert [fault.message for fault in record.faults] == ["over the cap"] * 3
+
+
+def test_plain_actions_are_not_converted(tmp_path):
+    in_cents = {"actions[seat] or 0.0": 'actions[seat]["cents"] / 100 if actions[seat] else 0.0'}
+    check_game(changed(tmp_path, AUCTION, {"    def start(": PLAIN} | in_cents))
+
+
+@pytest.mark.parametrize("method", ["inform", "ask"])
+def test_a_binding_that_takes_self_is_the_game_s_error(tmp_path, method):
+    file = changed(tmp_path, AUCTION, {"    def start(": f"    def {method}(self, agent, seen): pass\n    def start("})
+    with pytest.raises(GameError, match=f"`{method}` takes `self`"):
+        open_game(file)
 
 
 def test_a_game_may_say_that_it_reveals_more(tmp_path):

@@ -7,7 +7,6 @@ from fractions import Fraction
 from functools import lru_cache
 
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.frozen import maker
 from agent_sdk.games.adx.market.outcomes import PlainCampaign
 from agent_sdk.games.adx.market.segments import CAMPAIGN_SEGMENTS, SEGMENTS, USERS_A_DAY, MarketSegment
 from agent_sdk.games.adx.settings import AdxSettings, NDaySettings
@@ -59,9 +58,6 @@ def draw_campaign(
     }
 
 
-_campaign = maker(Campaign)
-
-
 def load_campaign(plain: PlainCampaign) -> Campaign:
     segment = SEGMENTS[plain["market_segment"]]
-    return _campaign(plain["id"], segment, plain["reach"], plain["budget"], plain["start_day"], plain["end_day"])
+    return Campaign(plain["id"], segment, plain["reach"], plain["budget"], plain["start_day"], plain["end_day"])

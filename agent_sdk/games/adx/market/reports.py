@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from agent_sdk.core.frozen import maker
 from agent_sdk.games.adx.market.campaigns import Campaign
 from agent_sdk.games.adx.market.outcomes import OrderResult
 from agent_sdk.games.adx.market.segments import SEGMENTS, USER_TYPES, MarketSegment
@@ -54,12 +53,9 @@ class DayReport:
         return unbid | {report.user_type: report for report in self.bids}
 
 
-_user_type_report, _day_report = maker(UserTypeReport), maker(DayReport)
-
-
 def load_report(day: int, campaign: Campaign, users: Sequence[int], result: OrderResult) -> DayReport:
     bids = [
-        _user_type_report(
+        UserTypeReport(
             SEGMENTS[bid["user_type"]],
             users[_INDEX[bid["user_type"]]],
             bid["bid"],
@@ -71,4 +67,4 @@ def load_report(day: int, campaign: Campaign, users: Sequence[int], result: Orde
         )
         for bid in result["bids"]
     ]
-    return _day_report(day, campaign, result["impressions"], result["cost"], tuple(users), tuple(bids))
+    return DayReport(day, campaign, result["impressions"], result["cost"], tuple(users), tuple(bids))

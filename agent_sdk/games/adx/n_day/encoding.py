@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from agent_sdk.core.encoding import Encoding, Vector, shares
-from agent_sdk.core.game import Game, State
+from agent_sdk.core.game import Game
+from agent_sdk.core.protocol.rules import State
 from agent_sdk.games.adx.market.bids import OneDayBidBundle, SimpleBidEntry
 from agent_sdk.games.adx.market.campaigns import Campaign
 from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY

@@ -5,7 +5,7 @@ from typing import Any
 
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.story import Cell
-from agent_sdk.core.game import State
+from agent_sdk.core.protocol.rules import State
 from agent_sdk.games.adx.explain import user_type_rows
 from agent_sdk.games.adx.game import AdxGame
 from agent_sdk.games.adx.leaders import Orders
@@ -36,7 +36,7 @@ class NDayGame(AdxGame):
 
     check = staticmethod(actions.check_action)
     parse_action = staticmethod(actions.parse_action)
-    tell = _tell_with_actions = staticmethod(explain.tell_n_days)
+    tell = tell_with_actions = staticmethod(explain.tell_n_days)
     draw = staticmethod(explain.draw_n_days)
 
     def start(self, chance: Chance) -> State:

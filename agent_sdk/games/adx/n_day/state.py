@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from random import Random
 
 from agent_sdk.core.chance import Chance
-from agent_sdk.core.game import State
+from agent_sdk.core.protocol.rules import State
 from agent_sdk.games.adx.market.auction import Order, play_day
 from agent_sdk.games.adx.market.campaigns import draw_campaign, load_campaign, quality_score
 from agent_sdk.games.adx.market.outcomes import OrderResult, PlainCampaign

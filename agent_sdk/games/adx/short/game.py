@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.story import Cell
-from agent_sdk.core.game import State
+from agent_sdk.core.protocol.rules import State
 from agent_sdk.games.adx.explain import user_type_rows
 from agent_sdk.games.adx.game import AdxGame
 from agent_sdk.games.adx.leaders import Orders
@@ -78,7 +78,7 @@ class _ShortGame(AdxGame):
     days: ClassVar[int]
 
     parse_action = staticmethod(parse_bundle)
-    tell = _tell_with_actions = staticmethod(explain.tell_short_game)
+    tell = tell_with_actions = staticmethod(explain.tell_short_game)
     draw = staticmethod(explain.draw_short_game)
 
     def start(self, chance: Chance) -> State:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from agent_sdk.games import Account, Chance, Digest, Game, Section, Settings, State
+from agent_sdk.games import Account, Chance, Digest, Game, Section, Settings, State, Transcript
 from agent_sdk.games.goods.ascending import explain
 from agent_sdk.games.goods.ascending.agent import DECIMALS, AscendingAgent, AscendingObservation, Hand
 from agent_sdk.games.goods.ascending.grid import COLUMNS, GOODS, PLACES
@@ -45,7 +45,7 @@ class LsvmGame(Game):
     agent_type = AscendingAgent
     observation_type = AscendingObservation
     action_type = Bids
-    plain_actions = True
+    transcript = Transcript
     turn_word = "round"
     score_word = "utility a game"
     bots = ("sample_agents:Straightforward", "sample_agents:Cautious")
@@ -71,6 +71,11 @@ class LsvmGame(Game):
     @staticmethod
     def ask(agent: AscendingAgent, observation: AscendingObservation) -> Any:
         return agent.get_bids()
+
+    @staticmethod
+    def read_action(returned: Any) -> Any:
+        """`check` takes it as it is, and says better than a type could what is wrong with it."""
+        return returned
 
     @staticmethod
     def check(observation: AscendingObservation, action: Any) -> Bids:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from agent_sdk.games import Account, Chance, Digest, Game, Section, Settings, State
+from agent_sdk.games import Account, Chance, Digest, Game, Section, Settings, State, Transcript
 from agent_sdk.games.goods.bids import Bids, check_bids, names
 from agent_sdk.games.goods.revenue import Revenue
 from agent_sdk.games.goods.sealed import explain
@@ -50,7 +50,7 @@ class _SealedGame(Game):
     agent_type = SealedBidAgent
     observation_type = SealedObservation
     action_type = Bids
-    plain_actions = True
+    transcript = Transcript
     turn_word = "round"
     score_word = "utility a round"
     bots = tuple(
@@ -82,6 +82,11 @@ class _SealedGame(Game):
     @staticmethod
     def ask(agent: SealedBidAgent, observation: SealedObservation) -> Any:
         return agent.get_bids()
+
+    @staticmethod
+    def read_action(returned: Any) -> Any:
+        """`check` takes it as it is, and says better than a type could what is wrong with it."""
+        return returned
 
     @staticmethod
     def check(observation: SealedObservation, action: Any) -> Bids:

@@ -8,7 +8,7 @@ import numpy as np
 
 from agent_sdk.core.documents.story import Account, Section
 from agent_sdk.games.matrix.analysis import CLOSE, best_replies, grid
-from agent_sdk.games.matrix.states.tables import StateTables
+from agent_sdk.games.matrix.payoffs import StateTables
 
 Play = tuple[tuple[int, ...], ...]
 """Everyone's moves, in each state."""
@@ -83,8 +83,10 @@ def analyse(game: StateTables) -> Account:
         for name, chance, table in zip(game.names, game.chances, game.tables, strict=True)
     ]
     notes = [f"- {_in_words(game, play)}" for play in found[:_LISTED]] or ["None."]
-    notes += [f"... and {len(found) - _LISTED:,} more; --json lists them."] * (len(found) > _LISTED)
-    notes += ["There are too many strategies to try them all, so there may be others."] * (not complete)
+    if len(found) > _LISTED:
+        notes.append(f"... and {len(found) - _LISTED:,} more; --json lists them.")
+    if not complete:
+        notes.append("There are too many strategies to try them all, so there may be others.")
     equilibria = [
         {"strategies": [list(own) for own in zip(*play, strict=True)], "net_gains": _earnings(game, play)}
         for play in found

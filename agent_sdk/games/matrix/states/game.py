@@ -12,8 +12,8 @@ import numpy as np
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.story import Account, Cell, Section, Story
 from agent_sdk.core.encoding import Vector
-from agent_sdk.core.game import State
 from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.protocol.rules import State
 from agent_sdk.core.text import one_line
 from agent_sdk.games.matrix import explain
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixView, Round
@@ -23,10 +23,11 @@ from agent_sdk.games.matrix.files.toml import parse
 from agent_sdk.games.matrix.game import MatrixGame
 from agent_sdk.games.matrix.library import builtin_text, read_table
 from agent_sdk.games.matrix.match import Moves, seats_from
+from agent_sdk.games.matrix.payoffs import StateTables
 from agent_sdk.games.matrix.states.equilibria import analyse
-from agent_sdk.games.matrix.states.match import StatesMatch, round_seen
+from agent_sdk.games.matrix.states.match import StatesMatch
 from agent_sdk.games.matrix.states.seen import StateRound, StatesObservation, StatesView
-from agent_sdk.games.matrix.states.tables import StateTables, states_from
+from agent_sdk.games.matrix.states.tables import states_from
 
 _BUILT_IN = ("battle-of-the-moods",)
 
@@ -102,20 +103,17 @@ class StatesGame(MatrixGame):
         return list(map(self._states_side, range(self.players)))
 
     def start(self, chance: Chance) -> State:
-        return StatesMatch(self.tables, self.settings, self._states_side, chance)
+        views = [self._states_side(seat) for seat in range(self.players)]
+        return StatesMatch(self.tables, self.settings, views, self._round_seen, chance)
 
     def _round_seen(self, seat: int, state: int, moves: Moves, faulted: bool) -> Round:
-        return round_seen(self.tables, self.settings, seat, state, moves, faulted)
+        seen = super()._round_seen(seat, state, moves, faulted)
+        return StateRound(seen.action, seen.payoff, seen.cost, seen.opponent_actions, self.tables.names[state])
 
     @staticmethod
     def inform(agent: MatrixAgent, observation: Any) -> None:
         agent._arena_state = observation.state
         MatrixGame.inform(agent, observation)
-
-    @staticmethod
-    def _inform_and_ask(agent: MatrixAgent, observation: Any) -> Any:
-        agent._arena_state = observation.state
-        return MatrixGame._inform_and_ask(agent, observation)
 
     @staticmethod
     def recall(view: Any) -> Iterator[StatesObservation]:

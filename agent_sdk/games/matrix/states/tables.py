@@ -1,54 +1,18 @@
-"""The tables of a game with states, and reading them from TOML."""
+"""Reading the tables of a game with states from TOML."""
 
 import re
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.matrix.files.source import MAX_CELLS, Source
 from agent_sdk.games.matrix.files.toml import check_keys, offset_of, table_from
-from agent_sdk.games.matrix.payoffs import PayoffTable
+from agent_sdk.games.matrix.payoffs import StateTables
 
 MAX_STATES = 100
 _KEYS = ("title", "options", "costs", "informed", "states")
 _STATE_KEYS = ("name", "chance", "payoffs")
 _ROUNDING = 0.011  # so that 0.33, 0.33 and 0.33 will do
-
-
-@dataclass(frozen=True, eq=False)
-class StateTables:
-    names: tuple[str, ...]
-    chances: tuple[float, ...]
-    tables: tuple[PayoffTable, ...]
-    informed: tuple[int, ...]
-    """The seats that are told the state before they move."""
-
-    @classmethod
-    def from_plain(cls, data: dict[str, Any]) -> "StateTables":
-        states = data["states"]
-        tables = (PayoffTable.from_plain({**data, "payoffs": each["payoffs"]}) for each in states)  # type: ignore[typeddict-item]
-        names, chances = (tuple(each[key] for each in states) for key in ("name", "chance"))
-        return cls(names, chances, tuple(tables), tuple(data["informed"]))
-
-    def to_plain(self) -> dict[str, Any]:
-        states = [
-            {"name": name, "chance": chance, "payoffs": table.payoffs.tolist()}
-            for name, chance, table in zip(self.names, self.chances, self.tables, strict=True)
-        ]
-        shared = {key: value for key, value in self.tables[0].to_plain().items() if key != "payoffs"}
-        return shared | {"informed": list(self.informed), "states": states}
-
-    @cached_property
-    def expected(self) -> PayoffTable:
-        payoffs = np.average([table.payoffs for table in self.tables], axis=0, weights=self.chances)
-        return replace(self.tables[0], payoffs=payoffs)
-
-    @cached_property
-    def worst(self) -> list[float]:
-        return list(map(min, zip(*(table.worst for table in self.tables), strict=True)))
 
 
 def _chance(source: Source, offset: int, given: Any) -> float:

@@ -191,7 +191,7 @@ def replay(
     kind = kind_named(view.game.kind)
     story = view.tell()
     if plot and not market:
-        if not kind.writes("draw"):
+        if kind.draw is None:
             raise UsageError(f"{view.game.id} has no chart")
         with reading(record, kind):
             save_chart(view.draw, plot)

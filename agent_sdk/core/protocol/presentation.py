@@ -1,0 +1,87 @@
+"""How a finished game is shown."""
+
+import inspect
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from agent_sdk.core.documents.shown import Shown, is_shown, rows_shown, tell_shown
+from agent_sdk.core.documents.story import Account, Cell, Digest, Section, Story
+from agent_sdk.core.errors import UsageError
+from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.protocol.rules import Rules
+from agent_sdk.core.protocol.transcript import FullTranscript, Transcript
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Presentation(Rules):
+    """The defaults show what each seat was shown and what it did.
+
+    A method that takes a view needs no instance, because a student who holds a view can't set the game up.
+    """
+
+    turn_word: ClassVar[str] = "turn"
+    score_word: ClassVar[str] = "score a game"
+    head_to_head: ClassVar[bool] = False
+    """Whether an agent's score against each single opponent is worth showing."""
+    reveals: ClassVar[Collection[str]] = ()
+    """Keys of a view, or fields of an observation, that give away another seat's secret on purpose."""
+    transcript: ClassVar[type[Transcript]] = FullTranscript
+    draw: ClassVar[Any] = None
+    """The static method `draw(view, figure)`, if the game has a chart."""
+
+    def view(self, outcomes: Plain, seat: int) -> Plain:
+        """One seat's part of a record's outcomes."""
+        shown = outcomes.get("shown") if isinstance(outcomes, dict) else None
+        if not isinstance(shown, list) or len(shown) != self.players:
+            raise UsageError(
+                "the outcomes don't hold what each seat was shown; a game with its own `outcomes` must write `view`"
+            )
+        return shown[seat]
+
+    @classmethod
+    def recall(cls, view: Plain) -> Iterator[Any]:
+        """For each turn, the observation that the seat acted on, or None if it wasn't to move."""
+        try:
+            shown = adapter(Shown).validate_python(view, strict=True)
+            observations = [*shown["observations"], shown["last"]]
+            *turns, _ = (None if seen is None else cls.load_observation(seen) for seen in observations)
+        except ValueError:
+            raise UsageError("a seat's view doesn't hold observations of this game") from None
+        if len(turns) != len(shown["actions"]):
+            raise UsageError("a seat's view doesn't hold an action for each turn")
+        return iter(turns)
+
+    @classmethod
+    def tell(cls, view: Plain) -> Story:
+        return tell_shown(view, cls.turn_word)
+
+    @classmethod
+    def tell_with_actions(cls, view: Plain, actions: Sequence[Plain], /) -> Story:
+        """For a story that also tells of those parts of the seat's actions that aren't in its view."""
+        return cls.tell(view)
+
+    @classmethod
+    def rows(cls, view: Plain) -> Iterable[dict[str, Any]]:
+        """A seat's game as flat rows, for pandas: one for each of its moves, or none from a game's own view."""
+        return rows_shown(view) if is_shown(view) else ()
+
+    def market(self, outcomes: Plain, names: Sequence[str], seat: int) -> Account:
+        """What all the seats did, for `arena replay --market`. Only whole records get here, so it may show secrets."""
+        raise UsageError(f"{self.id} has no market to show; --seat tells the game from another seat")
+
+    def draw_market(self, outcomes: Plain, names: Sequence[str], seat: int, figure: "Figure") -> None:
+        raise UsageError(f"the market of {self.id} has no chart")
+
+    def describe(self) -> Account:
+        """The rules in brief, for `arena game show`. By default, the class's docstring."""
+        return Account([Section("Rules", notes=inspect.cleandoc(type(self).__doc__ or "").splitlines())])
+
+    def columns(self, outcomes: Plain, seat: int) -> dict[str, Cell]:
+        """What a seat's row in a table of games holds besides its score."""
+        return {}
+
+    def digest(self, names: Sequence[str]) -> Digest | None:
+        """What sums up a tournament of this game beyond its standings, if anything does."""
+        return None
