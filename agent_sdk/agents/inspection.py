@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.porting import warn_of_unused_hooks
-from agent_sdk.core.agent import Agent
+from agent_sdk.core.agent import Agent, as_written
 from agent_sdk.core.game import Terms
 from agent_sdk.games.registry import kind_named, kind_played_by
 
@@ -52,7 +52,7 @@ def _shape(function: Any) -> object:
 
 
 def _method_problem(agent: type[Agent], name: str, declared: Any) -> Fault | None:
-    method = getattr(agent, name)
+    method, declared = as_written(getattr(agent, name)), as_written(declared)
     if method is not declared and _shape(method) == _shape(declared):  # as nearly always; `inspect` is slow
         return None
     parameters = list(inspect.signature(declared).parameters)[1:]

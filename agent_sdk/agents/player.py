@@ -7,7 +7,6 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from agent_sdk.agents.faults import BrokenAgent, Fault, fault_from, placed
-from agent_sdk.agents.imports import OwnModules
 from agent_sdk.agents.inspection import class_problem, method_line
 from agent_sdk.agents.loader import AgentFile
 from agent_sdk.core.agent import Agent, AgentFactory, GameAgent
@@ -16,8 +15,8 @@ from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.protocol.actions import ActionChecker
+from agent_sdk.core.seat import Seat
 from agent_sdk.core.seeding import Seed
-from agent_sdk.core.sitting import Sitting
 from agent_sdk.core.text import show
 
 logger = logging.getLogger("agent_sdk")
@@ -46,13 +45,13 @@ def _inform_of_the_end(kind: type[Game], agent: Agent, observation: Any) -> None
         agent.game_over(observation)
 
 
-class Player(Sitting):
+class Player(Seat):
     """Makes a new agent on its first turn, and turns whatever the agent raises into a fault."""
 
     def __init__(self, kind: type[Game], factory: AgentFactory, seed: Seed, settings: Any) -> None:
         super().__init__(kind, seed, settings)
         self._factory = factory
-        self._modules = factory.modules() if isinstance(factory, AgentFile) else None
+        self._modules = factory.modules() if isinstance(factory, AgentFile) else nullcontext()
 
     @classmethod
     def at(cls, game: Game, factory: AgentFactory, seed: Seed) -> "Player":
@@ -60,29 +59,34 @@ class Player(Sitting):
         return cls(type(game), factory, seed, game.settings)
 
     def sit(self, observation: Any) -> Agent:
-        with self._modules or nullcontext():
-            agent = self.make(self._factory, observation)
-            if not isinstance(agent, Agent):
-                raise BrokenAgent(Fault("exception", f"the factory returned {show(agent)}, which is not an agent"))
-            if problem := class_problem(type(agent)):
-                raise BrokenAgent(problem)
-            self.seat(agent, OwnModules.active.variables() if OwnModules.active else ())
-        self.alone = not self._inner and self._modules is None
+        """Make the agent without asking it to move."""
+        with self._modules:
+            return self.run(self._make_agent, observation)
+
+    def _make_agent(self, observation: Any) -> Agent:
+        agent = self.make(self._factory, observation)
+        if not isinstance(agent, Agent):
+            raise BrokenAgent(Fault("exception", f"the factory returned {show(agent)}, which is not an agent"))
+        if problem := class_problem(type(agent)):
+            raise BrokenAgent(problem)
+        self.choose(agent)
         return agent
+
+    def _play_turn(self, observation: Any) -> Any:
+        if self.agent is None:
+            self._make_agent(observation)
+        else:
+            self.tell(observation, self.kind.inform)
+        return self.kind.ask(self.agent, observation)
+
+    def _show_ending(self, observation: Any) -> None:
+        self.tell(observation, partial(_inform_of_the_end, self.kind))
 
     def act(self, observation: Any, last: bool = False) -> Any:
         """The agent's action, unchecked, or a `Move` with its fault. The watchdog looks for this frame."""
         try:
-            if self.alone and not last:
-                self.seen.append(observation)
-                self.kind.inform(self.agent, observation)
-                return self.kind.ask(self.agent, observation)
-            agent = self.agent
-            with self._modules or nullcontext():
-                if agent is None:
-                    return self.kind.ask(self.sit(observation), observation)
-                self.tell(observation, partial(_inform_of_the_end, self.kind) if last else self.kind.inform)
-                return None if last else self.kind.ask(agent, observation)
+            with self._modules:
+                return self.run(self._show_ending if last else self._play_turn, observation)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
@@ -98,7 +102,7 @@ class Player(Sitting):
 
     @cached_property
     def _checker(self) -> ActionChecker:
-        return ActionChecker(self.kind, self._settings)
+        return ActionChecker(self.kind, self.settings)
 
     def answer(self, data: Plain) -> Move:
         """A plain action for a plain observation.

@@ -9,6 +9,8 @@ from functools import cache
 from types import CodeType
 from typing import Any
 
+from agent_sdk.core.agent import as_written
+
 logger = logging.getLogger("agent_sdk")
 
 _PAGE = "see docs/porting.md"
@@ -69,7 +71,7 @@ def _names_in(code: CodeType) -> Iterator[str]:
 def _functions(values: Iterable[Any], module: str) -> Iterator[Any]:
     for value in values:
         if inspect.isclass(value) and value.__module__ == module:
-            yield from filter(inspect.isfunction, vars(value).values())
+            yield from map(as_written, filter(inspect.isfunction, vars(value).values()))
         elif inspect.isfunction(value):
             yield from filter(inspect.isfunction, (value, inspect.unwrap(value)))
 

@@ -1,14 +1,73 @@
 """The base of every agent."""
 
+import inspect
 import random
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, ClassVar, Self
+from functools import wraps
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.seat import CONSTRUCTORS, Call, Member, Seat, bring_up_to_date, current_seat, member_of
 from agent_sdk.core.seeding import Seed
-from agent_sdk.core.sitting import Callback, current_sitting, seat_of
+
+T = TypeVar("T")
+
+
+def _seated(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+    """The method, made to bring an inner agent up to date before it runs."""
+
+    @wraps(method)
+    def seated(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        member = self._arena_member
+        if member is None or not member.answers or member.seat is not Seat.running.get():
+            member = member_of(self)
+            if member is not None:
+                return member.call(self, Call(method, name, args, kwargs))
+        return method(self, *args, **kwargs)
+
+    seated._arena_written = method  # type: ignore[attr-defined]
+    return seated
+
+
+def as_written(method: Any) -> Any:
+    """A method of an agent class as its author wrote it."""
+    return getattr(method, "_arena_written", method)
+
+
+class FromSeat(Generic[T]):
+    """An attribute, such as `history`, that is about the running seat. A student's own of the same name hides it."""
+
+    def __init__(self, stored_as: str) -> None:
+        self._stored_as = stored_as
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, agent: Any, owner: type | None = None) -> T:
+        if agent is None:
+            return self  # type: ignore[return-value]
+        member = agent._arena_member
+        if member is None or not member.answers or member.seat is not Seat.running.get():
+            bring_up_to_date(agent)
+        try:
+            return getattr(agent, self._stored_as)  # type: ignore[no-any-return]
+        except AttributeError:
+            raise AttributeError(f"{agent.name} isn't in a game, so it has no {self._name} yet") from None
+
+
+class _Rng:
+    """The agent's own random numbers, the same whenever the game is played again."""
+
+    def __get__(self, agent: Any, owner: type | None = None) -> random.Random:
+        if agent is None:
+            return self  # type: ignore[return-value]
+        member = agent._arena_member
+        if member is None or member.seat is not Seat.running.get():
+            member_of(agent)
+        if agent._arena_rng is None:
+            agent._arena_rng = random.Random(None if agent._arena_seed is None else int(agent._arena_seed, 16))
+        return agent._arena_rng  # type: ignore[no-any-return]
 
 
 class Agent:
@@ -20,11 +79,15 @@ class Agent:
     name: str = "Agent"
     """What standings call the agent. If the class sets none, `__init__` may; else it is the class's name."""
 
+    rng = _Rng()
+
     _arena_named: ClassVar[bool] = False
-    _arena_seat: Any = None
-    _arena_inner: Any = ()
+    _arena_member: Member | None = None
+    _arena_seat_id: str | None = None
+    _arena_informed: frozenset[str] = frozenset()
     _arena_kind: Any = None
     _arena_seed: Seed | None = None
+    _arena_rng: random.Random | None = None
     _arena_settings: Any = None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -32,29 +95,39 @@ class Agent:
         cls._arena_named = "name" in vars(cls)
         if not cls._arena_named:
             cls.name = cls.__name__
+        own = [name for name in vars(cls) if name in CONSTRUCTORS or not name.startswith("_")]
+        # A mixin that is no agent may bring a game's method, such as `update`.
+        inherited = [name for base in cls.__mro__[1:] if issubclass(base, Agent) for name in vars(base)]
+        for name in {*own, *(name for name in inherited if not name.startswith("_"))}:
+            method = next(vars(base)[name] for base in cls.__mro__ if name in vars(base))
+            if inspect.isfunction(method) and as_written(method) is method:
+                setattr(cls, name, _seated(name, method))
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         agent = super().__new__(cls)
-        sitting, by_an_agent = current_sitting(Agent)
-        if sitting is not None:
-            sitting.welcome(agent, by_an_agent)
+        if seat := current_seat():
+            seat.add_new(agent)
         return agent
 
     def __setstate__(self, state: Any) -> None:
         """A pickle's agent takes the seat at which it is loaded. A copy made during a game is only a snapshot."""
-        sitting, link = seat_of(self), vars(self).get("_arena_seat")
         own, slots = state if isinstance(state, tuple) else (state, {})
-        own = {key: value for key, value in (own or {}).items() if not isinstance(value, Callback)}
-        getattr(super(), "__setstate__", vars(self).update)(own)
+        getattr(super(), "__setstate__", vars(self).update)(self._arena_upgraded(dict(own or {})))
         for key, value in slots.items():
             setattr(self, key, value)
-        vars(self)["_arena_seat"] = None
-        if sitting is not None and sitting.agent is not None and own.get("_arena_game") == sitting.seed:
-            sitting.dismiss(self)
-        elif sitting is not None and "_arena_seed" in own:
-            sitting.admit(self)
-        else:
-            vars(self)["_arena_seat"] = link
+        self._arena_member = None
+        if seat := current_seat():
+            seat.members.pop(id(self), None)
+            if seat.agent is None or (own or {}).get("_arena_seat_id") != seat.id:
+                seat.add(self, seat.seed).enter(self)
+
+    def _arena_upgraded(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Pickles of 1.0.0 and 1.1.0 hold the seat's values under public names, where they would hide the seat's."""
+        for name, value in list(state.items()):
+            is_own_method = inspect.ismethod(value) and value.__self__ is self and value.__name__ == name
+            if is_own_method or (name in ("rng", "history") and value is state.get(f"_arena_{name}")):
+                del state[name]
+        return state
 
     def __init__(self) -> None:
         """Nothing happens here, so a subclass need not call it."""
@@ -69,11 +142,8 @@ class Agent:
             self._arena_settings = model.model_validate(known)
         return self._arena_settings
 
-    @cached_property
-    def rng(self) -> random.Random:
-        """The agent's own random numbers, the same whenever the game is played again."""
-        self._arena_rng = random.Random(None if self._arena_seed is None else int(self._arena_seed, 16))
-        return self._arena_rng
+    __init__ = _seated("__init__", __init__)
+    get_settings = _seated("get_settings", get_settings)
 
 
 class GameAgent(Agent):

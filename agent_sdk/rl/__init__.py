@@ -11,6 +11,7 @@ from agent_sdk.core.agent import Agent, AgentFactory
 from agent_sdk.core.encoding import Encoding, Vector
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
+from agent_sdk.core.seat import bring_up_to_date
 from agent_sdk.core.text import show
 from agent_sdk.games.registry import GameName, open_game
 
@@ -58,6 +59,7 @@ def gym_env(
 def _encoding_of(agent: Agent) -> Encoding:
     if not isinstance(agent, Agent):
         raise UsageError(f"{show(agent)} is not an agent object; pass self, from one of the agent's own methods")
+    bring_up_to_date(agent)
     if agent._arena_seed is None:
         raise UsageError(f"{agent.name} isn't in a game; call observe() and act() from its methods while it plays")
     return _encoding(agent._arena_kind)

@@ -8,12 +8,12 @@ import numpy as np
 import pettingzoo
 
 from agent_sdk.agents.player import Player
-from agent_sdk.core.agent import Agent, AgentFactory
+from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.encoding import Encoding, Vector
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
+from agent_sdk.core.seat import Seat
 from agent_sdk.core.seeding import derive
-from agent_sdk.core.sitting import Sitting
 from agent_sdk.core.text import show
 from agent_sdk.referee.table import Table
 from agent_sdk.tournament.field import as_contenders
@@ -21,6 +21,16 @@ from agent_sdk.tournament.field import as_contenders
 Info = dict[str, Any]
 
 _OVER = "no game is in progress; call reset() first"
+
+
+class _Learner(Seat):
+    """A seat whose moves come from outside. A bare agent of the game's class keeps what it is told."""
+
+    def show(self, observation: Any) -> None:
+        if self.agent is None:
+            self.choose(self.make(self.kind.agent_type, observation))
+        else:
+            self.tell(observation, self.kind.inform)
 
 
 class _Episode:
@@ -32,7 +42,7 @@ class _Episode:
         self._seed, self._encoding = chance.bytes(16).hex(), encoding
         self.table = Table(game, self._seed)
         self._opponents = {seat: Player.at(game, each, derive(self._seed, seat)) for seat, each in opponents.items()}
-        self._learners: dict[int, Agent] = {}
+        self._learners: dict[int, _Learner] = {}
         self._rewards = {seat: 0.0 for seat in range(game.players) if seat not in opponents}
         self._faults_told = 0
         self._await_learners()
@@ -54,16 +64,16 @@ class _Episode:
             self._play({})
         for seat in self._rewards.keys() & (table.to_move or self._rewards):
             observation = table.to_move[seat] if table.to_move else table.last_observation(seat)
-            if seat in self._learners:
-                kind.inform(self._learners[seat], observation)
-            else:
-                self._learners[seat] = Sitting(kind, self._seed, table.game.settings).make(kind.agent_type, observation)
+            if seat not in self._learners:
+                self._learners[seat] = _Learner(kind, self._seed, table.game.settings)
+            learner = self._learners[seat]
+            learner.run(learner.show, observation)
 
     def observe(self, seat: int) -> Vector:
         """What the seat knew when it was last to move; zeros before its first turn."""
         if seat not in self._learners:
             return np.zeros(self._encoding.spaces(self.table.game, seat)[0].shape, np.float32)
-        return self._encoding.observe(self._learners[seat])
+        return self._encoding.observe(self._learners[seat].agent)
 
     def waiting(self, seat: int) -> Info:
         return {"waiting": True} if self.table.to_move and seat not in self.table.to_move else {}
@@ -72,7 +82,7 @@ class _Episode:
         """Each learner's reward and info. An action that breaks the rules is scored as it is anywhere else."""
         table = self.table
         if movers := actions.keys() & table.to_move:
-            self._play({seat: self._encoding.act(self._learners[seat], actions[seat]) for seat in movers})
+            self._play({seat: self._encoding.act(self._learners[seat].agent, actions[seat]) for seat in movers})
             self._await_learners()
         faults = {fault.seat: fault.message for fault in table.faults[self._faults_told :]}
         rewards, self._rewards, self._faults_told = self._rewards, dict.fromkeys(self._rewards, 0.0), len(table.faults)

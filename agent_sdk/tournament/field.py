@@ -45,6 +45,18 @@ def specimen_of(factory: AgentFactory, game: Game) -> Agent | None:
         return None
 
 
+def reuses_an_agent(factory: AgentFactory, game: Game) -> bool:
+    """Whether a function seats the same agent object in two games, itself or as an inner agent."""
+    if not (inspect.isroutine(factory) or isinstance(factory, partial)):
+        return False
+    seated = []
+    for agent in (specimen_of(factory, game) for _ in range(2)):
+        if agent is None or agent._arena_member is None:
+            return False
+        seated.append([agent, *(inner for _, inner in agent._arena_member.seat.inner_agents())])
+    return not set(map(id, seated[0])).isdisjoint(map(id, seated[1]))
+
+
 def _specimen(factory: AgentFactory, game: Game) -> type[Agent] | Agent | None:
     """The class behind a factory, or one agent from it if only calling can tell. None if that fails."""
     target = factory.func if isinstance(factory, partial) else factory

@@ -19,7 +19,7 @@ from agent_sdk.games.registry import open_origin, outside_origin
 from agent_sdk.referee.record import Record
 from agent_sdk.referee.turns import TimeLimits, play_local
 from agent_sdk.tournament.dealing import Fixture
-from agent_sdk.tournament.field import Contender, Faulting, specimen_of
+from agent_sdk.tournament.field import Contender, Faulting, reuses_an_agent, specimen_of
 from agent_sdk.tournament.standings import Identity
 
 _BATCH = 10
@@ -129,4 +129,10 @@ class LocalRun:
             raise UsageError(f"workers is {show(workers)}; it must be from 1 to {_MAX_WORKERS}, or -1 for one a core")
         if workers != 1 and any(getattr(each.factory, "keep_state", False) for each in self.entrants):
             raise UsageError("--keep-state needs one worker, since each process would keep a state of its own")
+        for each in self.entrants:
+            if workers != 1 and reuses_an_agent(each.factory, self.game):
+                raise UsageError(
+                    f"{each.name} uses the same agent object in every game, and each worker would train a copy of its "
+                    "own; pass workers=1, or make a new agent for each game"
+                )
         return self._play_here(fixtures) if workers == 1 else self._play_on_cores(iter(fixtures), workers)

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, SupportsIndex
 
-from agent_sdk.core.agent import Agent
+from agent_sdk.core.agent import Agent, FromSeat
 from agent_sdk.core.errors import UsageError
 
 Information = Literal["actions", "payoff"]
@@ -93,12 +93,18 @@ class MatrixAgent(Agent):
     needs_moves: ClassVar[bool] = False
     """Set it to True if the agent must see the table or others' moves. It is then refused where they are hidden."""
 
-    game: MatrixView
-    history: list[Round]
+    game = FromSeat[MatrixView]("_arena_view")
+    history = FromSeat[list[Round]]("_arena_history")
     """The rounds so far, oldest first."""
 
-    _arena_history: list[Round]  # still ours if a student reuses the name `history`
+    _arena_view: MatrixView
+    _arena_history: list[Round]
     _arena_state: str | None = None
+
+    def _arena_upgraded(self, state: dict[str, Any]) -> dict[str, Any]:
+        if "_arena_view" not in state and isinstance(state.get("game"), MatrixView):
+            state["_arena_view"] = state.pop("game")
+        return super()._arena_upgraded(state)
 
     @abstractmethod
     def get_action(self) -> SupportsIndex | str:

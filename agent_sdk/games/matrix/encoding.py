@@ -20,7 +20,7 @@ class MatrixEncoding(Encoding):
         return Box(low, high), Discrete(counts[seat])
 
     def observe(self, agent: MatrixAgent) -> Vector:
-        game, history = agent.game, agent._arena_history
+        game, history = agent._arena_view, agent._arena_history
         counts = [len(game.options), *(len(opponent.options) for opponent in game.opponents or ())]
         vector = np.zeros(sum(counts) + 2, dtype=np.float32)
         if history:

@@ -105,8 +105,7 @@ class MatrixGame(Game):
             agent._arena_history.append(last)
             agent.update(last)
         elif observation.game is not None:
-            agent.game = observation.game
-            agent.history = agent._arena_history = []
+            agent._arena_view, agent._arena_history = observation.game, []
 
     @staticmethod
     def ask(agent: MatrixAgent, observation: MatrixObservation) -> Any:
