@@ -16,7 +16,9 @@ def _text(name: object) -> str:
 
 def names_itself(agent: type[Agent]) -> bool:
     """Whether its code assigns to `.name`, so that only an object of it can tell its name."""
-    methods = (as_written(value) for base in agent.__mro__ for value in vars(base).values() if inspect.isfunction(value))
+    methods = (
+        as_written(value) for base in agent.__mro__ for value in vars(base).values() if inspect.isfunction(value)
+    )
     codes = (code for method in methods if "name" in (code := method.__code__).co_names)
     return any(
         (step.opname, step.argval) == ("STORE_ATTR", "name")

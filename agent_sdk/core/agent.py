@@ -20,11 +20,11 @@ def _seated(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def seated(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         member = self._arena_member
-        if member is None or not member.answers or member.seat is not Seat.running.get():
+        if member is None or member.seat is not Seat.running.get() or member.agent() is not self:
             member = member_of(self)
-            if member is not None:
-                return member.call(self, Call(method, name, args, kwargs))
-        return method(self, *args, **kwargs)
+        if member is None or member.answers or member.runs_at_once(self, name):
+            return method(self, *args, **kwargs)
+        return member.call(self, Call(method, name, args, kwargs))
 
     seated._arena_written = method  # type: ignore[attr-defined]
     return seated

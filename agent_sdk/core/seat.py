@@ -229,14 +229,16 @@ class Member:
         if not self.seat.telling:
             self._make_waiting_calls(agent)
 
+    def runs_at_once(self, agent: Any, name: str) -> bool:
+        """Whether the agent is calling its own method, or `inform` is calling one that the student didn't write."""
+        if self._on_call is None or self._in_method:
+            return self._in_method
+        return getattr(type(agent), name) is getattr(self.seat.kind.agent_type, name, None)
+
     def call(self, agent: Any, call: Call) -> Any:
-        """Run a method of the agent, unless that repeats a call that the game has made already."""
-        if self.answers or self._in_method:
-            return call.method(agent, *call.args, **call.kwargs)
-        if self._on_call and self._is_students(agent, call.name):
-            return self._on_call(agent, call)
+        """Run a method of an inner agent, unless that repeats a call that the game has made already."""
         if self._on_call:
-            return call.method(agent, *call.args, **call.kwargs)
+            return self._on_call(agent, call)
         if call.name in CONSTRUCTORS:
             return self._construct(agent, call)
         self.catch_up(agent)
@@ -262,9 +264,6 @@ class Member:
     def _news_for(self, agent: Any) -> list[tuple[Inform, Any]]:
         """An agent of another game, such as a one-day agent in a two-day game, can't follow this one."""
         return self.seat.news if isinstance(agent, self.seat.kind.agent_type) else self.seat.news[:1]
-
-    def _is_students(self, agent: Any, name: str) -> bool:
-        return getattr(type(agent), name) is not getattr(self.seat.kind.agent_type, name, None)
 
     def _inform(self, agent: Any, news: list[tuple[Inform, Any]], on_call: Callable[[Any, Call], None]) -> None:
         self._on_call = on_call
