@@ -1,3 +1,4 @@
+import inspect
 import signal
 import time
 
@@ -38,7 +39,7 @@ def test_a_stuck_agent_is_stopped_at_its_line_and_forfeits_its_other_games(agent
     assert [(name, fault.kind) for name, fault in faults] == [
         (agent.name, k) for k in ("timeout", "forfeit", "forfeit")
     ]
-    line = agent.get_bid_bundle.__code__.co_firstlineno + 1
+    line = inspect.unwrap(agent.get_bid_bundle).__code__.co_firstlineno + 1
     assert str(faults[0][1]) == f"test_watchdog.py:{line}: the agent took more than 0.5 seconds over one turn"
     assert signal.getsignal(signal.SIGINT) is handler
 
