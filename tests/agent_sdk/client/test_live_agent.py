@@ -1,3 +1,4 @@
+import inspect
 import threading
 
 import pytest
@@ -40,7 +41,8 @@ def test_an_exception_reaches_its_owner_with_the_line(course):
         assert faults_by_name(course.run()) == {"raises": 2}
         until(lambda: len(agent.endings) == 2)
     [fault] = agent.endings[0].faults
-    assert str(fault) == f"test_live_agent.py:{Raises.get_bid_bundle.__code__.co_firstlineno + 1}: KeyError: 'oops'"
+    line = inspect.unwrap(Raises.get_bid_bundle).__code__.co_firstlineno + 1
+    assert str(fault) == f"test_live_agent.py:{line}: KeyError: 'oops'"
 
 
 def test_a_replaced_agent_stops_and_leaves_the_newer_one_connected(course):
