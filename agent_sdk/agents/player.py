@@ -15,7 +15,7 @@ from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.protocol.actions import ActionChecker
-from agent_sdk.core.seat import Seat
+from agent_sdk.core.seat import AgentSeat
 from agent_sdk.core.seeding import Seed
 from agent_sdk.core.text import show
 
@@ -45,7 +45,7 @@ def _inform_of_the_end(kind: type[Game], agent: Agent, observation: Any) -> None
         agent.game_over(observation)
 
 
-class Player(Seat):
+class Player(AgentSeat):
     """Makes a new agent on its first turn, and turns whatever the agent raises into a fault."""
 
     def __init__(self, kind: type[Game], factory: AgentFactory, seed: Seed, settings: Any) -> None:

@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.seat import CONSTRUCTORS, Call, Member, Seat, bring_up_to_date, current_seat, member_of
+from agent_sdk.core.seat import CONSTRUCTORS, AgentSeat, Call, Member, bring_up_to_date, current_seat, member_of
 from agent_sdk.core.seeding import Seed
 
 T = TypeVar("T")
@@ -20,7 +20,7 @@ def _seated(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def seated(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         member = self._arena_member
-        if member is None or member.seat is not Seat.running.get() or member.agent() is not self:
+        if member is None or member.seat is not AgentSeat.running.get() or member.agent() is not self:
             member = member_of(self)
         if member is None or member.answers or member.runs_at_once(self, name):
             return method(self, *args, **kwargs)
@@ -48,7 +48,7 @@ class FromSeat(Generic[T]):
         if agent is None:
             return self  # type: ignore[return-value]
         member = agent._arena_member
-        if member is None or not member.answers or member.seat is not Seat.running.get():
+        if member is None or not member.answers or member.seat is not AgentSeat.running.get():
             bring_up_to_date(agent)
         try:
             return getattr(agent, self._stored_as)  # type: ignore[no-any-return]
@@ -63,7 +63,7 @@ class _Rng:
         if agent is None:
             return self  # type: ignore[return-value]
         member = agent._arena_member
-        if member is None or member.seat is not Seat.running.get():
+        if member is None or member.seat is not AgentSeat.running.get():
             member_of(agent)
         if agent._arena_rng is None:
             agent._arena_rng = random.Random(None if agent._arena_seed is None else int(agent._arena_seed, 16))

@@ -19,12 +19,12 @@ Inform = Callable[[Any, Any], None]
 
 CONSTRUCTORS = ("__init__", "__post_init__")
 _clock = count()
-_in_turn: list["Seat"] = []
+_in_turn: list["AgentSeat"] = []
 _this_thread = threading.local()
 
 
-class Seat:
-    running: ClassVar[ContextVar["Seat | None"]] = ContextVar("running_seat", default=None)
+class AgentSeat:
+    running: ClassVar[ContextVar["AgentSeat | None"]] = ContextVar("running_seat", default=None)
 
     def __init__(self, kind: Any, seed: Seed, settings: Any) -> None:
         """`settings` are the game's, as its `Settings` or as plain data."""
@@ -44,14 +44,14 @@ class Seat:
 
     def run(self, code: Callable[[Any], T], observation: Any) -> T:
         """Call `code(observation)` as this seat's code."""
-        token = Seat.running.set(self)
+        token = AgentSeat.running.set(self)
         _in_turn.append(self)
         try:
             return code(observation)
         finally:
             self._last_turn = next(_clock)
             _in_turn.remove(self)
-            Seat.running.reset(token)
+            AgentSeat.running.reset(token)
 
     def make(self, factory: Callable[[], T], observation: Any) -> T:
         """Call the factory. Every agent that is made meanwhile knows the observation before its `__init__`."""
@@ -104,18 +104,18 @@ class Seat:
             self._made_late += 1  # or an agent that is made anew in every turn would draw the same numbers in each
             self.add(agent, derive(self.seed, "inner", self._made_late)).enter(agent)
 
-    def overlaps(self, other: "Seat") -> bool:
+    def overlaps(self, other: "AgentSeat") -> bool:
         """Whether this seat has been in play since the other was opened."""
         return self in _in_turn or self._last_turn > other._opened
 
 
-def current_seat() -> Seat | None:
+def current_seat() -> AgentSeat | None:
     """The seat whose code is running.
 
     A thread that an agent starts has an empty context. It gets the seat whose turn it is, unless several threads are
     playing games, since it could then belong to any of them.
     """
-    if seat := Seat.running.get():
+    if seat := AgentSeat.running.get():
         return seat
     if hasattr(_this_thread, "runs_games") or threading.current_thread() is threading.main_thread():
         return None
@@ -130,7 +130,7 @@ def member_of(agent: Any) -> "Member | None":
         own = None
     if seat is None:
         return own  # type: ignore[no-any-return]
-    in_own_thread = Seat.running.get() is None  # which may run on during another seat's turn
+    in_own_thread = AgentSeat.running.get() is None  # which may run on during another seat's turn
     member = seat.member(agent)
     if own is not None and own.seat.overlaps(seat) and (in_own_thread or (member is None and own.answers)):
         return own  # type: ignore[no-any-return]
@@ -169,7 +169,7 @@ class Member:
     since it may pass them on itself.
     """
 
-    def __init__(self, seat: Seat, agent: Any, seed: Seed) -> None:
+    def __init__(self, seat: AgentSeat, agent: Any, seed: Seed) -> None:
         members, key = seat.members, id(agent)
         self.seat, self.seed = seat, seed
         self.agent = weakref.ref(agent, lambda _: members.pop(key, None))

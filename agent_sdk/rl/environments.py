@@ -12,7 +12,7 @@ from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.encoding import Encoding, Vector
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
-from agent_sdk.core.seat import Seat
+from agent_sdk.core.seat import AgentSeat
 from agent_sdk.core.seeding import derive
 from agent_sdk.core.text import show
 from agent_sdk.referee.table import Table
@@ -23,7 +23,7 @@ Info = dict[str, Any]
 _OVER = "no game is in progress; call reset() first"
 
 
-class _Learner(Seat):
+class _Learner(AgentSeat):
     """A seat whose moves come from outside. A bare agent of the game's class keeps what it is told."""
 
     def show(self, observation: Any) -> None:

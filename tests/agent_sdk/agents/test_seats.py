@@ -3,6 +3,7 @@
 import copy
 import gzip
 import pickle
+from abc import abstractmethod
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -12,7 +13,9 @@ from types import SimpleNamespace
 
 import pytest
 
+import agent_sdk
 from agent_sdk import MatrixAgent, NDaysNCampaignsAgent, SealedBidAgent, TwoDaysTwoCampaignsAgent, UsageError, simulate
+from agent_sdk.games.registry import open_game
 from sample_agents import Careful, Constant, Grim, Plain, QLearner, RandomPlayer, TitForTat, Truthful
 
 PUNISHES = 19 / 20  # against a defector: 0 in the first round, and then 1 in each
@@ -283,3 +286,41 @@ def test_a_reused_learner_is_refused_with_several_workers():
     for factory in (lambda: learner, lambda: Wraps(lambda: learner)):
         with pytest.raises(UsageError, match=r"same agent object in every game.*workers=1"):
             simulate("rps", [factory, RandomPlayer], workers=2)
+
+
+def test_a_teachers_own_inform_and_ask_reach_an_inner_agent():
+    class Poker(agent_sdk.Agent):
+        @abstractmethod
+        def move(self): ...
+
+        def noticed(self, moves): ...
+
+    class Friendly(type(open_game(Path(__file__).parents[3] / "examples" / "kuhn_poker.py"))):
+        id, agent_type = "friendly-poker", Poker
+        ask = staticmethod(lambda agent, observation: agent.move())
+
+        @staticmethod
+        def inform(agent, observation):
+            agent.card = observation.card
+            agent.noticed(observation.moves)
+
+    class BetsKings(Poker):
+        notices = 0
+
+        def noticed(self, moves):
+            self.notices += 1
+
+        def move(self):
+            return "bet" if self.card == "K" else "pass"
+
+    alone, held = BetsKings(), deque([BetsKings()])
+
+    class Outer(Poker):
+        def move(self):
+            return held[0].move()
+
+    def played(agent):
+        return [record.actions for record in simulate(Friendly, {"a": agent, "b": BetsKings}, games=6, seed=1).records]
+
+    assert played(Outer) == played(lambda: alone)
+    assert held[0].notices == alone.notices - 1  # `simulate` first calls a function once, to see what it makes
