@@ -114,6 +114,6 @@ class Server(uvicorn.Server):
             self.run([self._listener])
         finally:
             self.arena.stop()
-            if gallery := getattr(self.app.state, "gallery", None):
-                gallery.painters.close()
+            if chart_cache := getattr(self.app.state, "chart_cache", None):
+                chart_cache.drawing_pool.close()
             self._listener.close()

@@ -18,12 +18,12 @@ from server.course.errors import Refusal
 from server.course.setting_up import ChangeCompetition, CreateCompetition
 from server.course.steps import Done, Step, carry_out
 from server.course.submissions import Upload
-from server.play.ledger import Ledger
 from server.play.live.lobby import Lobby
 from server.play.live.run import LiveRun, connected_field, skip_if_deserted
 from server.play.pools.cluster.security import Endpoint
 from server.play.pools.dispatch import Dispatcher
 from server.play.pools.local import LocalPool, Pool
+from server.play.recorder import RunRecorder
 from server.play.uploads.extra_deals import ExtraDeals
 from server.play.uploads.field import submitted_field
 from server.play.uploads.run import UploadRun
@@ -32,11 +32,11 @@ from server.sandbox.errors import PlatformError
 from server.sandbox.probe import child_problem
 from server.sandbox.support import sandbox_problem
 from server.schedule.leases import Lease, Leases
-from server.schedule.routine import Routine
+from server.schedule.periodic import PeriodicTask
 from server.schedule.scheduler import Driver, Scheduler
 from server.store.database import Database
-from server.store.memo import Memo
 from server.store.models import Submission, now
+from server.store.read_cache import ReadCache
 from server.upkeep.doctor import memory_warning
 from server.upkeep.jobs import Jobs
 from server.upkeep.prune import prune_expired
@@ -80,7 +80,7 @@ class Arena:
         self.config = config
         pool = pool or _open_pool(config)
         self.database = open_database(config)
-        self.memo = Memo(self.database)
+        self.cache = ReadCache(self.database)
         self.lobby = Lobby()
         self.links = LinkRequests(self.database, config)
         self.dispatcher = Dispatcher(self.database, pool, config.sandbox, config.memory_budget)
@@ -90,7 +90,7 @@ class Arena:
         drivers: dict[Entry, Driver] = {"live": self._play_live, "upload": self._play_uploads}
         self.scheduler = Scheduler(self.database, leases, self.lobby.connected, drivers, self.trials.sweep)
         self.jobs = Jobs(self.database, pool, config.data)
-        self.janitor = Routine("pruning", _PRUNE_EVERY, partial(prune_expired, self.database))
+        self.janitor = PeriodicTask("pruning", _PRUNE_EVERY, partial(prune_expired, self.database))
 
     def start(self) -> None:
         self.scheduler.start()
@@ -112,7 +112,7 @@ class Arena:
 
     async def identify(self, token: str | None) -> Caller:
         admin = self.config.admin_token and self.config.admin_token.get_secret_value()
-        caller = await self.memo.read(("caller", token), lambda session: authenticate(session, token, admin or None))
+        caller = await self.cache.read(("caller", token), lambda session: authenticate(session, token, admin or None))
         if token and caller.first_use:
             await to_thread.run_sync(self._mark_used, token)
         return caller
@@ -155,7 +155,7 @@ class Arena:
         """Store a version and wait a while for its trial's verdict. It is safe from the moment that it is stored."""
         stored = await to_thread.run_sync(self._store_submission, caller, name, login, archive, main, now())
         await self._try(stored, seconds)
-        return await self.memo.read(
+        return await self.cache.read(
             ("version", stored.id), lambda session: submissions.verdict_on(session, caller, name, login, stored)
         )
 
@@ -178,19 +178,19 @@ class Arena:
     async def try_baseline(self, stored: Submission) -> BaselineInfo:
         """Wait a while for its trial's verdict."""
         await self._try(stored)
-        return await self.memo.read(("baseline", stored.id), partial(baselines.baseline_info, submission_id=stored.id))
+        return await self.cache.read(("baseline", stored.id), partial(baselines.baseline_info, submission_id=stored.id))
 
     def _play_live(self, lease: Lease, competition: str) -> None:
         mailboxes = self.lobby.connected(competition)
         if not mailboxes and skip_if_deserted(self.database, lease):
             return
-        ledger = Ledger(self.database, lease, partial(connected_field, mailboxes))
-        LiveRun(ledger, mailboxes).play()
-        ledger.finish()
+        recorder = RunRecorder(self.database, lease, partial(connected_field, mailboxes))
+        LiveRun(recorder, mailboxes).play()
+        recorder.finish()
 
     def _play_uploads(self, lease: Lease, competition: str) -> None:
         if self.upload_problem:
             raise PlatformError("this server has no working sandbox; `arena doctor` says why")
-        ledger = Ledger(self.database, lease, submitted_field)
-        UploadRun(ledger, self.dispatcher).play()
-        ledger.finish()
+        recorder = RunRecorder(self.database, lease, submitted_field)
+        UploadRun(recorder, self.dispatcher).play()
+        recorder.finish()

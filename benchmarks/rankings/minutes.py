@@ -1,6 +1,6 @@
 """A run of ten times the games by the clock should take at most twice the disk.
 
-Forty bidders' games are played in this process and written by the real ledger. Its clock is set to a second a game, so
+Forty bidders' games are played in this process and written by the real recorder. Its clock is set to a second a game, so
 that the count doesn't depend on the machine.
 """
 
@@ -18,7 +18,7 @@ from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
 from server.course.setting_up import create_competition
 from server.course.steps import carry_out
-from server.play.ledger import Ledger
+from server.play.recorder import RunRecorder
 from server.schedule.leases import Leases
 from server.schedule.starting import StartRun
 from server.store.database import Database
@@ -37,12 +37,12 @@ def field(session, run):
     return [Place(key=str(at), name=bot.name, bot=True) for at, bot in enumerate(BOTS)]
 
 
-def play(ledger, fixture):
+def play(recorder, fixture):
     table, seeds = Table(GAME, fixture.seed), fixture.agent_seeds()
     players = [Player.at(GAME, BOTS[at], seed) for at, seed in zip(fixture.positions, seeds, strict=True)]
     while table.to_move:
         table.play({seat: players[seat].act(seen) for seat, seen in table.to_move.items()})
-    return PlayedGame.of(fixture, table.record(ledger.names(fixture), seeds))
+    return PlayedGame.of(fixture, table.record(recorder.names(fixture), seeds))
 
 
 def disk(database):
@@ -58,16 +58,16 @@ def measure(**size):
             create_competition(session, STAFF, NewCompetition(name="c", game=GAME.id, entry="upload"), GAME)
         run_id = carry_out(database, STAFF, StartRun("c", RunRequest(seed=1, **size), ())).id
         before = disk(database)
-        ledger = Ledger(database, Leases(database, Path(folder), 3600).claim("c", run_id), field)
-        clock = ledger._stopwatch = SimpleNamespace(seconds=0)
-        for fixture in ledger.plan:
-            if not ledger.has_time_for(fixture):
+        recorder = RunRecorder(database, Leases(database, Path(folder), 3600).claim("c", run_id), field)
+        clock = recorder._stopwatch = SimpleNamespace(seconds=0)
+        for fixture in recorder.plan:
+            if not recorder.has_time_for(fixture):
                 break
             clock.seconds += 1
-            ledger.add(play(ledger, fixture))
-            ledger.store_if_due()
-        ledger.finish()
-        return len(ledger.plan), disk(database) - before
+            recorder.add(play(recorder, fixture))
+            recorder.store_if_due()
+        recorder.finish()
+        return len(recorder.plan), disk(database) - before
 
 
 if __name__ == "__main__":

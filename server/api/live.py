@@ -25,7 +25,7 @@ async def connect(name: str, join: Join, entrant_id: EntrantId, arena: TheArena)
         require_open(competition, "live")
         return competition_info(competition)
 
-    info = await arena.memo.read(("live", name), read)
+    info = await arena.cache.read(("live", name), read)
     mailbox = arena.lobby.join(name, entrant_id, one_line(join.name) or "agent")
     return Connection(connection=mailbox.connection, game=info.game, turn_seconds=info.limits.turn_seconds)
 

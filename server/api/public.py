@@ -39,7 +39,7 @@ def metrics(arena: TheArena) -> Response:
 @router.get("/competitions/{name}/leaderboard", response_model=Leaderboard)
 async def get_leaderboard(name: str, request: Request) -> Response:
     """The standings of the latest finished run."""
-    body = await arena_of(request).memo.read(
+    body = await arena_of(request).cache.read(
         ("leaderboard", name), lambda session: leaderboard.leaderboard(session, name).model_dump_json().encode()
     )
     return Response(body, media_type="application/json")
@@ -80,6 +80,6 @@ async def get_agent(
     name: str, agent_id: str, arena: TheArena, run: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None
 ) -> AgentRecord:
     """One agent's history in a competition, by its id in the standings."""
-    return await arena.memo.read(
+    return await arena.cache.read(
         ("record", name, agent_id, run), lambda session: agent_record(session, name, agent_id, run)
     )

@@ -6,39 +6,45 @@ from typing import Annotated
 
 import typer
 
-from server.cli.table import LazyGroup, Row
+from server.cli.table import Command, LazyGroup
 
 COMMANDS = {
-    "demo": Row("student.laptop.demo", "Start a server, play ten sample agents over HTTP, and show the leaderboard."),
-    "new": Row("student.laptop.game", "Write a starter agent that already plays."),
-    "test": Row("student.laptop.test.test", "Try an agent against a table of bots, on a real server over HTTP."),
-    "simulate": Row("student.laptop.simulate", "Play a tournament in this process, with bots in the empty seats."),
-    "compare": Row(
+    "demo": Command(
+        "student.laptop.demo", "Start a server, play ten sample agents over HTTP, and show the leaderboard."
+    ),
+    "new": Command("student.laptop.game", "Write a starter agent that already plays."),
+    "test": Command("student.laptop.test.test", "Try an agent against a table of bots, on a real server over HTTP."),
+    "simulate": Command("student.laptop.simulate", "Play a tournament in this process, with bots in the empty seats."),
+    "compare": Command(
         "student.laptop.compare", "Play two agents in the same hands of the same deals, and say which is better."
     ),
-    "sweep": Row(
+    "sweep": Command(
         "student.laptop.sweep", "Try every combination of an agent's parameters in the same hands, and rank them."
     ),
-    "replay": Row("student.laptop.replay", "Tell a game turn by turn, draw it, or run your agent through it again."),
-    "login": Row("student.course.login", "Check a token and remember it, with the server's address."),
-    "submit": Row("student.course.submit", "Upload an agent: one file, or a folder with its helper modules and data."),
-    "revert": Row("student.course.submit", "Go back to an earlier version. It plays until you submit a newer one."),
-    "status": Row("student.course.status", "Show your versions, your rank, and your latest faults and output."),
-    "games": Row("student.course.games", "List your games of a run, worst first, and download them."),
-    "libraries": Row(
+    "replay": Command(
+        "student.laptop.replay", "Tell a game turn by turn, draw it, or run your agent through it again."
+    ),
+    "login": Command("student.course.login", "Check a token and remember it, with the server's address."),
+    "submit": Command(
+        "student.course.submit", "Upload an agent: one file, or a folder with its helper modules and data."
+    ),
+    "revert": Command("student.course.submit", "Go back to an earlier version. It plays until you submit a newer one."),
+    "status": Command("student.course.status", "Show your versions, your rank, and your latest faults and output."),
+    "games": Command("student.course.games", "List your games of a run, worst first, and download them."),
+    "libraries": Command(
         "student.course.libraries", "List the libraries that an upload can import, beside your own versions."
     ),
-    "play": Row("student.course.play", "Connect an agent to a live competition, and play every run until Ctrl-C."),
-    "leaderboard": Row("student.course.leaderboard", "Show a competition's overall table, or one run's standings."),
-    "serve": Row("operate.serve", "Run the server, its schedule and its local workers."),
-    "doctor": Row("operate.doctor", "Check the database, the schedule and each guard of the sandbox."),
-    "worker": Row("operate.cluster", "Join this machine to a cluster, and play its games until Ctrl-C."),
-    "monopoly": Row(
+    "play": Command("student.course.play", "Connect an agent to a live competition, and play every run until Ctrl-C."),
+    "leaderboard": Command("student.course.leaderboard", "Show a competition's overall table, or one run's standings."),
+    "serve": Command("operate.serve", "Run the server, its schedule and its local workers."),
+    "doctor": Command("operate.doctor", "Check the database, the schedule and each guard of the sandbox."),
+    "worker": Command("operate.cluster", "Join this machine to a cluster, and play its games until Ctrl-C."),
+    "monopoly": Command(
         "student.laptop.monopoly", "Simulate how often a Monopoly token rests on each field, beside the exact answer."
     ),
-    "game": Row("student.laptop.game", "The games and their rules."),
-    "cluster": Row("operate.cluster", "Set up several machines to play a server's games."),
-    "admin": Row("admin.group", "Staff work, over HTTP."),
+    "game": Command("student.laptop.game", "The games and their rules."),
+    "cluster": Command("operate.cluster", "Set up several machines to play a server's games."),
+    "admin": Command("admin.group", "Staff work, over HTTP."),
 }
 
 

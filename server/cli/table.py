@@ -22,7 +22,7 @@ def importing() -> Iterator[None]:
         gc.enable()
 
 
-class Row(NamedTuple):
+class Command(NamedTuple):
     """The module has a function with the command's name, or else a Typer named `app`."""
 
     module: str
@@ -30,7 +30,7 @@ class Row(NamedTuple):
 
 
 class _Commands(Mapping[str, Any]):
-    def __init__(self, table: Mapping[str, Row]) -> None:
+    def __init__(self, table: Mapping[str, Command]) -> None:
         self._table = table
 
     def __getitem__(self, name: str) -> Any:
@@ -51,7 +51,7 @@ class _Commands(Mapping[str, Any]):
 
 
 class LazyGroup(TyperGroup):
-    table: ClassVar[Mapping[str, Row]]
+    table: ClassVar[Mapping[str, Command]]
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)

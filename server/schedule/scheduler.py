@@ -13,8 +13,8 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.errors import ArenaError
 from server.sandbox.errors import RunStopped
 from server.schedule.leases import Lease, Leases
+from server.schedule.periodic import PeriodicTask
 from server.schedule.queue import awaits_uploads, fill_due_slots
-from server.schedule.routine import Routine
 from server.store.database import Database, cause_of, is_outage
 from server.store.models import Run, now
 from server.wire.competitions import Entry
@@ -44,8 +44,8 @@ class Scheduler:
         self._chores = chores
         self._started_at = now()
         self._playing: dict[int, tuple[Lease, threading.Thread]] = {}
-        self.ticks = Routine("the schedule", _TICK, self._tick)
-        self._renewals = Routine("renewing leases", leases.renew_every, self._renew)
+        self.ticks = PeriodicTask("the schedule", _TICK, self._tick)
+        self._renewals = PeriodicTask("renewing leases", leases.renew_every, self._renew)
 
     def start(self) -> None:
         self._leases.open()

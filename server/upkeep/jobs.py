@@ -16,7 +16,7 @@ from server.course.errors import Unavailable
 from server.course.jobs import Attempt, Interrupted, job_info
 from server.play.pools.local import Pool
 from server.sandbox.errors import PlatformError
-from server.schedule.routine import Routine
+from server.schedule.periodic import PeriodicTask
 from server.store.database import Database, cause_of, is_outage
 from server.store.models import ACTIVE, Archive, Job, now
 from server.store.queries import REMOVALS
@@ -46,8 +46,8 @@ class Jobs:
         }
         self.stopping = threading.Event()
         self._forgotten: set[int] = set()
-        self._working = Routine("jobs", _LOOK_EVERY, self._do_next)
-        self._tidying = Routine("removing copies", _LOOK_EVERY, self._tidy)
+        self._working = PeriodicTask("jobs", _LOOK_EVERY, self._do_next)
+        self._tidying = PeriodicTask("removing copies", _LOOK_EVERY, self._tidy)
 
     def start(self) -> None:
         self.backups.open()

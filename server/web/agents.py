@@ -15,8 +15,8 @@ from server.results.games import own_place, worst_games
 from server.results.history import agent_record, recent_leads, run_to_show
 from server.results.leaderboard import get_run, run_info, standings_of
 from server.web.board import current_board
+from server.web.charts.cache import TheAppearance, TheChartCache
 from server.web.charts.drawing import draw_spread, draw_versions
-from server.web.charts.gallery import TheGallery, TheLook
 from server.web.rendering import page
 from server.web.visitor import TheVisitor
 from server.wire.runs import GameInfo
@@ -37,7 +37,7 @@ def _own_games(session: Session, caller: Caller | None, run_id: int, key: str) -
 
 @router.get("/competitions/{name}/agents/{key}")
 async def agent_page(name: str, key: str, visitor: TheVisitor, run: RunId = None, before: RunId = None) -> Response:
-    board = await visitor.arena.memo.read(("board", name), partial(current_board, name))
+    board = await visitor.arena.cache.read(("board", name), partial(current_board, name))
 
     def read(session: Session) -> Response:
         record = agent_record(session, name, key, run or run_to_show(session, name, key))
@@ -58,7 +58,7 @@ async def agent_page(name: str, key: str, visitor: TheVisitor, run: RunId = None
             older=len(history) > _RUNS_LISTED,
         )
 
-    return await visitor.arena.memo.read(("agent", name, key, run, before, visitor.caller, visitor.form_key), read)
+    return await visitor.arena.cache.read(("agent", name, key, run, before, visitor.caller, visitor.form_key), read)
 
 
 @router.get("/competitions/{name}/agents/{key}/{chart}.svg")
@@ -66,12 +66,12 @@ async def agent_chart(
     name: str,
     key: str,
     chart: Literal["means", "spread"],
-    look: TheLook,
-    gallery: TheGallery,
+    appearance: TheAppearance,
+    chart_cache: TheChartCache,
     visitor: TheVisitor,
     run: RunId = None,
 ) -> Response:
-    shown = run or await visitor.arena.memo.read(("shown", name, key), partial(run_to_show, name=name, key=key))
+    shown = run or await visitor.arena.cache.read(("shown", name, key), partial(run_to_show, name=name, key=key))
 
     def prepare() -> Drawing:
         with visitor.arena.database.read() as session:
@@ -85,4 +85,4 @@ async def agent_chart(
             leads = recent_leads(session, get_run(session, record.run), [key], None)[key]
             return partial(draw_versions, leads, competition.timezone)
 
-    return await gallery.image((chart, name, key, shown), look, prepare)
+    return await chart_cache.image((chart, name, key, shown), appearance, prepare)

@@ -25,7 +25,7 @@ _LEAST_BAR = 3
 
 
 @dataclass(frozen=True)
-class Row:
+class LeaderboardRow:
     standing: Standing
     moved: int
     """Places gained since the run before, if that is more than luck could do."""
@@ -40,7 +40,7 @@ class ShownLeaderboard:
     competition: CompetitionInfo
     run: RunInfo | None
     going: RunInfo | None
-    rows: list[Row]
+    rows: list[LeaderboardRow]
     earlier: list[RunInfo]
     pooled: int
     """How many runs the rows pool; 0 if they are the standings of `run`."""
@@ -56,7 +56,7 @@ def _has_medal(row: Standing, field: int) -> bool:
     return (row.rank_high or row.rank) <= _MEDALS and (row.rank_low, row.rank_high) != (1, field)
 
 
-def _rows(standings: Sequence[Standing], gained: dict[str, int] | None) -> list[Row]:
+def _rows(standings: Sequence[Standing], gained: dict[str, int] | None) -> list[LeaderboardRow]:
     if not standings:
         return []
     # One reckless agent must not squeeze everyone else's bar to a dot, so far outliers share a logarithmic edge.
@@ -79,12 +79,12 @@ def _rows(standings: Sequence[Standing], gained: dict[str, int] | None) -> list[
         bar = at(row.lead - margin), at(row.lead), at(row.lead + margin)
         if abs(row.lead) > scale and margin:  # however squeezed, it must not look certain
             bar = max(1, min(bar[0], bar[1] - _LEAST_BAR)), bar[1], min(99, max(bar[2], bar[1] + _LEAST_BAR))
-        rows.append(Row(row, moved, new, _has_medal(row, len(standings)), bar))
+        rows.append(LeaderboardRow(row, moved, new, _has_medal(row, len(standings)), bar))
     return rows
 
 
 def _board(
-    session: Session, competition: Competition, run: Run | None, rows: list[Row], pooled: int
+    session: Session, competition: Competition, run: Run | None, rows: list[LeaderboardRow], pooled: int
 ) -> ShownLeaderboard:
     going = run_with_status(session, competition.id, *ACTIVE)
     earlier = select(Run).where(finished_in(competition.id), ~Run.aside, Run.id < (run.id if run else 0))

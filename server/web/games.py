@@ -15,7 +15,7 @@ from server.play.keeping import FEEDBACK_GAMES
 from server.results.games import game_context, read_view, seat_to_show
 from server.results.leaderboard import get_run
 from server.store.models import StoredGame
-from server.web.charts.gallery import TheGallery, TheLook
+from server.web.charts.cache import TheAppearance, TheChartCache
 from server.web.rendering import page
 from server.web.visitor import TheVisitor, Visitor
 
@@ -44,13 +44,13 @@ def game_page(game_id: Id, visitor: TheVisitor, seat: int | None = None) -> Resp
 
 @router.get("/games/{game_id}/chart.svg")
 async def game_chart(
-    game_id: Id, look: TheLook, gallery: TheGallery, visitor: TheVisitor, seat: int | None = None
+    game_id: Id, appearance: TheAppearance, chart_cache: TheChartCache, visitor: TheVisitor, seat: int | None = None
 ) -> Response:
     asked = "seat", game_id, seat, visitor.caller
-    shown, origin = await visitor.arena.memo.read(asked, partial(_seat, visitor, game_id, seat))
+    shown, origin = await visitor.arena.cache.read(asked, partial(_seat, visitor, game_id, seat))
 
     def prepare() -> Drawing:
         with visitor.arena.database.read() as session:
             return read_view(session, game_id, shown).draw
 
-    return await gallery.image(("game", game_id, shown), look, prepare, origin)
+    return await chart_cache.image(("game", game_id, shown), appearance, prepare, origin)

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from server.course.access.throttle import Throttle
 from server.web import agents, games, invitation, sign_in, standings, student
-from server.web.charts.gallery import Gallery
+from server.web.charts.cache import ChartCache
 from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
@@ -37,7 +37,7 @@ class _UnderPrefix:
 
 
 def add_pages(app: FastAPI) -> None:
-    app.state.gallery = Gallery(app.state.arena.database)
+    app.state.chart_cache = ChartCache(app.state.arena.database)
     app.state.throttle = Throttle(sign_in.FAILURES_A_MINUTE)
     app.state.receipts = Receipts()
     for router in ROUTERS:

@@ -21,8 +21,8 @@ from server.ids import MAX_ID, Id
 from server.results import leaderboard
 from server.results.history import recent_leads
 from server.web.board import current_board, run_board
-from server.web.charts.drawing import Look, draw_leads
-from server.web.charts.gallery import Gallery, TheLook
+from server.web.charts.cache import ChartCache, TheAppearance
+from server.web.charts.drawing import Appearance, draw_leads
 from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render, site_url
 from server.web.visitor import TheVisitor, Visitor, visitor_of
 from server.wire.runs import Pooled
@@ -44,9 +44,9 @@ def _extensions(caller: Caller | None, session: Session) -> dict[str, datetime |
 
 async def _shared_page(visitor: Visitor, name: str, template: str) -> bytes:
     """Rendered once for everyone who sees the same."""
-    memo, caller, site = visitor.arena.memo, visitor.caller, site_url(visitor)
-    board = await memo.read(("board", name), partial(current_board, name))
-    return await memo.read(
+    cache, caller, site = visitor.arena.cache, visitor.caller, site_url(visitor)
+    board = await cache.read(("board", name), partial(current_board, name))
+    return await cache.read(
         (template, name, caller, site),
         lambda session: render(
             visitor.request,
@@ -73,10 +73,10 @@ async def embedded_leaderboard(name: str, request: Request) -> Response:
 
 @router.get("/")
 async def home(visitor: TheVisitor) -> Response:
-    boards = await visitor.arena.memo.read(
+    boards = await visitor.arena.cache.read(
         "home", lambda session: [current_board(each.name, session) for each in list_competitions(session)]
     )
-    extensions = await visitor.arena.memo.read(("extensions", visitor.caller), partial(_extensions, visitor.caller))
+    extensions = await visitor.arena.cache.read(("extensions", visitor.caller), partial(_extensions, visitor.caller))
     return page(visitor, "home", boards=boards, extensions=extensions)
 
 
@@ -120,7 +120,7 @@ def overall_csv(name: str, visitor: TheVisitor) -> Response:
     return download(to_csv([field.name for field in fields(Pooled)], map(asdict, rows)), f"{name}-overall.csv")
 
 
-async def _history(visitor: Visitor, run_id: int, standings: Sequence[Standing], look: Look) -> Response:
+async def _history(visitor: Visitor, run_id: int, standings: Sequence[Standing], appearance: Appearance) -> Response:
     leaders = standings[:_LINES]
     if not leaders:
         raise NotFound("there are no standings to draw")
@@ -129,19 +129,21 @@ async def _history(visitor: Visitor, run_id: int, standings: Sequence[Standing],
         with visitor.arena.database.read() as session:
             run = leaderboard.get_run(session, run_id)
             leads = recent_leads(session, run, [row.id for row in leaders], _RUNS_DRAWN)
-            return partial(draw_leads, [(row.name, leads[row.id]) for row in leaders], run.competition.timezone, look)
+            return partial(
+                draw_leads, [(row.name, leads[row.id]) for row in leaders], run.competition.timezone, appearance
+            )
 
-    gallery: Gallery = visitor.request.app.state.gallery
-    return await gallery.image(("history", run_id, *((row.id, row.name) for row in leaders)), look, prepare)
+    chart_cache: ChartCache = visitor.request.app.state.chart_cache
+    return await chart_cache.image(("history", run_id, *((row.id, row.name) for row in leaders)), appearance, prepare)
 
 
 @router.get("/competitions/{name}/history.svg")
-async def leaders_chart(name: str, look: TheLook, visitor: TheVisitor) -> Response:
-    board = await visitor.arena.memo.read(("board", name), partial(current_board, name))
-    return await _history(visitor, board.run.id if board.run else 0, [row.standing for row in board.rows], look)
+async def leaders_chart(name: str, appearance: TheAppearance, visitor: TheVisitor) -> Response:
+    board = await visitor.arena.cache.read(("board", name), partial(current_board, name))
+    return await _history(visitor, board.run.id if board.run else 0, [row.standing for row in board.rows], appearance)
 
 
 @router.get("/runs/{run_id}/history.svg")
-async def history_chart(run_id: Id, look: TheLook, visitor: TheVisitor) -> Response:
-    run = await visitor.arena.memo.read(("standings", run_id), lambda session: leaderboard.run_detail(session, run_id))
-    return await _history(visitor, run_id, told_apart(run.standings), look)
+async def history_chart(run_id: Id, appearance: TheAppearance, visitor: TheVisitor) -> Response:
+    run = await visitor.arena.cache.read(("standings", run_id), lambda session: leaderboard.run_detail(session, run_id))
+    return await _history(visitor, run_id, told_apart(run.standings), appearance)

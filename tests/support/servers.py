@@ -98,7 +98,7 @@ def server_thread(data, database_url=None, **settings):
     sharing.copy_empty_database(config)
     pool = None if config.scheduler else sharing.LentPool(config.workers)
     server = Server(Arena(config, pool), listen("127.0.0.1", 0))
-    server.app.state.gallery.painters = sharing.painters()
+    server.app.state.chart_cache.drawing_pool = sharing.drawing_pool()
     sharing.reuse_routes(server.app)
     thread = threading.Thread(target=server.serve_forever, daemon=True)
     thread.start()

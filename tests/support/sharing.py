@@ -9,7 +9,7 @@ from pathlib import Path
 
 from server.play.pools.local import LocalPool
 from server.store.database import Database
-from server.web.charts.painters import Painters
+from server.web.charts.pool import DrawingPool
 
 _idle_pools = defaultdict(list)
 _routes = []
@@ -37,12 +37,12 @@ class LentPool:
             self._idle.append(self._pool)
 
 
-class LastingPainters(Painters):
+class LastingDrawingPool(DrawingPool):
     def close(self):
         """They end with the tests."""
 
 
-painters = cache(LastingPainters)
+drawing_pool = cache(LastingDrawingPool)
 
 
 def reuse_routes(app):

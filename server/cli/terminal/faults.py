@@ -9,7 +9,7 @@ from agent_sdk.agents.faults import Fault
 from agent_sdk.core.text import count
 from server.cli.terminal.output import notice
 
-_DISTINCT = 20
+_MOST_DISTINCT_FAULTS = 20
 _PARTICULARS = re.compile(r"0x[0-9a-f]+|\d+(?:[.,]\d+)*(?:e[-+]?\d+)?|\b[A-Z_]{3,}\b")
 
 
@@ -32,7 +32,7 @@ def explanation(fault: Fault | None, printed: str) -> Iterator[str]:
 
 
 @dataclass
-class _Seen:
+class _RepeatedFault:
     agent: str
     first: Fault
     times: int = 0
@@ -40,7 +40,7 @@ class _Seen:
 
 class FaultLog:
     def __init__(self) -> None:
-        self._seen: dict[tuple[int, str], _Seen] = {}
+        self._seen: dict[tuple[int, str], _RepeatedFault] = {}
 
     def __bool__(self) -> bool:
         return bool(self._seen)
@@ -48,8 +48,8 @@ class FaultLog:
     def add(self, position: int, agent: str, faults: Iterable[Fault]) -> None:
         for fault in faults:
             key = (position, mistake(fault))
-            if key in self._seen or sum(seen[0] == position for seen in self._seen) < _DISTINCT:
-                self._seen.setdefault(key, _Seen(agent, fault)).times += 1
+            if key in self._seen or sum(seen[0] == position for seen in self._seen) < _MOST_DISTINCT_FAULTS:
+                self._seen.setdefault(key, _RepeatedFault(agent, fault)).times += 1
 
     def data(self) -> list[dict[str, Any]]:
         return [{"agent": seen.agent, "count": seen.times, **asdict(seen.first)} for seen in self._seen.values()]

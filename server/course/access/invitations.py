@@ -52,7 +52,7 @@ def address_of(person: Person) -> str:
     return person.email or (person.login if mail.is_address(person.login) else "")
 
 
-def _barred(person: Person) -> str | None:
+def _why_no_link(person: Person) -> str | None:
     """Why a link may not give this person a token."""
     reset = by_command(f"admin token reset {person.login}")
     if person.staff:
@@ -63,11 +63,13 @@ def _barred(person: Person) -> str | None:
 
 
 def _obstacle(person: Person) -> str | None:
-    return _barred(person) or (None if mail.is_address(address_of(person)) else "no valid email address is known")
+    return _why_no_link(person) or (None if mail.is_address(address_of(person)) else "no valid email address is known")
 
 
 def admitted_students(session: Session) -> list[Person]:
-    return [each for each in session.scalars(select(Person).order_by(Person.id)) if not _barred(each) and not each.bot]
+    return [
+        each for each in session.scalars(select(Person).order_by(Person.id)) if not _why_no_link(each) and not each.bot
+    ]
 
 
 def _chosen(session: Session, request: InviteRequest) -> list[Person]:
@@ -150,7 +152,7 @@ def invited_person(session: Session, code: str) -> Person:
     """Whose link it is. Looking doesn't spend it."""
     link = session.get(Invitation, hash_token(code))
     person = session.get(Person, link.person_id) if link and link.expires_at > now() else None
-    if person is None or _barred(person):
+    if person is None or _why_no_link(person):
         raise _dead_link()
     return person
 

@@ -43,7 +43,7 @@ def looks_issued(token: str) -> bool:
     return re.fullmatch("arena_[0-9a-f]{48}", token) is not None
 
 
-class Placed(NamedTuple):
+class OwnEntrant(NamedTuple):
     """A student's entrant in one competition."""
 
     entrant_id: int
@@ -60,7 +60,7 @@ class Caller:
     key: str | None = None
     """A student's id in the standings of a competition that has the roster's teams."""
     withdrawn: bool = False
-    entrants: Mapping[str, Placed] = field(default_factory=dict, compare=False)
+    entrants: Mapping[str, OwnEntrant] = field(default_factory=dict, compare=False)
     """By the competition's name."""
     first_use: bool = False
     """A student's token that is not yet marked as used."""
@@ -111,7 +111,7 @@ def authenticate(session: Session, token: str | None, admin_token: str | None) -
         .join(Membership.entrant)
     )
     rows = session.execute(placed.where(Membership.person_id == person.id, ~Competition.being_removed))
-    entrants = {name: Placed(entrant_id, key) for name, entrant_id, key in rows}
+    entrants = {name: OwnEntrant(entrant_id, key) for name, entrant_id, key in rows}
     return Caller(person.login, False, person.id, person.usual_key, person.withdrawn, entrants, not person.token_used)
 
 

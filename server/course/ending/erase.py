@@ -11,7 +11,7 @@ from agent_sdk.core.text import count
 from server.course.access.tokens import Caller, cancel_links
 from server.course.ending.mentions import LogMentions, TeamMentions
 from server.course.ending.removal import RemovalStep, counted, digests_of, drop_unused_archives
-from server.course.ending.traces import Entrants, clean_entrants, clean_games, entrants_of, team_mentions
+from server.course.ending.traces import EntrantIds, clean_entrants, clean_games, entrants_of, team_mentions
 from server.course.errors import Refusal
 from server.course.jobs import Attempt, queue_job
 from server.course.steps import lock_course
@@ -39,7 +39,7 @@ def _log_without(session: Session, person: Person) -> list[tuple[StaffAction, st
     return [(line, text) for line in lines if (text := mentions.blank(line.action)) != line.action]
 
 
-def _blank_teams_in_log(session: Session, person: Person, entrants: Entrants) -> None:
+def _blank_teams_in_log(session: Session, person: Person, entrants: EntrantIds) -> None:
     """Their teams may be named after them."""
     mentions = TeamMentions(person, teammates(session, person))
     names = {*session.scalars(select(Entrant.team).where(Entrant.id.in_(entrants.own + entrants.shared)))}
@@ -127,7 +127,7 @@ def _take_out_of_play(session: Session, person: Person) -> dict[str, object]:
     return {"person": person.id, "own": entrants.own, "shared": entrants.shared, "digests": digests}
 
 
-def _forget(session: Session, person: Person, entrants: Entrants) -> None:
+def _forget(session: Session, person: Person, entrants: EntrantIds) -> None:
     clean_entrants(session, person, entrants)  # again, for a run that began as the step was taken
     drop_unused_archives(session)
     for line, text in _log_without(session, person):
@@ -144,7 +144,7 @@ def _forget(session: Session, person: Person, entrants: Entrants) -> None:
 def erase_rows(attempt: Attempt) -> None:
     """The person's row goes last, since until then it is what tells the job which names to look for."""
     details = attempt.job.details
-    entrants = Entrants(details["own"], details["shared"])
+    entrants = EntrantIds(details["own"], details["shared"])
     with attempt.database.read() as session:
         if (person := session.get(Person, details["person"])) is None:
             return

@@ -13,7 +13,7 @@ from server.store.models import Entrant, Feedback, Membership, Person, Place, Ro
 
 
 @dataclass(frozen=True)
-class Entrants:
+class EntrantIds:
     """The ids of those that a person has been part of."""
 
     own: list[int]
@@ -41,7 +41,7 @@ def _others_in(session: Session, entrant_id: int, person: Person) -> list[Person
     )
 
 
-def entrants_of(session: Session, person: Person) -> Entrants:
+def entrants_of(session: Session, person: Person) -> EntrantIds:
     ids = {
         *session.scalars(select(Entrant.id).where(Entrant.owner_id == person.id)),
         *session.scalars(select(Submission.entrant_id).where(Submission.sender_id == person.id)),
@@ -49,10 +49,10 @@ def entrants_of(session: Session, person: Person) -> Entrants:
         *(place.entrant_id for place in _named_in(session, person.login) if place.entrant_id),
     }
     shared = {key for key in ids if _others_in(session, key, person)}
-    return Entrants(sorted(ids - shared), sorted(shared))
+    return EntrantIds(sorted(ids - shared), sorted(shared))
 
 
-def team_mentions(session: Session, person: Person, entrants: Entrants) -> dict[int, TeamMentions]:
+def team_mentions(session: Session, person: Person, entrants: EntrantIds) -> dict[int, TeamMentions]:
     return {key: TeamMentions(person, _others_in(session, key, person)) for key in entrants.shared}
 
 
@@ -95,7 +95,7 @@ def _team_name(session: Session, name: str, key: str, mentions: TeamMentions) ->
     return f"{new} {key}" if new != name and (session.scalar(here) or session.scalar(on_roster)) else new
 
 
-def clean_entrants(session: Session, person: Person, entrants: Entrants) -> None:
+def clean_entrants(session: Session, person: Person, entrants: EntrantIds) -> None:
     """Take their code and their name out of all that a new run is made from."""
     session.execute(update(Place).where(Place.entrant_id.in_(entrants.own)).values(name=ERASED, submission_id=None))
     session.execute(delete(Submission).where(Submission.entrant_id.in_(entrants.own)))

@@ -35,13 +35,13 @@ class OpenTurn:
 
 
 @dataclass
-class _Meter:
+class _TimeTotal:
     """Adds up stretches of time that may overlap."""
 
     seconds: float = 0.0
     _until: float = -math.inf
 
-    def run(self, since: float, moment: float) -> None:
+    def add(self, since: float, moment: float) -> None:
         self.seconds += max(0.0, moment - max(since, self._until))
         self._until = moment
 
@@ -60,7 +60,7 @@ class Mailbox:
         self._pollers: set[asyncio.Future[None]] = set()
         self._heard = self._now()
         self._dropped = False
-        self._waited, self._held = _Meter(), _Meter()
+        self._waited, self._held = _TimeTotal(), _TimeTotal()
 
     @property
     def connected(self) -> bool:
@@ -72,8 +72,8 @@ class Mailbox:
     def _count_time(self) -> None:
         """Before any change to the turns. While a request is held, it is the server that is late with them."""
         moment, turns = self._now(), () if self._pollers else self._turns.values()
-        self._waited.run(min((turn.overdue for turn in turns), default=moment), moment)
-        self._held.run(min((turn.sent for turn in turns), default=moment), moment)
+        self._waited.add(min((turn.overdue for turn in turns), default=moment), moment)
+        self._held.add(min((turn.sent for turn in turns), default=moment), moment)
 
     def waited(self) -> float:
         """For how long in this run an action of its has been overdue."""
@@ -97,7 +97,7 @@ class Mailbox:
     def reset(self) -> None:
         with self._lock:
             self._turns.clear()
-            self._waited, self._held = _Meter(), _Meter()
+            self._waited, self._held = _TimeTotal(), _TimeTotal()
 
     def offer(self, message: dict[str, Any], seconds: float, grace: float, deliver: Deliver) -> None:
         with self._lock:

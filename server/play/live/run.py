@@ -19,8 +19,8 @@ from agent_sdk.client.wire import Answer
 from agent_sdk.referee.table import Table
 from agent_sdk.tournament.dealing import Fixture
 from server.course.teams import in_play
-from server.play.ledger import Ledger
 from server.play.live.lobby import Mailbox
+from server.play.recorder import RunRecorder
 from server.results.leaderboard import leading_run
 from server.schedule.leases import Lease
 from server.store.database import Database
@@ -70,19 +70,19 @@ class _OpenTable:
 
 
 class LiveRun:
-    def __init__(self, ledger: Ledger, mailboxes: Mapping[int, Mailbox]) -> None:
-        self._ledger = ledger
-        self._game = ledger.game
-        self._limits = ledger.limits
+    def __init__(self, recorder: RunRecorder, mailboxes: Mapping[int, Mailbox]) -> None:
+        self._recorder = recorder
+        self._game = recorder.game
+        self._limits = recorder.limits
         self._grace = min(2.0, self._limits.turn_seconds)  # for the network
-        self._mailboxes = {p.position: mailboxes[p.entrant_id] for p in ledger.field if p.entrant_id is not None}
+        self._mailboxes = {p.position: mailboxes[p.entrant_id] for p in recorder.field if p.entrant_id is not None}
         self._answers: queue.SimpleQueue[tuple[_OpenTable, int, Answer | Fault]] = queue.SimpleQueue()
         self._sitting: Counter[int] = Counter()
         self._open = 0
         self._open_turns = 0
         """PlayedGame at the tables that are open."""
         # More opponents than fit at once are met in waves, and each wave is waited for anew.
-        waves = ledger.plan.meets / TABLES_AT_ONCE if ledger.plan.format == "round-robin" else 1
+        waves = recorder.plan.meets / TABLES_AT_ONCE if recorder.plan.format == "round-robin" else 1
         self._most_waiting = self._limits.waiting_seconds * max(1, waves)
         self._held: dict[int, float] = dict.fromkeys(self._mailboxes, 0.0)
         """Of each agent's time, how much has gone to the ledger."""
@@ -102,17 +102,17 @@ class LiveRun:
             for mailbox in self._mailboxes.values():
                 mailbox.reset()
         out = self._dropped_out | (self._mailboxes.keys() - self._in_time)
-        self._ledger.fail_if_most_forfeit(out, "forfeited, were disconnected or ran out of time in every game")
+        self._recorder.fail_if_most_forfeit(out, "forfeited, were disconnected or ran out of time in every game")
 
     def _loop(self) -> None:
-        fixtures = iter(self._ledger.plan)
+        fixtures = iter(self._recorder.plan)
         upcoming = next(fixtures, None)
         checked = time.monotonic()
         while upcoming or self._open:
-            self._ledger.lease.check()
+            self._recorder.lease.check()
             while upcoming and all(self._sitting[position] < TABLES_AT_ONCE for position in upcoming.positions):
-                self._ledger.lease.check()
-                if not self._ledger.has_time_for(upcoming):
+                self._recorder.lease.check()
+                if not self._recorder.has_time_for(upcoming):
                     upcoming = upcoming if self._open else None  # the open tables may yet show that there is time
                     break
                 self._start(upcoming)
@@ -130,13 +130,13 @@ class LiveRun:
         """Agents first: their clocks are running, and a write may have to wait."""
         while self._with_news:
             self._with_news.pop().wake()
-        self._ledger.store_if_due(self._open_turns / self._game.turns if self._game.turns else 0.0)
+        self._recorder.store_if_due(self._open_turns / self._game.turns if self._game.turns else 0.0)
 
     def _start(self, fixture: Fixture) -> None:
         opened = _OpenTable(Table(self._game, fixture.seed), fixture)
         for seat, position in enumerate(fixture.positions):
             self._sitting[position] += 1
-            if bot := self._ledger.house_bot(position):
+            if bot := self._recorder.house_bot(position):
                 opened.bots[seat] = Player.at(self._game, bot, opened.agent_seeds[seat])
         self._open += 1
         self._proceed(opened)
@@ -168,7 +168,7 @@ class LiveRun:
         table, key = opened.table, opened.keys[seat]
         message = {
             "id": f"{key}.{table.turn}",
-            "run": self._ledger.lease.run_id,
+            "run": self._recorder.lease.run_id,
             "table": key,
             "number": table.turn,
             "turn_seconds": self._limits.turn_seconds,
@@ -221,7 +221,7 @@ class LiveRun:
 
     def _close(self, opened: _OpenTable) -> None:
         table, fixture = opened.table, opened.fixture
-        record = table.record(self._ledger.names(fixture), opened.agent_seeds)
+        record = table.record(self._recorder.names(fixture), opened.agent_seeds)
         usage = {}
         for seat, position in enumerate(fixture.positions):
             self._sitting[position] -= 1
@@ -238,4 +238,4 @@ class LiveRun:
                 usage[seat], self._held[position] = Used(held - self._held[position]), held
         self._open -= 1
         self._open_turns -= opened.turns
-        self._ledger.add(PlayedGame.of(fixture, record, usage=usage))
+        self._recorder.add(PlayedGame.of(fixture, record, usage=usage))

@@ -65,13 +65,13 @@ class WorkQueue:
             self._threads += 1
             threading.Thread(target=self._serve, name="work", daemon=True).start()
 
-    def _place(self, ticket: Ticket) -> tuple[int, float, int]:
+    def _priority(self, ticket: Ticket) -> tuple[int, float, int]:
         return ticket.urgency, self._seconds[ticket.urgency, ticket.competition], self._served_at.get(ticket, -1)
 
     def _take(self) -> tuple[Ticket, Future[Any], Callable[[], Any]] | None:
         """None if this thread is to end."""
         while self._waiting and self._threads <= self._slots:
-            ticket = min(self._waiting, key=self._place)
+            ticket = min(self._waiting, key=self._priority)
             future, work = self._waiting[ticket].popleft()
             if not self._waiting[ticket]:
                 del self._waiting[ticket]

@@ -25,14 +25,14 @@ from server.play.uploads.field import HostedField
 from server.results.overall import add_games, field_digest, pooled_standings
 from server.results.pooling import is_settled
 from server.sandbox.errors import RunStopped
-from server.schedule.routine import Routine
+from server.schedule.periodic import PeriodicTask
 from server.store.database import Database, cause_of, is_outage
 from server.store.models import Competition, OverallTable, Place, Run
 from server.store.queries import frozen_run
 
 logger = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 1.0
+_CHECK_SECONDS = 1.0
 _BATCH_SECONDS = 2.0
 """Quick deals are played several at a time, so that the table isn't written too often."""
 
@@ -46,7 +46,7 @@ def _unspent(competition: Competition, table: OverallTable) -> float:
     return max(0.0, 60 * competition.extra_minutes - table.extra_seconds)
 
 
-class _Player:
+class _Dealer:
     """It plays on after one run, in a thread of its own, until it is stopped or has nothing more to do."""
 
     def __init__(self, database: Database, dispatcher: Dispatcher, competition_id: int, run_id: int) -> None:
@@ -128,30 +128,30 @@ class ExtraDeals:
 
     def __init__(self, database: Database, dispatcher: Dispatcher) -> None:
         self._database, self._dispatcher = database, dispatcher
-        self._players: dict[int, _Player] = {}
-        self._routine = Routine("extra deals", _LOOK_SECONDS, self._look)
+        self._dealers: dict[int, _Dealer] = {}
+        self._task = PeriodicTask("extra deals", _CHECK_SECONDS, self._start_and_stop_dealers)
 
     def start(self) -> None:
-        self._routine.start()
+        self._task.start()
 
     def stop(self) -> None:
-        self._routine.stop()
-        for player in self._players.values():
-            player.stop.set()
+        self._task.stop()
+        for dealer in self._dealers.values():
+            dealer.stop.set()
 
     def join(self) -> None:
-        for player in self._players.values():
-            player.thread.join(timeout=10)
+        for dealer in self._dealers.values():
+            dealer.thread.join(timeout=10)
 
-    def _look(self) -> None:
+    def _start_and_stop_dealers(self) -> None:
         with self._database.read() as session:
             tables = session.scalars(select(OverallTable)).all()
             wanted = {table.competition_id: table.run_id for table in tables if _seconds_left(session, table)}
-        for competition_id, player in self._players.items():
-            if wanted.get(competition_id) != player.run_id or player.is_overdue():
-                player.stop.set()
-        self._players = {key: player for key, player in self._players.items() if player.thread.is_alive()}
-        for competition_id in wanted.keys() - self._players.keys():
-            player = _Player(self._database, self._dispatcher, competition_id, wanted[competition_id])
-            self._players[competition_id] = player
-            player.thread.start()
+        for competition_id, dealer in self._dealers.items():
+            if wanted.get(competition_id) != dealer.run_id or dealer.is_overdue():
+                dealer.stop.set()
+        self._dealers = {key: dealer for key, dealer in self._dealers.items() if dealer.thread.is_alive()}
+        for competition_id in wanted.keys() - self._dealers.keys():
+            dealer = _Dealer(self._database, self._dispatcher, competition_id, wanted[competition_id])
+            self._dealers[competition_id] = dealer
+            dealer.thread.start()

@@ -62,7 +62,7 @@ def _is_remark(node: object) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)
 
 
-def _essence(source: bytes) -> bytes:
+def _without_comments_or_layout(source: bytes) -> bytes:
     """What is left of a file without comments and layout. One that can't be parsed only loses its white space."""
     if len(source) <= _PARSED_BYTES and (tree := parse(source)):
         for node in ast.walk(tree):
@@ -76,7 +76,7 @@ def _essence(source: bytes) -> bytes:
 
 def fingerprint(files: dict[str, bytes]) -> frozenset[bytes]:
     """Of the Python files, whatever they are called."""
-    essences = (_essence(content) for name, content in files.items() if name.endswith(".py"))
+    essences = (_without_comments_or_layout(content) for name, content in files.items() if name.endswith(".py"))
     return frozenset(hashlib.sha256(essence).digest() for essence in essences if essence)
 
 

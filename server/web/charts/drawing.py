@@ -27,33 +27,33 @@ Line = Sequence[tuple[datetime, float, int | None]]
 """When each run ended, the lead in it, and the version. The lead is nan where the agent didn't play."""
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     dark: bool
     narrow: bool
 
 
-def prepare_painter() -> None:
+def prepare_process() -> None:
     import matplotlib.figure  # noqa: F401
 
     follow_parent()
     gc.freeze()
 
 
-def render(draw: Drawing, look: Look, game: Origin | None) -> bytes:
+def render(draw: Drawing, appearance: Appearance, game: Origin | None) -> bytes:
     from cycler import cycler
 
     def fitted(figure: "Figure") -> None:
-        width = 4.2 if look.narrow else 9.5
+        width = 4.2 if appearance.narrow else 9.5
         figure.set_figwidth(width)  # a drawing may lay itself out by the width, or set its own
         draw(figure)
         figure.set_figwidth(width)
 
     open_origin(game)
-    ink = "#c9d1de" if look.dark else "#3a4354"
+    ink = "#c9d1de" if appearance.dark else "#3a4354"
     inked = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")
     style = {
         "savefig.transparent": True,
-        "axes.prop_cycle": cycler(color=_DARK if look.dark else _LIGHT),
+        "axes.prop_cycle": cycler(color=_DARK if appearance.dark else _LIGHT),
         "svg.fonttype": "none",  # text stays text, so the browser finds a font for every script
     }
     return render_chart(fitted, "svg", style | dict.fromkeys(inked, ink))
@@ -85,14 +85,14 @@ def _plot(axes: "Axes", line: Line) -> Any:
     return axes.plot(times, leads, marker="o", markersize=3, markevery=marked.tolist(), linewidth=width)[0]
 
 
-def draw_leads(lines: Sequence[tuple[str, Line]], zone: str, look: Look, figure: "Figure") -> None:
-    figure.set_figheight(4.6 if look.narrow else 3.8)
+def draw_leads(lines: Sequence[tuple[str, Line]], zone: str, appearance: Appearance, figure: "Figure") -> None:
+    figure.set_figheight(4.6 if appearance.narrow else 3.8)
     axes = _lead_axes(figure, [at for at, *_ in lines[0][1]], zone)
     # Passed outright, since matplotlib drops a label that starts with an underscore. The columns fill the width,
     # since it can't measure letters that its own font lacks.
     labels = [f"{place}. {one_line(name, 24)}" for place, (name, _) in enumerate(lines, 1)]
     drawn = [_plot(axes, line) for _, line in lines]
-    figure.legend(drawn, labels, loc="outside lower left", mode="expand", ncols=1 if look.narrow else 3)
+    figure.legend(drawn, labels, loc="outside lower left", mode="expand", ncols=1 if appearance.narrow else 3)
 
 
 def draw_versions(line: Line, zone: str, figure: "Figure") -> None:

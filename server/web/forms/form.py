@@ -14,7 +14,7 @@ from server.arena import Arena
 from server.course.access.tokens import Caller
 from server.course.errors import Checks, Mistakes
 from server.course.steps import Step, Unconfirmed, preview_of
-from server.web.forms.receipts import Done, Download, Question, Receipt, Typed
+from server.web.forms.receipts import Download, FormContent, Question, Receipt, Success
 from server.web.forms.words import plain_words
 from server.wire.steps import without_commands
 
@@ -22,12 +22,12 @@ M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
 
 
-class Asking(Exception):
+class ConfirmationNeeded(Exception):
     """Stops a handler until the visitor has said yes."""
 
 
 class Form:
-    def __init__(self, typed: Typed, receipt: Receipt, arena: Arena) -> None:
+    def __init__(self, typed: FormContent, receipt: Receipt, arena: Arena) -> None:
         self._typed, self._receipt, self._arena = typed, receipt, arena
 
     def __getitem__(self, name: str) -> str:
@@ -96,7 +96,7 @@ class Form:
         except Unconfirmed as error:
             it = error.preview
             self._receipt.question = Question(f"{it.action}?", list(it.sections()), it.action, it.digest)
-            raise Asking from None
+            raise ConfirmationNeeded from None
 
     def done(
         self,
@@ -109,7 +109,9 @@ class Form:
         good: bool = True,
     ) -> Response:
         """What a handler returns. It is shown on the page that had the form, or on the one `at` another path."""
-        self._receipt.done = Done(without_commands(message), list(map(without_commands, notes)), tables, download, good)
+        self._receipt.done = Success(
+            without_commands(message), list(map(without_commands, notes)), tables, download, good
+        )
         self._receipt.shown_at = at
         return Response()
 

@@ -16,7 +16,7 @@ _MOST_BYTES = 100_000_000
 
 
 @dataclass(frozen=True)
-class Typed:
+class FormContent:
     """What a form held."""
 
     fields: Mapping[str, str]
@@ -34,7 +34,7 @@ class Download(NamedTuple):
     text: str
 
 
-class Done(NamedTuple):
+class Success(NamedTuple):
     message: str
     notes: Sequence[str]
     tables: Sequence[Section]
@@ -43,7 +43,7 @@ class Done(NamedTuple):
     """Whether it is shown in green, which a step whose verdict comes later is not."""
 
 
-class Failed(NamedTuple):
+class Rejection(NamedTuple):
     status: int
     message: str
     fields: Mapping[str, str]
@@ -68,9 +68,9 @@ class Receipt:
     id: str = field(default_factory=lambda: secrets.token_hex(12))
     ready: asyncio.Event = field(default_factory=asyncio.Event)
     shown_at: str | None = None
-    typed: Typed | None = None
-    done: Done | None = None
-    failed: Failed | None = None
+    typed: FormContent | None = None
+    done: Success | None = None
+    failed: Rejection | None = None
     question: Question | None = None
     token: str | None = None
     """The visitor's own new token."""
@@ -106,7 +106,7 @@ class Receipts:
         receipt = self._by_id.get(receipt_id)
         return receipt if receipt and not receipt.owners.isdisjoint(cookies) else None
 
-    def keep(self, receipt: Receipt, typed: Typed) -> None:
+    def keep(self, receipt: Receipt, typed: FormContent) -> None:
         """The newest come first when room is short."""
         receipt.typed, room = typed, _MOST_BYTES
         for each in reversed(list(self._by_id.values())):

@@ -17,8 +17,8 @@ from agent_sdk.core.errors import ArenaError, field_of
 from server.course.errors import Forbidden, Mistakes, Refusal, Unauthenticated
 from server.failures import failure_of
 from server.keep_alive import SPACES, keep_alive
-from server.web.forms.form import Asking, Form
-from server.web.forms.receipts import Failed, Receipt, Receipts, Typed
+from server.web.forms.form import ConfirmationNeeded, Form
+from server.web.forms.receipts import FormContent, Receipt, Receipts, Rejection
 from server.web.rendering import HEADERS, local_path, redirect, top
 from server.web.visitor import SESSION, VISIT, checked_form, with_receipt
 from server.wire.steps import without_commands
@@ -26,17 +26,17 @@ from server.wire.steps import without_commands
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
-def _read(data: FormData) -> Typed:
+def _read(data: FormData) -> FormContent:
     fields, files = {}, dict[str, dict[str, bytes]]()
     for name, value in data.multi_items():
         if isinstance(value, str):
             fields[name] = value
         elif value.filename:  # a file input that was left empty has none
             files.setdefault(name, {})[value.filename] = value.file.read()
-    return Typed(fields, files)
+    return FormContent(fields, files)
 
 
-def _sending(typed: Typed, action: str, owner: str) -> str:
+def _sending(typed: FormContent, action: str, owner: str) -> str:
     """The same only for the same copy of a form with the same content, so that Back and a change count anew."""
     files = [
         (name, file, hashlib.sha256(data).digest()) for name in typed.files for file, data in typed.files[name].items()
@@ -45,7 +45,7 @@ def _sending(typed: Typed, action: str, owner: str) -> str:
     return hashlib.sha256(ascii((owner, action, once, typed.fields, files)).encode()).hexdigest()
 
 
-def _with_earlier(typed: Typed, receipts: Receipts, owner: str) -> Typed:
+def _with_earlier(typed: FormContent, receipts: Receipts, owner: str) -> FormContent:
     """A yes stands for all of the form that it confirms. After a mistake, files carry over: no page can refill them."""
     if "earlier" not in typed.fields:
         return typed
@@ -54,26 +54,26 @@ def _with_earlier(typed: Typed, receipts: Receipts, owner: str) -> Typed:
         raise Refusal("the form was open for too long, and nothing was done; start again, and choose any file again")
     fields = {**receipt.typed.fields, **typed.fields} if "confirmed" in typed.fields else typed.fields
     kept = {name: files for name, files in receipt.typed.files.items() if f"drop.{name}" not in typed.fields}
-    return Typed(fields, {**kept, **typed.files})
+    return FormContent(fields, {**kept, **typed.files})
 
 
-def _failed(error: Exception) -> Failed:
+def _failed(error: Exception) -> Rejection:
     failure, field = failure_of(error), field_of(error)
     fields = error.fields if isinstance(error, Mistakes) else {field: failure.message} if field else {}
-    return Failed(
+    return Rejection(
         failure.status,
         without_commands(failure.message),
         {name: without_commands(words) for name, words in fields.items()},
     )
 
 
-async def _carry_out(handle: Handler, request: Request, typed: Typed, receipt: Receipt, owner: str) -> None:
+async def _carry_out(handle: Handler, request: Request, typed: FormContent, receipt: Receipt, owner: str) -> None:
     receipts: Receipts = request.app.state.receipts
     try:
         typed = _with_earlier(typed, receipts, owner)
         request.state.form = Form(typed, receipt, request.app.state.arena)
         await handle(request)
-    except Asking:
+    except ConfirmationNeeded:
         receipt.shown_at = "confirm"
     except (Unauthenticated, Forbidden):
         raise

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from agent_sdk.tournament.dealing import Plan
-from server.play.ledger import Ledger
+from server.play.recorder import RunRecorder
 from server.schedule.budget import Budget
 from server.store.models import PackedDeal, Run, StoredGame, now
 from server.wire.runs import Estimate
@@ -15,18 +15,18 @@ from tests.support.uploads import create, enter, mark, needs_sandbox, rows, send
 @pytest.fixture
 def a_second_a_game(monkeypatch):
     """The clock of a run, made exact."""
-    add = Ledger.add
+    add = RunRecorder.add
 
     class Stopwatch:
         def __init__(self, used):
             self.seconds = used
 
-    def add_and_tick(ledger, played):
-        ledger._stopwatch.seconds += 1
-        add(ledger, played)
+    def add_and_tick(recorder, played):
+        recorder._stopwatch.seconds += 1
+        add(recorder, played)
 
-    monkeypatch.setattr("server.play.ledger.Stopwatch", Stopwatch)
-    monkeypatch.setattr(Ledger, "add", add_and_tick)
+    monkeypatch.setattr("server.play.recorder.Stopwatch", Stopwatch)
+    monkeypatch.setattr(RunRecorder, "add", add_and_tick)
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 from agent_sdk import Standing
 from server.web.board import _rows
-from server.web.charts.drawing import Look, draw_leads, draw_versions, render
+from server.web.charts.drawing import Appearance, draw_leads, draw_versions, render
 
-WIDE = Look(dark=False, narrow=False)
+WIDE = Appearance(dark=False, narrow=False)
 
 
 def hourly(leads, version=lambda hour: 1):

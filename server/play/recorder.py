@@ -39,7 +39,7 @@ _FEW_FORFEITS = 2
 """So many may well be the students' own doing, however small the class, and must not stop its runs."""
 
 
-class Ledger:
+class RunRecorder:
     """One server's hold on one run. Opening it fixes the field, unless an earlier holder did."""
 
     def __init__(self, database: Database, lease: Lease, gather: Callable[[Session, Run], list[Place]]) -> None:

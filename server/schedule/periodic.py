@@ -10,7 +10,7 @@ from server.store.database import cause_of, is_outage
 logger = logging.getLogger(__name__)
 
 
-class Routine:
+class PeriodicTask:
     def __init__(self, name: str, every: float, work: Callable[[], object]) -> None:
         """If `work` returns True, it has more to do and is called again at once."""
         self.done_at = time.monotonic()

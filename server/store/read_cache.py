@@ -1,4 +1,4 @@
-"""A short memory of reads, for what a whole class asks at once."""
+"""A short-lived cache of reads, for what a whole class asks at once."""
 
 import asyncio
 from collections.abc import Callable, Hashable
@@ -16,7 +16,7 @@ _SECONDS = 1.0
 _ENTRIES = 2000
 
 
-class Memo:
+class ReadCache:
     """An answer holds until this server next writes, and at most a second, in case another server does."""
 
     def __init__(self, database: Database) -> None:

@@ -9,23 +9,23 @@ from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.games.origins import Origin
 from server.course.errors import Unavailable
 from server.sandbox.support import usable_cores
-from server.web.charts.drawing import Look, prepare_painter, render
+from server.web.charts.drawing import Appearance, prepare_process, render
 
 _MOST = 4
 
 
-class Painters:
+class DrawingPool:
     """Its processes start with the first chart."""
 
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
 
-    async def paint(self, drawing: Drawing, look: Look, game: Origin | None) -> bytes:
+    async def draw(self, drawing: Drawing, appearance: Appearance, game: Origin | None) -> bytes:
         pool = self._pool = self._pool or ProcessPoolExecutor(
-            min(_MOST, usable_cores()), multiprocessing.get_context("spawn"), prepare_painter
+            min(_MOST, usable_cores()), multiprocessing.get_context("spawn"), prepare_process
         )
         try:
-            return await asyncio.wrap_future(pool.submit(render, drawing, look, game))
+            return await asyncio.wrap_future(pool.submit(render, drawing, appearance, game))
         except BrokenProcessPool:
             self._pool = None if self._pool is pool else self._pool
             raise Unavailable("the process that draws charts died; reload the page") from None

@@ -11,8 +11,8 @@ from fastapi import Depends, Request, Response
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.games.origins import Origin
 from server.store.database import Database
-from server.web.charts.drawing import Look
-from server.web.charts.painters import Painters
+from server.web.charts.drawing import Appearance
+from server.web.charts.pool import DrawingPool
 
 _KEPT = 1000
 _HEADERS = {
@@ -22,37 +22,37 @@ _HEADERS = {
 }
 
 
-class Gallery:
+class ChartCache:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._images: LRUCache[Hashable, asyncio.Future[bytes]] = LRUCache(_KEPT)
-        self.painters = Painters()
+        self.drawing_pool = DrawingPool()
 
     async def image(
-        self, key: Hashable, look: Look, prepare: Callable[[], Drawing], game: Origin | None = None
+        self, key: Hashable, appearance: Appearance, prepare: Callable[[], Drawing], game: Origin | None = None
     ) -> Response:
         """`key` must change whenever the chart would. `prepare` may read the database, and its result must pickle."""
-        key = key, look, self._database.deletions
+        key = key, appearance, self._database.deletions
         if key not in self._images:
-            self._images[key] = asyncio.ensure_future(self._draw(prepare, look, game))
+            self._images[key] = asyncio.ensure_future(self._draw(prepare, appearance, game))
         try:
             return Response(await asyncio.shield(self._images[key]), media_type="image/svg+xml", headers=_HEADERS)
         except Exception:
             self._images.pop(key, None)
             raise
 
-    async def _draw(self, prepare: Callable[[], Drawing], look: Look, game: Origin | None) -> bytes:
-        return await self.painters.paint(await to_thread.run_sync(prepare), look, game)
+    async def _draw(self, prepare: Callable[[], Drawing], appearance: Appearance, game: Origin | None) -> bytes:
+        return await self.drawing_pool.draw(await to_thread.run_sync(prepare), appearance, game)
 
 
-async def _gallery(request: Request) -> Gallery:
-    gallery: Gallery = request.app.state.gallery
-    return gallery
+async def _chart_cache(request: Request) -> ChartCache:
+    chart_cache: ChartCache = request.app.state.chart_cache
+    return chart_cache
 
 
-async def _look(dark: bool = False, narrow: bool = False) -> Look:
-    return Look(dark, narrow)
+async def _appearance(dark: bool = False, narrow: bool = False) -> Appearance:
+    return Appearance(dark, narrow)
 
 
-TheGallery = Annotated[Gallery, Depends(_gallery)]
-TheLook = Annotated[Look, Depends(_look)]
+TheChartCache = Annotated[ChartCache, Depends(_chart_cache)]
+TheAppearance = Annotated[Appearance, Depends(_appearance)]
