@@ -131,9 +131,10 @@ class Plan:
     def _some_offsets(self, chance: random.Random) -> list[int]:
         """An offset and its opposite give the same two opponents, in both roles. Half the field gives one."""
         drawn = chance.sample(range(1, (self.field + 1) // 2), self.meets // 2)
-        return [each for offset in drawn for each in (offset, self.field - offset)] + [self.field // 2] * (
-            self.meets % 2
-        )
+        offsets = [each for offset in drawn for each in (offset, self.field - offset)]
+        if self.meets % 2:
+            offsets.append(self.field // 2)
+        return offsets
 
     def _duplicate(self) -> Iterator[tuple[int, ...]]:
         chance = stream(self.seed, "dealing")

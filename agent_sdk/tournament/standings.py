@@ -168,7 +168,8 @@ class Tally:
                     self._deal_totals.extend([0.0] * size)
                     self._deal_games.append(0)
                 self._deal_totals[deal * size + position] += score
-                self._deal_games[deal] += position == 0
+                if position == 0:  # every entrant plays as many games in a deal, so one is counted for all
+                    self._deal_games[deal] += 1
                 self._games[position] += 1
                 self.faults[position] += count
                 self._totals[position] += score

@@ -21,7 +21,10 @@ class Straightforward(AscendingAgent):
             return self.get_worth(self.wanted) - self.get_worth(self.wanted - {good}) - least[good]
 
         # Prices only rise, so a good that it has given up stays given up.
-        while (missing := sorted(self.wanted - held)) and adds(weakest := min(missing, key=adds)) <= 0:
+        while missing := sorted(self.wanted - held):
+            weakest = min(missing, key=adds)
+            if adds(weakest) > 0:
+                break
             self.wanted.remove(weakest)
         pays = self.get_worth(self.wanted) > sum(least[good] for good in sorted(self.wanted))
         return {good: least[good] for good in missing} if pays else {}

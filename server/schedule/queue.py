@@ -29,8 +29,10 @@ def _add_run(
 ) -> Run:
     request = request or RunRequest()
     size, waiting = size_of(competition, request), competition.limits["waiting_seconds"]
-    # A longer run allows a live entrant as much more waiting. A run by the clock waits for its slowest throughout.
-    waiting = waiting + 60 * size.minutes if size.minutes else waiting * max(1, size.games / competition.games)
+    if size.minutes:  # a run by the clock may wait for its slowest live entrant from start to end
+        waiting += 60 * size.minutes
+    else:  # the time that a live entrant may keep a run waiting grows with the number of games
+        waiting *= max(1, size.games / competition.games)
     usual = {
         "seed": secrets.token_hex(16),
         "final": request.final,

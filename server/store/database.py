@@ -136,7 +136,8 @@ class Database:
             except OperationalError as error:
                 self.write_failure = cause_of(error)
                 raise
-            self.commits += not routine
+            if not routine:
+                self.commits += 1
 
     def take_turn(self, session: Session | Connection) -> None:
         """Wait for every other transaction that has called this, on any server. On SQLite all writers take turns."""

@@ -71,7 +71,8 @@ class Mailbox:
 
     def _count_time(self) -> None:
         """Before any change to the turns. While a request is held, it is the server that is late with them."""
-        moment, turns = self._now(), () if self._pollers else self._turns.values()
+        moment = self._now()
+        turns = [] if self._pollers else list(self._turns.values())
         self._waited.add(min((turn.overdue for turn in turns), default=moment), moment)
         self._held.add(min((turn.sent for turn in turns), default=moment), moment)
 

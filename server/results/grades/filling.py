@@ -85,9 +85,16 @@ def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: in
             verdict = grade.verdict(baseline) if baseline else None
             if verdict == "too close":
                 close.append(grade.login)
-            values.append(points * (verdict == "beats") if baseline else getattr(grade, request.value.strip(" :")))
-            rows[at][column] = sheet.number(values[-1])
-            replaced += old not in ("", "-", rows[at][column])
+            if not baseline:
+                value = getattr(grade, request.value.strip(" :"))
+            elif verdict == "beats":
+                value = points
+            else:
+                value = 0.0
+            values.append(value)
+            rows[at][column] = sheet.number(value)
+            if old not in ("", "-", rows[at][column]):
+                replaced += 1
 
     notes = sheet.notes
     for what, who in (

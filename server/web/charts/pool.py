@@ -11,7 +11,7 @@ from server.course.errors import Unavailable
 from server.sandbox.support import usable_cores
 from server.web.charts.drawing import Appearance, prepare_process, render
 
-_MOST = 4
+_MOST_PROCESSES = 4
 
 
 class DrawingPool:
@@ -21,13 +21,15 @@ class DrawingPool:
         self._pool: ProcessPoolExecutor | None = None
 
     async def draw(self, drawing: Drawing, appearance: Appearance, game: Origin | None) -> bytes:
-        pool = self._pool = self._pool or ProcessPoolExecutor(
-            min(_MOST, usable_cores()), multiprocessing.get_context("spawn"), prepare_process
-        )
+        if self._pool is None:
+            processes = min(_MOST_PROCESSES, usable_cores())
+            self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), prepare_process)
+        pool = self._pool
         try:
             return await asyncio.wrap_future(pool.submit(render, drawing, appearance, game))
         except BrokenProcessPool:
-            self._pool = None if self._pool is pool else self._pool
+            if self._pool is pool:  # another request may have replaced it already
+                self._pool = None
             raise Unavailable("the process that draws charts died; reload the page") from None
 
     def close(self) -> None:
