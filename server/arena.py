@@ -138,7 +138,7 @@ class Arena:
         return problem and _cannot_confine(problem)
 
     def creating(self, new: NewCompetition) -> CreateCompetition:
-        """The step, with what it needs to know of this server."""
+        """The step that creates a competition, given what it needs to know of this server."""
         problem = (self.upload_problem or self._child_problem()) if new.entry == "upload" else None
         return CreateCompetition(new, partial(memory_warning, self.config), problem)
 

@@ -21,7 +21,7 @@ def exact_shares(switches: Switches) -> NDArray[np.float64]:
             landed = (field + first + second) % FIELDS
             np.add.at(steps[doubles, field], (np.where(jailed[landed], 0, after), rest[landed]), 1 / 36 / PILE_SIZE)
     states = counts * FIELDS
-    # The balance equations have one to spare, which gives way to "the shares add up to 1".
+    # One balance equation follows from the others, so it is replaced by "the shares add up to 1".
     balance = steps.reshape(states, states).T - np.eye(states)
     balance[-1] = 1
     shares: NDArray[np.float64] = np.linalg.solve(balance, np.eye(states)[-1]).reshape(counts, FIELDS).sum(axis=0)

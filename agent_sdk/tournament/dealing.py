@@ -150,7 +150,7 @@ class Plan:
         waiting: list[int] = []
         for _ in range(self.games):
             order = chance.sample(range(self.field), self.field)
-            # Those left over from the last shuffle must be joined by others than themselves.
+            # Fill the table of those left over from the last shuffle, without seating anyone there twice.
             joining = [position for position in order if position not in waiting][: self.players - len(waiting)]
             queue = waiting + joining + [position for position in order if position not in joining]
             seated = len(queue) - len(queue) % self.players

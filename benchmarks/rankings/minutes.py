@@ -1,7 +1,7 @@
 """A run of ten times the games by the clock should take at most twice the disk.
 
-Forty bidders' games are played in this process and written by the real recorder. Its clock is set to a second a game, so
-that the count doesn't depend on the machine.
+Forty bidders' games are played in this process and written by the real recorder. Its clock is set to a second a game,
+so that the count doesn't depend on the machine.
 """
 
 import sys

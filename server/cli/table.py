@@ -13,7 +13,7 @@ from typer.main import get_group
 
 @contextmanager
 def importing() -> Iterator[None]:
-    """Imports make no garbage, and searching them for some takes a tenth of a short command's time."""
+    """Pause the garbage collector. Imports make no garbage, and looking for it takes a tenth of a short command."""
     gc.disable()
     try:
         yield
@@ -23,7 +23,7 @@ def importing() -> Iterator[None]:
 
 
 class Command(NamedTuple):
-    """The module has a function with the command's name, or else a Typer named `app`."""
+    """Where a command is. Its module has a function with the command's name, or else a Typer named `app`."""
 
     module: str
     summary: str

@@ -63,7 +63,7 @@ def list_baselines(session: Session, name: str) -> list[BaselineInfo]:
 
 @dataclass(frozen=True)
 class AddBaseline(Step[Submission]):
-    """It is stored to wait for its trial. No deadline holds for it."""
+    """Store a baseline, which then waits for its trial. Deadlines don't apply to it."""
 
     competition: str
     upload: Upload
@@ -96,7 +96,7 @@ class RemoveBaseline(Step[BaselineInfo]):
     """Its name or its id."""
 
     def _found(self, session: Session) -> list[Baseline]:
-        """With the older ones that it replaced, which would otherwise play again."""
+        """The baseline, and the older ones that it replaced, which would play again if it alone were removed."""
         added, which = _added(session, get_competition(session, self.competition).id), self.which
         called = next((each.name for each in added if each.entrant.key == which), one_line(which)).casefold()
         found = [each for each in added if each.entrant.key == which or (called and each.name.casefold() == called)]

@@ -109,7 +109,7 @@ def plan_next_slot(competition: Competition) -> None:
 
 
 def _remembered(work: Callable[[Competition], T]) -> Callable[[Competition], T]:
-    """For what takes the game's whole table to tell, which can be long to load."""
+    """Cache a function that needs the game's whole definition, which can be slow to load."""
     return cached(LRUCache(1000), key=lambda it: (it.secret_key, repr(it.terms)), lock=threading.Lock())(work)
 
 

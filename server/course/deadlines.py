@@ -30,7 +30,7 @@ def moment_meant(competition: Competition, given: datetime, what: str) -> dateti
 
 
 def deadline_given(competition: Competition, extensions: Iterable[datetime | None]) -> datetime | None:
-    """A team's deadline, from its members' extensions. One that the usual deadline has overtaken cuts nobody short."""
+    """A team's deadline, from its members' extensions. An extension earlier than the usual deadline is ignored."""
     return competition.deadline and max([competition.deadline, *filter(None, extensions)])
 
 

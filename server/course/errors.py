@@ -44,7 +44,7 @@ class Unavailable(Refusal):
 
 
 class Mistakes(UsageError):
-    """By field. One that concerns no single field is under the empty name."""
+    """What is wrong with a request, by field. A mistake that concerns no single field is under the empty name."""
 
     def __init__(self, fields: Mapping[str, str]) -> None:
         super().__init__("; ".join(f"{name}: {words}" if name else words for name, words in fields.items()))

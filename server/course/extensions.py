@@ -80,7 +80,7 @@ class _Plan:
 
 @dataclass(frozen=True)
 class Extend(Step[Extended]):
-    """It replaces the student's earlier extension."""
+    """Give a student an extension, in place of any earlier one."""
 
     competition: str
     request: ExtensionRequest

@@ -25,7 +25,7 @@ class Table:
 
 
 def heading(cell: str) -> str:
-    """As headings are compared."""
+    """A heading in the form in which headings are compared."""
     return " ".join(cell.casefold().replace("_", " ").replace("-", " ").split())
 
 

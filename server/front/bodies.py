@@ -42,7 +42,10 @@ class BodyLimit:
                 caller.as_staff()
 
     async def _admit_large_form(self, request: Request, route: Any) -> None:
-        """A small one is left to its route: sent twice, it may have ended its own session the first time."""
+        """Check the sender of a large form before it is read.
+
+        A small form is left to its route. If it is sent twice, the first sending may have ended the session.
+        """
         if access.caller_of not in _needs(route.dependant):
             caller = await self._arena.identify(request.cookies.get(SESSION))
             if route.path.startswith("/staff"):

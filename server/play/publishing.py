@@ -15,7 +15,7 @@ _COLUMNS = ("rank", "mean", "lead", "margin", "games", "faults", "too_close", "r
 
 
 def publish(session: Session, run_id: int, game: Game, tally: Tally) -> None:
-    """In the transaction that marks the run as finished. All of it is kept by prune."""
+    """Call it in the transaction that marks the run as finished. Pruning keeps everything that it writes."""
     run, rows = session.get_one(Run, run_id), {row.id: asdict(row) for row in tally.standings()}
     places = session.scalars(select(Place).where(Place.run_id == run_id).order_by(Place.position)).all()
     leads, games = tally.leads_by_deal()

@@ -40,7 +40,7 @@ _FEW_FORFEITS = 2
 
 
 class RunRecorder:
-    """One server's hold on one run. Opening it fixes the field, unless an earlier holder did."""
+    """Stores one run, while this server has its lease. It fixes the field, unless an earlier server already did."""
 
     def __init__(self, database: Database, lease: Lease, gather: Callable[[Session, Run], list[Place]]) -> None:
         self.database = database
@@ -137,7 +137,7 @@ class RunRecorder:
         return {"usage": {str(position): own.model_dump() for position, own in self._usage.items()}}
 
     def store_if_due(self, underway: float = 0.0) -> None:
-        """`underway` is how many games the turns at open tables add up to."""
+        """Store the games and progress when due. `underway` is the unfinished games' turns, counted in games."""
         waited = time.monotonic() - self._stored_at
         if self._batch and waited > _BATCH_SECONDS:
             self._underway = underway
@@ -175,7 +175,7 @@ class RunRecorder:
             return dict(stored_seats(session, self.lease.run_id, start, stop))
 
     def fail_if_most_forfeit(self, positions: Set[int], how: str) -> None:
-        """A whole class doesn't fail at once by its own fault, so such a run is no measure of anyone."""
+        """Fail the run if most entrants forfeit. That is unlikely to be their own fault, so it must not grade them."""
         entrants = {place.position for place in self.field if place.entrant_id is not None and not place.baseline}
         forfeits = len(entrants & positions)
         if forfeits > max(_FEW_FORFEITS, len(entrants) / 2):

@@ -27,7 +27,7 @@ def _seat_at(seats: list[Any], place: Place | None) -> int | None:
 
 
 def own_place(session: Session, caller: Caller, run: Run) -> Place | None:
-    """That of the entrant which the caller played for then, or else of the one that they are in now."""
+    """The place in a run of the entrant that the caller played for then, or else of the one that they are in now."""
     placed = caller.entrants.get(run.competition.name)
     place = place_of(session, run.id, placed.entrant_id if placed else None)
     if caller.staff or (place and caller.login in place.logins):
@@ -72,7 +72,7 @@ def unpack_record(run: Run, packed: bytes) -> Plain:
 
 
 def seat_to_show(session: Session, caller: Caller, game_id: int, seat: int | None) -> int | None:
-    """An entrant's own. Staff get the one that they name, or None."""
+    """The seat that the caller may see. An entrant gets its own. Staff get the one that they name, or None."""
     game = session.get(StoredGame, game_id)
     if game is None:
         raise NotFound(f"there is no game {game_id}; it may have been pruned")

@@ -71,7 +71,7 @@ def pool_run(session: Session, run: Run, game: Game, tally: Tally) -> None:
         table.scores = PooledScores.empty(len(code)).pack()
     table.run_id, table.extra_seconds = run.id, 0.0
     session.add(table)
-    # A seed that is played again brings the same luck again.
+    # A run that repeats a seed has the same luck, so its games must not count twice.
     pooled = finished_in(run.competition_id) & ~Run.aside & Run.id.between(table.first_run_id, run.id - 1)
     if not session.scalar(select(exists().where(pooled, Run.seed == run.seed))):
         add_games(table, tally)

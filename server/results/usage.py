@@ -13,7 +13,7 @@ _TIMES_USUAL = 3
 
 
 def still_going(run: Run) -> str:
-    """The note of a slot that the run has cost."""
+    """The note for a slot that was skipped because the run was still going."""
     return f"run {run.id} was still going"
 
 
@@ -40,7 +40,7 @@ def overran(session: Session, run: Run) -> bool:
 
 
 def latest_overrun(session: Session, competition_id: int) -> Run | None:
-    """The run that is going or the last that ended, if it overran. One that keeps its slot clears the matter."""
+    """The run that is going or the last that ended, if it overran. Earlier overruns no longer matter."""
     tried = select(Run).where(Run.competition_id == competition_id, Run.started_at.is_not(None))
     for run in session.scalars(tried.order_by(Run.id.desc()).limit(2)).all():
         if overran(session, run):

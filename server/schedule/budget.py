@@ -33,7 +33,7 @@ class Budget:
 
 
 class Stopwatch:
-    """It goes on from the time that earlier holders of a run used. Time while no server played doesn't count."""
+    """Times a run, going on from the time that earlier servers used. Time while no server played doesn't count."""
 
     def __init__(self, used: float) -> None:
         self._zero = time.monotonic() - used

@@ -107,7 +107,7 @@ def _notes(session: Session, old: Run, places: Sequence[Place]) -> Iterator[str]
 
 
 def _is_unfinished_final(run: Run) -> bool:
-    """A rerun of one is the final that staff still lack."""
+    """Whether the run is a final that didn't finish. Its rerun then counts as the final."""
     return run.final and run.status != "finished"
 
 

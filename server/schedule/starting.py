@@ -27,7 +27,7 @@ from server.wire.steps import Preview, Touch, by_command
 
 @dataclass(frozen=True)
 class StartRun(Step[RunQueued]):
-    """It starts at once, or after the run that is going on."""
+    """Queue a run. It starts at once, or after the run that is going on."""
 
     competition: str
     request: RunRequest

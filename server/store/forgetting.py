@@ -32,7 +32,7 @@ def forget_in_sqlite(engine: Engine, file: Path) -> list[str]:
 
 
 def _outlast_readers(connection: Connection) -> bool:
-    """A rewritten table keeps every row that an open transaction may still see."""
+    """Wait for older transactions to end, since a rewritten table keeps every row that they may still see."""
     xid = connection.scalar(text("SELECT CAST(CAST(pg_current_xact_id() AS xid) AS text)"))
     deadline = time.monotonic() + _READERS_SECONDS
     while connection.scalar(_OLDER_TRANSACTIONS, {"xid": xid}):

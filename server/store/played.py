@@ -20,7 +20,7 @@ class SeatScore(NamedTuple):
 
 
 class Used(NamedTuple):
-    """What an agent took in one game. Of a live one, only the first is known."""
+    """What an agent used in one game. For a live agent, only the first field is known."""
 
     seconds: float
     cpu_seconds: float = 0.0

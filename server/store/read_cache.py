@@ -17,7 +17,7 @@ _ENTRIES = 2000
 
 
 class ReadCache:
-    """An answer holds until this server next writes, and at most a second, in case another server does."""
+    """Keeps an answer until this server next writes, and for at most a second, since another server may write."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -26,7 +26,7 @@ _KEPT_AFTER_DOWNLOAD = 3.0  # seconds, in which anyone who joined the job opens 
 
 @dataclass(frozen=True)
 class TakeBackup(Step[int]):
-    """It gives the job's id."""
+    """Queue a backup. The step's result is the job's id."""
 
     folder: str
     """Servers share no disk, so the one with this data folder must make the file."""
@@ -36,7 +36,7 @@ class TakeBackup(Step[int]):
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> int:
         for job in unfinished_jobs(session, "backup"):
-            # One that has begun would lack what was changed since.
+            # A backup that has begun isn't joined, since it would lack the changes made after it began.
             if job.status == "queued" and job.details["folder"] == self.folder:
                 caller.log(session, f"joined job {job.id}: {job.action}")
                 return job.id
@@ -88,7 +88,7 @@ class BackupFiles:
         self._downloaded[self._path(job_id)] = time.monotonic()
 
     def remove_before(self, job_id: int) -> None:
-        """They hold what that job removed."""
+        """Remove the backups from before a job, since they still hold what that job removed."""
         remove_abandoned(self._data)
         for path in self._folder.glob("backup-*.db"):
             if int(path.stem.removeprefix("backup-")) < job_id:

@@ -15,7 +15,7 @@ _NO_PAGE = "there is no page at this address; check that it was copied whole"
 
 
 def is_for_programs(request: Request) -> bool:
-    """These get JSON."""
+    """Whether the request is one that programs make, so that its errors are JSON and not a page."""
     return local_path(request).startswith(("api/", "health", "metrics", "openapi.json"))
 
 

@@ -14,7 +14,11 @@ _PARTICULARS = re.compile(r"0x[0-9a-f]+|\d+(?:[.,]\d+)*(?:e[-+]?\d+)?|\b[A-Z_]{3
 
 
 def mistake(fault: Fault) -> str:
-    """What repeats of a fault share. One line can hold several mistakes, but numbers and enum names vary by game."""
+    """A key that all repeats of a fault share.
+
+    It includes the message, since one line can hold several mistakes. Numbers and enum names are left out, since they
+    vary by game.
+    """
     return f"{fault.kind} {fault.where} {_PARTICULARS.sub('_', fault.message)}"
 
 

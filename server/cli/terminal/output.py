@@ -144,7 +144,7 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
 
 @contextmanager
 def agents_print_to_stderr() -> Iterator[None]:
-    """By descriptor, so that it holds for C libraries and worker processes too."""
+    """Redirect the file descriptor itself, so that C libraries and worker processes are covered too."""
     sys.stdout.flush()
     stdout, saved = sys.stdout, os.dup(1)
     os.dup2(2, 1)

@@ -7,7 +7,7 @@ from server.cli.terminal.output import notice
 
 
 def check_chart_file(path: Path | None) -> None:
-    """Before the work, so that a slip in the name doesn't waste it."""
+    """Call it before the games are played, so that a mistake in the file's name doesn't waste them."""
     if path:
         chart_format(path)
 

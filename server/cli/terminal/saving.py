@@ -52,7 +52,7 @@ class Saver:
 
 
 def games_of(course: Course, run: int) -> list[GameInfo]:
-    """Those that the caller's token may see."""
+    """The games that the caller's token may see."""
     games: list[GameInfo] = []
     while page := course.get_list(GameInfo, f"/runs/{run}/games", after=games[-1].number if games else None):
         games += page

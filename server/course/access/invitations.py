@@ -123,7 +123,7 @@ class Mailing:
 
 @dataclass(frozen=True)
 class Invite(Step[Mailing]):
-    """It settles who gets a link. The caller then sends the mailing, since no transaction may wait for the relay."""
+    """Decides who gets a link. The caller sends the mail afterwards, since no transaction may wait for the relay."""
 
     request: InviteRequest
     config: Config

@@ -10,7 +10,7 @@ class Throttle:
         self._limit, self._limiter = RateLimitItemPerMinute(a_minute), FixedWindowRateLimiter(MemoryStorage())
 
     def allows(self, address: str) -> bool:
-        """It counts nothing."""
+        """Whether another try would be within the limit. Asking doesn't count as a try."""
         return self._limiter.test(self._limit, address)
 
     def count(self, address: str) -> bool:

@@ -52,7 +52,7 @@ class OwnEntrant(NamedTuple):
 
 @dataclass(frozen=True)
 class Caller:
-    """As they were up to a second ago. A write looks their entrant up again, with `teams.entrant_meant`."""
+    """Who sent a request. It may be a second out of date, so a write finds the entrant with `teams.entrant_meant`."""
 
     login: str
     staff: bool

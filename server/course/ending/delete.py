@@ -89,7 +89,7 @@ class DeleteCompetition(RemovalStep):
 
 
 def _delete_with_rows(session: Session, parent: type[Run | Competition], key: int) -> None:
-    """From every table that refers to it, so that a later table can't be forgotten here."""
+    """Delete from every table that refers to it, so that a table added later can't be forgotten here."""
     for table in reversed(Base.metadata.sorted_tables):
         for reference in table.foreign_keys:
             if reference.column.table is parent.__table__:

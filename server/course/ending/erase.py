@@ -40,7 +40,7 @@ def _log_without(session: Session, person: Person) -> list[tuple[StaffAction, st
 
 
 def _blank_teams_in_log(session: Session, person: Person, entrants: EntrantIds) -> None:
-    """Their teams may be named after them."""
+    """Take their teams' names out of the staff log, since a team may be named after them."""
     mentions = TeamMentions(person, teammates(session, person))
     names = {*session.scalars(select(Entrant.team).where(Entrant.id.in_(entrants.own + entrants.shared)))}
     names.add(person.roster_team and person.roster_team.name)

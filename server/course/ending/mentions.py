@@ -20,7 +20,7 @@ def _names(person: Person) -> set[str]:
 
 
 def _parts(person: Person) -> set[str]:
-    """What teammates may call them."""
+    """The parts of a person's names, by which teammates may call them."""
     words = [person.login.partition("@")[0], *re.findall(r"[^\W\d_]+", person.real_name)]
     return {word.lower() for word in words if len(word) > 2}
 
@@ -42,7 +42,7 @@ class _Mentions:
 
 
 class TeamMentions(_Mentions):
-    """In what their team wrote, where `zelda_v2` and `ZeldaBot` mean them too."""
+    """Finds a person in what their team wrote, where `zelda_v2` and `ZeldaBot` mean them too."""
 
     def __init__(self, person: Person, teammates: Iterable[Person]) -> None:
         others = {name for each in teammates for name in _names(each) | _parts(each)}
@@ -52,7 +52,7 @@ class TeamMentions(_Mentions):
 
 
 class LogMentions(_Mentions):
-    """In the staff log, whose own words a login such as `final` or `token` must not take with it."""
+    """Finds a person in the staff log. A login such as `final` or `token` must not match the log's own words."""
 
     def __init__(self, person: Person, everyone_else: Iterable[Person]) -> None:
         others = {name for each in everyone_else for name in _names(each)}

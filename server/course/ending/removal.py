@@ -40,5 +40,5 @@ def digests_of(session: Session, submissions: ColumnElement[bool]) -> list[str]:
 
 
 def drop_unused_archives(session: Session) -> None:
-    """The same files are kept once for all who sent them."""
+    """Delete only archives that no submission uses, since all who sent the same files share one."""
     session.execute(delete(Archive).where(Archive.digest.not_in(select(Submission.digest))))

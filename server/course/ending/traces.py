@@ -14,10 +14,10 @@ from server.store.models import Entrant, Feedback, Membership, Person, Place, Ro
 
 @dataclass(frozen=True)
 class EntrantIds:
-    """The ids of those that a person has been part of."""
+    """The entrants that a person has been part of, alone or with others."""
 
     own: list[int]
-    """Theirs alone, so all of these goes."""
+    """Theirs alone, so everything in these is erased."""
     shared: list[int]
     """These only lose the mentions of the person."""
 
@@ -88,7 +88,7 @@ def _clean_record(game: StoredGame, seats: list[int], mentions: TeamMentions | N
 
 
 def _team_name(session: Session, name: str, key: str, mentions: TeamMentions) -> str:
-    """Two teams' names may differ only in who was erased."""
+    """A name that stays unique, since two teams' names may differ only in who was erased."""
     new = mentions.blank(name)
     here = select(Entrant.id).where(Entrant.folded_team == new.casefold(), Entrant.key != key)
     on_roster = select(RosterTeam.id).where(RosterTeam.folded_name == new.casefold(), RosterTeam.key != key)

@@ -20,7 +20,7 @@ def called(team: str | None) -> str:
 
 
 class Lineup:
-    """The tables are read once, however many move. Nothing is written before `write`."""
+    """Who is in which entrant of one competition. It is read once, and nothing is written before `write`."""
 
     def __init__(self, session: Session, competition: Competition) -> None:
         self.competition = competition
@@ -42,7 +42,7 @@ class Lineup:
             return "it has submissions"
         if deadline and deadline < now():
             return "its deadline has passed"
-        # A live competition's work is in its runs.
+        # A live competition has no submissions, so its runs show whether work has been done.
         return "students have played in it" if self._playing("running", "finished") else None
 
     def _playing(self, *statuses: str) -> set[int | None]:

@@ -75,7 +75,7 @@ def _name(row: Mapping[str, str]) -> str:
 
 
 def _is_extra(row: Mapping[str, str]) -> bool:
-    """Canvas's rows that are nobody's, and a header that is repeated."""
+    """Whether a row is no student's: one that Canvas adds, or a repeat of the header."""
     name, cells = _name(row), row.values()
     posting_policy = not _first(row, _LOGIN) and not name and any("posting" in cell.casefold() for cell in cells)
     return heading(name) in _CANVAS_EXTRAS or posting_policy or [*map(heading, cells)] == [*row]

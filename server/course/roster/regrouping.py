@@ -25,7 +25,7 @@ def some(logins: Sequence[str]) -> str:
 
 
 class Regrouping:
-    """Its moves hold in one competition, or else on the roster. Nothing is written before `write`."""
+    """Moves between teams, in one competition or else on the roster. Nothing is written before `write`."""
 
     def __init__(self, session: Session, competition: str | None = None) -> None:
         self._session = session
@@ -46,7 +46,7 @@ class Regrouping:
             lineup.place(person, None)
 
     def team_of(self, person: Person) -> str | None:
-        """Once the plan is carried out."""
+        """The team that they will be in once the moves are written."""
         if self._only:
             return self._only.entrant_of(person).team
         team = self._roster_moves.get(person, person.roster_team)

@@ -70,14 +70,17 @@ class Mailbox:
         return 0.0 if self._pollers else self._now() - self._heard
 
     def _count_time(self) -> None:
-        """Before any change to the turns. While a request is held, it is the server that is late with them."""
+        """Bring the time totals up to date. Call it before any change to the turns.
+
+        Time doesn't count while the entrant has a request waiting here, since it is then the server that is late.
+        """
         moment = self._now()
         turns = [] if self._pollers else list(self._turns.values())
         self._waited.add(min((turn.overdue for turn in turns), default=moment), moment)
         self._held.add(min((turn.sent for turn in turns), default=moment), moment)
 
     def waited(self) -> float:
-        """For how long in this run an action of its has been overdue."""
+        """For how long in this run the entrant has had an action overdue."""
         with self._lock:
             self._count_time()
             return self._waited.seconds

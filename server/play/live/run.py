@@ -85,7 +85,7 @@ class LiveRun:
         waves = recorder.plan.meets / TABLES_AT_ONCE if recorder.plan.format == "round-robin" else 1
         self._most_waiting = self._limits.waiting_seconds * max(1, waves)
         self._held: dict[int, float] = dict.fromkeys(self._mailboxes, 0.0)
-        """Of each agent's time, how much has gone to the ledger."""
+        """Of each agent's time, how much has gone to the recorder."""
         self._absent: dict[int, Fault] = {}
         self._dropped_out: set[int] = set()
         """The positions that have lost a game by a forfeit or a disconnect."""
@@ -127,7 +127,7 @@ class LiveRun:
         self._publish()
 
     def _publish(self) -> None:
-        """Agents first: their clocks are running, and a write may have to wait."""
+        """Tell the agents before storing anything, since their clocks are running and a write may have to wait."""
         while self._with_news:
             self._with_news.pop().wake()
         self._recorder.store_if_due(self._open_turns / self._game.turns if self._game.turns else 0.0)

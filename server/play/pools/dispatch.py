@@ -24,7 +24,7 @@ from server.store.played import PlayedGame
 
 
 def _next_ended(ended: SimpleQueue[Future[Outcome]], stop: threading.Event) -> Future[Outcome]:
-    """More urgent work can hold a game back for long, so this also looks for a stop."""
+    """Wait for a game to end. It also checks for a stop, since more urgent work can hold a game back for long."""
     while not stop.is_set():
         with suppress(Empty):
             return ended.get(timeout=0.2)
@@ -54,7 +54,7 @@ class Dispatcher:
                 future.cancel()
 
     def play(self, job: Job, stop: threading.Event) -> Outcome:
-        """For work that the queue has given a slot."""
+        """Play a job now. Call it only from work that the queue has given a slot."""
         job = replace(job, options=self._options, memory_budget=self._memory_budget)
         while isinstance(outcome := retrying(PlatformError, stop, pause=0.2)(self.pool.play, job, stop), Lacking):
             job = replace(job, archives={**job.archives, **self._archives(outcome.digests)})
@@ -62,7 +62,7 @@ class Dispatcher:
         return outcome
 
     def _forget_removed(self, sent: set[str]) -> None:
-        """Code that was erased while it was on its way to a worker has been unpacked after the erasure."""
+        """Remove the copies of code that was erased on its way to a worker, and so was unpacked after the erasure."""
         if sent:
             with self._database.read() as session:
                 gone = sent - set(session.scalars(select(Archive.digest).where(Archive.digest.in_(sent))))

@@ -32,7 +32,7 @@ class Pool(Protocol):
 
 
 class LocalPool:
-    """Its processes start with the first job, and again after one of them dies."""
+    """Plays jobs on this machine. Its processes start with the first job, and again after one of them dies."""
 
     def __init__(self, workers: int | None) -> None:
         self.slots = workers or usable_cores()

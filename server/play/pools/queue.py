@@ -24,7 +24,7 @@ class Urgency(IntEnum):
 
 
 class Ticket(NamedTuple):
-    """Whose work it is."""
+    """Whose a piece of work is, and how urgent."""
 
     urgency: Urgency
     competition: int
@@ -53,7 +53,7 @@ class WorkQueue:
         """`work` has a slot to itself until it returns, so it may play several games, one after another."""
         future: Future[T] = Future()
         with self._lock:
-            # Time that a competition didn't ask for is not saved up.
+            # A competition that was idle starts level with the others, so that it can't take all the workers.
             share = ticket.urgency, ticket.competition
             self._seconds[share] = max(self._seconds[share], self._front[ticket.urgency])
             self._waiting.setdefault(ticket, deque()).append((future, work))
@@ -69,7 +69,7 @@ class WorkQueue:
         return ticket.urgency, self._seconds[ticket.urgency, ticket.competition], self._served_at.get(ticket, -1)
 
     def _take(self) -> tuple[Ticket, Future[Any], Callable[[], Any]] | None:
-        """None if this thread is to end."""
+        """The next work to do, or None if this thread should end."""
         while self._waiting and self._threads <= self._slots:
             ticket = min(self._waiting, key=self._priority)
             future, work = self._waiting[ticket].popleft()

@@ -47,7 +47,7 @@ def _unspent(competition: Competition, table: OverallTable) -> float:
 
 
 class _Dealer:
-    """It plays on after one run, in a thread of its own, until it is stopped or has nothing more to do."""
+    """Plays the extra deals after one run, in a thread of its own, until it is stopped or has nothing more to do."""
 
     def __init__(self, database: Database, dispatcher: Dispatcher, competition_id: int, run_id: int) -> None:
         self._database, self._dispatcher = database, dispatcher
@@ -78,7 +78,7 @@ class _Dealer:
                 self._give_up()
 
     def _give_up(self) -> None:
-        """Until the next run."""
+        """Mark all the time for extra deals as spent, so that none are played until the next run."""
         with self._database.write(routine=True) as session:
             table = session.get(OverallTable, self._competition_id, with_for_update=True)
             if table and table.run_id == self.run_id:
@@ -124,7 +124,7 @@ class _Dealer:
 
 
 class ExtraDeals:
-    """It keeps a player going for each competition that wants one."""
+    """Keeps a dealer going for each competition that has time left for extra deals."""
 
     def __init__(self, database: Database, dispatcher: Dispatcher) -> None:
         self._database, self._dispatcher = database, dispatcher

@@ -15,7 +15,7 @@ _MOST_PROCESSES = 4
 
 
 class DrawingPool:
-    """Its processes start with the first chart."""
+    """Processes that draw charts. They start with the first chart."""
 
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None

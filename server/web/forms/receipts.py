@@ -80,7 +80,7 @@ class Receipt:
 
 
 class Receipts:
-    """Only the event loop changes them."""
+    """The results of recently sent forms. They need no lock, since only the event loop changes them."""
 
     def __init__(self) -> None:
         self._by_id: TTLCache[str, Receipt] = TTLCache(_MOST, 60 * KEPT_MINUTES)
@@ -97,7 +97,7 @@ class Receipts:
         return receipt, True
 
     def disown(self, browser: str, session: str, new_session: str | None) -> None:
-        """When a browser's session ends, whoever uses it next must find nothing of the last one's."""
+        """Hide a browser's receipts when its session ends, so that its next user can't see them."""
         for each in self._by_id.values():
             if each.browser == browser and each.owners & {browser, session} and new_session not in each.owners:
                 each.owners.clear()

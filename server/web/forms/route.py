@@ -37,7 +37,7 @@ def _read(data: FormData) -> FormContent:
 
 
 def _sending(typed: FormContent, action: str, owner: str) -> str:
-    """The same only for the same copy of a form with the same content, so that Back and a change count anew."""
+    """A key that is the same only when one copy of a form is sent again unchanged, as by a double click."""
     files = [
         (name, file, hashlib.sha256(data).digest()) for name in typed.files for file, data in typed.files[name].items()
     ]
@@ -46,7 +46,10 @@ def _sending(typed: FormContent, action: str, owner: str) -> str:
 
 
 def _with_earlier(typed: FormContent, receipts: Receipts, owner: str) -> FormContent:
-    """A yes stands for all of the form that it confirms. After a mistake, files carry over: no page can refill them."""
+    """Add what was sent before: the whole form after a confirmation, and its files after a mistake.
+
+    A page can't fill a file field in again, so the files have to be kept here.
+    """
     if "earlier" not in typed.fields:
         return typed
     receipt = receipts.find(typed.fields["earlier"], [owner])
@@ -111,7 +114,7 @@ class FormRoute(APIRoute):
                 return with_receipt(receipt.shown_at, receipt)
 
             def late(path: str, _: int) -> list[bytes]:
-                """It is too late for a redirect."""
+                """Redirect from inside the page, since the response has begun and its status is already sent."""
                 return [f'<meta http-equiv="refresh" content="0;url={escape(top(request) + path)}">'.encode()]
 
             headers = HEADERS | {"Content-Type": "text/html; charset=utf-8"}

@@ -146,7 +146,7 @@ class _Day:
                     continue
                 if limit is None or self.by_type:
                     limit = _Limit(entry["spending_limit"], "entry-limit")
-                    # One that is no tighter than the day limit can never be the first to be passed.
+                    # A limit that is no tighter than the day limit is never reached first, so it can be left out.
                     if limit.room < day_limit.room:
                         self.entry_limits.append(limit)
                 bid = placed[user_type] = _Bid(agent, user_type, entry["bid"], (day_limit, limit))
