@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import sysconfig
 import traceback
 from dataclasses import dataclass, replace
@@ -95,7 +96,7 @@ def fault_from(error: BaseException, otherwise: str | None = None) -> Fault:
     message = f"{type(error).__name__}: {report}".removesuffix(": ") + hint_for(error)
     if isinstance(error, SyntaxError) and error.filename and not error.filename.startswith("<"):
         where, message = f"{error.filename}:{error.lineno}", f"{type(error).__name__}: {error.msg}"
-    elif isinstance(error, AttributeError) and "__main__'" in message.partition(" on <module ")[2]:
+    elif isinstance(error, AttributeError) and re.search(r" on <module '__(mp_)?main__'", message):
         cause = message.partition(" on <module")[0]
         message = (
             f"{cause}: the pickle's class was defined in the script that saved it. "

@@ -10,13 +10,14 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, ClassVar
+from typing import Any
 
 from agent_sdk.agents.faults import LIBRARIES
 from agent_sdk.core.seeding import derive
@@ -27,23 +28,31 @@ RESERVED = frozenset({*sys.stdlib_module_names, "agent_sdk", "sample_agents", "n
 
 _COLLECT_SECONDS = 0.5
 
+CodeSource = Callable[[str], CodeType]
+"""Gives the compiled code of the file at a path."""
+
+PROCESS_LOCK = threading.RLock()
+"""Held while an agent's turn changes what all threads share, such as the modules and the working directory."""
+
 
 def compile_file(path: str) -> CodeType:
     return compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
 
 
-class _Loader(SourceFileLoader):
-    """Compiles a file once, and leaves no __pycache__ in the student's folder."""
+@cache
+def compile_once(path: str) -> CodeType:
+    return compile_file(path)
 
-    code_of: ClassVar[Callable[[str], CodeType]] = cache(compile_file)
+
+class _Loader(SourceFileLoader):
+    """Leaves no __pycache__ in the student's folder."""
+
+    def __init__(self, name: str, path: str, code_of: CodeSource) -> None:
+        super().__init__(name, path)
+        self._code_of = code_of
 
     def get_code(self, fullname: str) -> CodeType:
-        return _Loader.code_of(self.path)
-
-
-def take_code_from(source: Callable[[str], CodeType]) -> None:
-    """For a process that has its agent's files compiled already."""
-    _Loader.code_of = source
+        return self._code_of(self.path)
 
 
 @cache
@@ -56,97 +65,124 @@ def importable_names(folder: str) -> frozenset[str]:
     return frozenset(names)
 
 
+@dataclass
+class _Interpreter:
+    """Whose modules are in `sys.modules` now. Python has one such table, so there is one of these."""
+
+    running: "OwnModules | None" = None
+    resting: "OwnModules | None" = None
+    """Kept modules that stay in place between turns, for their agent's threads and exit handlers."""
+    collected_at: float = field(default_factory=time.monotonic)
+
+    def collect_garbage(self) -> None:
+        """Earlier games' modules are cycles, and a few objects may hold much memory."""
+        if time.monotonic() - self.collected_at > _COLLECT_SECONDS:
+            gc.collect()
+            self.collected_at = time.monotonic()
+
+
+_interpreter = _Interpreter()
+
+
+def _take_out(names: Iterable[str]) -> dict[str, ModuleType]:
+    return {name: sys.modules.pop(name) for name in names if name in sys.modules}
+
+
 class OwnModules:
     """Use it as a context around the agent's code. Those that are `kept` also stay in place between turns."""
 
-    _lock: ClassVar = threading.RLock()  # all threads share the modules, the path and the working directory
-    active: ClassVar["OwnModules | None"] = None
-    _left: ClassVar["OwnModules | None"] = None
-    _collected_at: ClassVar = time.monotonic()
-
-    def __init__(self, file: Path, *, in_folder: bool, kept: bool) -> None:
-        self.main: ModuleType | None = None
-        self.file, self._folder = file, str(file.parent)
+    def __init__(self, file: Path, code_of: CodeSource, *, in_folder: bool, kept: bool) -> None:
+        self._file, self._folder, self._code_of = str(file), str(file.parent), code_of
         self._in_folder, self._kept = in_folder, kept
-        self._path = [self._folder, *(each for each in sys.path if each != getattr(self._left, "_folder", None))]
-        self._names: set[str] = set()
-        self._modules: dict[str, ModuleType] = {}
+        self._main_name = f"_arena_agent_{derive(ascii(file))[:12]}"
+        self._main: ModuleType | None = None
+        self._helper_names: set[str] = set()
+        self._helpers: dict[str, ModuleType] = {}
+        self._shadowed_names = self._names_to_shadow()
+        self._shadowed: dict[str, ModuleType] = {}
+        resting_folder = _interpreter.resting._folder if _interpreter.resting else None
+        self._path = [self._folder, *(each for each in sys.path if each != resting_folder)]
         self._depth = 0
-        self._hides = self._others_of_our_names()
-        if not kept and time.monotonic() - OwnModules._collected_at > _COLLECT_SECONDS:
-            gc.collect()  # earlier games' modules are cycles, and few objects may hold much memory
-            OwnModules._collected_at = time.monotonic()
+        if not kept:
+            _interpreter.collect_garbage()
 
-    def _others_of_our_names(self) -> list[str]:
-        """Such as this package's `server`, where the student has a `server.py`."""
-        tops = set()
+    def _names_to_shadow(self) -> list[str]:
+        """Loaded modules that have the name of a student's file, such as our `server` beside their `server.py`."""
+        packages, resting = set(), _interpreter.resting
         for name in (importable_names(self._folder) - RESERVED) & sys.modules.keys():
             file = getattr(sys.modules[name], "__file__", None) or ""
-            left = self._left is not None and name in self._left._modules
-            if not (left or file.startswith(str(Path(self._folder, name))) or is_game_code(file)):
-                tops.add(name)
-        return [name for name in list(sys.modules) if name.partition(".")[0] in tops] if tops else []
+            will_leave = resting is not None and name in resting._helpers
+            if not (will_leave or file.startswith(str(Path(self._folder, name))) or is_game_code(file)):
+                packages.add(name)
+        return [name for name in list(sys.modules) if name.partition(".")[0] in packages] if packages else []
 
     def __enter__(self) -> None:
-        self._lock.acquire()
+        PROCESS_LOCK.acquire()
         self._depth += 1
         if self._depth > 1:
             return
-        if OwnModules._left is not None:
-            OwnModules._left._leave()
-        self._outside = OwnModules.active, sys.path
-        self._hidden = {name: sys.modules.pop(name) for name in self._hides if name in sys.modules}
-        sys.modules.update(self._modules)
-        OwnModules.active, sys.path = self, self._path
-        self._was_in = os.getcwd() if self._in_folder else None  # noqa: PTH109
+        if _interpreter.resting:
+            _interpreter.resting._stop_resting()
+        self._outer, _interpreter.running = _interpreter.running, self
+        self._outer_path, sys.path = sys.path, self._path
+        if self._main:
+            sys.modules[self._main_name] = self._main
+        if self._shadowed_names:
+            self._shadowed = _take_out(self._shadowed_names)
+        if self._helpers:
+            sys.modules.update(self._helpers)
         if self._in_folder:
+            self._outer_folder = os.getcwd()  # noqa: PTH109
             os.chdir(self._folder)
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
         try:
             self._depth -= 1
             if self._depth:
                 return
-            self._path = sys.path
-            OwnModules.active, sys.path = self._outside
-            self._modules = {name: sys.modules.pop(name) for name in self._names if name in sys.modules}
-            if self._kept and OwnModules.active is None:  # for the agent's threads and exit handlers
-                OwnModules._left = self
-                sys.modules.update(self._modules)
-                sys.path.append(self._folder)
-            sys.modules.update(self._hidden)
-            if self._was_in:
-                os.chdir(self._was_in)
+            _interpreter.running = self._outer
+            self._path, sys.path = sys.path, self._outer_path
+            sys.modules.pop(self._main_name, None)
+            if self._helper_names:
+                self._helpers = _take_out(self._helper_names)
+            if self._kept and self._outer is None:
+                self._rest()
+            if self._shadowed:
+                sys.modules.update(self._shadowed)
+            if self._in_folder:
+                os.chdir(self._outer_folder)
         finally:
-            self._lock.release()
+            PROCESS_LOCK.release()
 
-    def _leave(self) -> None:
-        OwnModules._left = None
-        for name, module in self._modules.items():
+    def _rest(self) -> None:
+        _interpreter.resting = self
+        if self._main:
+            sys.modules[self._main_name] = self._main
+        sys.modules.update(self._helpers)
+        sys.path.append(self._folder)
+
+    def _stop_resting(self) -> None:
+        _interpreter.resting = None
+        sys.modules.pop(self._main_name, None)
+        for name, module in self._helpers.items():
             if sys.modules.get(name) is module:
                 del sys.modules[name]
         if sys.path[-1:] == [self._folder]:
             sys.path.pop()
 
     def import_main(self) -> ModuleType:
-        if self.main is None:
+        if self._main is None:
             _install_hooks()
-            name, path = f"_arena_agent_{derive(ascii(self.file))[:12]}", str(self.file)
-            module = importlib.util.module_from_spec(ModuleSpec(name, loader := _Loader(name, path), origin=path))
-            module.__file__ = path
-            self._names.add(name)
-            sys.modules[name] = module
+            loader = _Loader(self._main_name, self._file, self._code_of)
+            module = importlib.util.module_from_spec(ModuleSpec(self._main_name, loader, origin=self._file))
+            module.__file__ = self._file
+            sys.modules[self._main_name] = module
             loader.exec_module(module)
-            self.main = module
-        return self.main
-
-    def variables(self) -> Iterator[Any]:
-        """The values of the modules' global variables."""
-        for name in self._names & sys.modules.keys():
-            yield from (value for key, value in list(vars(sys.modules[name]).items()) if not key.startswith("__"))
+            self._main = module
+        return self._main
 
     def claim(self, spec: ModuleSpec) -> None:
-        """If it is the student's own, and no library of a virtual environment within their folder."""
+        """Count the module as a helper if it lies in the student's folder, but not in a virtual environment there."""
         place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
         libraries = [library for library in LIBRARIES if library.startswith(self._folder)]
         if (
@@ -154,15 +190,15 @@ class OwnModules:
             and not place.startswith(tuple(libraries))
             and spec.name.partition(".")[0] not in ("agent_sdk", "sample_agents")
         ):
-            self._names.add(spec.name)
+            self._helper_names.add(spec.name)
             if type(spec.loader) is SourceFileLoader:
-                spec.loader = _Loader(spec.name, place)
+                spec.loader = _Loader(spec.name, place, self._code_of)
 
 
 class _Finder:
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        own = OwnModules.active
+        own = _interpreter.running
         spec = PathFinder.find_spec(name, path, target) if own else None
         if own and spec:
             own.claim(spec)
@@ -171,11 +207,10 @@ class _Finder:
 
 def _from_the_agent(name: str) -> Any:
     """A pickle made by running `python agent.py` looks for the agent's classes in `__main__`."""
-    own = OwnModules.active
-    modules = [sys.modules.get(each) for each in own._names if each.startswith("_arena_agent_")] if own else []
-    if name.startswith("__") or not modules:
+    own = _interpreter.running
+    if name.startswith("__") or own is None or own._main_name not in sys.modules:
         raise AttributeError(f"module '__main__' has no attribute {name!r}")
-    return getattr(modules[0], name)
+    return getattr(sys.modules[own._main_name], name)
 
 
 @cache

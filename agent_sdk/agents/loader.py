@@ -2,33 +2,53 @@
 
 import inspect
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from agent_sdk.agents.faults import BrokenAgent, fault_from
 from agent_sdk.agents.finding import MAIN, agent_in, is_python, split_class, what_to_send
-from agent_sdk.agents.imports import RESERVED, OwnModules, importable_names
+from agent_sdk.agents.imports import RESERVED, CodeSource, OwnModules, compile_once, importable_names
 from agent_sdk.agents.inspection import class_problem
-from agent_sdk.agents.tuning import tuned
-from agent_sdk.core.agent import Agent
+from agent_sdk.core.agent import Agent, AgentFactory
 from agent_sdk.core.errors import UsageError
 
-_kept: dict[Path, OwnModules] = {}
+
+class ScopedFactory(ABC):
+    """A factory whose agents need something in place while their code runs, such as their own modules."""
+
+    @abstractmethod
+    def for_one_game(self) -> tuple[AgentFactory, AbstractContextManager[None]]:
+        """What makes the agent, and the context in which to make it and to play each of its turns."""
+
+    def __call__(self) -> Agent:
+        make, scope = self.for_one_game()
+        with scope:
+            return make()
 
 
 @dataclass(frozen=True)
-class AgentFile:
-    """Where an agent's class is. Calling it makes an agent, so it is a factory that can go to another process."""
+class AgentFile(ScopedFactory):
+    """Where an agent's class is. It is a factory, and unless it keeps its state it can go to another process."""
 
     path: Path
     class_name: str | None = None
-    named_by_folder: bool = field(default=False, kw_only=True)
-    keep_state: bool = False
-    """Whether its modules last from game to game, as a live agent's do. On the server they never do."""
-    parameters: Mapping[str, Any] = field(default_factory=dict, kw_only=True, hash=False)
+    _: KW_ONLY
+    named_by_folder: bool = False
+    code_of: CodeSource = compile_once
+    kept_modules: OwnModules | None = None
+    """The modules that all its games share, as a live agent's do. Without them, each game imports the files anew."""
+    temporary_folder: object = None
+    """Holds the files of an agent that came in a zip, which are removed when nothing refers to this any more."""
+
+    @classmethod
+    def in_submission(cls, folder: Path, main: str, code_of: CodeSource = compile_once) -> "AgentFile":
+        """`main` is the FILE or FILE:Class of a submission whose files are in `folder`."""
+        name, class_name = split_class(main)
+        return cls(folder / name, class_name, named_by_folder=True, code_of=code_of)
 
     @classmethod
     def find(cls, reference: str) -> "AgentFile":
@@ -43,21 +63,31 @@ class AgentFile:
             raise UsageError(f"can't read {error.filename or path}: {error.strerror}") from None
         if not is_python(path.name):
             raise UsageError(f"{path} is not a Python file; {what_to_send([path.name])}")
-        return cls(path.absolute(), class_name, named_by_folder=is_folder and path.name != MAIN)
+        return cls(path.absolute(), class_name, named_by_folder=is_folder)
 
     @property
     def has_folder(self) -> bool:
         """Whether it is submitted with the files around it. Only then can it have data to open."""
         return self.named_by_folder or self.path.name == MAIN
 
+    @property
+    def keep_state(self) -> bool:
+        return self.kept_modules is not None
+
+    def keeping_state(self) -> "AgentFile":
+        """The same agent, with modules that last from game to game."""
+        return replace(self, kept_modules=OwnModules(self.path, self.code_of, in_folder=self.has_folder, kept=True))
+
     def modules(self) -> OwnModules:
         """For one game."""
-        return self._kept_modules() if self.keep_state else OwnModules(self.path, in_folder=self.has_folder, kept=False)
+        return self.kept_modules or OwnModules(self.path, self.code_of, in_folder=self.has_folder, kept=False)
 
-    def _kept_modules(self) -> OwnModules:
-        if self.path not in _kept:
-            _kept[self.path] = OwnModules(self.path, in_folder=self.has_folder, kept=True)
-        return _kept[self.path]
+    def for_one_game(self) -> tuple[AgentFactory, OwnModules]:
+        modules = self.modules()
+        return partial(self._make, modules), modules
+
+    def _make(self, modules: OwnModules) -> Agent:
+        return self.load(modules)()
 
     def hidden_files(self) -> list[str]:
         """Files beside it that it imports by name, where Python may well give it another module."""
@@ -65,14 +95,12 @@ class AgentFile:
         names = (importable_names(str(self.path.parent)) & RESERVED) - {self.path.stem, "agent_sdk", "sample_agents"}
         return [f"{name}.py" for name in sorted(names) if re.search(rf"\b(import|from) .*\b{name}\b", source)]
 
-    def load(self) -> type[Agent]:
+    def load(self, modules: OwnModules | None = None) -> type[Agent]:
         """The class. Raises `BrokenAgent` if the student's code fails, and `UsageError` if there is no one class."""
-        own = OwnModules.active
-        if own is None or own.file != self.path:
-            own = self._kept_modules()
+        modules = modules or self.modules()
         try:
-            with own:
-                module = own.import_main()
+            with modules:
+                module = modules.import_main()
         except KeyboardInterrupt:
             raise
         except BaseException as error:
@@ -81,9 +109,6 @@ class AgentFile:
         if problem := class_problem(agent):
             raise BrokenAgent(problem, agent)
         return agent
-
-    def __call__(self) -> Agent:
-        return tuned(self.load(), self.parameters)()
 
     def _pick(self, module: ModuleType) -> type[Agent]:
         classes = {name: value for name, value in vars(module).items() if inspect.isclass(value)}

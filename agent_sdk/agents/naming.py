@@ -1,8 +1,10 @@
 """What standings call an agent."""
 
-import dis
+import ast
 import inspect
 import logging
+import textwrap
+from types import FunctionType
 
 from agent_sdk.core.agent import Agent, as_written
 from agent_sdk.core.text import one_line, visible
@@ -14,18 +16,21 @@ def _text(name: object) -> str:
     return line if isinstance(name, str) and visible(line := one_line(name)) else ""
 
 
+def _assigns_name(method: FunctionType) -> bool:
+    if "name" not in method.__code__.co_names:
+        return False
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(method.__code__)))
+    except (OSError, SyntaxError):  # without its source, assume that it does
+        return True
+    attributes = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
+    return any(node.attr == "name" and isinstance(node.ctx, ast.Store) for node in attributes)
+
+
 def names_itself(agent: type[Agent]) -> bool:
     """Whether its code assigns to `.name`, so that only an object of it can tell its name."""
-    methods = (
-        as_written(value) for base in agent.__mro__ for value in vars(base).values() if inspect.isfunction(value)
-    )
-    codes = (code for method in methods if "name" in (code := method.__code__).co_names)
-    return any(
-        (step.opname, step.argval) == ("STORE_ATTR", "name")
-        for code in codes
-        if code is not Agent.__init_subclass__.__func__.__code__  # type: ignore[attr-defined]
-        for step in dis.get_instructions(code)
-    )
+    methods = (value for base in agent.__mro__ for value in vars(base).values() if inspect.isfunction(value))
+    return any(_assigns_name(as_written(method)) for method in methods)
 
 
 def agent_name(agent: type[Agent] | Agent) -> str:

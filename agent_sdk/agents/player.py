@@ -1,14 +1,14 @@
 """The agent's side of a seat: the same at a local, a live and a hosted one."""
 
 import logging
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from agent_sdk.agents.faults import BrokenAgent, Fault, fault_from, placed
 from agent_sdk.agents.inspection import class_problem, method_line
-from agent_sdk.agents.loader import AgentFile
+from agent_sdk.agents.loader import ScopedFactory
 from agent_sdk.core.agent import Agent, AgentFactory, GameAgent
 from agent_sdk.core.blame import FAILURES, game_code
 from agent_sdk.core.errors import InvalidAction
@@ -51,7 +51,9 @@ class Player(AgentSeat):
     def __init__(self, kind: type[Game], factory: AgentFactory, seed: Seed, settings: Any) -> None:
         super().__init__(kind, seed, settings)
         self._factory = factory
-        self._modules = factory.modules() if isinstance(factory, AgentFile) else nullcontext()
+        self._scope: AbstractContextManager[None] = nullcontext()
+        if isinstance(factory, ScopedFactory):
+            self._factory, self._scope = factory.for_one_game()
 
     @classmethod
     def at(cls, game: Game, factory: AgentFactory, seed: Seed) -> "Player":
@@ -60,7 +62,7 @@ class Player(AgentSeat):
 
     def sit(self, observation: Any) -> Agent:
         """Make the agent without asking it to move."""
-        with self._modules:
+        with self._scope:
             return self.run(self._make_agent, observation)
 
     def _make_agent(self, observation: Any) -> Agent:
@@ -85,7 +87,7 @@ class Player(AgentSeat):
     def act(self, observation: Any, last: bool = False) -> Any:
         """The agent's action, unchecked, or a `Move` with its fault. The watchdog looks for this frame."""
         try:
-            with self._modules:
+            with self._scope:
                 return self.run(self._show_ending if last else self._play_turn, observation)
         except KeyboardInterrupt:
             raise

@@ -1,6 +1,5 @@
 """Help for code that was written for the servers of Brown's course. `docs/porting.md` has the whole map."""
 
-import dis
 import inspect
 import logging
 import sys
@@ -60,9 +59,9 @@ def hint_for(error: BaseException) -> str:
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
-    """The attributes that it reads."""
-    if any(hook in code.co_names for hook in _HOOKS):
-        yield from (step.argval for step in dis.get_instructions(code) if step.opname.endswith(("_ATTR", "_METHOD")))
+    """The attributes and global names that it mentions."""
+    if code.co_flags & inspect.CO_NEWLOCALS:  # a function, and not a class's body, which names what it defines
+        yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names_in(constant)
@@ -80,7 +79,9 @@ def _functions(values: Iterable[Any], module: str) -> Iterator[Any]:
 def _warn_once(agent: str, hook: str) -> None:
     logger.warning(
         "%s defines %s(), but nothing calls it. Every game gets a new agent, so that code goes in __init__ (%s).",
-        *(agent, hook, _PAGE),
+        agent,
+        hook,
+        _PAGE,
     )
 
 

@@ -6,7 +6,6 @@ import inspect
 import re
 import sys
 from dataclasses import dataclass
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -14,10 +13,6 @@ from types import ModuleType
 from agent_sdk.core.blame import FAILURES, module_error
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
-
-_digests: dict[str, str] = {}
-"""Of each game file that was loaded, by its module, as the file was then."""
-_code: set[Path] = set()
 
 
 @dataclass(frozen=True)
@@ -28,14 +23,32 @@ class Origin:
     path: str
     fingerprint: str
 
+    @property
+    def is_file(self) -> bool:
+        return self.path.lower().endswith(".py")
+
+    def holds(self, file: Path) -> bool:
+        if self.is_file:
+            return file == Path(self.path)
+        package = Path(self.path, self.module.partition(".")[0])
+        return file.is_relative_to(package) or file == package.with_suffix(".py")
+
     def load(self) -> ModuleType:
-        if self.path.lower().endswith(".py"):
+        if self.is_file:
             return load_file(Path(self.path), self.module)
         sys.path.append(self.path)
         try:
             return importlib.import_module(self.module)
         finally:
             sys.path.pop()
+
+
+_loaded: list[Origin] = []
+"""The game code in this process, as it was when it was loaded, oldest first. Its files may have changed since."""
+
+
+def _loaded_as(module: str) -> Origin | None:
+    return next((origin for origin in reversed(_loaded) if origin.module == module), None)
 
 
 def _digest(*sources: bytes) -> str:
@@ -45,7 +58,7 @@ def _digest(*sources: bytes) -> str:
 def _module_name(path: Path, source: bytes) -> str:
     """The file's own, so that agents can import from it, unless that would hide another module."""
     name = re.sub(r"\W", "_", path.stem)
-    if name in _digests:
+    if (earlier := _loaded_as(name)) and earlier.is_file:
         return name
     spec = None if name in sys.modules else find_spec(name)
     other = Path(getattr(sys.modules.get(name), "__file__", None) or (spec and spec.origin) or "")
@@ -60,7 +73,8 @@ def load_file(path: Path, name: str | None = None) -> ModuleType:
     except OSError as error:
         raise UsageError(f"can't read {path}: {error.strerror}") from None
     name, digest = name or _module_name(path, source), _digest(source)
-    if name not in sys.modules or _digests.get(name, digest) != digest:
+    earlier = _loaded_as(name)
+    if name not in sys.modules or (earlier and earlier.is_file and earlier.fingerprint != digest):
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path.absolute())
         try:
@@ -69,8 +83,9 @@ def load_file(path: Path, name: str | None = None) -> ModuleType:
             failure = module_error(name, f"in {path.name}", error)
             del sys.modules[name]
             raise failure from error
-    _digests[name] = digest
-    _code.add(Path(str(sys.modules[name].__file__)))
+    origin = Origin(name, str(sys.modules[name].__file__), digest)
+    if origin != earlier:
+        _loaded.append(origin)
     return sys.modules[name]
 
 
@@ -80,21 +95,21 @@ def games_in(module: ModuleType) -> list[type[Game]]:
     return list(dict.fromkeys(kind for kind in own if "kind" in vars(kind)))
 
 
-@cache
 def _package_origin(module: str) -> Origin:
     top = Path(inspect.getfile(sys.modules[module.partition(".")[0]]))
     code = top.parent if top.stem == "__init__" else top
     files = sorted(code.rglob("*.py"), key=Path.as_posix) if code.is_dir() else [code]
-    _code.add(code)
     return Origin(module, str(code.parent), _digest(*map(Path.read_bytes, files)))
 
 
 def origin_of(module: str) -> Origin:
     """An installed game's fingerprint covers its whole package, so a built-in game's covers the SDK."""
-    if module in _digests:
-        return Origin(module, str(sys.modules[module].__file__), _digests[module])
-    return _package_origin(module)
+    origin = _loaded_as(module)
+    if origin is None:
+        origin = _package_origin(module)
+        _loaded.append(origin)
+    return origin
 
 
 def is_game_code(file: str) -> bool:
-    return any(map(Path(file).is_relative_to, _code))
+    return any(origin.holds(Path(file)) for origin in _loaded)

@@ -48,8 +48,7 @@ GameName = str | PathLike[str] | type[Game]
 """A game's id, a game file, or a game's class."""
 
 _opened: dict[str, type[Game]] = {}
-"""The games that this process was pointed to, as with `--game FILE.py`."""
-_origins: dict[type[Game], Origin] = {}
+"""The games that this process was pointed to, as with `--game FILE.py`. Records name a game only by its id."""
 
 
 @dataclass
@@ -81,12 +80,17 @@ def _vetted(kind: type[Game]) -> type[Game]:
     return kind
 
 
+def _note_origin(kind: type[Game], module: str) -> None:
+    kind._arena_origin = origin_of(module)  # type: ignore[attr-defined]
+
+
 def _kinds_of(module: ModuleType) -> list[type[Game]]:
     kinds = list(map(_vetted, games_in(module)))
     if not kinds:
         file = Path(module.__file__ or module.__name__).name
         raise UsageError(f"{file} defines no game: a subclass of agent_sdk.games.Game that has an `id`")
-    _origins.update(dict.fromkeys(kinds, origin_of(module.__name__)))
+    for kind in kinds:
+        _note_origin(kind, module.__name__)
     return kinds
 
 
@@ -99,7 +103,7 @@ def _from_entry_point(entry: Any) -> list[type[Game]]:
         return _kinds_of(found)
     if not (inspect.isclass(found) and issubclass(found, Game)):
         raise UsageError(f"the entry point {entry.name} is {show(found)}; it must be a Game class, or a module")
-    _origins[_vetted(found)] = origin_of(found.__module__)
+    _note_origin(_vetted(found), found.__module__)
     return [found]
 
 
@@ -161,7 +165,8 @@ def kind_played_by(agent: type[Agent]) -> type[Game] | None:
 
 def outside_origin(kind: type[Game]) -> Origin | None:
     """None for a built-in game, and for a class that was handed over and not loaded."""
-    return _origins.get(kind)
+    origin: Origin | None = vars(kind).get("_arena_origin")  # a subclass has an origin of its own, or none
+    return origin
 
 
 def fingerprint(kind: type[Game]) -> str:
@@ -257,6 +262,6 @@ def game_argument(terms: Terms) -> str | None:
     """What a student writes for GAME: the name of its file, or its id. None if it is defined by a secret file."""
     kind = kind_named(terms.kind)
     origin = outside_origin(kind)
-    if origin and is_code(origin.path):
+    if origin and origin.is_file:
         return Path(origin.path).name
     return terms.id if terms.id in kind.catalogue() else None

@@ -1,5 +1,7 @@
 """`sweep`: one agent with every combination of some parameters, in the same hands against the same field."""
 
+import hashlib
+import logging
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,20 +11,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from pydantic_core import to_json
 
-from agent_sdk.agents.tuning import tuned
+from agent_sdk.agents.tuning import Tuned, check_parameters
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.documents.charts import chart_format, render_chart
 from agent_sdk.core.documents.story import Cell, Section, as_html
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.figures.intervals import margin_of
-from agent_sdk.core.seeding import derive, run_seed
-from agent_sdk.core.settings import typed
-from agent_sdk.core.text import one_line, show
+from agent_sdk.core.seeding import Seed, derive, run_seed
+from agent_sdk.core.text import count, one_line, show
 from agent_sdk.games.registry import GameName, open_game
+from agent_sdk.referee.record import Record
 from agent_sdk.tournament.bench import Bench, BenchScores
 from agent_sdk.tournament.change import change_between
 from agent_sdk.tournament.compare import give_or_take
+from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.field import Agents, Contender, as_contender, as_contenders
 from agent_sdk.tournament.local_run import choose_seed, entrant_id
 from agent_sdk.tournament.ranges import spread_of
@@ -31,8 +35,11 @@ from agent_sdk.tournament.standings import Identity, Standing, ranked, told_apar
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+logger = logging.getLogger("agent_sdk")
+
 MAX_COMBINATIONS = 1000
 _DRAWN = 40
+_ALIKE_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,8 @@ class Sweep:
     standings: list[Candidate]
     confirmation: Confirmation | None
     seed: int
+    warnings: tuple[str, ...] = ()
+    """Which combinations played identically in every game."""
 
     @property
     def best(self) -> dict[str, Any]:
@@ -102,9 +111,15 @@ class Sweep:
 def section_of(swept: Sweep, title: str = "") -> Section:
     rows: list[list[Cell]] = [
         [
-            *(row.rank, row.ranks, row.name, row.mean, row.behind, row.behind_margin),
+            row.rank,
+            row.ranks,
+            row.name,
+            row.mean,
+            row.behind,
+            row.behind_margin,
             None if row.lead_change is None else give_or_take(row.lead_change, row.lead_change_margin, "+"),
-            *(row.games, row.faults),
+            row.games,
+            row.faults,
         ]
         for row in told_apart(swept.standings)
     ]
@@ -141,10 +156,48 @@ def _combinations(params: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(params, values, strict=True)) for values in product(*columns)]
 
 
+def _shown(value: Any) -> str:
+    if isinstance(value, np.generic):
+        value = value.item()
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
 def _name(values: Mapping[str, Any]) -> str:
-    plain = {key: value.item() if isinstance(value, np.generic) else value for key, value in values.items()}
-    shown = {key: f"{value:.12g}" if isinstance(value, float) else typed(value) for key, value in plain.items()}
-    return one_line(", ".join(f"{key}={value}" for key, value in shown.items()), 200)
+    return one_line(", ".join(f"{key}={_shown(value)}" for key, value in values.items()), 200)
+
+
+def _play_and_group(bench: Bench, tried: Sequence[Contender], seed: Seed) -> tuple[list[BenchScores], list[list[str]]]:
+    """Their scores, and their names in groups that took the same actions in every game."""
+    digests = [hashlib.sha256() for _ in tried]
+
+    def watch(which: int | None, fixture: Fixture, record: Record) -> None:
+        if which is not None:
+            seat = fixture.positions.index(0)
+            digests[which].update(to_json([turn[seat] for turn in record.actions]))
+        if bench.watch:
+            bench.watch(which, fixture, record)
+
+    scores = replace(bench, watch=watch).play(tried, seed)
+    groups: dict[bytes, list[str]] = {}
+    for each, digest in zip(tried, digests, strict=True):
+        groups.setdefault(digest.digest(), []).append(each.name)
+    return scores, list(groups.values())
+
+
+def _identical_play_warnings(groups: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    alike = [names for names in groups if len(names) > 1]
+    warnings = []
+    for names in alike[:_ALIKE_SHOWN]:
+        listed = "; ".join(names[:_ALIKE_SHOWN])
+        if len(names) > _ALIKE_SHOWN:
+            listed += f"; and {len(names) - _ALIKE_SHOWN} more"
+        warnings.append(
+            f"These values gave identical play in every game: {listed}. "
+            "Check that the agent reads the parameter as it plays, and doesn't overwrite it."
+        )
+    if len(alike) > _ALIKE_SHOWN:
+        warnings.append(f"So did {count(len(alike) - _ALIKE_SHOWN, 'other group')} of values.")
+    return tuple(warnings)
 
 
 def _standings(
@@ -177,7 +230,7 @@ def _standings(
 
 def play_sweep(
     bench: Bench,
-    make: Callable[[dict[str, Any]], AgentFactory],
+    agent: AgentFactory,
     params: Mapping[str, Iterable[Any]],
     seed: int | None,
     *,
@@ -186,13 +239,21 @@ def play_sweep(
 ) -> Sweep:
     """`planned` is told how many games will be played."""
     seed, combinations = choose_seed(seed), _combinations(params)
-    tried = [Contender(_name(values), make(values)) for values in combinations]
+    check_parameters(agent, params)
+    tried = [Contender(_name(values), Tuned(agent, values)) for values in combinations]
     fresh = derive(run_seed(seed), "fresh")
-    planned(bench.total_games(len(tried), run_seed(seed)) + confirm * bench.total_games(min(2, len(tried)), fresh))
-    standings = _standings([each.name for each in tried], combinations, bench.play(tried, run_seed(seed)))
+    games = bench.total_games(len(tried), run_seed(seed))
+    if confirm:
+        games += bench.total_games(min(2, len(tried)), fresh)
+    planned(games)
+    scores, groups = _play_and_group(bench, tried, run_seed(seed))
+    standings = _standings([each.name for each in tried], combinations, scores)
+    warnings = _identical_play_warnings(groups)
+    for warning in warnings:
+        logger.warning("%s", warning)
     if not confirm:
-        return Sweep(standings, None, seed)
-    finalists = [Contender(row.name, make(row.params)) for row in standings[:2]]
+        return Sweep(standings, None, seed, warnings)
+    finalists = [Contender(row.name, Tuned(agent, row.params)) for row in standings[:2]]
     winner, *second = bench.play(finalists, fresh)
     confirmation = Confirmation(winner.mean, margin_of(winner.by_deal), None, None)
     if second:
@@ -204,7 +265,7 @@ def play_sweep(
             lead_change=change.lead_change,
             lead_change_margin=change.lead_change_margin,
         )
-    return Sweep(standings, confirmation, seed)
+    return Sweep(standings, confirmation, seed, warnings)
 
 
 def sweep(
@@ -227,4 +288,4 @@ def sweep(
     rules = open_game(game, settings)
     as_contender(agent, rules)  # which refuses what is no agent of this game
     bench = Bench(rules, as_contenders(against, rules), games, workers)
-    return play_sweep(bench, lambda values: tuned(agent, values), params, seed, confirm=confirm)
+    return play_sweep(bench, agent, params, seed, confirm=confirm)

@@ -9,9 +9,8 @@ from agent_sdk.client.http import competition_path, segment
 from agent_sdk.core.documents.story import Cell, Section
 from server.cli.admin.asking import carry_out
 from server.cli.terminal import options, output, remote
-from server.cli.terminal.bundle import files_to_send
 from server.cli.terminal.faults import explanation, fault_text
-from server.cli.terminal.lineup import load_game_code
+from server.cli.terminal.lineup import NamedAgent, load_game_code
 from server.sandbox.archive import pack
 from server.wire.competitions import CompetitionInfo
 from server.wire.submissions import BaselineInfo
@@ -34,7 +33,7 @@ def add(
     """Enter an agent of your own. It replaces any baseline with the same name."""
     load_game_code(game)
     with remote.connect(staff=True) as course:
-        files, main = files_to_send(agent, course.get(CompetitionInfo, competition_path(name)).game)
+        files, main = NamedAgent.find(agent).bundle(course.get(CompetitionInfo, competition_path(name)).game)
         query = {"main": main} | ({"called": called} if called else {})
         headers = {"Content-Type": "application/zip"}
         added = course.call(BaselineInfo, "POST", _path(name), params=query, content=pack(files), headers=headers)

@@ -1,26 +1,34 @@
-"""The files that `arena submit` sends, and a zip of them as an AGENT."""
+"""The files of a submission, from a file, a folder, a zip or a sample agent."""
 
 import ast
 import io
+import shutil
 import tempfile
+import weakref
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import server
-from agent_sdk.agents.finding import MAIN, imports, is_python, parse, split_class
-from agent_sdk.agents.samples import sample_for
+from agent_sdk.agents.finding import MAIN, imports, is_python, parse
+from agent_sdk.agents.loader import AgentFile
+from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.game import Terms
 from agent_sdk.games.origins import is_game_code
-from server.cli.terminal.lineup import find_file
 from server.sandbox.archive import MAX_BYTES, BadArchive, check_totals, gather, pack, unpack
 from server.sandbox.layout import arrange
 
 _PLATFORM = {
     Path(server.__file__).resolve().parent.with_name(name) for name in ("agent_sdk", "sample_agents", "server")
 }
+
+
+class Bundle(NamedTuple):
+    files: dict[str, bytes]
+    main: str
+    """The agent among them, as FILE or FILE:Class."""
 
 
 def _module_files(folder: Path, module: str) -> Iterator[Path]:
@@ -54,15 +62,9 @@ def _with_helpers(path: Path) -> dict[str, bytes]:
     return files
 
 
-def _is_zip(reference: str) -> bool:
-    path = Path(split_class(reference)[0])
-    return path.suffix.lower() == ".zip" and not path.is_dir()
-
-
-def _from_zip(reference: str) -> tuple[dict[str, bytes], str]:
-    name, class_name = split_class(reference)
+def bundle_of_zip(name: str, class_name: str | None) -> Bundle:
     try:
-        if Path(name).stat().st_size > 10 * MAX_BYTES:  # room for clutter, which doesn't count
+        if Path(name).stat().st_size > 10 * MAX_BYTES:  # clutter doesn't count, so the zip itself may be larger
             check_totals(1, Path(name).stat().st_size)
         files, main = arrange(unpack(Path(name).read_bytes()), f"{MAIN}:{class_name or ''}")
     except OSError as error:
@@ -72,32 +74,30 @@ def _from_zip(reference: str) -> tuple[dict[str, bytes], str]:
     match None if class_name else parse(files[main]):
         case ast.Module([ast.ImportFrom(names=[ast.alias(sample, None)])]) if sample != "*":  # as a sample is sent
             main += f":{sample}"
-    return files, main
+    return Bundle(files, main)
 
 
-@contextmanager
-def unzipped(reference: str) -> Iterator[tuple[str, str]]:
-    """An AGENT that can be loaded, and what to call it. A zip is a temporary folder meanwhile."""
-    if not _is_zip(reference):
-        yield reference, reference
-        return
-    files, main = _from_zip(reference)
-    class_name = split_class(main)[1]
-    with tempfile.TemporaryDirectory(prefix="arena-") as folder:
-        with zipfile.ZipFile(io.BytesIO(pack(files))) as archive:
-            archive.extractall(folder)
-        yield folder + (f":{class_name}" if class_name else ""), f"{main} of {split_class(reference)[0]}"
+class _TemporaryFolder:
+    """Removed with this object, or at exit. A copy that is sent to a worker process removes nothing."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="arena-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
-def files_to_send(reference: str, terms: Terms) -> tuple[dict[str, bytes], str]:
-    """What to send, and the agent within it. The student's code isn't run here."""
-    if _is_zip(reference):
-        return _from_zip(reference)
-    file = find_file(reference)
-    if file is None:
-        sample = sample_for(reference, terms)
-        module = "sample_agents" if sample.__module__.startswith("sample_agents.") else sample.__module__
-        return {MAIN: f"from {module} import {sample.__name__}\n".encode()}, f"{MAIN}:{sample.__name__}"
+def extracted(bundle: Bundle) -> AgentFile:
+    folder = _TemporaryFolder()
+    with zipfile.ZipFile(io.BytesIO(pack(bundle.files))) as archive:
+        archive.extractall(folder.path)
+    return replace(AgentFile.in_submission(folder.path, bundle.main), temporary_folder=folder)
+
+
+def bundle_of_sample(sample: type[Agent]) -> Bundle:
+    module = "sample_agents" if sample.__module__.startswith("sample_agents.") else sample.__module__
+    return Bundle({MAIN: f"from {module} import {sample.__name__}\n".encode()}, f"{MAIN}:{sample.__name__}")
+
+
+def bundle_of_file(file: AgentFile) -> Bundle:
     try:
         files = gather(file.path.parent) if file.has_folder else _with_helpers(file.path)
     except OSError as error:
@@ -108,4 +108,4 @@ def files_to_send(reference: str, terms: Terms) -> tuple[dict[str, bytes], str]:
         raise BadArchive(
             f"{error}; {file.path.name} is sent with all of {file.path.parent}, so keep only what it needs there"
         ) from None
-    return arrange(files, f"{file.path.name}:{file.class_name or ''}")
+    return Bundle(*arrange(files, f"{file.path.name}:{file.class_name or ''}"))

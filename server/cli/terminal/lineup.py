@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_sdk.agents.faults import BrokenAgent, Fault
+from agent_sdk.agents.finding import MAIN, split_class
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.loader import AgentFile
 from agent_sdk.agents.naming import agent_name, names_itself
@@ -22,6 +23,7 @@ from agent_sdk.games.registry import BUILT_IN, create, is_code, kind_named, kind
 from agent_sdk.tournament.field import Contender, Faulting, specimen_of
 from agent_sdk.tournament.local_run import entrant_id
 from agent_sdk.tournament.standings import names_apart
+from server.cli.terminal.bundle import Bundle, bundle_of_file, bundle_of_sample, bundle_of_zip, extracted
 from server.cli.terminal.output import notice
 
 TURN_SECONDS = 10.0
@@ -35,17 +37,17 @@ def load_game_code(name: str | None) -> None:
         open_code(Path(name))
 
 
-def find_file(reference: str) -> AgentFile | None:
-    """The agent's file, or None for a sample agent's name."""
-    if Path(reference).suffix != ".py" and reference in sample_names() and not Path(reference, "agent.py").is_file():
-        return None
+def _is_sample(reference: str) -> bool:
+    """Refuses a bare word that names neither a sample agent nor a file."""
+    if Path(reference).suffix != ".py" and reference in sample_names() and not Path(reference, MAIN).is_file():
+        return True
     if reference.replace("-", "_").isidentifier() and len(reference) < 100 and not Path(reference).exists():
         names = list(sample_names())
         hint = suggestion(reference, [*names, *map(str, Path().glob("*.py"))])
         raise UsageError(
             f"there is no file or sample agent {show(reference)}{hint}; the samples are {', '.join(names)}"
         )
-    return AgentFile.find(reference)
+    return False
 
 
 def _game_to_try(terms: Terms) -> Game | None:
@@ -58,26 +60,58 @@ def _game_to_try(terms: Terms) -> Game | None:
 
 @dataclass(frozen=True)
 class NamedAgent:
-    """An agent before the game is known: a sample's name, a loaded file, or a file that fails to load."""
+    """What an AGENT on a command line stands for. Every command resolves it once, with `find` or `load`."""
 
     reference: str
     file: AgentFile | None = None
+    """None for a sample agent, whose class depends on the game."""
+    zipped: Bundle | None = None
+    """What its zip holds, if it came in one."""
     agent: type[Agent] | None = None
+    """The file's class, once it is imported."""
     fault: Fault | None = None
+    """Why it can't start, once it is imported."""
+
+    @classmethod
+    def find(cls, reference: str) -> "NamedAgent":
+        """From a file, FILE:Class, a folder, a zip or a sample's name. None of the student's code is run."""
+        name, class_name = split_class(reference)
+        if Path(name).suffix.lower() == ".zip" and not Path(name).is_dir():
+            zipped = bundle_of_zip(name, class_name)
+            return cls(reference, extracted(zipped), zipped)
+        return cls(reference) if _is_sample(reference) else cls(reference, AgentFile.find(reference))
 
     @classmethod
     def load(cls, reference: str, *, keep_state: bool = False) -> "NamedAgent":
-        file = find_file(reference)
-        if file is None:
-            return cls(reference)
-        file = replace(file, keep_state=keep_state)
+        return cls.find(reference).imported(keep_state=keep_state)
+
+    def imported(self, *, keep_state: bool = False) -> "NamedAgent":
+        """With its class, or the fault of a file that doesn't load."""
+        if self.file is None:
+            return self
+        file = self.file.keeping_state() if keep_state and not self.file.keep_state else self.file
         for name in file.hidden_files():
             notice(f"{name} has the name of one of Python's own modules, which {file.path.name} may get; rename it.")
         try:
-            with Watchdog(IMPORT_SECONDS), file.modules():
-                return cls(reference, file, file.load())
+            with Watchdog(IMPORT_SECONDS):
+                return replace(self, file=file, agent=file.load())
         except BrokenAgent as broken:
-            return cls(reference, file, broken.agent, broken.fault)
+            return replace(self, file=file, agent=broken.agent, fault=broken.fault)
+
+    @property
+    def title(self) -> str:
+        return f"{self.zipped.main} of {split_class(self.reference)[0]}" if self.zipped else self.reference
+
+    @property
+    def folder(self) -> Path:
+        """Where the student keeps the agent's file, or its zip."""
+        return self.file.path.parent if self.file and not self.zipped else Path(self.reference).parent
+
+    def bundle(self, terms: Terms) -> Bundle:
+        """What `arena submit` sends."""
+        if self.file is None:
+            return bundle_of_sample(sample_for(self.reference, terms))
+        return self.zipped or bundle_of_file(self.file)
 
     def kinds(self) -> list[str]:
         """The kinds of game that it can play. ANY_KIND if it could be meant for several; none if it didn't load."""
@@ -94,8 +128,19 @@ class NamedAgent:
         name = agent_name(self.agent) if self.agent else one_line(self.file.path.stem)
         if self.agent and not self.fault and names_itself(self.agent) and (game := _game_to_try(terms)):
             with Watchdog(IMPORT_SECONDS):
-                name = agent_name(specimen_of(replace(self.file, keep_state=False), game) or self.agent)
+                name = agent_name(specimen_of(replace(self.file, kept_modules=None), game) or self.agent)
         return Contender(name, Faulting(self.fault) if self.fault else self.file)
+
+
+def load_all(references: Sequence[str], *, keep_state: bool = False) -> list[NamedAgent]:
+    """Agents that keep their state and come from one file share its modules, so that they can train together."""
+    loaded: list[NamedAgent] = []
+    for named in map(NamedAgent.find, references):
+        kept = {each.file.path: each.file.kept_modules for each in loaded if each.file}
+        if named.file:
+            named = replace(named, file=replace(named.file, kept_modules=kept.get(named.file.path)))
+        loaded.append(named.imported(keep_state=keep_state))
+    return loaded
 
 
 def choose_game(name: str | None, kinds: Sequence[Sequence[str]], settings: Mapping[str, Any]) -> Game:

@@ -8,7 +8,7 @@ import typer
 
 from agent_sdk.core.settings import split_settings
 
-AGENT_HELP = "A file, FILE:Class, a folder holding agent.py, or a sample agent's name."
+AGENT_HELP = "A file, FILE:Class, a folder, a zip, or a sample agent's name."
 GAME_HELP = "A game's id (see `arena game list`), a matrix game's file, or a game's FILE.py."
 
 AgentArgument = Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)]

@@ -14,7 +14,6 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from agent_sdk.agents.faults import BrokenAgent, Fault, OutOfTime
-from agent_sdk.agents.imports import take_code_from
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.loader import AgentFile
 from agent_sdk.agents.naming import agent_name
@@ -56,7 +55,7 @@ def _send(line: bytes) -> None:
 
 
 class Answerer:
-    """One seat's agent, from its file."""
+    """One seat's agent, from a file that keeps its modules. The caller puts those in place."""
 
     def __init__(self, file: AgentFile, opening: Plain, explain: Callable[[Fault, Any], Fault]) -> None:
         self._file, self._terms, self._explain = file, Terms(**opening["terms"]), explain
@@ -106,9 +105,8 @@ def serve_seat(folder: str, questions: Iterable[bytes], *, restricted: bool) -> 
         if "compile" in question:
             return _send(to_json({"action": compile_folder(folder), "fault": None}) + b"\n")
         if answerer is None:
-            take_code_from(partial(stored_code, folder))
-            file, _, class_name = question["main"].partition(":")
-            agent_file = AgentFile(Path(folder, file), class_name or None, keep_state=True)
+            code_of = partial(stored_code, folder)
+            agent_file = AgentFile.in_submission(Path(folder), question["main"], code_of).keeping_state()
             agent_file.modules().__enter__()  # for good: the process is this agent's alone
             answerer = Answerer(agent_file, question, explain)
         line = answerer.answer(question)

@@ -23,21 +23,21 @@ def _key(path: str) -> str:
 
 def compile_folder(folder: str) -> dict[str, str]:
     """A file with an error or a warning is left out, so that its games still tell of that."""
-    compiled, room = {}, _MOST_BYTES
+    compiled, bytes_left = {}, _MOST_BYTES
     warnings.simplefilter("error")
     for path in (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names if name.endswith(".py")):
         with suppress(Exception):
             code = marshal.dumps(compile_file(path))
-            if (room := room - len(code)) < 0:
+            if (bytes_left := bytes_left - len(code)) < 0:
                 break
             compiled[_key(path)] = b64encode(code).decode()
     return compiled
 
 
 def stored_code(folder: str, path: str) -> CodeType:
-    try:
-        with open(f"{code_folder(folder)}/{_key(path)}", "rb", buffering=0) as file:  # noqa: PTH123 (pathlib is slower)
-            code: CodeType = marshal.loads(file.read())
-    except FileNotFoundError:
-        return compile_file(path)
-    return code
+    stored = f"{code_folder(folder)}/{_key(path)}"
+    with suppress(FileNotFoundError), open(stored, "rb", buffering=0) as file:  # noqa: PTH123 (pathlib is slower)
+        code: CodeType = marshal.loads(file.read())
+        return code
+    # Not in an `except` block, where the student's syntax error would be chained to our missing file.
+    return compile_file(path)

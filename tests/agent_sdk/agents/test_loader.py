@@ -17,7 +17,7 @@ def load(folder, source, suffix=""):
 def test_the_one_class_defined_is_found_by_file_or_folder(tmp_path):
     agent = load(tmp_path, IMPORT + "class Mine(Truthful): pass\nAlias = Mine\n")
     assert agent.name == "Mine"
-    assert AgentFile.find(str(tmp_path)).load() is agent
+    assert AgentFile.find(str(tmp_path)).load().name == "Mine"
     assert [path.name for path in tmp_path.iterdir()] == ["agent.py"]
 
 

@@ -32,6 +32,30 @@ def test_every_combination_meets_the_field_and_not_the_others():
     assert (swept.confirmation.mean, swept.confirmation.ahead) == (4.5, 0.5)
 
 
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_class_attribute_is_set_however_it_is_read_and_only_in_the_swept_seat(workers):
+    class Base(MatrixAgent):
+        MOVE = "cooperate"
+
+    class Mine(Base):
+        def get_action(self):
+            return [Base.MOVE, Mine.MOVE, type(self).MOVE, self.MOVE][len(self.history)]
+
+    swept = sweep("prisoners-dilemma", Mine, {"MOVE": ["cooperate", "defect"]}, [Mine], **SHORT | {"workers": workers})
+    assert [(row.name, row.mean) for row in swept.standings] == [("MOVE=defect", 5), ("MOVE=cooperate", 3)]
+    assert (Mine.MOVE, swept.warnings) == ("cooperate", ())
+
+
+def test_identical_play_is_warned_of_but_equal_scores_are_not(caplog):
+    params = {"defections": [0, 1, 3, 4], "last": ["cooperate"]}
+    (warning,) = sweep("prisoners-dilemma", Early, params, [Early], **SHORT).warnings
+    assert "identical play in every game: defections=3, last=cooperate; defections=4, last=cooperate." in warning
+    assert caplog.messages == [warning]
+    params = {"defections": [0, 1], "last": ["cooperate", "defect"]}
+    swept = sweep("prisoners-dilemma", Early, params, [Early], **SHORT)
+    assert ([row.mean for row in swept.standings], swept.warnings) == ([4, 3.5, 3.5, 3], ())
+
+
 def test_margins_are_paired_and_the_winner_plays_other_deals(tmp_path):
     field, size = [Truthful] * 9, {"games": 30, "seed": 1}
     swept = sweep("adx-two-day", Shading, {"share": [0.5, 0.7]}, field, **size)

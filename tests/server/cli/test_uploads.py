@@ -1,6 +1,7 @@
 """An upload competition from the terminal, from the roster to the gradebook."""
 
 import csv
+import gc
 import io
 import json
 import re
@@ -90,6 +91,7 @@ def test_a_time_out_is_replayed_from_a_zip_and_measured(terminal):
     assert done.err.count("imported") == 1
     told = " ".join(done.out.split())
     assert "slow.py of 1.zip" in told
+    gc.collect()  # the command ran in this process, which has not ended
     assert "did not happen" not in told
     assert float(re.search(r"in day 2: the limit is 0.1 s.* ([\d.]+) s on the clock", told)[1]) >= 0.2
     assert not list(terminal.temp.iterdir())

@@ -6,7 +6,7 @@ import pytest
 
 from agent_sdk.agents.loader import AgentFile
 from agent_sdk.core.errors import UsageError
-from server.cli.terminal.bundle import files_to_send
+from server.cli.terminal.lineup import NamedAgent
 from server.course.submissions import Upload
 from server.sandbox.archive import BadArchive, unpack
 from tests.server.sandbox.test_archive import zipped
@@ -14,6 +14,10 @@ from tests.server.sandbox.test_archive import zipped
 AGENT = b"from agent_sdk import OneDayAgent\nclass Mine(OneDayAgent): pass\n"
 HELPER = b"class Table(dict): pass\n"
 LEFT_BEHIND = ["a.py:Zone.Identifier", "a.py\uf03aZone.Identifier", "Icon\r", "Desktop.ini", "Thumbs.db", ".DS_Store"]
+
+
+def files_to_send(reference):
+    return NamedAgent.find(reference).bundle(None)
 
 
 def write(folder, files):
@@ -41,7 +45,7 @@ def test_a_folder_and_its_zip_give_the_same_agent_and_files(tmp_path, around, fi
     upload = Upload.read(zipped(sent), "agent.py")
     assert (unpack(upload.archive), upload.main) == (files, main)
     for reference in ("mine", "mine.zip"):
-        assert files_to_send(str(tmp_path / reference), None) == (files, main)
+        assert files_to_send(str(tmp_path / reference)) == (files, main)
     assert AgentFile.find(str(tmp_path / "mine")).has_folder
 
 
@@ -65,7 +69,7 @@ def test_a_refusal_says_what_was_found(tmp_path, files, words):
     with pytest.raises(BadArchive, match=words):
         Upload.read(zipped(files), "agent.py")
     with pytest.raises((UsageError, BadArchive), match=words):
-        files_to_send(str(tmp_path), None)
+        files_to_send(str(tmp_path))
 
 
 def test_a_class_picks_its_file():
@@ -102,5 +106,5 @@ def test_a_file_goes_with_what_it_imports_and_agent_py_with_its_folder(tmp_path)
     }
     others = {"agent.py": b"", "unused.py": b"", "tools/unused.py": b"", "os/notes.txt": b""}
     write(tmp_path, needed | others)
-    assert files_to_send(f"{tmp_path}/mine.py:Mine", None) == (needed, "mine.py:Mine")
-    assert files_to_send(f"{tmp_path}/agent.py", None) == (needed | others, "agent.py")
+    assert files_to_send(f"{tmp_path}/mine.py:Mine") == (needed, "mine.py:Mine")
+    assert files_to_send(f"{tmp_path}/agent.py") == (needed | others, "agent.py")

@@ -7,14 +7,13 @@ from typing import Annotated
 
 import typer
 
-from agent_sdk.agents.finding import listing, split_class
+from agent_sdk.agents.finding import listing
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.text import count, one_line
 from server.cli.terminal import options, output, remote
-from server.cli.terminal.bundle import files_to_send
 from server.cli.terminal.faults import explanation
-from server.cli.terminal.lineup import load_game_code
+from server.cli.terminal.lineup import NamedAgent, load_game_code
 from server.cli.terminal.missing import advice_on_missing
 from server.cli.terminal.remote import Course
 from server.sandbox.archive import pack
@@ -85,11 +84,10 @@ def submit(
     load_game_code(game)
     with remote.connect(staff=login is not None) as course:
         chosen = remote.choose_competition(course, competition, "upload")
-        files, main = files_to_send(agent, chosen.game)
+        named = NamedAgent.find(agent)
+        files, main = named.bundle(chosen.game)
         submission = _upload(course, chosen, files, main, login)
-    path = Path(split_class(agent)[0])
-    folder = path if path.is_dir() else path.parent
-    output.report(as_json, submission, *_verdict_lines(submission, chosen, folder, set(files)))
+    output.report(as_json, submission, *_verdict_lines(submission, chosen, named.folder, set(files)))
     raise typer.Exit(0 if submission.verdict == "accepted" else 1)
 
 

@@ -25,7 +25,6 @@ from agent_sdk.games.registry import kind_named, restore_game
 from agent_sdk.referee.record import Record, SeatView, to_plain
 from agent_sdk.referee.replay import load_record, parse_record, reading, retry, verify, view_of
 from server.cli.terminal import lineup, options, output, remote
-from server.cli.terminal.bundle import unzipped
 from server.cli.terminal.plots import check_chart_file, save_chart
 
 _FAULTS_SHOWN = 5
@@ -58,7 +57,9 @@ def _fault_lines(faults: list[Fault], turn_word: str) -> list[str]:
     lines = [
         f"{turn_word.title()} {each.turn}: {each}\n{each.traceback or ''}".strip() for each in faults[:_FAULTS_SHOWN]
     ]
-    return lines + ([f"... and {len(faults) - len(lines):,} more."] if len(faults) > len(lines) else [])
+    if len(faults) > len(lines):
+        lines.append(f"... and {len(faults) - len(lines):,} more.")
+    return lines
 
 
 def _story_sections(view: SeatView, story: Story) -> Iterator[Section]:
@@ -116,9 +117,9 @@ def _time_lines(late: Fault, spent: list[Spent], word: str) -> list[str]:
     return lines
 
 
-def _imported_once(reference: str, terms: Terms) -> AgentFactory:
+def _imported_once(named: lineup.NamedAgent, terms: Terms) -> AgentFactory:
     """A second import, as to learn the agent's name, would take time and draw random numbers again."""
-    named = lineup.NamedAgent.load(reference, keep_state=True)
+    named = named.imported(keep_state=True)
     if named.file and named.agent and not named.fault and not mismatch(named.agent, terms):
         return named.file
     return named.as_contender(terms).factory
@@ -126,10 +127,11 @@ def _imported_once(reference: str, terms: Terms) -> AgentFactory:
 
 def _retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
     word = kind_named(view.game.kind).turn_word
-    with unzipped(reference) as (loadable, title), output.agents_print_to_stderr():
+    named = lineup.NamedAgent.find(reference)
+    with output.agents_print_to_stderr():
         seed_globals(view.agent_seed)  # before the import, as in a hosted game
         cpu, wall = time.process_time(), time.perf_counter()
-        factory = _imported_once(loadable, view.game)
+        factory = _imported_once(named, view.game)
         turns, spent = [], [Spent(0, time.process_time() - cpu, time.perf_counter() - wall)]
         with Watchdog(lineup.TURN_SECONDS):
             for each in retry(view, factory):
@@ -160,7 +162,7 @@ def _retry_agent(view: SeatView, reference: str, *, debug: bool) -> Extra:
         notes.append(f"It acted exactly as on record in every {word}.")
     data: dict[str, Any] = {"actions": [turn.action for turn in turns], "same": not changed, "faults": faults}
     data |= {"cpu_seconds": spent[-1].cpu_seconds, "wall_seconds": spent[-1].wall_seconds}
-    return Extra(not faults, [Section(f"{title}, in this seat", notes=notes)], {"agent": data})
+    return Extra(not faults, [Section(f"{named.title}, in this seat", notes=notes)], {"agent": data})
 
 
 def replay(

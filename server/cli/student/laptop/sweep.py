@@ -1,16 +1,12 @@
 """`arena sweep`."""
 
 import ast
-from dataclasses import replace
-from functools import partial
+import re
 from itertools import count
 from typing import Annotated, Any
 
 import typer
 
-from agent_sdk.agents.loader import AgentFile
-from agent_sdk.agents.tuning import tuned
-from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.text import show
 from agent_sdk.referee.record import Record
@@ -23,13 +19,36 @@ from server.cli.terminal import lineup, options, output
 from server.cli.terminal.faults import FaultLog
 from server.cli.terminal.plots import check_chart_file
 
+# A quoted text, or else one character. An apostrophe within a word opens no quote.
+_PIECES = re.compile(r"""(?<!\w)(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|.""", re.DOTALL)
+
 
 def _value(text: str) -> Any:
-    """A number, True, False or None as Python reads it; anything else is text."""
+    """As Python reads it, if it is a number, True, False, None or another literal. Anything else is text."""
     try:
         return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
     except (ValueError, SyntaxError, TypeError):
+        if text.startswith(("[", "(", "{", '"', "'")):
+            raise UsageError(
+                f"can't read the value {show(text)} of --param. Close each bracket and quote, and put text within "
+                """brackets in quotes, as in --param 'wanted=["A","B"],["A"]'"""
+            ) from None
         return text
+
+
+def _split(values: str) -> list[str]:
+    """At the commas that are outside brackets and quotes."""
+    parts, depth = [""], 0
+    for piece in _PIECES.findall(values):
+        if piece in ("[", "(", "{"):
+            depth += 1
+        elif piece in ("]", ")", "}"):
+            depth -= 1
+        if piece == "," and depth <= 0:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return [part.strip() for part in parts if part.strip()]
 
 
 def _params(pairs: list[str]) -> dict[str, list[Any]]:
@@ -38,16 +57,8 @@ def _params(pairs: list[str]) -> dict[str, list[Any]]:
         key, equals, values = pair.partition("=")
         if not equals:
             raise UsageError(f"{show(pair)} must have the form KEY=V1,V2,...")
-        listed = (text.strip() for text in values.strip().strip("[]").split(","))
-        params.setdefault(key.strip().replace("-", "_"), []).extend(map(_value, filter(None, listed)))
+        params.setdefault(key.strip().replace("-", "_"), []).extend(map(_value, _split(values)))
     return params
-
-
-def _with_values(agent: AgentFactory, values: dict[str, Any]) -> AgentFactory:
-    if not isinstance(agent, AgentFile):
-        return tuned(agent, values)
-    tuned(agent.load(), values)  # which refuses a name that it lacks, before any game
-    return replace(agent, parameters=values)
 
 
 def sweep(
@@ -82,7 +93,7 @@ def sweep(
 
         field = lineup.opposition(rules, rivals)
         bench = Bench(rules, field, games, workers, target.turn_seconds, target.time_limits, watch)
-        result = play_sweep(bench, partial(_with_values, own.factory), _params(params), seed, planned=total.append)
+        result = play_sweep(bench, own.factory, _params(params), seed, planned=total.append)
     document = {"game": rules.id, **vars(result), "best": result.best, "faults": faults.data()}
     output.report(as_json, document, section_of(result, f"{rules.id}: {rules.score_word}, seed {result.seed}"))
     if plot:

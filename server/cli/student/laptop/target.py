@@ -51,7 +51,7 @@ class Target:
         return cls(game or terms.id, chosen_settings, chosen)
 
     def line_up(self, references: Sequence[str], *, keep_state: bool = False) -> tuple[Game, list[Contender]]:
-        loaded = [lineup.NamedAgent.load(reference, keep_state=keep_state) for reference in references]
+        loaded = lineup.load_all(references, keep_state=keep_state)
         game = lineup.choose_game(self.game, [each.kinds() for each in loaded], self.settings)
         return game, [each.as_contender(game.terms) for each in loaded]
 

@@ -68,6 +68,37 @@ def test_keep_state(work):
     assert "needs one worker" in arena(*line, "--workers", 2, cwd=work).stderr
 
 
+def test_agents_of_one_file_keep_one_state(work):
+    line = ["simulate", "remembers", "remembers/agent.py:Mine", "--keep-state", "--games", 1, *GAME]
+    # They fill one list, so both defect from round 11 of the first of their two games.
+    assert [row["mean"] for row in json.loads(arena(*line, cwd=work).stdout)["standings"]] == [(2 + 1) / 2] * 2
+
+
+def test_a_zip_plays_as_its_folder_does(work):
+    (work / "mine.zip").write_bytes(pack(gather(work / "from-main")))
+    result = arena("simulate", "mine.zip", "constant", "--games", 1, *GAME, cwd=work)
+    assert json.loads(result.stdout)["standings"][0]["mean"] == 5
+
+
+def test_a_sweep_of_lists_leaves_an_opponent_from_the_same_file_alone(work):
+    plays = "    def get_action(self): return Mine.plan.pop() if Mine.plan else 'cooperate'\n"
+    (work / "planned.py").write_text(HEAD + "    plan = []\n" + plays)
+    line = ["sweep", "planned.py", "--against", "planned.py", "--workers", 1, "--games", 2, *GAME, "--param"]
+    result = arena(*line, 'plan=["defect","defect"],["defect"],[],["cooperate"]', cwd=work)
+    means = {tuple(row["params"]["plan"]): row["mean"] for row in json.loads(result.stdout)["standings"]}
+    assert means == pytest.approx({("defect", "defect"): 3.2, ("defect",): 3.1, (): 3, ("cooperate",): 3})
+    assert "identical play in every game: plan=[]; plan=['cooperate']." in result.stderr
+    assert "can't read the value" in arena(*line, 'plan=["defect",["defect"]', cwd=work).stderr
+
+
+@needs_sandbox
+def test_a_syntax_error_is_all_of_its_traceback(course):
+    course.create("c", "prisoners-dilemma", entry="upload")
+    content = pack({"agent.py": b"def (\n"})
+    fault = course.call("POST", "/competitions/c/submissions", course.entrant("ann"), content=content)["fault"]
+    assert fault["traceback"].startswith('  File "agent.py", line 1')
+
+
 def test_what_cannot_work_is_explained(work):
     (work / "hidden.py").write_text("from random import mine\n")
     (work / "lost.py").write_text("import pickle\npickle.loads(b'c__main__\\nModel\\n)R.')\n")

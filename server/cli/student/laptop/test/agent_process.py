@@ -6,6 +6,7 @@ import queue
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import suppress
 from typing import Any, Self
@@ -18,11 +19,13 @@ class AgentProcess:
 
     def __init__(self, reference: str, game: str | None) -> None:
         self._reference = reference
+        # The child is killed in the end, so it can't remove its own temporary files, such as an unpacked zip.
+        self._temporary = tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.hosting", reference, game or ""],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONHASHSEED": "0"},  # sets in the server's order
+            env={**os.environ, "PYTHONHASHSEED": "0", "TMPDIR": self._temporary.name},  # sets in the server's order
             text=True,
             start_new_session=True,
         )
@@ -43,6 +46,7 @@ class AgentProcess:
                 os.killpg(self._process.pid, signal.SIGKILL)  # with any process that the agent started
         self._process.kill()
         self._process.wait()
+        self._temporary.cleanup()
         assert self._process.stdin is not None
         with suppress(OSError):
             self._process.stdin.close()

@@ -16,7 +16,7 @@ from agent_sdk.core.seeding import derive
 from agent_sdk.games.registry import outside_origin
 from agent_sdk.referee.record import Record, SeatView, seat_view, to_plain
 from server.cli.student.laptop.test.agent_process import AgentProcess
-from server.cli.terminal.bundle import files_to_send
+from server.cli.terminal.lineup import NamedAgent
 from server.course.submissions import Upload
 from server.play.uploads.verdict import TRIAL_GAMES, Verdict, hold_trial
 from server.sandbox.archive import pack
@@ -45,7 +45,7 @@ class Forecast:
         self._verdict: Verdict | None = None
         self._unsendable: str | None = None
         try:
-            files, main = files_to_send(reference, game.terms)
+            files, main = NamedAgent.find(reference).bundle(game.terms)
             self._upload = Upload.read(pack(files), main)  # as the server takes in what `arena submit` sends
         except (ArenaError, OSError) as error:
             self._unsendable = str(error)

@@ -20,7 +20,7 @@ from agent_sdk.core.seeding import seed_globals
 from agent_sdk.referee.record import SeatView
 from agent_sdk.referee.replay import retry
 from server.cli.student.laptop.test.agent_process import ParentPipes
-from server.cli.terminal.lineup import TURN_SECONDS, NamedAgent, find_file, load_game_code
+from server.cli.terminal.lineup import TURN_SECONDS, NamedAgent, load_game_code
 from server.cli.terminal.quiet import quiet_libraries
 from server.sandbox.child.forbidden import on_forbidden_call
 
@@ -54,9 +54,10 @@ def _host(reference: str, game: str, parent: ParentPipes) -> None:
 
     quiet_libraries()
     load_game_code(game)
-    if file := find_file(reference):
-        on_forbidden_call(file.path.parent, forbidden)
-    named = NamedAgent.load(reference, keep_state=True)
+    found = NamedAgent.find(reference)
+    if found.file:
+        on_forbidden_call(found.file.path.parent, forbidden)
+    named = found.imported(keep_state=True)
     parent.report(kinds=named.kinds())
     entrant = named.as_contender(Terms(**parent.order()["terms"]))
     parent.report(name=entrant.name, fault=named.fault and asdict(named.fault))
