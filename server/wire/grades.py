@@ -1,6 +1,7 @@
 """Staff's reports on a run. These show logins."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import ConfigDict, Field
 
@@ -99,12 +100,18 @@ class Gradebook(Reply):
 
 
 class FillRequest(Request):
-    text: str = Field(description="A gradebook, as Canvas or Moodle exports it in CSV.")
+    text: str = Field(description="A gradebook, as Canvas, Moodle or Brightspace exports it in CSV.")
     filename: str = Field("the gradebook", description="For messages.")
     column: str = Field(max_length=255, description="The title of the column to fill. It is added if it is new.")
     value: str = Field(max_length=255, description="mean, lead, rank or beats:BASELINE.")
     points: float | None = Field(
         None, gt=0, le=MAX_POINTS, description="What the column is out of, and what beating the baseline earns."
+    )
+    scale: str | None = Field(
+        None, max_length=255, description="LOW:HIGH. LOW earns 0 and HIGH the points; values beyond are clipped."
+    )
+    too_close: Literal["pass", "fail"] | None = Field(
+        None, description="For those too close to the baseline to call. Without it, they get no grade."
     )
 
 
@@ -112,7 +119,7 @@ class Filled(Reply):
     run: int
     column: str = Field(description="Its whole title.")
     filled: int = Field(description="How many cells.")
-    not_played: list[str] = Field(description="Logins that are in the file and weren't in the run. Their cells stay.")
+    not_played: list[str] = Field(description="Logins that are in the file and weren't in the run. They get no row.")
     only_in_file: list[str]
     only_in_arena: list[str]
     notes: list[str]

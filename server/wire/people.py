@@ -81,6 +81,7 @@ class RosterFile(Request):
     text: str
     filename: str = "roster"
     competition: str | None = Field(None, description="Where the file's teams hold. Without it, on the roster.")
+    teams_from: str | None = Field(None, description="The heading of the column that names the teams.")
     dry_run: bool = Field(False, description="Say what would happen, and change nothing.")
 
 

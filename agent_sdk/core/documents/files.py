@@ -13,6 +13,11 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 def decode(data: bytes, filename: str) -> str:
     """The text of a file in UTF-8, or in Excel's Windows CSV or Unicode text."""
+    return decode_with_notes(data, filename)[0]
+
+
+def decode_with_notes(data: bytes, filename: str) -> tuple[str, list[str]]:
+    """The notes say how a file that isn't Unicode was read, since nothing in it names its code page."""
     from charset_normalizer import from_bytes  # most commands read no file
 
     if data.startswith(_WORKBOOKS):
@@ -26,10 +31,18 @@ def decode(data: bytes, filename: str) -> str:
     match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise UsageError(f"{filename} is not UTF-8 text, nor a CSV from Excel for Windows; save it as UTF-8")
-    return text
+    guessed = (
+        f"{filename} is not Unicode, so it was read as Western European (Windows-1252); "
+        "if names look wrong, save it as CSV UTF-8 and import it again"
+    )
+    return text, [guessed] if match.encoding == "cp1252" else []
 
 
 def read_text(path: Path, limit: int) -> str:
+    return decode(read_bytes(path, limit), path.name)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -37,4 +50,4 @@ def read_text(path: Path, limit: int) -> str:
         raise UsageError(f"can't read {path}: {error.strerror}") from None
     if len(data) > limit:
         raise UsageError(f"{path} is larger than the limit of {limit / 1e6:g} MB")
-    return decode(data, path.name)
+    return data

@@ -19,7 +19,7 @@ PlayedIn = Annotated[int | None, Query(ge=1, le=MAX_ID, description="A finished 
 
 @router.post("/gradebook/fill")
 def fill_column(name: str, request: FillRequest, caller: Staff, arena: TheArena, run: WhichRun = None) -> Filled:
-    """Fill one column of a gradebook from Canvas or Moodle. Nothing is stored."""
+    """Fill one column of a gradebook from Canvas, Moodle or Brightspace. Nothing is stored."""
     with arena.database.read() as session:
         return fill_gradebook(session, name, request, run)
 

@@ -2,6 +2,7 @@
 
 import tempfile
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.files import read_text
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.text import count
+from agent_sdk.core.text import count, show
 from server.cli.admin.runs import WhichRun
 from server.cli.terminal import options, output, remote
 from server.wire.grades import MAX_POINTS, CodeListing, Filled, Gradebook
@@ -28,34 +29,45 @@ def export(
     run: WhichRun = None,
     file: Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")] = None,
     into: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A gradebook from Canvas or Moodle, to fill a copy of.")
+        Path | None, typer.Option(metavar="FILE", help="A gradebook from Canvas, Moodle or Brightspace.")
     ] = None,
     column: Annotated[str | None, typer.Option(metavar="TITLE", help="The column to fill, or to add.")] = None,
     value: Annotated[str | None, typer.Option(help="What goes in it: mean, lead, rank or beats:BASELINE.")] = None,
     points: Annotated[
         float | None, typer.Option(metavar="N", help="What the column is out of, and what beating the baseline earns.")
     ] = None,
+    scale: Annotated[
+        str | None, typer.Option(metavar="LOW:HIGH", help="Map this span of the value onto 0 to the points, and clip.")
+    ] = None,
+    too_close: Annotated[
+        str | None, typer.Option(metavar="pass|fail", help="For those too close to the baseline to call.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write a gradebook CSV of the run that the leaderboard shows, or fill a column of Canvas's or Moodle's."""
+    """Write a gradebook CSV of the run that the leaderboard shows, or fill a column of your course's."""
     if points is not None and not 0 < points <= MAX_POINTS:
         raise UsageError(f"--points must be above 0 and at most {MAX_POINTS:,}, not {points:g}")
+    if too_close not in (None, "pass", "fail"):
+        raise UsageError(f"--too-close must be 'pass' or 'fail', not {show(too_close)}")
+    request = {"column": column, "value": value, "points": points, "scale": scale, "too_close": too_close}
     if into and column and value:
-        _fill(name, into, file, run, {"column": column, "value": value, "points": points}, as_json)
+        _fill(name, into, file, run, request, as_json)
         return
-    if any(each is not None for each in (into, column, value, points)):
+    if any(each is not None for each in (into, *request.values())):
         raise UsageError("to fill a gradebook, give all of --into FILE, --column TITLE and --value")
     with remote.connect(staff=True) as course:
         book = course.get(Gradebook, f"{competition_path(name)}/gradebook", run=run)
     if file:
         file.write_text(book.csv(), encoding="utf-8-sig")  # the mark by which Excel knows UTF-8
-    elif not as_json:
+        output.report(as_json, book, f"Wrote run {book.run} to {file}.")
+        return
+    if not as_json:
         output.notice(f"This is run {book.run}.")
-    output.report(as_json, book, f"Wrote run {book.run} to {file}." if file else book.csv().rstrip())
+    output.report_csv(as_json, book, book.csv())
 
 
 def _fill(
-    name: str, into: Path, named: Path | None, run: int | None, request: dict[str, object], as_json: bool
+    name: str, into: Path, named: Path | None, run: int | None, request: Mapping[str, object], as_json: bool
 ) -> None:
     text = read_text(into, _GRADEBOOK_BYTES)
     file = named or into.with_name(f"{into.stem}-filled.csv")
@@ -64,11 +76,11 @@ def _fill(
     if file.exists() and file.samefile(into):
         raise UsageError(f"--output must be a new file, so that {into} stays as it was")
     with remote.connect(staff=True) as course:
-        body = request | {"text": text, "filename": into.name}
+        body = {**request, "text": text, "filename": into.name}
         filled = course.call(Filled, "POST", f"{competition_path(name)}/gradebook/fill{_query(run)}", json=body)
     file.write_bytes(filled.text.encode())
     lists = {
-        "Didn't play, so left as they were": filled.not_played,
+        "Didn't play, so left out": filled.not_played,
         f"In {into.name} but not in {name}": filled.only_in_file,
         f"In {name} but not in {into.name}": filled.only_in_arena,
     }

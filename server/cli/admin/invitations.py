@@ -52,5 +52,5 @@ def reissue(dry_run: DryRun = False, as_json: options.Json = False) -> None:
     with remote.connect(staff=True) as course:
         people = course.call_list(Reissued, "POST", "/unused-tokens", params={"dry_run": dry_run})
     rows = [each.document() for each in people]
-    output.report(as_json, {"entrants": rows}, to_csv(TOKEN_COLUMNS, rows).rstrip())
+    output.report_csv(as_json, {"entrants": rows}, to_csv(TOKEN_COLUMNS, rows))
     output.notice(f"{'Would reissue' if dry_run else 'Reissued'} {count(len(rows), 'unused token')}.")

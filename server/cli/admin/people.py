@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from agent_sdk.client.http import segment
-from agent_sdk.core.documents.files import read_text
+from agent_sdk.core.documents.files import decode_with_notes, read_bytes
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.documents.story import Cell, Section
 from server.cli.admin.asking import Yes, carry_out
@@ -156,12 +156,16 @@ def import_roster(
     competition: Annotated[
         str | None, typer.Option(metavar="NAME", help="Set the file's teams only there, and not on the roster.")
     ] = None,
+    teams_from: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that names the teams.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how the file is read, and change nothing.")] = False,
     yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
     """Add the students who are new, set the file's teams, and print the new tokens once, as CSV."""
-    request = RosterFile(text=read_text(file, 1_500_000), filename=file.name, competition=competition, dry_run=dry_run)
+    text, notes = decode_with_notes(read_bytes(file, 1_500_000), file.name)
+    for note in notes:
+        output.notice(note)
+    request = RosterFile(text=text, filename=file.name, competition=competition, teams_from=teams_from, dry_run=dry_run)
     body = request.model_dump(exclude_defaults=True)
     with remote.connect(staff=True) as course:
         if dry_run:
@@ -173,5 +177,5 @@ def import_roster(
         else:
             imported = carry_out(course, Imported, "POST", "/roster", yes=yes, json=body)
             sheet = to_csv(TOKEN_COLUMNS, map(dict, imported.entrants))
-            output.report(as_json, imported, *([sheet.rstrip()] if imported.entrants else []))
+            output.report_csv(as_json, imported, sheet if imported.entrants else "")
     output.notice(imported.summary() + (" Tokens are shown only this once." if imported.entrants else ""))

@@ -1,5 +1,6 @@
 """Printing. Results go to stdout; progress, notices and agents' prints go to stderr."""
 
+import codecs
 import json
 import os
 import re
@@ -60,6 +61,18 @@ def report(as_json: bool, document: Any, *parts: Section | str) -> None:
             say(part)
         else:
             show(part)
+
+
+def report_csv(as_json: bool, document: Any, sheet: str) -> None:
+    """A result that is a CSV. A file gets UTF-8, since the system's code page may lack the letters of a name."""
+    if as_json or sys.stdout.isatty():
+        report(as_json, document, *([sheet.rstrip()] if sheet else []))
+        return
+    # Where that code page is the custom, as on Windows, spreadsheets know UTF-8 only by its mark.
+    marked = not sheet.isascii() and codecs.lookup(sys.stdout.encoding).name != "utf-8"
+    sys.stdout.flush()
+    sys.stdout.buffer.write(printable(sheet).encode("utf-8-sig" if marked else "utf-8", errors="replace"))
+    sys.stdout.buffer.flush()
 
 
 def _folded(text: str) -> str:

@@ -63,8 +63,8 @@ class _ImportPlan:
             return row
         else:
             require_staying(person)
-            # An empty cell erases nothing. Each source spells names its own way, so the first spelling stays.
-            details = person.real_name or new.real_name, new.email or person.email, new.section or person.section
+            # An empty cell erases nothing.
+            details = new.real_name or person.real_name, new.email or person.email, new.section or person.section
             if details != (person.real_name, person.email, person.section):
                 self._details[person], row.change = details, "updated"
             if person.withdrawn:
@@ -99,6 +99,8 @@ class _ImportPlan:
         yield from (*self._roster.notes, *self._remarks)
         if moved := [self._people[row.login.casefold()].login for row in self.rows if row.change == "moved"]:
             yield f"the team changes for {count(len(moved), 'student')}: {some(moved)}"
+        if renamed := [each.login for each, (name, _, _) in self._details.items() if each.real_name not in ("", name)]:
+            yield f"the name changes for {count(len(renamed), 'student')}: {some(renamed)}"
         if self._competition and not self._named_a_team:
             yield f"the file names no team, so none was set for {self._competition}"
         yield from (*self.teams.notes(), *self._mixed_teams(), *_look_alikes(self._people.values(), self._added))

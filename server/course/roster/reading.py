@@ -5,28 +5,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from agent_sdk.core.errors import UsageError
+from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import one_line, show
 from server.course.access.mail import is_address
 from server.course.people import check_login
-from server.course.roster.team_names import is_placeholder, split_by_section, teams_from_groups
+from server.course.roster.team_names import is_placeholder, split_by_section
 from server.course.tables import Row, find_table, heading, rows_of
 from server.wire.people import NewPerson
+from server.wire.steps import by_command
 
 MAX_PEOPLE = 5000
 
 # Headings, in order of preference.
 _EMAIL = ("email", "emails", "email address", "e mail")
 _LOGIN = ("sis login id", "login", "logins", "login id", "netid", *_EMAIL, "username")
-_OWN_TEAM = ("team", "team name")
-_TEAM = (*_OWN_TEAM, "group name")
-_GROUPS = ("groups", "group")
+_TEAM = ("team", "teams", "team name", "team number", "team no", "team no.", "team #")
+_CANVAS_TEAM = "group name"
 _NAME = ("student", "name", "full name")
 _FIRST_NAME = ("first name", "firstname", "given name")
 _LAST_NAME = ("last name", "lastname", "surname", "family name")
 _SECTION = ("section", "sections", "section name")
 _STATUS = ("enrollment status", "enrolment status", "enrollment state", "registration status", "status")
-_KNOWN = {*_LOGIN, *_TEAM, *_GROUPS, *_NAME, *_FIRST_NAME, *_LAST_NAME, *_SECTION, *_STATUS, "role"}
+_AVAILABLE = ("availability", "available")  # Blackboard's
+_READ = {*_LOGIN, *_NAME, *_FIRST_NAME, *_LAST_NAME, *_SECTION, *_STATUS, *_AVAILABLE, "role"}
+_KNOWN = {*_READ, *_TEAM, _CANVAS_TEAM, "group", "groups"}
+_IDS = ("id", "sid", "sis user id", "student id", "id number", "integration id")
 
 _ENROLLED = re.compile(r"|(web )?registered|enroll?ed|active|current|invited")
 _GONE = re.compile(
@@ -57,13 +60,40 @@ def _plain_list(text: str, filename: str, enough: int) -> list[Row]:
 
 
 def _table(text: str, filename: str) -> tuple[list[str], list[Row]]:
-    """The headings, and the rows below them."""
+    """The header, and the rows below them."""
     enough = MAX_PEOPLE + 2  # to tell that there are too many
     table = find_table(text, filename, keys=_LOGIN, known=_KNOWN, typed=True)
     if table is None:
         return ["login"], _plain_list(text, filename, enough)
     rows = [(line, [cell.strip() for cell in cells]) for line, cells in islice(table.rows, enough)]
-    return [heading(cell) for cell in table.header], rows
+    return [cell.strip() for cell in table.header], rows
+
+
+def _team_column(header: Sequence[str], filename: str, named: str | None) -> str | None:
+    """Its heading. Unless staff name one, it must plainly mean a team: a group may as well be a section."""
+    headings = [heading(cell) for cell in header]
+    if named is None:
+        plain = (*_TEAM, _CANVAS_TEAM) if {"canvas user id", "login id"} & set(headings) else _TEAM
+        return next((each for each in plain if each in headings), None)
+    if (found := headings.count(heading(named))) != 1:
+        with about("teams_from"):
+            raise UsageError(
+                f"{filename} has {'several columns' if found else 'no column'} headed {show(named)}; "
+                f"its columns are {_listed(header)}"
+            )
+    return heading(named)
+
+
+def _listed(titles: Sequence[str]) -> str:
+    return ", ".join(map(show, titles[:20])) + (" and more" if titles[20:] else "")
+
+
+def _unused(header: Sequence[str], rows: Sequence[Row]) -> list[str]:
+    """Columns that hold something and might name teams. Canvas's grades, which have points possible, don't."""
+    points = [cells for _, cells in rows if heading(cells[0]) == "points possible"]
+    graded = {at for cells in points for at, cell in enumerate(cells) if cell}
+    filled = {at for _, cells in rows for at, cell in enumerate(cells) if cell} - graded
+    return [title for at, title in enumerate(header) if at in filled and heading(title) not in {*_READ, *_IDS}]
 
 
 def _first(row: Mapping[str, str], headings: Sequence[str]) -> str:
@@ -85,11 +115,13 @@ def _why_no_student(row: Mapping[str, str]) -> str | None:
     role, status = row.get("role", ""), _first(row, _STATUS)
     if role and role.casefold() != "student":
         return f"whose role is {show(role)}"
+    if heading(available := _first(row, _AVAILABLE)) in ("no", "n"):
+        return f"whose availability is {show(available)}"
     return f"whose status is {show(status)}" if _GONE.search(heading(status)) else None
 
 
-def _person(row: Mapping[str, str]) -> NewPerson:
-    login, name, email, team = _first(row, _LOGIN), _name(row), _first(row, _EMAIL), _first(row, _TEAM)
+def _person(row: Mapping[str, str], team: str) -> NewPerson:
+    login, name, email = _first(row, _LOGIN), _name(row), _first(row, _EMAIL)
     if not login:
         raise UsageError(f"{show(name) if name else 'the row'} has no login")
     return NewPerson(
@@ -101,9 +133,9 @@ def _person(row: Mapping[str, str]) -> NewPerson:
     )
 
 
-def _doubts(row: Mapping[str, str]) -> Iterator[str]:
+def _doubts(row: Mapping[str, str], team: str) -> Iterator[str]:
     """Cells that were not taken at their word."""
-    email, team, status = _first(row, _EMAIL), _first(row, _TEAM), _first(row, _STATUS)
+    email, status = _first(row, _EMAIL), _first(row, _STATUS)
     if team and is_placeholder(team):
         yield f"{show(team)} was read as no team"
     if not is_placeholder(email) and not is_address(email) and email != _first(row, _LOGIN):
@@ -112,15 +144,15 @@ def _doubts(row: Mapping[str, str]) -> Iterator[str]:
         yield f"the status {show(status)} was read as enrolled"
 
 
-def read_roster(text: str, filename: str) -> Roster:
+def read_roster(text: str, filename: str, teams_from: str | None = None) -> Roster:
     """Raises `UsageError` that names the bad rows, if there are any."""
     filename = one_line(filename)
-    headings, rows = _table(text, filename)
+    header, rows = _table(text, filename)
+    headings, team_column = [heading(cell) for cell in header], _team_column(header, filename, teams_from)
     if len(rows) > MAX_PEOPLE:
         raise UsageError(f"{filename} has too many rows; the limit is {MAX_PEOPLE:,}")
     roster, problems = Roster(), []
     seen: dict[str, tuple[int, NewPerson]] = {}
-    groups: dict[str, str] = {}
     doubts: dict[str, int] = {}
     for line, cells in rows:
         row = dict(zip(headings, [*cells, *[""] * len(headings)], strict=False))
@@ -129,18 +161,22 @@ def read_roster(text: str, filename: str) -> Roster:
         if reason := _why_no_student(row):
             roster.notes.append(f"{filename}:{line}: passed over {show(_first(row, _LOGIN))}, {reason}")
             continue
+        team = "" if team_column is None else row[team_column]
         try:
             if any(cells[len(headings) :]):
                 raise UsageError("the row has more columns than the header; put text that holds commas in quotes")
-            person = _person(row)
+            if "," in team and teams_from and team_column not in _TEAM:  # as Moodle lists all of a student's groups
+                raise UsageError(
+                    f"{show(team)} may be several groups; keep only the team, or head the column Team if it is one name"
+                )
+            person = _person(row, team)
             first_line, first = seen.setdefault(person.login.casefold(), (line, person))
             if (first.team or "").casefold() != (person.team or "").casefold() or first.real_name != person.real_name:
                 raise UsageError(f"{person.login} is also on line {first_line}, with another name or team")
         except UsageError as error:
             problems.append(f"{filename}:{line}: {error}")
             continue
-        groups.setdefault(first.login, _first(row, _GROUPS))
-        for doubt in _doubts(row):
+        for doubt in _doubts(row, team):
             doubts.setdefault(doubt, line)
     if problems:
         more = [f"... and {len(problems) - 10} more bad rows"] if len(problems) > 10 else []
@@ -149,9 +185,16 @@ def read_roster(text: str, filename: str) -> Roster:
     if not roster.people:
         raise UsageError("\n".join([f"{filename} lists no students", *roster.notes[:10]]))
     roster.notes += [f"{filename}:{line}: {doubt}" for doubt, line in doubts.items()]
-    # Canvas and Moodle name a group once in a course. Only staff's own sheets number teams within a section.
-    if set(headings) & set(_OWN_TEAM):
+    if "email address" in headings and "role" not in headings:  # Moodle's participants
+        roster.notes.append(
+            f"{filename} has no Role column, so everyone in it was read as a student, teachers too; "
+            "in Moodle, filter the participants by the role Student before you download them"
+        )
+    if team_column is None and (unused := _unused(header, rows)):
+        roster.notes.append(
+            f"no teams were read, and these columns were not used: {_listed(unused)}; "
+            f"if one names teams, take the teams from it{by_command('admin roster import FILE --teams-from COLUMN')}"
+        )
+    if team_column != _CANVAS_TEAM:  # Canvas names a group once in a course
         roster.notes += split_by_section(roster.people)
-    elif not set(headings) & set(_TEAM):
-        roster.notes += teams_from_groups(roster.people, groups)
     return roster

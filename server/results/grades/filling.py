@@ -1,14 +1,15 @@
-"""Filling one column of a Canvas or Moodle gradebook with a run's results."""
+"""Filling one column of a course's gradebook with a run's results."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.errors import UsageError, suggestion
+from agent_sdk.core.errors import UsageError, about, suggestion
 from agent_sdk.core.text import count, show
 from server.results.gradebook import gradebook
-from server.results.grades.lms import read_sheet
+from server.results.grades.lms import by_flag, number, read_sheet
 from server.wire.grades import Filled, FillRequest, Grade, Gradebook
 
 _FIGURES = ("mean", "lead", "rank")
@@ -57,67 +58,101 @@ def _match(rows: Sequence[list[str]], grades: Sequence[Grade]) -> tuple[dict[int
     return matched | guesses, [f"{rows[at][0]} as {grade.login}" for at, grade in guesses.items()]
 
 
+def _span(scale: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, scale.split(":"))
+    except ValueError:
+        low = high = 0
+    if low == high or not math.isfinite(high - low):
+        raise UsageError(f"the scale must be two different numbers, LOW:HIGH, such as 0:450.5, not {show(scale)}")
+    return low, high
+
+
+def _marking(request: FillRequest, baseline: str | None, points: float | None) -> Callable[[Grade], float | None]:
+    """What a student who played gets. It is None for one who is too close to call."""
+    if request.too_close and not baseline:
+        with about("too_close"):
+            raise UsageError(f"only beats:BASELINE can be too close to call; leave that out{by_flag('--too-close')}")
+    figure = request.value.strip(" :")
+    if not baseline and request.scale is None:
+        return lambda grade: round(getattr(grade, figure), 2)
+    with about("points"):
+        if points is None:
+            raise UsageError(f"the file doesn't say what the column is out of; give the points{by_flag('--points N')}")
+        if points == 0:
+            raise UsageError("the column is out of 0, so all would get 0; change it in the gradebook and export again")
+    with about("scale"):
+        if request.scale is None:
+            undecided = {"pass": points, "fail": 0.0, None: None}[request.too_close]
+            earned = {"beats": points, "too close": undecided, "loses": 0.0}
+            return lambda grade: earned.get(grade.verdict(baseline or "") or "")
+        if baseline:
+            raise UsageError(f"only mean, lead and rank can be scaled; leave out the scale{by_flag('--scale')}")
+        low, high = _span(request.scale)
+    return lambda grade: min(max(0.0, round((getattr(grade, figure) - low) / (high - low) * points, 2)), points)
+
+
+def _check_range(values: Sequence[float], points: float | None) -> list[str]:
+    """Moodle refuses a whole file for one value out of range, and the others cap it or give extra credit."""
+    if not values:
+        return []
+    span = f"run from {number(min(values))} to {number(max(values))}"
+    advice = f"a scale maps them onto the points{by_flag('--scale LOW:HIGH')}"
+    if points is None:
+        return [f"The file doesn't say what the column is out of, so check that the values fit. They {span}; {advice}."]
+    if min(values) < 0 or max(values) > points:
+        with about("scale"):
+            raise UsageError(f"the column takes 0 to {points:g}, but the values {span}; {advice}")
+    return []
+
+
 def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: int | None = None) -> Filled:
-    """A cell changes only where its student played and isn't excused."""
+    """Only students who played have a row, since even an empty cell would overwrite a grade."""
     book = gradebook(session, name, run_id)
     baseline = _baseline(book, request.value)
     sheet = read_sheet(request.text, request.filename)
-    column = sheet.column(request.column)
-    points = request.points or sheet.points(column) or 1.0
-    if baseline and not (request.points or sheet.points(column)):
-        sheet.notes.append("The file doesn't say what the column is out of, so it is out of 1 unless you give points.")
-    if baseline or request.points:
-        sheet.set_points(column, points)
+    with about("column"):
+        column = sheet.column(request.column, request.points)
+    with about("points"):
+        points = sheet.points(column, request.points)
+    value_of, mark = _marking(request, baseline, points), sheet.decimal_mark(column)
 
     rows = sheet.students()
     matched, guessed = _match([sheet.keys(row) for row in rows], book.entrants)
     if not matched:
         example = f", such as {sheet.label(rows[0])}," if rows else ""
         raise UsageError(f"no student in the file{example} has the login or email of a student in {name}")
-    absent, excused, close, values, replaced = [], [], [], [], 0
-    for at, grade in sorted(matched.items()):
-        old = rows[at][column].strip()
-        if grade.rank is None:
-            absent.append(grade.login)
-        elif old.upper() == "EX":
-            excused.append(grade.login)
+    played = [(rows[at], grade) for at, grade in sorted(matched.items()) if grade.rank is not None]
+    closed, close, values, replaced = defaultdict(list), [], [], 0
+    for row, grade in played:
+        if reason := sheet.why_closed(row, column):
+            closed[reason].append(grade.login)
+        elif (value := value_of(grade)) is None:
+            close.append(grade.login)
         else:
-            verdict = grade.verdict(baseline) if baseline else None
-            if verdict == "too close":
-                close.append(grade.login)
-            if not baseline:
-                value = getattr(grade, request.value.strip(" :"))
-            elif verdict == "beats":
-                value = points
-            else:
-                value = 0.0
             values.append(value)
-            rows[at][column] = sheet.number(value)
-            if old not in ("", "-", rows[at][column]):
-                replaced += 1
+            old, row[column] = row[column].strip(), number(value).replace(".", mark)
+            replaced += old not in ("", "-", row[column])
 
-    notes = sheet.notes
-    for what, who in (
-        ("Matched by the part before the @", guessed),
-        ("Excused, so left as they were", excused),
-        (f"Too close to {baseline} to call, so given 0", close),
-    ):
-        if who:
-            notes.append(f"{what}: {', '.join(who)}.")
+    notes = [*sheet.notes, *_check_range(values, points)]
+    if guessed:
+        notes.append(f"Matched by the part before the @: {', '.join(guessed)}.")
+    notes += [f"{reason}, so left as they were: {', '.join(who)}." for reason, who in closed.items()]
+    if close:
+        notes.append(
+            f"Too close to {baseline} to call, so given no grade: {', '.join(close)}. "
+            f"Grade them by hand, or choose to pass or fail them all{by_flag('--too-close pass|fail')}."
+        )
     if replaced:
         notes.append(f"Replaced {count(replaced, 'earlier grade')}.")
-    top = request.points or sheet.points(column)
-    if outside := sum(value < 0 or (top is not None and value > top) for value in values):
-        allowed = f"outside 0 to {top:g}" if top else "below 0"
-        notes.append(f"The column has {count(outside, 'value')} {allowed}. A {request.value} is not scaled to points.")
     found = {grade.login for grade in matched.values()}
     return Filled(
         run=book.run,
         column=sheet.header[column],
         filled=len(values),
-        not_played=absent,
+        not_played=[grade.login for _, grade in sorted(matched.items()) if grade.rank is None],
         only_in_file=[sheet.label(row) for at, row in enumerate(rows) if at not in matched],
         only_in_arena=[grade.login for grade in book.entrants if grade.login not in found],
         notes=notes,
-        text=sheet.text(),
+        text=sheet.upload(column, [row for row, _ in played]),
     )

@@ -51,9 +51,10 @@ def fill_column(run_id: Id, visitor: TheVisitor, form: Posted) -> Response:
     checks, file = Checks(), None
     with checks.field("gradebook"):
         if (file := form.text_file("gradebook")) is None:
-            raise UsageError("choose the gradebook that Canvas or Moodle exported")
+            raise UsageError("choose the gradebook that Canvas, Moodle or Brightspace exported")
     filename, text = file or ("", "")
-    given = {"column": form["column"], "value": form["value"], "points": form["points"] or None}
+    given = {"column": form["column"], "value": form["value"]}
+    given |= {name: form[name] for name in ("points", "scale", "too_close") if form[name]}
     request = form.read_rest(FillRequest, given | {"filename": filename, "text": text}, checks)
     with (
         visitor.arena.database.read() as session,
@@ -62,7 +63,7 @@ def fill_column(run_id: Id, visitor: TheVisitor, form: Posted) -> Response:
         filled = fill_gradebook(session, get_run(session, run_id).competition.name, request, run_id)
     checks.finish()
     unmatched = {
-        "Not in the run, so left as they were": filled.not_played,
+        "Not in the run, so left out": filled.not_played,
         "Only in the file": filled.only_in_file,
         "Only here": filled.only_in_arena,
     }

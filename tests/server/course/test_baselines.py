@@ -46,10 +46,12 @@ def test_a_baseline_from_entry_to_removal(course, tmp_path):
         ("Bar", 0, 0, "too close"),
         ("Bar", pytest.approx(-3), 0, "loses"),
     ]
-    body = {"text": "Login,Lab\nann,\nbo,\n", "column": "Lab", "value": "beats:Bar", "points": 5}
-    filled = course.call("POST", "/competitions/c/gradebook/fill", json=body)
-    assert filled["text"] == "Login,Lab\nann,0.00\nbo,0.00\n"
-    assert filled["notes"] == ["Too close to Bar to call, so given 0: ann."]
+    sheet = "Username,Lab (Real)\nann,{}\nbo,{}\n"
+    body = {"text": sheet.format("", ""), "column": "Lab", "value": "beats:Bar", "points": 5}
+    for choice, cell in ((None, ""), ("pass", "5.00"), ("fail", "0.00")):
+        filled = course.call("POST", "/competitions/c/gradebook/fill", json=body | {"too_close": choice})
+        assert filled["text"] == sheet.format(cell, "0.00")
+        assert ("so given no grade: ann." in "".join(filled["notes"])) == (choice is None)
     marked = [line for line in staff("leaderboard").stdout.splitlines() if line.strip().startswith("baseline")]
     assert len(marked) == 1
     assert " Bar " in marked[0]

@@ -4,6 +4,8 @@ import pytest
 
 from agent_sdk.core.errors import UsageError
 from server.course.roster.reading import read_roster
+from tests.server.cli.terminal import Terminal
+from tests.support.servers import ADMIN_TOKEN
 from tests.support.uploads import create, enter, needs_sandbox
 
 CANVAS = """\
@@ -33,6 +35,7 @@ ROSTERS = {
         '"First name","Last name","Email address",Groups\nAnn,O\'Lee,a.o\'lee@x.edu,Section 1\n',
         [("a.o'lee@x.edu", "Ann O'Lee", None)],
     ),
+    "Blackboard": ("Last Name,Username,Availability\nLee,ann,Yes\nWu,bo,No\n", [("ann", "Lee", None)]),
     "teams": ("login,team\nann,Red\nbo\n", TEAMS),
     "semicolons under a title": ("CS 1, spring;\n\nLogin;Team Name\nann;Red\nbo;\n", TEAMS),
     "tabs": ("TEAM\tLOGIN\nRed\tann\n\tbo\n", TEAMS),
@@ -68,6 +71,8 @@ CASES = {
     "canvas-groups": ([("S01", "Pair 1")] * 2, []),
     "canvas-split-names": ([("S01", None)], []),
     "dropped": ([("", None)], ["r.csv:3: passed over 'student2@example.edu', whose status is 'Dropped'"]),
+    "moodle-small-section": ([("", None)] * 2, ["no Role column", "not used: 'Groups'; if one names teams"]),
+    "team-number": ([("", "1"), ("", "1"), ("", "2")], []),
     "placeholder-teams": ([("", None)] * 5, ["2: 'N/A' was read as no team", "4: '-' was", "6: 'none' was"]),
     "teams-by-section": ([("S01", "1 (S01)")] * 2 + [("S02", "1 (S02)")] * 2, ["'1' is in 2 sections"]),
 }
@@ -86,13 +91,30 @@ def test_rosters_as_staff_have_them(name):
     says(roster.notes, CASES[name][1])
 
 
-def test_only_small_moodle_groups_are_teams():
-    cells = ["Monday, Ants", "Ants, Monday", "Monday, Bees, Cats", *["Monday"] * 4, "No groups", "Lab 2, Labs"]
-    text = "Email address,Groups\n" + "".join(f's{n}@x.edu,"{cell}"\n' for n, cell in enumerate(cells))
-    roster = read_roster(text, "r.csv")
-    assert [each.team for each in roster.people] == ["Ants", "Ants", *[None] * 6, "Labs"]
-    assert [each.section for each in roster.people] == [*["Monday"] * 7, "", "Lab 2"]
-    says(roster.notes, ["s2@x.edu got no team", "'Lab 2', 'Monday'", "read as teams"])
+@pytest.mark.parametrize("title", ["Groups", "Groupes", "Group name", "Team size"])
+def test_another_column_makes_teams_only_when_it_is_named(title):
+    text = f"Login,{title},Empty\nann,Red,\nbo,No groups,\n"
+    unasked = read_roster(text, "r.csv")
+    assert [each.team for each in unasked.people] == [None, None]
+    says(unasked.notes, [f"not used: '{title}'; if"])
+    assert [each.team for each in read_roster(text, "r.csv", title.upper()).people] == ["Red", None]
+    with pytest.raises(UsageError, match="2: 'Monday, Red' may be several groups"):
+        read_roster(text.replace("Red", '"Monday, Red"'), "r.csv", title)
+
+
+def test_a_second_import_repairs_a_name_and_a_redirected_csv_keeps_it(course, tmp_path):
+    with Terminal(tmp_path, course.url, ARENA_ADMIN_TOKEN=ADMIN_TOKEN, PYTHONIOENCODING="cp1252") as staff:
+        text = "login,name,Pair\nluk,Łukasz,Red\n"
+        (staff.folder / "old.csv").write_text(text, encoding="cp1250")
+        (staff.folder / "new.csv").write_text(text + "ola,Łucja,Red\n", encoding="utf-8")
+        assert "read as Western European" in staff.start("admin roster import old.csv").ends().err
+        assert course.get("/people")[0]["real_name"] == "£ukasz"
+        again = staff.start("admin roster import new.csv --teams-from pair --yes").ends()
+        assert again.out.startswith("\ufefflogin,")
+        assert ",Red,Łucja," in again.out
+        assert "the name changes for 1 student: luk" in again.err
+        assert "Western" not in again.err
+    assert course.get("/people")[0]["real_name"] == "Łukasz"
 
 
 def send(course, text, **options):

@@ -1,4 +1,4 @@
-"""The export, filling Canvas's and Moodle's gradebooks, and downloading code."""
+"""The export, filling gradebooks, and downloading code."""
 
 import csv
 from datetime import UTC, datetime, timedelta
@@ -31,6 +31,26 @@ First name;Last name;ID number;Email address;Assignment: Lab 1 (Real);Assignment
 Ann;Ås;;ann@example.edu;{};"Good;\nvery";12,50\r
 Other;Bo;;bo@elsewhere.edu;-;;-\r
 """
+UPLOAD = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (41)
+    Points Possible,,,,,10.00
+"Ås, Ann",1,007,ANN,S1,{}
+"Bo, B",2,008,b.b@example.edu,S1,{}
+"Mate, M",3,009,mate,S1,EX
+"""
+WORKSHEET = """\
+Identifier,Full name,Email address,Grade,Maximum Grade,Grade can be changed,Last modified (grade),Feedback comments
+Participant 1,Bo,b.b@example.edu,,100.00,Yes,-,Good
+Participant 2,Ann,ann@example.edu,,100.00,No,-,
+"""
+BRIGHTSPACE = """\
+OrgDefinedId,Username,Last Name,Lab 1 Points Grade <Numeric MaxPoints:10 Weight:5>,End-of-Line Indicator
+#1,#bo,Bo,,#
+"""
+
+
+def canvas(points, cell=""):
+    return f"Student;ID;SIS Login ID;Section;Notes;Lab 1 (1)\nPoints Possible;;;;;{points}\nBo;2;bo;S1;10,11;{cell}\n"
 
 
 @pytest.fixture(scope="module")
@@ -86,29 +106,61 @@ def test_the_export_says_who_when_and_which_run(staff):
 def test_a_canvas_gradebook_changes_in_one_column_of_a_new_file(staff):
     given = CANVAS.format("", "9.00").encode("utf-8-sig")
     (staff.folder / "g.csv").write_bytes(given)
-    command = ("admin export c --into g.csv --value mean --column", "lab 1")
+    command = ("admin export c --into g.csv --value mean --scale -5:20 --column", "lab 1")
     told = staff.run(*command).out
-    assert (staff.folder / "g-filled.csv").read_bytes().decode() == CANVAS.format("12.35", "0.00")
+    assert (staff.folder / "g-filled.csv").read_bytes().decode() == UPLOAD.format("6.94", "2.00")
     assert "2 grades from run 1 in the column Lab 1 (41)" in told
     assert "Replaced 1 earlier grade" in told
     assert told.endswith("\n  idle\nIn g.csv but not in c:\n  New, N (new)\nIn c but not in g.csv:\n  gone\n")
     assert "must be a new file" in staff.run(*command, "-o", "g.csv", code=2).err
+    assert "'pass' or 'fail'" in staff.run(*command, "-o", "h.csv", "--too-close", "maybe", code=2).err
     assert (staff.folder / "g.csv").read_bytes() == given
 
 
-def test_moodle_keeps_its_marks_and_another_address_is_another_person(graded):
+def test_moodle_gets_decimal_points_and_another_address_is_another_person(graded):
     filled = fill(graded, "Grades\r\n" + MOODLE.format("-"))
-    assert filled["text"] == MOODLE.format("12,35")
+    assert filled["text"] == (
+        "First name,Last name,ID number,Email address,Assignment: Lab 1 (Real)\r\nAnn,Ås,,ann@example.edu,12.35\r\n"
+    )
     assert filled["only_in_file"] == ["Other Bo (bo@elsewhere.edu)"]
+    assert "doesn't say what the column is out of" in filled["notes"][0]
     assert "ann@example.edu as ann" in filled["notes"][1]
-    twins = fill(graded, "Email,Lab 1\nann@a.edu,\nann@b.edu,\nbo,\n", value="rank")
-    assert twins["text"] == "Email,Lab 1\nann@a.edu,\nann@b.edu,\nbo,2\n"
+    twins = fill(graded, "Email,Lab 1 (Real)\nann@a.edu,\nann@b.edu,\nbo,\n", value="rank")
+    assert twins["text"] == "Email,Lab 1 (Real)\nbo,2\n"
 
 
-def test_beating_a_baseline_earns_what_the_column_is_out_of(graded):
-    assert fill(graded, CANVAS, value="beats:bar")["text"] == CANVAS.format("10.00", "10.00")
-    unsaid = fill(graded, "Login,Lab 1\nbo,\n", value="beats:Bar")
-    assert (unsaid["text"], "out of 1" in unsaid["notes"][0]) == ("Login,Lab 1\nbo,1.00\n", True)
+@pytest.mark.parametrize(
+    ("text", "more", "cell"),
+    [
+        (canvas("10.00"), {}, "10.00"),
+        (canvas("12,5"), {"points": 12.5}, "12,50"),
+        (canvas("1.000,00"), {}, "1000,00"),
+        (canvas("1,000.00"), {}, "1000.00"),
+        (canvas("1,000"), {"points": 1000}, "1000.00"),
+        (canvas("10", "N/A"), {}, "N/A"),
+        (canvas("10"), {"value": "rank", "scale": "5:1"}, "7.50"),
+        (canvas("10"), {"value": "lead", "scale": "0:1"}, "10.00"),
+        (canvas("10"), {"value": "lead", "scale": "3:4"}, "0.00"),
+    ],
+)
+def test_a_cell_gets_its_share_of_what_the_column_is_out_of(graded, text, more, cell):
+    assert fill(graded, text, **{"value": "beats:bar"} | more)["text"].endswith(f"\nBo;2;bo;S1;{cell}\n")
+
+
+def test_a_worksheet_goes_back_without_its_feedback(graded):
+    filled = fill(graded, WORKSHEET, "grade", "beats:Bar")
+    assert filled["text"].splitlines() == [
+        "Identifier,Full name,Email address,Grade,Last modified (grade)",
+        "Participant 1,Bo,b.b@example.edu,100.00,-",
+        "Participant 2,Ann,ann@example.edu,,-",
+    ]
+    assert "Locked, so left as they were: ann." in filled["notes"]
+
+
+def test_brightspace_keeps_its_keys_and_its_last_column(graded):
+    upload = "OrgDefinedId,Username,{} Points Grade <Numeric MaxPoints:{}>,End-of-Line Indicator\n#1,#bo,{},#\n"
+    assert fill(graded, BRIGHTSPACE, value="beats:Bar")["text"] == upload.format("Lab 1", "10 Weight:5", "10.00")
+    assert fill(graded, BRIGHTSPACE, "New", "rank", points=5)["text"] == upload.format("New", "5.00", "2")
 
 
 def test_a_new_column_gets_its_points(graded):
@@ -125,10 +177,23 @@ def test_a_new_column_gets_its_points(graded):
         ({"text": CANVAS.replace("Lab 2", "Lab 1")}, "could be any of 'Lab 1 (41)', 'Lab 1 (42)'"),
         ({"value": "best"}, "mean, lead, rank or beats:BASELINE"),
         ({"value": "beats:Nobody"}, "run 1 has no baseline 'Nobody'"),
-        ({"text": "a,b\n1,2\n"}, "f.csv has no column headed SIS Login ID"),
-        ({"text": 'Login,x\nann,"1\nbo,2\n'}, "f.csv:2: a quote is never closed"),
-        ({"text": "Login,x\nann,1,2\n"}, "f.csv:2: the row has more columns"),
-        ({"text": "Login,x\nzed,1\n"}, "no student in the file, such as zed,"),
+        ({"text": "a,b\n1,2\n"}, "f.csv is not a gradebook from"),
+        ({"text": "Email,Lab 1\nbo,\n"}, "f.csv is not a gradebook from"),
+        ({}, "takes 0 to 10, but the values run from 0.00 to 12.35"),
+        ({"points": 100}, "out of '10.00', and an upload can't make that 100"),
+        ({"text": canvas("0"), "points": 5}, "out of '0', and an upload can't"),
+        ({"text": canvas("0"), "value": "beats:Bar"}, "out of 0, so all would get 0"),
+        ({"text": canvas("1,000")}, "could be 1 or 1000"),
+        ({"text": MOODLE, "value": "beats:Bar"}, "--points N"),
+        ({"text": MOODLE, "column": "Assignment: Lab 1 (Feedback)"}, "not a column that takes grades"),
+        ({"text": WORKSHEET}, "--column Grade"),
+        ({"scale": "1:1"}, "two different numbers"),
+        ({"scale": "0:nan"}, "two different numbers"),
+        ({"scale": "0:1", "value": "beats:Bar"}, "only mean, lead and rank"),
+        ({"too_close": "pass"}, "only beats:BASELINE"),
+        ({"text": 'Email,x (Real)\nann,"1\nbo,2\n'}, "f.csv:2: a quote is never closed"),
+        ({"text": "Email,x (Real)\nann,1,2\n"}, "f.csv:2: the row has more columns"),
+        ({"text": "Email,x (Real)\nzed,1\n"}, "no student in the file, such as zed,"),
     ],
 )
 def test_a_file_that_cannot_be_filled_is_told_why(graded, change, cause):

@@ -18,6 +18,20 @@ def downloaded(page, link):
     return caught.value.suggested_filename, list(rows)
 
 
+def test_an_import_says_how_the_file_was_read_and_takes_teams_from_a_column(course, ta):
+    ta.goto("staff/people")
+    content = "login,name,Groupes\nzoe,Zoë,Red\n".encode("cp1252")
+    ta.set_input_files("[name=roster]", {"name": "class.csv", "mimeType": "text/csv", "buffer": content})
+    fill(ta, {"teams_from": "Group"})
+    press(ta, "Import")
+    assert "'Groupes'" in mistakes(ta)["teams_from"]
+    fill(ta, {"teams_from": "Groupes"})
+    press(ta, "Import")
+    says(ta, "Windows-1252")
+    press(ta, "Import 1 student")
+    assert [(each["real_name"], each["team"]) for each in course.get("/people")] == [("Zoë", "Red")]
+
+
 def test_an_import_happens_once_and_its_tokens_outlast_a_reload(course, ta):
     ta.goto("staff/people")
     choose(ta, "roster", "class.csv", "login,name\n" + "".join(f"s{n},Student {n}\n" for n in range(120)))
@@ -136,9 +150,12 @@ def test_a_final_is_played_once_and_can_be_frozen_and_exported_again(course, ta,
         [("ann", "'=1+1"), ("bo", "")],
     )
     choose(ta, "gradebook", "canvas.csv", "Student,ID,SIS Login ID,Lab (1)\nAnn,1,ann,\n")
-    fill(ta, {"column": "Lab"})
+    fill(ta, {"column": "Lab", "scale": "-2e9:-1e9"})
     press(ta, "Fill the column")
-    assert downloaded(ta, "Download the filled")[1][0]["Lab (1)"] == f"{float(rows[0]['mean']):z.2f}"
+    assert mistakes(ta)["points"].endswith("give the points.")
+    fill(ta, {"points": "10"})
+    press(ta, "Fill the column")
+    assert downloaded(ta, "Download the filled")[1][0]["Lab (1)"] == "10.00"
 
 
 def test_cancelling_names_its_run_and_a_live_final_needs_someone(course, ta):
