@@ -55,6 +55,11 @@ services:
       ARENA_SMTP_USER: ${ARENA_SMTP_USER:-}
       ARENA_SMTP_PASSWORD: ${ARENA_SMTP_PASSWORD:-}
       ARENA_SMTP_FROM: ${ARENA_SMTP_FROM:-}
+      ARENA_INVITE_HOURS: ${ARENA_INVITE_HOURS:-}
+      ARENA_LEASE_SECONDS: ${ARENA_LEASE_SECONDS:-}
+      ARENA_WORKERS: ${ARENA_WORKERS:-}
+      ARENA_UNSAFE_NO_SANDBOX: ${ARENA_UNSAFE_NO_SANDBOX:-}
+      ARENA_GAMES: ${ARENA_GAMES:-}
       ARENA_LIBRARIES: ${ARENA_LIBRARIES:-}
       ARENA_PRELOAD: ${ARENA_PRELOAD:-}
       ARENA_MEMORY_MB: ${ARENA_MEMORY_MB:-}
@@ -96,6 +101,8 @@ services:
     <<: *arena
     profiles: [cluster]
     command: [arena, worker, "tls://scheduler:8786", --workers, "1", --tls, /tls]
+    environment:
+      ARENA_GAMES: ${ARENA_GAMES:-}
     volumes: ["tls:/tls:ro"]
     networks: [cluster]
     depends_on:

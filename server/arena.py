@@ -12,7 +12,8 @@ from sqlalchemy.exc import OperationalError
 from agent_sdk.core.errors import UsageError
 from server.config import Config
 from server.course import baselines, competitions, submissions
-from server.course.access.invitations import LinkRequests
+from server.course.access.link_requests import LinkRequests
+from server.course.access.mail_queue import MailQueue
 from server.course.access.tokens import Caller, authenticate, mark_used
 from server.course.errors import Refusal
 from server.course.setting_up import ChangeCompetition, CreateCompetition
@@ -46,6 +47,7 @@ from server.wire.submissions import BaselineInfo, SubmissionInfo
 
 _VERDICT_SECONDS = 25.0  # less than proxies commonly wait
 _PRUNE_EVERY = 600.0
+_MAIL_EVERY = 0.5
 
 
 def open_database(config: Config) -> Database:
@@ -82,7 +84,9 @@ class Arena:
         self.database = open_database(config)
         self.cache = ReadCache(self.database)
         self.lobby = Lobby()
-        self.links = LinkRequests(self.database, config)
+        self.mail = MailQueue(self.database, config)
+        self.mailing = PeriodicTask("mail", _MAIL_EVERY, self.mail.send_due)
+        self.links = LinkRequests(self.database, config, self.mailing.wake)
         self.dispatcher = Dispatcher(self.database, pool, config.sandbox, config.memory_budget)
         self.trials = Trials(self.database, self.dispatcher)
         self.extra_deals = ExtraDeals(self.database, self.dispatcher)
@@ -96,9 +100,11 @@ class Arena:
         self.scheduler.start()
         self.janitor.start()
         self.jobs.start()
+        self.mailing.start()
         self.extra_deals.start()
 
     def stop(self) -> None:
+        self.mail.stop()
         self.scheduler.stop()
         self.janitor.stop()
         self.jobs.stop()
@@ -108,6 +114,7 @@ class Arena:
         self.scheduler.join()
         self.extra_deals.join()
         self.links.close()
+        self.mailing.stop()
         self.database.close()
 
     async def identify(self, token: str | None) -> Caller:
@@ -125,6 +132,7 @@ class Arena:
         done = carry_out(self.database, caller, step, confirmed)
         self.scheduler.wake()  # the step may have queued or cancelled something
         self.jobs.wake()
+        self.mailing.wake()
         return done
 
     @cached_property

@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from agent_sdk.core.errors import UsageError, describe_invalid
 from server.sandbox import trusted
 from server.sandbox.support import SandboxOptions, usable_cores
-from server.sandbox.worker.memory_budget import MemoryBudget
+from server.sandbox.worker.memory_budget import LEAST_MB, MemoryBudget
 
 
 class Config(BaseSettings):
@@ -23,8 +23,8 @@ class Config(BaseSettings):
     lease_seconds: float = Field(15, ge=1)
     """How long a silent server keeps its run before another takes it over."""
     workers: int | None = Field(None, ge=1, le=256)
-    """Local worker processes; one for each core by default."""
-    memory_mb: int | None = Field(None, ge=16)
+    """Local worker processes; one for each core by default, within a CPU quota."""
+    memory_mb: int | None = Field(None, ge=LEAST_MB)
     """The most that the agents of local workers use together. By default, what the machine or container has free."""
     libraries: str = ",".join(trusted.DEFAULT)
     """Trusted to be imported outside the sandbox, once, for the agents that use them."""

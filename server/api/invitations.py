@@ -5,19 +5,27 @@ from fastapi import APIRouter, Request
 from server.api.access import StaffSteps, TheArena
 from server.course.access import invitations
 from server.course.access.reissuing import ReissueTokens
-from server.wire.invitations import Invited, InviteRequest, LinkAsked, LinkRequest, Reissued
+from server.wire.invitations import Invited, InviteRequest, Letters, LinkAsked, LinkRequest, Reissued
 
 router = APIRouter()
+
+_WAIT_SECONDS = 20.0  # less than proxies commonly wait
 
 
 @router.post("/invitations", tags=["staff"])
 def invite(wanted: InviteRequest, steps: StaffSteps) -> Invited:
-    """Mail students a link that gives a token, once."""
+    """Mail students a link that gives a token, once. Mail that is still queued after 20 seconds is in `unsent`."""
     arena, step = steps.arena, invitations.Invite(wanted, steps.arena.config)
     if wanted.dry_run:
         with arena.database.read() as session:
-            return step.mailing(session).outcome()
-    return steps.carry_out(step).send(arena.database, arena.config, steps.caller)
+            return step.plan(session)
+    return arena.mail.follow(steps.carry_out(step), _WAIT_SECONDS)
+
+
+@router.get("/invitations", tags=["staff"])
+def list_letters(steps: StaffSteps) -> Letters:
+    """The mail queue: what is waiting, and what became of the rest."""
+    return steps.arena.mail.letters()
 
 
 @router.post("/unused-tokens", tags=["staff"])

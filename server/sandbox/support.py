@@ -1,5 +1,6 @@
 """Whether this machine can run uploaded code."""
 
+import math
 import os
 import sys
 import tempfile
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from server.sandbox import trusted
-from server.sandbox.linux import landlock, seccomp
+from server.sandbox.linux import cgroups, landlock, seccomp
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,10 @@ class SandboxOptions:
     """Whether a helper spends a moment on making its children cheaper. For a few games that doesn't pay."""
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def usable_cores(root: Path = Path("/")) -> int:
+    """Within a container's or a service's CPU quota. Part of a core counts as one."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return math.ceil(min(cores, cgroups.cpu_quota(root)))
 
 
 def sandbox_problem(*private: Path) -> str | None:

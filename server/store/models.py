@@ -22,6 +22,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from server.wire.competitions import EXTRA_MINUTES, Entry
+from server.wire.invitations import LetterStatus
 from server.wire.runs import RunStatus
 from server.wire.submissions import Verdict
 from server.wire.upkeep import JobKind, JobStatus
@@ -67,6 +68,7 @@ class Base(DeclarativeBase):
         Verdict: Text,
         JobKind: Text,
         JobStatus: Text,
+        LetterStatus: Text,
     }
 
 
@@ -173,6 +175,21 @@ class Invitation(Base):
     person_id: Mapped[int] = mapped_column(ForeignKey("people.id"))
     created_at: Mapped[datetime] = mapped_column(default=now)
     expires_at: Mapped[datetime]
+
+
+class Letter(Base):
+    """A person's latest mail. Its link is made only as it is sent."""
+
+    __tablename__ = "letters"
+    __table_args__ = _NO_ID_TWICE
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id", ondelete="CASCADE"), unique=True)
+    status: Mapped[LetterStatus] = mapped_column(default="waiting")
+    reason: Mapped[str | None]
+    attempts: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    due_at: Mapped[datetime] = mapped_column(default=now)
 
 
 class Competition(Base):

@@ -1,9 +1,14 @@
 """Mailed links, and tokens for a mail merge."""
 
+from collections.abc import Collection
+from typing import Literal
+
 from pydantic import Field
 
 from agent_sdk.client.wire import Request
 from server.wire.reply import Reply
+
+LetterStatus = Literal["waiting", "sent", "unsure", "failed"]
 
 
 class InviteRequest(Request):
@@ -20,6 +25,38 @@ class Unsent(Reply):
 class Invited(Reply):
     invited: list[str]
     unsent: list[Unsent]
+
+
+class LetterInfo(Reply):
+    login: str
+    status: LetterStatus = Field(description="`unsure` if the relay never answered; the link works if it arrived.")
+    reason: str | None
+
+
+class Letters(Reply):
+    letters: list[LetterInfo] = Field(description="Each person's latest.")
+    stalled: bool = Field(description="The last few tries all failed. The server keeps trying.")
+
+    def left(self) -> list[LetterInfo]:
+        return [each for each in self.letters if each.status != "sent"]
+
+    def moving(self, logins: Collection[str]) -> int:
+        """How many of these people's letters are worth waiting for."""
+        return 0 if self.stalled else sum(each.status == "waiting" and each.login in logins for each in self.letters)
+
+    def outcome(self, queued: Invited) -> Invited:
+        """What has become of the letters to `queued.invited`."""
+        latest = {each.login: each for each in self.letters}
+        invited, unsent = [], list(queued.unsent)
+        for login in queued.invited:
+            if (letter := latest.get(login)) is None:
+                unsent.append(Unsent(login=login, reason="their links were used or cancelled in the meantime"))
+            elif letter.status == "sent":
+                invited.append(login)
+            else:
+                still = "still queued, and the server keeps trying" if letter.status == "waiting" else None
+                unsent.append(Unsent(login=login, reason="; ".join(filter(None, [still, letter.reason]))))
+        return Invited(invited=invited, unsent=unsent)
 
 
 class LinkRequest(Request):

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from server.config import Config
 from tests.deployment.compose import COMPOSE, FILE, SERVICES, settings
 
 SECRETS = {"POSTGRES_PASSWORD": "p@ss/word", "ARENA_ADMIN_TOKEN": "a-long-token-for-the-staff"}
@@ -67,3 +68,11 @@ def test_compose_wants_each_secret(config, secret):
     done = config(SECRETS | {secret: ""})
     assert done.returncode != 0
     assert secret in done.stderr
+
+
+def test_every_server_setting_is_passed_on():
+    fixed = {"ARENA_DATA", "ARENA_DATABASE_URL", "ARENA_TLS"}
+    names = {f"ARENA_{name.upper()}" for name in Config.model_fields} - fixed | {"ARENA_GAMES"}
+    given = {name: f"the value of {name}" for name in names}
+    passed = settings("server", SECRETS | given)
+    assert {name: passed.get(name) for name in names} == given

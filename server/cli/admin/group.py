@@ -33,6 +33,7 @@ for command in (
     grades.download,
     reports.log,
     invitations.invite,
+    invitations.mail,
     upkeep.backup,
     upkeep.restore,
     upkeep.prune,

@@ -1,19 +1,33 @@
-"""`arena admin invite` and `arena admin token reissue`."""
+"""`arena admin invite`, `arena admin mail` and `arena admin token reissue`."""
 
+import time
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from agent_sdk.core.documents.sheets import to_csv
-from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.text import count
 from server.cli.terminal import options, output, remote
-from server.wire.invitations import Invited, Reissued
+from server.wire.invitations import Invited, Letters, Reissued
 from server.wire.people import TOKEN_COLUMNS
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only list the students.")]
 
-_BATCH = 5  # so that a slow relay doesn't outlast a request
+_PATIENCE_SECONDS = 150.0  # longer than the server waits for one answer
+
+
+def _follow(look: Callable[[], Letters], queued: Invited) -> Invited:
+    """Wait for as long as the letters keep going out."""
+    before, end = 0, 0.0
+    while left := (letters := look()).moving(queued.invited):
+        if left != before:
+            output.notice(f"{count(left, 'link')} to go. The server carries on if you stop this command.")
+            before, end = left, time.monotonic() + _PATIENCE_SECONDS
+        elif time.monotonic() > end:
+            break
+        time.sleep(2)
+    return letters.outcome(queued)
 
 
 def invite(
@@ -25,26 +39,26 @@ def invite(
     """Mail a link that gives a token, once, to each student who hasn't got in yet."""
     with remote.connect(staff=True) as course:
         wanted = {"logins": logins or [], "everyone": everyone, "dry_run": True}
-        plan = course.call(Invited, "POST", "/invitations", json=wanted)
-        sent, unsent = list(plan.invited) if dry_run else [], list(plan.unsent)
-        for start in range(0, 0 if dry_run else len(plan.invited), _BATCH):
-            try:
-                done = course.call(
-                    Invited, "POST", "/invitations", json={"logins": plan.invited[start : start + _BATCH]}
-                )
-            except ArenaError:
-                if sent:
-                    output.notice(f"Invited before it stopped: {', '.join(sent)}.")
-                raise
-            sent += done.invited
-            unsent += done.unsent
+        done = plan = course.call(Invited, "POST", "/invitations", json=wanted)
+        if plan.invited and not dry_run:
+            course.call(Invited, "POST", "/invitations", json={"logins": plan.invited})
+            done = _follow(lambda: course.call(Letters, "GET", "/invitations"), plan)
+    sent, unsent = done.invited, done.unsent
     lines = [f"{'Would invite' if dry_run else 'Invited'} {count(len(sent), 'student')}: {', '.join(sent) or 'none'}."]
     lines += [f"Not {each.login}: {each.reason}." for each in unsent]
     if not sent and not unsent:
         lines.append("Every student has got in or has a link. Name some, or give --all, to mail them anyway.")
-    output.report(as_json, Invited(invited=sent, unsent=unsent), *lines)
+    output.report(as_json, done, *lines)
     if unsent and not dry_run:
         raise typer.Exit(1)
+
+
+def mail(as_json: options.Json = False) -> None:
+    """Show the mail that is still waiting, or that didn't go, and why."""
+    with remote.connect(staff=True) as course:
+        queue = course.call(Letters, "GET", "/invitations")
+    lines = [f"{each.login}: {each.status}" + (f" ({each.reason})" if each.reason else "") for each in queue.left()]
+    output.report(as_json, queue, *(lines or ["No mail is left to send."]))
 
 
 def reissue(dry_run: DryRun = False, as_json: options.Json = False) -> None:

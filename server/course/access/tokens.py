@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.errors import suggestion
 from agent_sdk.core.text import show
 from server.course.errors import Forbidden, NotFound, Unauthenticated
-from server.store.models import Competition, Entrant, Invitation, Membership, Person, StaffAction
+from server.store.models import Competition, Entrant, Invitation, Letter, Membership, Person, StaffAction
 from server.wire.steps import by_command
 
 ADMIN = "admin"
@@ -36,7 +36,9 @@ def mark_used(session: Session, token: str) -> None:
 
 
 def cancel_links(session: Session, person: Person) -> None:
+    """Also one that is yet to be mailed."""
     session.execute(delete(Invitation).where(Invitation.person_id == person.id))
+    session.execute(delete(Letter).where(Letter.person_id == person.id, Letter.status != "sent"))
 
 
 def looks_issued(token: str) -> bool:

@@ -6,7 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from server.sandbox.linux.cgroups import groups
+
 MB = 2**20
+
+_NAMES = {1: ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"), 2: ("memory.max", "memory.current", "")}
 
 
 class Memory(NamedTuple):
@@ -20,21 +24,12 @@ def _figures(file: Path) -> dict[str, int]:
 
 
 def _limits(root: Path) -> Iterator[Memory]:
-    """A limit may be set on any group above ours. A container sees its own group as the top one."""
-    for line in (root / "proc/self/cgroup").read_text().splitlines():
-        _, controllers, path = line.split(":", 2)
-        if not controllers:
-            top, limit, used, prefix = "", "memory.max", "memory.current", ""
-        elif "memory" in controllers.split(","):
-            top, limit, used, prefix = "memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"
-        else:
-            continue
-        own = Path(path.lstrip("/"))
-        for group in (root / "sys/fs/cgroup" / top / each for each in (own, *own.parents)):
-            with suppress(OSError, ValueError):  # no such group, or the limit is "max"
-                most, stat = int((group / limit).read_text()), _figures(group / "memory.stat")
-                cached = stat.get(f"{prefix}inactive_file", 0) + stat.get(f"{prefix}active_file", 0)
-                yield Memory(most, most - int((group / used).read_text()) + cached)
+    for version, group in groups("memory", root):
+        limit, used, prefix = _NAMES[version]
+        with suppress(OSError, ValueError):  # no such group, or the limit is "max"
+            most, stat = int((group / limit).read_text()), _figures(group / "memory.stat")
+            cached = stat.get(f"{prefix}inactive_file", 0) + stat.get(f"{prefix}active_file", 0)
+            yield Memory(most, most - int((group / used).read_text()) + cached)
 
 
 def memory(root: Path = Path("/")) -> Memory:

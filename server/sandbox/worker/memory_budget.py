@@ -21,6 +21,9 @@ from server.sandbox.linux import kernel
 from server.sandbox.linux.memory import MB, memory
 from server.sandbox.linux.meter import Queueing
 
+LEAST_MB = 16
+"""The lowest `memory_mb` that can be set."""
+
 _LOOK_SECONDS = 0.02
 _SLACK_SECONDS = 0.05  # a worker that waits for an answer wakes every 20 ms, whatever the agent does
 _SMALL_MB = 100  # a table below this is not why memory is short
@@ -47,12 +50,20 @@ class MemoryBudget:
 
     def warning(self, players: int, limit_mb: int) -> str | None:
         """If agents that all keep their limit may not fit at one table."""
-        most = min(memory().total / MB - self._spare_mb, self.memory_mb or float("inf"))
+        machine = max(0, memory().total / MB - self._spare_mb)
+        most = min(machine, self.memory_mb or float("inf"))
         if players * limit_mb <= most:
             return None
+        if most // players >= LEAST_MB:
+            advice = f"A memory_mb of {most // players:.0f} or less would fit."
+        elif most < machine:
+            advice = "No memory_mb would fit; raise the server's ARENA_MEMORY_MB."
+        else:
+            fewer = f", or fewer workers than {self.tables} (ARENA_WORKERS)" if self.tables > 1 else ""
+            advice = f"No memory_mb would fit; give the server more memory{fewer}."
         return (
             f"{players} agents may each use {limit_mb:,} MB, but a table has at most {most:,.0f} MB here. If they "
-            f"don't fit, the largest gets a `limit` fault. A memory_mb of {most // players:.0f} or less would fit."
+            f"don't fit, the largest gets a `limit` fault. {advice}"
         )
 
 

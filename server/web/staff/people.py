@@ -26,6 +26,8 @@ from server.wire.people import TOKEN_COLUMNS, Issued, NewPerson
 
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)
 
+_MAIL_SECONDS = 10.0  # the People page shows what is left after that
+
 
 def with_tokens(form: Form, message: str, issued: Sequence[Issued | Reissued], notes: Sequence[str] = ()) -> Response:
     if not issued:
@@ -41,7 +43,12 @@ def people_page(visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         everyone, names = people.list_people(session), [each.name for each in list_competitions(session)]
     return page(
-        visitor, "staff/people", people=everyone, competitions=names, mails=bool(visitor.arena.config.smtp_host)
+        visitor,
+        "staff/people",
+        people=everyone,
+        competitions=names,
+        mails=bool(visitor.arena.config.smtp_host),
+        letters=visitor.arena.mail.letters().left(),
     )
 
 
@@ -69,8 +76,8 @@ def add_person(caller: Staff, form: Posted) -> Response:
 def invite(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
     arena = visitor.arena
     step = invitations.Invite(InviteRequest(logins=form["login"].split()), arena.config)
-    done = form.carry_out(caller, step, ask=True).send(arena.database, arena.config, caller)
-    notes = [f"{each.login} got none: {each.reason}" for each in done.unsent]
+    done = arena.mail.follow(form.carry_out(caller, step, ask=True), _MAIL_SECONDS)
+    notes = [f"Not {each.login}: {each.reason}" for each in done.unsent]
     return form.done(f"Mailed {count(len(done.invited), 'link')}.", notes=notes)
 
 

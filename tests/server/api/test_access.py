@@ -20,7 +20,7 @@ ROUTES = {
         fill_column get_code download_code
         add_baseline list_baselines remove_baseline
         extend list_extensions rerun get_run_setup
-        invite reissue_tokens list_orphans erase remove_competition
+        invite list_letters reissue_tokens list_orphans erase remove_competition
         get_log list_people add_person import_people change_person reset_token revoke_token back_up prune_games
         get_jobs get_job download_backup
         estimate""",

@@ -92,7 +92,11 @@ def test_asking_tells_nothing_and_is_limited(course):
         reply = course.request("POST", "/link-requests", None, json={"login": login})
         return reply.status_code, reply.text
 
-    [(status, _)] = {ask(login) for login in ["nobody", "out", "ta", *["ANN@example.edu"] * 5, "bob"]}
+    replies = {ask(login) for login in ("nobody", "out", "ta")}
+    for sent in (1, 2, 3, 3, 3):
+        replies.add(ask("ANN@example.edu"))
+        until(lambda sent=sent: len(course.inbox) == sent and not course.arena.mail.letters().left())
+    [(status, _)] = replies | {ask("bob")}
     assert status == 202
     until(lambda: course.inbox and course.inbox[-1][0] == "bob@example.edu")
     assert [to for to, _ in course.inbox] == ["ann@example.edu"] * 3 + ["bob@example.edu"]

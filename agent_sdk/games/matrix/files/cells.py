@@ -24,7 +24,7 @@ def has_marked_cells(tokens: Tokens, rows: int, columns: int) -> bool:
     cells = rows * columns
     return bool(_WRAPPED.match(first.string, first.start())) or (
         all(_PAIR.fullmatch(token[0]) for token in islice(tokens(), cells))
-        and cells <= sum(1 for _ in tokens()) < 2 * cells
+        and cells <= sum(1 for _ in islice(tokens(), 2 * cells)) < 2 * cells
     )
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from agent_sdk.core.text import one_line, show
-from agent_sdk.games.matrix.files.source import Source
+from agent_sdk.games.matrix.files.source import MAX_CELLS, MAX_PLAYERS, Source, how_many
 from agent_sdk.games.matrix.payoffs import Numbers, PayoffTable
 
 T = TypeVar("T")
@@ -39,10 +39,12 @@ class _Reader:
     def text(self) -> str:
         return re.sub(r"\\(.)", r"\1", self.take("text in quotes", '".*"')[0][1:-1])
 
-    def braces(self, item: Callable[[], T]) -> list[T]:
+    def braces(self, item: Callable[[], T], most: int = MAX_CELLS, what: str = "items in a list") -> list[T]:
         self.take("{", "{")
-        items = []
+        items: list[T] = []
         while not self.sees("}"):
+            if len(items) == most:
+                raise self.source.error(self.offset, f"there are too many {what}; the limit is {most:,}")
             items.append(item())
         self.take("}")
         return items
@@ -55,8 +57,8 @@ class _Reader:
             yield self.take(what)
         if self._next is not None:
             self.source.number(self._next)
-            found = expected + 1 + sum(1 for _ in self._tokens)
-            raise self.source.error(self.offset, f"expected {expected:,} {what}, and found {found:,}")
+            total = how_many(expected + 1, self._tokens)
+            raise self.source.error(self.offset, f"expected {expected:,} {what}, and found {total}")
 
 
 def _strategies(reader: _Reader) -> tuple[int, list[str]]:
@@ -98,9 +100,9 @@ def read_nfg(source: Source) -> PayoffTable:
     for pattern in ("NFG", "1", "[RD]"):
         reader.take("the header NFG 1 R", pattern)
     title = reader.text()
-    players = len(reader.braces(reader.text))
+    players = len(reader.braces(reader.text, MAX_PLAYERS, "players"))
     offset = reader.offset
-    strategies = reader.braces(lambda: _strategies(reader))
+    strategies = reader.braces(lambda: _strategies(reader), MAX_PLAYERS, "players")
     if len(strategies) != players:
         raise source.error(offset, f"expected strategies for {players} players, and found them for {len(strategies)}")
     counts = [count for count, _ in strategies]

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from agent_sdk.games.matrix.files.cells import both_ways, has_marked_cells, is_spaced_as_cells
-from agent_sdk.games.matrix.files.source import NUMBER, Source
+from agent_sdk.games.matrix.files.source import NUMBER, Source, how_many
 from agent_sdk.games.matrix.payoffs import PayoffTable
 
 # A comma separates only where it can't be a decimal comma.
@@ -55,11 +55,11 @@ def read_numbers(source: Source) -> PayoffTable:
     for last in islice(tokens, most + 1):
         numbers.append(source.number(last))
     if len(numbers) not in (table, most):
-        found = len(numbers) + sum(1 for _ in tokens)
+        found = how_many(len(numbers), tokens)
         raise source.error(
             last.start(),
             f"a {rows} x {columns} game needs {table:,} numbers after its counts, or {most:,} with costs; "
-            f"found {found:,}",
+            f"found {found}",
         )
     if is_spaced_as_cells(body, rows, columns, sheet=sheet):
         raise source.error(next(body()).start(), both_ways([word[0] for word in islice(body(), table)], rows, columns))

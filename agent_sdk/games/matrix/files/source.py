@@ -1,7 +1,8 @@
 """What the readers of game files share: numbers, sizes and errors that name a line."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import show
@@ -12,6 +13,12 @@ MAX_NUMBER = 1e15
 
 _DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 NUMBER = re.compile(rf"([+-]?{_DECIMAL})(?:/({_DECIMAL}))?")
+
+
+def how_many(seen: int, rest: Iterator[object]) -> str:
+    """For an error. Counting to the end of a huge file would hold the error up."""
+    more = sum(1 for _ in islice(rest, 100_000))
+    return f"{'' if next(rest, None) is None else 'over '}{seen + more:,}"
 
 
 class Source:

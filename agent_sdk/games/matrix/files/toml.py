@@ -12,10 +12,16 @@ from agent_sdk.core.text import one_line, show
 from agent_sdk.games.matrix.files.source import Source
 from agent_sdk.games.matrix.payoffs import PayoffTable
 
+MAX_MB = 2  # the parser is slow, and it must finish before the table's size is known
+
 _KEYS = ("title", "options", "payoffs", "costs")
 
 
 def parse(source: Source) -> dict[str, Any]:
+    if len(source.text.encode(errors="replace")) > MAX_MB * 2**20:
+        raise source.error(
+            0, f"a TOML game is too large; the limit is {MAX_MB} MB. Write a large table as plain numbers or .nfg"
+        )
     try:
         return {key.lower(): value for key, value in tomllib.loads(source.text).items()}
     except (ValueError, RecursionError) as error:
