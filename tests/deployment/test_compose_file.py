@@ -32,7 +32,8 @@ def test_only_the_server_is_published_and_only_on_loopback():
 @pytest.mark.parametrize("name", ["scheduler", "worker"])
 def test_the_cluster_is_kept_from_the_database_and_the_outside(name):
     service = SERVICES[name]
-    assert not service.keys() & {"environment", "secrets", "container_name"}  # a fixed name can't be scaled
+    assert not service.keys() & {"secrets", "container_name"}  # a fixed name can't be scaled
+    assert set(service.get("environment", {})) <= {"ARENA_GAMES"}  # which a worker must share with the server
     assert all(volume.endswith(":ro") for volume in service["volumes"])
     assert {COMPOSE["networks"][network].get("internal") for network in service["networks"]} == {True}
     assert not set(service["networks"]) & set(SERVICES["database"]["networks"])
