@@ -5,6 +5,7 @@ import smtplib
 import socket
 import ssl
 from contextlib import suppress
+from email import policy
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid, unquote
@@ -126,7 +127,7 @@ class Relay:
             step = "recipient"
             _expect_yes(smtp.rcpt(to))
             step = "text"
-            _expect_yes(smtp.data(message.as_bytes(policy=message.policy.clone(linesep="\r\n", utf8=utf8))))
+            _expect_yes(smtp.data(message.as_bytes(policy=policy.SMTPUTF8 if utf8 else policy.SMTP)))
         except OSError as error:
             reason = f"the relay didn't take the mail: {_cause_of(error)}"
             if _is_final(error) and step != "sender":

@@ -84,6 +84,8 @@ class MailQueue:
             check_mail(self._config)
         except Refusal:
             return  # what is queued stays for a server that can send it
+        if self._failures and not any(each.status == "waiting" for each in self.letters().letters):
+            self._failures, self._resume_at = 0, 0.0  # so that old trouble isn't held against the next letter
         with closing(self._relay):
             while not self._stopping and time.monotonic() >= self._resume_at and (letter := self._next()):
                 try:
@@ -110,7 +112,8 @@ class MailQueue:
                 return
             if error.kind == "later":
                 session.execute(due.values(reason=str(error)))
-            session.execute(waiting.where(Letter.created_at < now() - _GIVE_UP).values(status="failed"))
+            old = waiting.where(Letter.created_at < now() - _GIVE_UP)
+            session.execute(old.values(status="failed", reason=f"not sent within a day: {error}"))
         self._failures += 1
         self._resume_at = time.monotonic() + _back_off(self._failures, _LONGEST_PAUSE)
 

@@ -142,6 +142,7 @@ def test_it_gives_up_after_a_day(tmp_path):
         with course.arena.database.write() as session:
             session.execute(update(Letter).values(created_at=now() - timedelta(hours=25)))
         until(lambda: statuses(course) == ["failed"])
+        assert "within a day" in course.get("/invitations")["letters"][0]["reason"]
 
 
 @pytest.mark.parametrize("name", ["CS 101, Zoë's staff", '"CS 101, Zoë\'s staff"'])
