@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from agent_sdk import games  # first: its check_game needs the referee, which needs its registry
-from agent_sdk._released import claim_public_names, keep_released_modules
+from agent_sdk import games as games  # first: its check_game needs the referee, which needs its registry
+from agent_sdk._released import keep_released_modules
 from agent_sdk.agents import porting as _porting
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.agent import Agent
@@ -70,8 +70,6 @@ __all__ = [
     "sweep",
 ]
 
-claim_public_names(__name__)
-claim_public_names(games.__name__)
 keep_released_modules()
 
 if not _typing.TYPE_CHECKING:  # or a checker would take every misspelt name for one that exists

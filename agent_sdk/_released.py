@@ -27,10 +27,3 @@ _MOVED = {
 def keep_released_modules() -> None:
     for old, new in _MOVED.items():
         sys.modules[f"agent_sdk.{old}"] = import_module(f"agent_sdk.{new}")
-
-
-def claim_public_names(package: str) -> None:
-    """New pickles then name the package, so files can move again without growing the table above."""
-    module = sys.modules[package]
-    for name in module.__all__:
-        getattr(module, name).__module__ = package

@@ -136,10 +136,8 @@ class Agent:
         """The game's settings as attributes, such as `players`. `arena game show` lists them."""
         if self._arena_settings is None:
             raise UsageError(f"{self.name} isn't in a game; call get_settings() from its methods while it plays")
-        if isinstance(self._arena_settings, dict):  # from a wire, and perhaps from a newer server
-            model = self._arena_kind.Settings
-            known = {key: value for key, value in self._arena_settings.items() if key in model.model_fields}
-            self._arena_settings = model.model_validate(known)
+        if isinstance(self._arena_settings, dict):  # as they come from a wire
+            self._arena_settings = self._arena_kind.Settings.model_validate(self._arena_settings)
         return self._arena_settings
 
     __init__ = _seated("__init__", __init__)

@@ -16,7 +16,7 @@ from server.play.pools.queue import Ticket, WorkQueue
 from server.play.retries import retrying
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.support import SandboxOptions
-from server.sandbox.worker.jobs import Job, Lacking, Outcome
+from server.sandbox.worker.jobs import GameJob, Lacking, Outcome
 from server.sandbox.worker.memory_budget import MemoryBudget
 from server.store.database import Database
 from server.store.models import Archive
@@ -40,7 +40,9 @@ class Dispatcher:
         self._database = database
         self._options, self._memory_budget = options, memory_budget or MemoryBudget()
 
-    def play_all(self, ticket: Ticket, jobs: Iterable[Job], stop: threading.Event) -> Generator[PlayedGame, None, None]:
+    def play_all(
+        self, ticket: Ticket, jobs: Iterable[GameJob], stop: threading.Event
+    ) -> Generator[PlayedGame, None, None]:
         """Queue the games, and yield each as it ends."""
         waiting = [self.queue.submit(ticket, partial(self.play, job, stop)) for job in jobs]
         ended: SimpleQueue[Future[Outcome]] = SimpleQueue()
@@ -53,7 +55,7 @@ class Dispatcher:
             for future in waiting:
                 future.cancel()
 
-    def play(self, job: Job, stop: threading.Event) -> Outcome:
+    def play(self, job: GameJob, stop: threading.Event) -> Outcome:
         """Play a job now. Call it only from work that the queue has given a slot."""
         job = replace(job, options=self._options, memory_budget=self._memory_budget)
         while isinstance(outcome := retrying(PlatformError, stop, pause=0.2)(self.pool.play, job, stop), Lacking):

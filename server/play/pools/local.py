@@ -10,7 +10,7 @@ from typing import Protocol
 
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.support import usable_cores
-from server.sandbox.worker.jobs import Job, Lacking, Outcome
+from server.sandbox.worker.jobs import GameJob, Lacking, Outcome
 from server.sandbox.worker.process import play_job, prepare_worker
 from server.sandbox.worker.unpacked import remove_unpacked
 
@@ -22,7 +22,7 @@ class Pool(Protocol):
     def slots(self) -> int:
         """How many jobs it can play at once."""
 
-    def play(self, job: Job, stop: threading.Event) -> Outcome | Lacking:
+    def play(self, job: GameJob, stop: threading.Event) -> Outcome | Lacking:
         """Blocks. Raises `PlatformError` if the job is worth another try, and `RunStopped` if it isn't wanted."""
 
     def forget(self, digests: Collection[str]) -> None:
@@ -40,7 +40,7 @@ class LocalPool:
         self._executor: ProcessPoolExecutor | None = None
         self._closed = False
 
-    def play(self, job: Job, stop: threading.Event) -> Outcome | Lacking:
+    def play(self, job: GameJob, stop: threading.Event) -> Outcome | Lacking:
         executor = None
         try:
             with self._lock:

@@ -14,7 +14,7 @@ from server.course.baselines import playing_baselines
 from server.course.competitions import seat_limits
 from server.course.submissions import playing_versions
 from server.course.teams import in_play
-from server.sandbox.worker.jobs import Code, Job, pack_game
+from server.sandbox.worker.jobs import Code, GameJob, pack_game
 from server.schedule.rerun import repeated_field
 from server.store.models import Place, Run, Submission
 from server.wire.competitions import Limits
@@ -57,6 +57,6 @@ class HostedField:
         self._agents = [*(Code(digest, main) if digest else place.name for place, digest, main in rows), *spares]
         self._game, self._limits = pack_game(game), seat_limits(Limits.model_validate(run.limits))
 
-    def job(self, fixture: Fixture, forfeiting: Collection[int]) -> Job:
+    def job(self, fixture: Fixture, forfeiting: Collection[int]) -> GameJob:
         seats = [_FORFEIT if at in forfeiting else self._agents[at] for at in fixture.positions]
-        return Job(self._game, fixture, seats, [self._names[at] for at in fixture.positions], self._limits)
+        return GameJob(self._game, fixture, seats, [self._names[at] for at in fixture.positions], self._limits)

@@ -35,7 +35,7 @@ class Code(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class GameJob:
     """One game, with all that a worker needs to play it. Workers have no database and share no disk."""
 
     game: bytes
@@ -91,7 +91,7 @@ class SeatLauncher(Protocol):
     def start(self, code: Unpacked, limits: SeatLimits) -> SeatProcess: ...
 
 
-def _play(launcher: SeatLauncher, job: Job, unpacked: Mapping[str, Unpacked]) -> Outcome:
+def _play(launcher: SeatLauncher, job: GameJob, unpacked: Mapping[str, Unpacked]) -> Outcome:
     game, seeds = unpack_game(job.game), job.fixture.agent_seeds()
     table = Table(game, job.fixture.seed)
     seats: list[Seat] = []
@@ -118,7 +118,7 @@ def _play(launcher: SeatLauncher, job: Job, unpacked: Mapping[str, Unpacked]) ->
     return Outcome(played, {seat: own.name for seat, own in hosted.items() if own.name})
 
 
-def play_on(launcher: SeatLauncher, job: Job) -> Outcome | Lacking:
+def play_on(launcher: SeatLauncher, job: GameJob) -> Outcome | Lacking:
     digests = [occupant.digest for occupant in job.seats if isinstance(occupant, Code)]
     try:
         unpacked = launcher.unpacked.take(digests, job.archives)

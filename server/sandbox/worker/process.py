@@ -14,7 +14,7 @@ from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import outside_origin
 from server.sandbox.errors import Crowded
 from server.sandbox.support import SandboxOptions, usable_cores
-from server.sandbox.worker.jobs import Job, Lacking, Outcome, play_on, unpack_game
+from server.sandbox.worker.jobs import GameJob, Lacking, Outcome, play_on, unpack_game
 from server.sandbox.worker.launcher import Launcher
 from server.sandbox.worker.memory_budget import MemoryBudget, admitted
 from server.sandbox.worker.unpacked import remove_unpacked
@@ -41,7 +41,7 @@ def prepare_worker() -> None:
     os.nice(5)  # pages and routes come before games
 
 
-def play_job(job: Job) -> Outcome | Lacking:
+def play_job(job: GameJob) -> Outcome | Lacking:
     """It keeps its helper from one job to the next, and replaces one that failed."""
     origin = outside_origin(type(unpack_game(job.game)))
     key = threading.get_ident(), job.options, origin

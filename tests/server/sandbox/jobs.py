@@ -5,7 +5,7 @@ import hashlib
 from agent_sdk.games.registry import named_game
 from agent_sdk.tournament.dealing import Fixture
 from server.sandbox.archive import pack
-from server.sandbox.worker.jobs import Code, Job, pack_game, play_on
+from server.sandbox.worker.jobs import Code, GameJob, pack_game, play_on
 from server.sandbox.worker.seat import SeatLimits
 
 AGENT = """\
@@ -29,7 +29,7 @@ def job_for(sources, game=None, files=None, **limits):
     seats = [Code(hashlib.sha256(archive).hexdigest(), "agent.py") for archive in packed]
     archives = {seat.digest: archive for seat, archive in zip(seats, packed, strict=True)}
     fixture = Fixture(0, "deal", tuple(range(game.players)), "run")
-    return Job(pack_game(game), fixture, seats, [""] * game.players, SeatLimits(**limits), archives=archives)
+    return GameJob(pack_game(game), fixture, seats, [""] * game.players, SeatLimits(**limits), archives=archives)
 
 
 def play(launcher, body, files=None, rounds=1, **limits):

@@ -20,7 +20,7 @@ from distributed import Client, KilledWorker
 from server.play.pools.cluster.nodes import configure_dask
 from server.play.pools.cluster.security import Endpoint
 from server.sandbox.errors import PlatformError, RunStopped
-from server.sandbox.worker.jobs import Job, Lacking, Outcome
+from server.sandbox.worker.jobs import GameJob, Lacking, Outcome
 from server.sandbox.worker.process import forget_code, play_pickled
 
 logger = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ class ClusterPool:
                 self._away = self._client is None
             return self._client
 
-    def play(self, job: Job, stop: threading.Event) -> Outcome | Lacking:
+    def play(self, job: GameJob, stop: threading.Event) -> Outcome | Lacking:
         client = None
         while client is None:  # an absent scheduler is waited for, and uses up none of the job's tries
             if stop.is_set() or self._closed:

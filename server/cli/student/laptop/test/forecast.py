@@ -22,7 +22,7 @@ from server.play.uploads.verdict import TRIAL_GAMES, Verdict, hold_trial
 from server.sandbox.archive import pack
 from server.sandbox.errors import RunStopped
 from server.sandbox.support import SandboxOptions, sandbox_problem
-from server.sandbox.worker.jobs import Code, Job, Outcome, SeatLauncher, play_on
+from server.sandbox.worker.jobs import Code, GameJob, Outcome, SeatLauncher, play_on
 from server.sandbox.worker.launcher import Launcher
 from server.sandbox.worker.spawned import UnconfinedLauncher
 from server.wire.competitions import Limits
@@ -41,7 +41,7 @@ class Forecast:
         self._sandboxed = sandbox_problem() is None
         self._stack, self._stop = ExitStack(), threading.Event()
         self._thread = ThreadPoolExecutor(1, "trial")
-        self._games: list[tuple[Job, SeatView]] = []
+        self._games: list[tuple[GameJob, SeatView]] = []
         self._verdict: Verdict | None = None
         self._unsendable: str | None = None
         try:
@@ -69,20 +69,20 @@ class Forecast:
         code = Code(_DIGEST, self._upload.main)
         return hold_trial(self._game, code, self._limits, self._play_and_keep, self._seed)
 
-    def _play(self, job: Job) -> Outcome:
+    def _play(self, job: GameJob) -> Outcome:
         if self._stop.is_set():
             raise RunStopped
         outcome = play_on(self._launcher, replace(job, archives={_DIGEST: self._upload.archive}))
         assert isinstance(outcome, Outcome)
         return outcome
 
-    def _play_and_keep(self, job: Job) -> Outcome:
+    def _play_and_keep(self, job: GameJob) -> Outcome:
         outcome = self._play(job)
         if view := self._view(job, outcome):
             self._games.append((job, view))
         return outcome
 
-    def _view(self, job: Job, outcome: Outcome) -> SeatView | None:
+    def _view(self, job: GameJob, outcome: Outcome) -> SeatView | None:
         if not outcome.played.record:  # a fault cut it short
             return None
         stored = json.loads(zlib.decompress(outcome.played.record))
