@@ -7,8 +7,10 @@ from functools import partial
 
 from agent_sdk.agents.faults import BrokenAgent, Fault, OutOfTime
 from agent_sdk.agents.inspection import mismatch
+from agent_sdk.agents.loader import AgentFile
 from agent_sdk.agents.naming import agent_name, names_itself
 from agent_sdk.agents.player import Player
+from agent_sdk.agents.tuning import Tuned
 from agent_sdk.core.agent import Agent, AgentFactory
 from agent_sdk.core.blame import FAILURES
 from agent_sdk.core.errors import UsageError
@@ -46,8 +48,9 @@ def specimen_of(factory: AgentFactory, game: Game) -> Agent | None:
 
 
 def reuses_an_agent(factory: AgentFactory, game: Game) -> bool:
-    """Whether a function seats the same agent object in two games, itself or as an inner agent."""
-    if not (inspect.isroutine(factory) or isinstance(factory, partial)):
+    """Whether a class or a function seats the same agent object in two games, itself or as an inner agent."""
+    source = factory.agent if isinstance(factory, Tuned) else factory
+    if isinstance(source, AgentFile):  # imported anew for each game
         return False
     seated = []
     for agent in (specimen_of(factory, game) for _ in range(2)):

@@ -283,7 +283,12 @@ def test_a_released_pickles_agent_reads_the_new_game(release):
 
 def test_a_reused_learner_is_refused_with_several_workers():
     learner = QLearner()
-    for factory in (lambda: learner, lambda: Wraps(lambda: learner)):
+
+    class Keeps(Wraps):
+        def __init__(self):
+            self.inner = learner
+
+    for factory in (lambda: learner, lambda: Wraps(lambda: learner), Keeps):
         with pytest.raises(UsageError, match=r"same agent object in every game.*workers=1"):
             simulate("rps", [factory, RandomPlayer], workers=2)
 
