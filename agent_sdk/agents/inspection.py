@@ -13,6 +13,8 @@ from agent_sdk.core.agent import Agent, as_written
 from agent_sdk.core.game import Terms
 from agent_sdk.games.registry import kind_named, kind_played_by
 
+_OPTIONAL = ("update", "game_over")
+
 
 def _line_of(function: Any) -> str | None:
     code = getattr(inspect.unwrap(function), "__code__", None)
@@ -22,6 +24,13 @@ def _line_of(function: Any) -> str | None:
 def _required(agent: type[Agent]) -> dict[str, Any]:
     """The methods that the game's agent class leaves for a student to write."""
     return {name: method for base in reversed(agent.__mro__) for name, method in _declared(base).items()}
+
+
+def _overridden(agent: type[Agent]) -> dict[str, Any]:
+    """The methods that a game calls if a student writes them, and that this one has written."""
+    ours = [vars(base) for base in agent.__mro__ if base.__module__.startswith("agent_sdk.")]
+    declared = {name: members[name] for members in ours for name in _OPTIONAL if name in members}
+    return {name: method for name, method in declared.items() if getattr(agent, name) is not method}
 
 
 _abstract: WeakKeyDictionary[type, dict[str, Any]] = WeakKeyDictionary()
@@ -79,7 +88,7 @@ def _class_problem(agent: type[Agent]) -> Fault | None:
     required = _required(agent)
     if not required and kind_played_by(agent) is None:
         return Fault("exception", f"{agent.__name__} must subclass the agent class of a game, not Agent itself")
-    problems = (_method_problem(agent, name, declared) for name, declared in required.items())
+    problems = (_method_problem(agent, name, declared) for name, declared in (required | _overridden(agent)).items())
     return next(filter(None, problems), None)
 
 
