@@ -15,6 +15,7 @@ from agent_sdk.agents.imports import RESERVED, CodeSource, OwnModules, compile_o
 from agent_sdk.agents.inspection import class_problem
 from agent_sdk.core.agent import Agent, AgentFactory
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.streams import replace_unencodable_output
 
 
 class ScopedFactory(ABC):
@@ -98,6 +99,7 @@ class AgentFile(ScopedFactory):
     def load(self, modules: OwnModules | None = None) -> type[Agent]:
         """The class. Raises `BrokenAgent` if the student's code fails, and `UsageError` if there is no one class."""
         modules = modules or self.modules()
+        replace_unencodable_output()
         try:
             with modules:
                 module = modules.import_main()

@@ -17,6 +17,7 @@ from agent_sdk.core.plain import Plain
 from agent_sdk.core.protocol.actions import ActionChecker
 from agent_sdk.core.seat import AgentSeat
 from agent_sdk.core.seeding import Seed
+from agent_sdk.core.streams import replace_unencodable_output
 from agent_sdk.core.text import show
 
 logger = logging.getLogger("agent_sdk")
@@ -50,6 +51,7 @@ class Player(AgentSeat):
 
     def __init__(self, kind: type[Game], factory: AgentFactory, seed: Seed, settings: Any) -> None:
         super().__init__(kind, seed, settings)
+        replace_unencodable_output()
         self._factory = factory
         self._scope: AbstractContextManager[None] = nullcontext()
         if isinstance(factory, ScopedFactory):

@@ -14,7 +14,9 @@ from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import derive, global_random_state_kept, seed_globals
+from agent_sdk.core.streams import replace_unencodable_output
 from agent_sdk.core.text import show
+from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import open_origin, outside_origin
 from agent_sdk.referee.record import Record
 from agent_sdk.referee.turns import TimeLimits, play_local
@@ -50,6 +52,12 @@ def _safe_path() -> Iterator[None]:
     finally:
         if added:
             del os.environ["PYTHONSAFEPATH"]
+
+
+def _prepare_worker(origin: Origin | None) -> None:
+    """A worker loads a game file before it meets that file's classes in a pickle. The file may print."""
+    replace_unencodable_output()
+    open_origin(origin)
 
 
 @dataclass
@@ -110,9 +118,8 @@ class LocalRun:
 
         batches = iter(lambda: list(islice(fixtures, _BATCH)), [])
         try:
-            # Each worker loads a game file before it meets that file's classes in a pickle.
             origin = outside_origin(type(self.game))
-            parallel = Parallel(workers, return_as="generator", initializer=open_origin, initargs=(origin,))
+            parallel = Parallel(workers, return_as="generator", initializer=_prepare_worker, initargs=(origin,))
             with _safe_path():
                 played = parallel(map(delayed(self._play_batch), batches))
             for batch in played:

@@ -27,13 +27,10 @@ def advice_on_missing(fault: Fault, folder: Path, sent: set[str]) -> str | None:
             f"{module[1]} is neither among the files sent nor installed on the server. "
             "If it is a library, do without it or ask the staff to install it; `arena libraries` lists what is there."
         )
-    if file := _FILE.match(fault.message):
+    if file := _FILE.fullmatch(fault.message):
         name = file["quoted"] or file["bare"]
         if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:  # it reads both kinds of slash
             return "On the server an agent has only its own folder. Put the file there, and open it by a relative path."
-        plain = PureWindowsPath(name).as_posix()
-        if same := next((each for each in sorted(sent) if each.lower() == plain.lower()), None):
-            return f"Write the path as {same!r}: on the server, letter case counts and folders are parted by /."
-        if left_behind(plain):
+        if left_behind(PureWindowsPath(name).as_posix()):
             return SEND_FOLDER
     return None

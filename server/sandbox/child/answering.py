@@ -25,7 +25,7 @@ from agent_sdk.core.plain import Plain
 from agent_sdk.games.registry import kind_named
 from server.sandbox.child.bytecode import compile_folder, stored_code
 from server.sandbox.child.libraries import accommodate, seed_libraries
-from server.sandbox.child.refusals import explained
+from server.sandbox.child.refusals import explained, respelled
 from server.sandbox.protocol import ANSWERS, QUESTIONS, READY
 
 
@@ -93,6 +93,7 @@ def serve_seat(folder: str, questions: Iterable[bytes], *, restricted: bool) -> 
     def explain(fault: Fault, error: BaseException | None) -> Fault:
         fault = replace(fault, message=fault.message.replace(folder + os.sep, ""))  # it means nothing to a student
         with suppress(Exception):  # the error may be an object of the student's
+            fault = respelled(fault, error, folder)
             return explained(fault, error, folder) if restricted else fault
         return fault
 

@@ -1,4 +1,4 @@
-"""Noticing, on any system, a call that the sandbox forbids. It helps an honest agent's author, and guards nothing."""
+"""Noticing, on any system, a call that fails on the server. It helps an honest agent's author, and guards nothing."""
 
 import inspect
 import os
@@ -13,6 +13,7 @@ import agent_sdk
 import sample_agents
 import server
 from agent_sdk.agents.faults import LIBRARIES
+from server.sandbox.child import spelling
 from server.sandbox.child.refusals import PROCESS, READ, SIGNAL, SOCKET, WRITE
 
 # The names are those of Python's audit events.
@@ -25,6 +26,7 @@ _ALWAYS_FORBIDDEN = {
     **dict.fromkeys(("os.kill", "os.killpg", "signal.pthread_kill"), SIGNAL),
 }
 _PATH_EVENTS = ("open", "os.mkdir", "os.listdir", "os.scandir", "sqlite3.connect")
+_FINDING_EVENTS = ("open", "os.chdir", "os.listdir", "os.scandir", "sqlite3.connect")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
 
@@ -39,11 +41,11 @@ _INSTALLED = _prefixes(
 _SYSTEM = _prefixes(sys.prefix, sys.base_prefix, "/dev", "/etc", "/proc", "/sys", "/usr", "/System")
 
 
-def _students_line(folder: Path) -> str | None:
-    """None while a library is imported: what it does then, such as filling a cache, is not the student's doing."""
+def _students_line(folder: Path, *, through_imports: bool = False) -> str | None:
+    """What a library does as it is imported, such as filling a cache, isn't the student's doing, nor are our checks."""
     for frame, line in traceback.walk_stack(inspect.currentframe()):
         file = frame.f_code.co_filename
-        if file.startswith("<frozen importlib"):
+        if file == spelling.__file__ or (file.startswith("<frozen importlib") and not through_imports):
             break
         # Their virtual environment may lie in the agent's folder.
         if file.startswith(f"{folder}{os.sep}") and not file.startswith(_INSTALLED):
@@ -80,5 +82,20 @@ def on_forbidden_call(folder: Path, handle: Callable[[str, str], None]) -> None:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if (rule := _broken_rule(event, arguments, readable)) and (where := _students_line(folder)):
             handle(where, rule)
+
+    sys.addaudithook(hook)
+
+
+def on_misspelled_path(folder: Path, handle: Callable[[str, str, str], None]) -> None:
+    """Likewise for a path that only Windows or macOS would find. `handle` gets the line, the path and the advice."""
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _FINDING_EVENTS or not isinstance(arguments[0], str | bytes | os.PathLike):
+            return
+        path = os.fsdecode(arguments[0])
+        if path.startswith(_INSTALLED) or "\0" in path:
+            return
+        if (where := _students_line(folder, through_imports=True)) and (advice := spelling.misspelling(path, folder)):
+            handle(where, path, advice)
 
     sys.addaudithook(hook)

@@ -6,9 +6,11 @@ import re
 import traceback
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.text import one_line
+from server.sandbox.child.spelling import misspelling_behind
 
 WRITE = (
     "agents can't write files on the server, not even temporary ones; keep the data in a variable or an "
@@ -78,6 +80,15 @@ def _rule(error: BaseException) -> str | None:
     lines = [frame.line or "" for frame in traceback.extract_tb(error.__traceback__, limit=-5)]
     called = (rule for line in reversed(lines) for call, rule in _CALLS.items() if call.search(line))
     return next(called, OTHER if path is None else WRITE)
+
+
+def respelled(fault: Fault, error: BaseException | None, folder: str) -> Fault:
+    """The fault, with the right spelling of a file or a module of the agent's that it didn't find."""
+    for link in _chain(error, folder):
+        if advice := misspelling_behind(link, Path(folder)):
+            said = one_line(fault.message, 200).removesuffix(".")
+            return replace(fault, message=f"{said}. To mend it, {advice}")
+    return fault
 
 
 def explained(fault: Fault, error: BaseException | None, folder: str) -> Fault:

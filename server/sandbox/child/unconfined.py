@@ -1,5 +1,6 @@
 """A hosted agent's process on a student's own computer, where it has no sandbox. See `worker/spawned.py`."""
 
+import errno
 import json
 import os
 import queue
@@ -13,7 +14,7 @@ from agent_sdk.agents.watchdog import interrupt_main_thread
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import open_origin
 from server.sandbox.child.answering import raise_out_of_time, serve_seat
-from server.sandbox.child.forbidden import on_forbidden_call
+from server.sandbox.child.forbidden import on_forbidden_call, on_misspelled_path
 from server.sandbox.child.libraries import import_ahead
 from server.sandbox.protocol import ANSWERS, INTERRUPT, QUESTIONS
 
@@ -30,6 +31,10 @@ def _listen(questions: queue.SimpleQueue[bytes]) -> NoReturn:
 
 def _refuse(where: str, rule: str) -> NoReturn:
     raise PermissionError(rule)
+
+
+def _miss(where: str, path: str, advice: str) -> NoReturn:
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
 
 
 def main() -> None:
@@ -49,6 +54,7 @@ def main() -> None:
     questions: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[questions], daemon=True).start()
     on_forbidden_call(Path(order["folder"]), _refuse)
+    on_misspelled_path(Path(order["folder"]), _miss)
     serve_seat(order["folder"], iter(questions.get, None), restricted=True)
 
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from agent_sdk.core.errors import GameError
+from agent_sdk.core.streams import replace_unencodable_output
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import outside_origin
 from server.sandbox.errors import Crowded
@@ -38,6 +39,7 @@ def follow_parent() -> None:
 
 def prepare_worker() -> None:
     follow_parent()
+    replace_unencodable_output()
     os.nice(5)  # pages and routes come before games
 
 

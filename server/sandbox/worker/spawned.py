@@ -25,6 +25,9 @@ from server.sandbox.worker.seat import SeatLimits
 from server.sandbox.worker.seat_process import TICK_MS, Ended, SeatProcess
 from server.sandbox.worker.unpacked import Unpacked, UnpackedSubmissions
 
+# With these, the agent would print in another encoding than UTF-8, and import a module in any letter case.
+_NOT_PASSED_ON = ("PYTHONIOENCODING", "PYTHONCASEOK")
+
 
 class PortableMeter:
     """For any system. Every reading is 0 while there is no process."""
@@ -59,7 +62,7 @@ class SpawnedProcess(SeatProcess):
         self.meter = PortableMeter()
         self._process = subprocess.Popen(
             [sys.executable, *PYTHON_OPTIONS, "-m", "server.sandbox.child.unconfined", json.dumps(order)],
-            env=os.environ | ENVIRONMENT,
+            env={name: value for name, value in os.environ.items() if name not in _NOT_PASSED_ON} | ENVIRONMENT,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

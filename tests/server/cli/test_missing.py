@@ -15,7 +15,7 @@ NO_FILE = "FileNotFoundError: [Errno 2] No such file or directory: "
         ("FileNotFoundError: weights.txt not found.", "submit a folder"),
         (NO_FILE + "'/Users/ann/weights.txt'", "relative path"),
         (NO_FILE + repr("C:\\ann\\weights.txt"), "relative path"),
-        (NO_FILE + repr("Data\\table.csv"), "'data/table.csv'"),
+        (NO_FILE + "'weights.txt'. To mend it, write 'Weights.txt' and not 'weights.txt': on the server", None),
         (NO_FILE + "'typo.txt'", None),
         ("FileNotFoundError: [Errno 2] No usable temporary directory found in ['/tmp']", None),
     ],

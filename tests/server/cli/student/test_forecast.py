@@ -50,3 +50,17 @@ def test_learning_across_games_is_told(terminal):
 def test_unseeded_chance_is_not_taken_for_learning(terminal):
     [warning] = warnings_of(terminal, "return random.Random().randrange(2)", "accepted")
     assert "acts differently each time" in warning
+
+
+def test_without_a_sandbox_a_misspelled_path_is_told_even_if_caught_and_any_text_prints(terminal):
+    (terminal.root / "sitecustomize.py").write_text(WITHOUT_UNIX)
+    (terminal.folder / "mine/data").mkdir(parents=True)
+    (terminal.folder / "mine/data/table.json").touch()
+    lines = ["print('\\u2192')", "try: open('Data/table.json')", "except OSError: open('data\\\\Table.json')"]
+    (terminal.folder / "mine/agent.py").write_text(AGENT.format(line="\n        ".join(lines)))
+    done = terminal.run(TEST.replace(".py", ""), code=1, PYTHONPATH=str(terminal.root), PYTHONIOENCODING="cp1252")
+    rejected, caught, raised = done.json["warnings"]
+    advice = "write 'data/table.json' and not 'data\\Table.json'"
+    assert rejected.startswith("An upload would be rejected: agent.py:8: FileNotFoundError") and advice in rejected
+    assert caught.startswith("agent.py:7: write 'data/table.json' and not 'Data/table.json'")
+    assert raised.startswith(f"agent.py:8: {advice}")

@@ -30,7 +30,7 @@ class AgentProcess:
             start_new_session=True,
         )
         self.forbidden_calls: list[str] = []
-        """A warning for each line that has done what the sandbox forbids."""
+        """A warning for each line that has done what fails on the server."""
         self._messages: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         threading.Thread(target=self._read, daemon=True).start()
 

@@ -22,7 +22,7 @@ from agent_sdk.referee.replay import retry
 from server.cli.student.laptop.test.agent_process import ParentPipes
 from server.cli.terminal.lineup import TURN_SECONDS, NamedAgent, load_game_code
 from server.cli.terminal.quiet import quiet_libraries
-from server.sandbox.child.forbidden import on_forbidden_call
+from server.sandbox.child.forbidden import on_forbidden_call, on_misspelled_path
 
 
 def _first_difference(games: list[Plain], factory: AgentFactory) -> tuple[int, int] | None:
@@ -45,18 +45,27 @@ def _host(reference: str, game: str, parent: ParentPipes) -> None:
     reported: set[tuple[str, str]] = set()
     retrying = False
 
-    def forbidden(where: str, rule: str) -> None:
-        if retrying:  # the trial's games were played under the rules, and must not change the student's files now
-            raise PermissionError(rule)
+    def warn(where: str, rule: str) -> None:
         if (where, rule) not in reported:
             reported.add((where, rule))
             parent.report(forbidden=f"{where}: {rule}")
+
+    def forbidden(where: str, rule: str) -> None:
+        if retrying:  # the trial's games were played under the rules, and must not change the student's files now
+            raise PermissionError(rule)
+        warn(where, rule)
+
+    def misspelled(where: str, path: str, advice: str) -> None:
+        if retrying:  # the trial didn't find it either
+            raise FileNotFoundError(path)
+        warn(where, advice)
 
     quiet_libraries()
     load_game_code(game)
     found = NamedAgent.find(reference)
     if found.file:
         on_forbidden_call(found.file.path.parent, forbidden)
+        on_misspelled_path(found.file.path.parent, misspelled)
     named = found.imported(keep_state=True)
     parent.report(kinds=named.kinds())
     entrant = named.as_contender(Terms(**parent.order()["terms"]))
