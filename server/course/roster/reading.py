@@ -1,6 +1,7 @@
 """From a roster's text to the students that it lists."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -37,6 +38,7 @@ _GONE = re.compile(
 )
 _CANVAS_EXTRAS = ("points possible", "student, test", "test student")
 _LIST_HEADINGS = ("student", "students", "name", "names", "user", "users", "usernames", "id", "roster")
+_BY_TEAMS_FROM = by_command("admin roster import FILE --teams-from COLUMN")
 
 
 @dataclass
@@ -69,30 +71,53 @@ def _table(text: str, filename: str) -> tuple[list[str], list[Row]]:
     return [cell.strip() for cell in table.header], rows
 
 
-def _team_column(header: Sequence[str], filename: str, named: str | None) -> str | None:
-    """Its heading. Unless staff name one, it must plainly mean a team: a group may as well be a section."""
+def _teammates(rows: Sequence[Row], column: int) -> set[frozenset[int]]:
+    """The lines that a column puts together, whatever it calls their teams."""
+    teams = defaultdict(set)
+    for line, cells in rows:
+        if column < len(cells) and not is_placeholder(cells[column]):
+            teams[cells[column].casefold()].add(line)
+    return set(map(frozenset, teams.values()))
+
+
+def _plain_team_column(header: Sequence[str], rows: Sequence[Row], filename: str) -> int | None:
+    """One that plainly means a team: a group may as well be a section. If there are several, they must agree."""
     headings = [heading(cell) for cell in header]
+    plain = (*_TEAM, _CANVAS_TEAM) if {"canvas user id", "login id"} & set(headings) else _TEAM
+    columns = [at for title in plain for at, each in enumerate(headings) if each == title]
+    filled = {at: teams for at in columns if (teams := _teammates(rows, at))}
+    first = next(iter(filled or columns), None)
+    if first in filled and any(teams != filled[first] for teams in filled.values()):
+        with about("teams_from"):
+            raise UsageError(
+                f"{filename} has columns that make different teams: {_listed([header[at] for at in filled])}; "
+                f"delete all but one, or take the teams from one{_BY_TEAMS_FROM}"
+            )
+    return first
+
+
+def _team_column(header: Sequence[str], rows: Sequence[Row], filename: str, named: str | None) -> int | None:
     if named is None:
-        plain = (*_TEAM, _CANVAS_TEAM) if {"canvas user id", "login id"} & set(headings) else _TEAM
-        return next((each for each in plain if each in headings), None)
+        return _plain_team_column(header, rows, filename)
+    headings = [heading(cell) for cell in header]
     if (found := headings.count(heading(named))) != 1:
         with about("teams_from"):
             raise UsageError(
                 f"{filename} has {'several columns' if found else 'no column'} headed {show(named)}; "
                 f"its columns are {_listed(header)}"
             )
-    return heading(named)
+    return headings.index(heading(named))
 
 
 def _listed(titles: Sequence[str]) -> str:
     return ", ".join(map(show, titles[:20])) + (" and more" if titles[20:] else "")
 
 
-def _unused(header: Sequence[str], rows: Sequence[Row]) -> list[str]:
+def _unused(header: Sequence[str], rows: Sequence[Row], team_column: int | None) -> list[str]:
     """Columns that hold something and might name teams. Canvas's grades, which have points possible, don't."""
     points = [cells for _, cells in rows if heading(cells[0]) == "points possible"]
     graded = {at for cells in points for at, cell in enumerate(cells) if cell}
-    filled = {at for _, cells in rows for at, cell in enumerate(cells) if cell} - graded
+    filled = {at for _, cells in rows for at, cell in enumerate(cells) if cell} - graded - {team_column}
     return [title for at, title in enumerate(header) if at in filled and heading(title) not in {*_READ, *_IDS}]
 
 
@@ -148,24 +173,26 @@ def read_roster(text: str, filename: str, teams_from: str | None = None) -> Rost
     """Raises `UsageError` that names the bad rows, if there are any."""
     filename = one_line(filename)
     header, rows = _table(text, filename)
-    headings, team_column = [heading(cell) for cell in header], _team_column(header, filename, teams_from)
+    headings, team_column = [heading(cell) for cell in header], _team_column(header, rows, filename, teams_from)
+    team_heading = None if team_column is None else headings[team_column]
     if len(rows) > MAX_PEOPLE:
         raise UsageError(f"{filename} has too many rows; the limit is {MAX_PEOPLE:,}")
     roster, problems = Roster(), []
     seen: dict[str, tuple[int, NewPerson]] = {}
     doubts: dict[str, int] = {}
     for line, cells in rows:
-        row = dict(zip(headings, [*cells, *[""] * len(headings)], strict=False))
+        padded = [*cells, *[""] * len(headings)]
+        row = dict(zip(headings, padded, strict=False))
         if _is_extra(row):
             continue
         if reason := _why_no_student(row):
             roster.notes.append(f"{filename}:{line}: passed over {show(_first(row, _LOGIN))}, {reason}")
             continue
-        team = "" if team_column is None else row[team_column]
+        team = "" if team_column is None else padded[team_column]
         try:
             if any(cells[len(headings) :]):
                 raise UsageError("the row has more columns than the header; put text that holds commas in quotes")
-            if "," in team and teams_from and team_column not in _TEAM:  # as Moodle lists all of a student's groups
+            if "," in team and teams_from and team_heading not in _TEAM:  # as Moodle lists all of a student's groups
                 raise UsageError(
                     f"{show(team)} may be several groups; keep only the team, or head the column Team if it is one name"
                 )
@@ -190,11 +217,11 @@ def read_roster(text: str, filename: str, teams_from: str | None = None) -> Rost
             f"{filename} has no Role column, so everyone in it was read as a student, teachers too; "
             "in Moodle, filter the participants by the role Student before you download them"
         )
-    if team_column is None and (unused := _unused(header, rows)):
+    if not any(each.team for each in roster.people) and (unused := _unused(header, rows, team_column)):
         roster.notes.append(
             f"no teams were read, and these columns were not used: {_listed(unused)}; "
-            f"if one names teams, take the teams from it{by_command('admin roster import FILE --teams-from COLUMN')}"
+            f"if one names teams, take the teams from it{_BY_TEAMS_FROM}"
         )
-    if team_column != _CANVAS_TEAM:  # Canvas names a group once in a course
+    if team_heading != _CANVAS_TEAM:  # Canvas names a group once in a course
         roster.notes += split_by_section(roster.people)
     return roster

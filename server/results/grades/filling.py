@@ -141,7 +141,8 @@ def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: in
     if close:
         notes.append(
             f"Too close to {baseline} to call, so given no grade: {', '.join(close)}. "
-            f"Grade them by hand, or choose to pass or fail them all{by_flag('--too-close pass|fail')}."
+            "Grade them by hand after the upload, which writes their cells back as they were exported; "
+            f"or choose to pass or fail them all{by_flag('--too-close pass|fail')}."
         )
     if replaced:
         notes.append(f"Replaced {count(replaced, 'earlier grade')}.")

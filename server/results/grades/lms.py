@@ -87,14 +87,18 @@ class Sheet:
             listed = ", ".join(show(self.header[at]) for at in found)
             raise UsageError(f"{show(title)} could be any of {listed}; give the whole title of one")
         whole = self.headings[found[0]] if found else wanted
-        read_only = found and "read only" in self._out_of(found[0])
-        if whole in {*_KEYS, *_NAMES, *_ABOUT, *self.KEPT} or self.NO_ITEM.search(whole) or read_only:
+        no_item = self.NO_ITEM.search(whole) or (found and self._holds_no_grades(found[0]))
+        if whole in {*_KEYS, *_NAMES, *_ABOUT, *self.KEPT} or no_item:
             raise UsageError(f"{show(title)} is not a column that takes grades; choose another title")
         if found:
             return found[0]
         items = [item[1].split(": ", 1)[-1] for cell in self.header if (item := self.ITEM.fullmatch(cell))]
         self.notes.append(f"{self.IF_NEW}, since the column {show(title)} is new{suggestion(title, items) or '.'}")
         return self._add(one_line(title, 255), points)
+
+    def _holds_no_grades(self, column: int) -> bool:
+        """Whether the file shows it, though the heading doesn't."""
+        return False
 
     def _add(self, title: str, points: float | None) -> int:
         at = self.headings.index(_END_OF_LINE) if _END_OF_LINE in self.headings else len(self.header)
@@ -157,6 +161,12 @@ class Canvas(Sheet):
 
     def _out_of(self, column: int) -> str:
         return next((row[column] for row in self._points_rows()), "")
+
+    def _holds_no_grades(self, column: int) -> bool:
+        # Staff's own columns, such as Notes, have no id and no points, and stand before the assignments.
+        own, *later = map(self.ITEM.fullmatch, self.header[column:])
+        out_of = self._out_of(column).strip()
+        return "read only" in out_of or (not own and not out_of and any(later))
 
     def _add(self, title: str, points: float | None) -> int:
         column = super()._add(title, points)

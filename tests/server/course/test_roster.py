@@ -158,3 +158,27 @@ def test_a_roster_sets_the_rosters_teams_or_those_of_one_competition(course):
     assert done["entrants"][0]["team"] == "Blue"
     teams = [(each["team"], each["teams"]) for each in course.get("/people")]
     assert teams == [("Red", {"c": "Blue"}), ("Red", {"c": None}), (None, {"c": "Blue"})]
+
+
+@pytest.mark.parametrize(
+    ("text", "teams"),
+    [
+        ("Login,Team,Team Number\nann,,1\nbo,,1\n", ["1", "1"]),
+        ("Login,Team,Team\nann,Ants,\nbo,Bees,\n", ["Ants", "Bees"]),
+        ("Login,Team Number,Team Name\nann,1,Ants\nbo,1,Ants\ncy,2,Bees\n", ["Ants", "Ants", "Bees"]),
+    ],
+)
+def test_several_team_columns_that_agree_are_read_as_one(text, teams):
+    assert [each.team for each in read_roster(text, "f.csv").people] == teams
+
+
+def test_team_columns_that_disagree_are_not_chosen_from():
+    text = "Login,Team,Team Number\nann,Ants,1\nbo,Ants,2\n"
+    with pytest.raises(UsageError, match=r"different teams: 'Team', 'Team Number'.*--teams-from"):
+        read_roster(text, "f.csv")
+    assert [each.team for each in read_roster(text, "f.csv", "Team Number").people] == ["1", "2"]
+
+
+def test_an_empty_team_column_does_not_hide_the_unused_ones():
+    [note] = read_roster("Login,Team,Groups\nann,,Ants\n", "f.csv").notes
+    assert "were not used: 'Groups';" in note

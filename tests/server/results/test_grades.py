@@ -173,6 +173,7 @@ def test_a_new_column_gets_its_points(graded):
     ("change", "cause"),
     [
         ({"column": "Final Score"}, "not a column that takes grades"),
+        ({"text": canvas("10"), "column": "Notes"}, "not a column that takes grades"),
         ({"column": "section"}, "not a column that takes grades"),
         ({"text": CANVAS.replace("Lab 2", "Lab 1")}, "could be any of 'Lab 1 (41)', 'Lab 1 (42)'"),
         ({"value": "best"}, "mean, lead, rank or beats:BASELINE"),
