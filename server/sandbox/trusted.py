@@ -9,11 +9,17 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
+from pkgutil import resolve_name
 
 DEFAULT = ("numpy", "scipy", "pandas", "sklearn", "torch")
 """Lightest first. An agent's helper holds every library up to the last that it uses, so there are few helpers."""
 _MODULES = {"scikit-learn": "sklearn", "pytorch": "torch"}
 _ALSO = {"torch": ("torch._dynamo",)}  # its optimisers import this at their first step
+_FIRST_LOOKS = {
+    "sklearn": "threadpoolctl:threadpool_info",  # threadpoolctl 3.6 runs programs to find the C library
+    "torch": "torch.backends.cpu:get_cpu_capability",  # it reads /proc/cpuinfo, or else complains and runs slower code
+}
+"""Functions that make a library learn, once and for all, what it couldn't learn about the machine in an agent."""
 NUMPY = ("numpy.random", "numpy.linalg", "numpy.fft", "numpy.ma", "numpy.polynomial")
 """In every helper, since the SDK needs numpy."""
 
@@ -60,3 +66,5 @@ def load(library: str) -> None:
         for module in (*public, *_ALSO.get(library, ())):
             with suppress(Exception):
                 importlib.import_module(module)
+        if look := _FIRST_LOOKS.get(library):
+            resolve_name(look)()

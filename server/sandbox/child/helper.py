@@ -76,6 +76,8 @@ def _serve(channel: socket.socket, confinement: Confinement) -> None:
 def main() -> None:
     order = json.loads(sys.argv[1])
     channel, game = socket.socket(fileno=order["channel"]), order["game"]
+    if not order["unsafe"]:
+        prepare_libraries()
     try:
         import_ahead(order["preload"], order["libraries"])
         # Before confinement, since a child can't read a game's file. A game's code is public.
@@ -93,8 +95,6 @@ def main() -> None:
     for name, value in ONE_THREAD.items():
         os.putenv(name, value)  # for native libraries that an agent loads later; os.environ stays empty
     del sys.argv[1:]
-    if not confinement.unsafe:
-        prepare_libraries()
     prepare_signals()
     gc.freeze()  # a collection in a child would otherwise copy every page
     with suppress(ConnectionError):

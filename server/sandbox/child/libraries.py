@@ -57,7 +57,7 @@ def import_ahead(modules: Iterable[str], libraries: Iterable[str]) -> None:
 
 
 def prepare_libraries() -> None:
-    """In the helper, once it has imported all that it will."""
+    """In the helper, before it imports any: a library may look at the machine once, and rely on that in an agent."""
     _hide_kernel_files()
     logging.getLogger("matplotlib.font_manager").addFilter(lambda record: "Could not save" not in str(record.msg))
 

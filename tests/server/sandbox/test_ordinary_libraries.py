@@ -2,6 +2,7 @@
 
 import dbm.dumb
 import fcntl
+import io
 import shelve
 import sqlite3
 import sysconfig
@@ -26,11 +27,18 @@ WORKS = {
     "shelve": "import shelve; print(shelve.open('native', 'r')['n'])",
     "shelve, portable": "import shelve; print(shelve.open('dumb')['n'])",
     "pyplot": "import io, matplotlib.pyplot as p; p.plot([1, 2]); p.savefig(io.BytesIO()); print(42)",
-    "threadpoolctl's look": "print(open('/proc/self/maps') if os.path.exists('/proc/self/maps') else 42)",
     "joblib": "import joblib as j; print(sum(j.Parallel(2)(j.delayed(abs)(n) for n in (-40, 2))))",
     "time zones": "import datetime as d, zoneinfo as z; print(41 + z.ZoneInfo('CET').utcoffset(d.datetime(2020, 1, 1))"
     ".seconds // 3600)",
     "the temporary folder's name": "import tempfile; os.makedirs(tempfile.gettempdir(), exist_ok=True); print(42)",
+}
+
+# Each gives the mean of 40 and 44.
+SCIKIT_LEARN = {
+    "KMeans": "print(cluster.KMeans(2, init=[[0], [40]]).fit(X).cluster_centers_.max().round(6))",
+    "neighbours": "print(*neighbors.KNeighborsRegressor(2, algorithm='brute').fit(X, y).predict([[41]]))",
+    "n_jobs": "forest = ensemble.RandomForestRegressor(2, bootstrap=False, max_depth=1, n_jobs=2)\n"
+    "print(*forest.fit(X, y).predict([[41]]))",
 }
 
 REFUSED = {
@@ -105,15 +113,25 @@ def test_an_agent_holds_no_real_lock(launcher, lock):
         assert [seat.faults for seat in play_on(launcher, job).played.seats] == [0, 0]
 
 
-def test_libraries_find_their_variables_once_imported(launcher):
-    """Stand-ins make the calls at which scikit-learn, torch.optim and LLVM's OpenMP would fail."""
-    files = {
-        "sklearn.py": b"import os; print(os.environ['OMP_NUM_THREADS'])",
-        "torch.py": b"import getpass, os; getpass.getuser(); os.listdir(os.environ['TORCHINDUCTOR_CACHE_DIR'])",
-    }
+@pytest.mark.parametrize("work", SCIKIT_LEARN)
+def test_scikit_learn_fits_and_predicts_without_a_warning(launcher, work):
+    body = "from sklearn import cluster, ensemble, neighbors\nX, y = [[0], [40], [44]], [0, 40, 44]\n"
+    assert play(launcher, body + SCIKIT_LEARN[work], **ROOMY) == (None, "42.0\n")
+
+
+def test_torch_loads_and_learns_without_a_warning(launcher):
+    """torch is too large for the dev group. One step of 0.5 down the slope of (w - 42)^2 ends at 42."""
+    torch = pytest.importorskip("torch")
+    torch.save(torch.tensor(40.0), saved := io.BytesIO())
+    body = "import torch; w = torch.load('w.pt').requires_grad_(); ((w - 42) ** 2).backward()\n"
+    body += "torch.optim.SGD([w], lr=0.5).step(); print(w.item(), torch.backends.cpu.get_cpu_capability())"
+    expected = f"42.0 {torch.backends.cpu.get_cpu_capability()}\n"
+    assert play(launcher, body, {"w.pt": saved.getvalue()}, **ROOMY) == (None, expected)
+
+
+def test_native_libraries_find_their_variables_and_may_ask_for_cores(launcher):
     body = "get = ctypes.CDLL(None).getenv; get.restype = ctypes.c_char_p; print(get(b'KMP_TOPOLOGY_METHOD'))"
-    body += "; os.sched_setaffinity(0, os.sched_getaffinity(0))"
-    assert play(launcher, body + "; import sklearn, torch", files) == (None, "b'flat'\n1\n")
+    assert play(launcher, body + "; os.sched_setaffinity(0, os.sched_getaffinity(0))") == (None, "b'flat'\n")
 
 
 def test_a_missing_file_is_named_as_the_student_knows_it(launcher):
