@@ -215,6 +215,11 @@ def test_code_is_downloaded_as_it_is_now_or_as_it_played(staff, graded):
     assert "not empty" in staff.run("admin download c -o now", code=2).err
 
 
+def test_staff_get_the_starter_as_base_code(staff):
+    staff.run("new --competition c starter/agent.py")
+    assert "from agent_sdk import OneDay" in (staff.folder / "starter/agent.py").read_text()
+
+
 def test_only_comments_and_layout_are_passed_over():
     original = fingerprint({"a.py": b"def f(x):\n    if x:\n        x = g('#1', 2)\n    return x\n"})
     restyled = b'"""Mine."""\r\ndef f( x ):\r\n\t"Doc"\r\n\tif (x): x = g("#1",\r\n 2,)  # why\r\n\treturn x'
