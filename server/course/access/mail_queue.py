@@ -61,8 +61,10 @@ class MailQueue:
         latest = select(Person.login, Letter.status, Letter.reason).join_from(Letter, Person).order_by(Letter.id)
         with self._database.read() as session:
             found = [LetterInfo.model_validate(row, from_attributes=True) for row in session.execute(latest)]
-        stalled = self._failures >= _STALLED_AFTER and any(each.status == "waiting" for each in found)
-        return Letters(letters=found, stalled=stalled)
+        waiting = [each for each in found if each.status == "waiting"]
+        # One full mailbox makes failures too, and says nothing of a letter that is about to be tried.
+        held_up = time.monotonic() < self._resume_at or all(each.reason for each in waiting)
+        return Letters(letters=found, stalled=self._failures >= _STALLED_AFTER and bool(waiting) and held_up)
 
     def follow(self, queued: Invited, seconds: float) -> Invited:
         """Wait a while for the letters that were just queued, and say what became of them."""

@@ -182,3 +182,20 @@ def test_starttls_with_a_login(tmp_path, monkeypatch):
         course.arena.config.smtp_password = SecretStr("right")
         assert course.post("/invitations", {})["invited"] == logins == inbox.recipients()
         assert len(set(logged_in)) == 2
+
+
+def test_one_full_mailbox_does_not_make_later_mail_look_stalled(tmp_path):
+    class OneFull(Inbox):
+        async def handle_RCPT(self, server, session, envelope, address, options):
+            if address == full:
+                return "452 mailbox full"
+            envelope.rcpt_tos.append(address)
+            return "250 OK"
+
+    with relay(OneFull(seconds=0.2)) as port, server(tmp_path, port) as course:
+        full, other = enrol(course, 2)
+        assert course.post("/invitations", {"logins": [full]})["invited"] == []
+        with course.arena.database.write() as session:  # as after many tries
+            session.execute(update(Letter).values(due_at=now() + timedelta(minutes=15)))
+        until(lambda: time.monotonic() > course.arena.mail._resume_at)
+        assert course.post("/invitations", {"logins": [other]}) == {"invited": [other], "unsent": []}
