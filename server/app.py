@@ -9,7 +9,7 @@ import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
-from server.api import entrant, errors, invitations, live, openapi, public, submissions
+from server.api import entrant, errors, invitations, live, openapi, practices, public, submissions
 from server.api.access import current_client
 from server.api.staff import baselines, competitions, ending, grades, operations, people
 from server.arena import Arena
@@ -50,7 +50,7 @@ def create_app(arena: Arena, *, pages: bool = True) -> FastAPI:
 
         add_pages(app)
     staff = (competitions, baselines, grades, people, ending, operations)
-    for module in (public, live, entrant, submissions, invitations, *staff):
+    for module in (public, live, entrant, submissions, practices, invitations, *staff):
         app.include_router(
             module.router, prefix="/api/v1", responses=errors.RESPONSES, dependencies=[Depends(current_client)]
         )

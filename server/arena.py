@@ -11,24 +11,26 @@ from sqlalchemy.exc import OperationalError
 
 from agent_sdk.core.errors import UsageError
 from server.config import Config
-from server.course import baselines, competitions, submissions
+from server.course import baselines, competitions, practices, submissions
 from server.course.access.link_requests import LinkRequests
 from server.course.access.mail_queue import MailQueue
 from server.course.access.tokens import Caller, authenticate, mark_used
+from server.course.archives import Upload
 from server.course.errors import Refusal
 from server.course.setting_up import ChangeCompetition, CreateCompetition
 from server.course.steps import Done, Step, carry_out
-from server.course.submissions import Upload
 from server.play.live.lobby import Lobby
 from server.play.live.run import LiveRun, connected_field, skip_if_deserted
 from server.play.pools.cluster.security import Endpoint
 from server.play.pools.dispatch import Dispatcher
 from server.play.pools.local import LocalPool, Pool
+from server.play.practice.practices import Practices
 from server.play.recorder import RunRecorder
 from server.play.uploads.extra_deals import ExtraDeals
 from server.play.uploads.field import submitted_field
 from server.play.uploads.run import UploadRun
 from server.play.uploads.trials import Trials
+from server.results.practices import practice_detail
 from server.sandbox.errors import PlatformError
 from server.sandbox.probe import child_problem
 from server.sandbox.support import sandbox_problem
@@ -42,6 +44,7 @@ from server.upkeep.doctor import memory_warning
 from server.upkeep.jobs import Jobs
 from server.upkeep.prune import prune_expired
 from server.wire.competitions import CompetitionChange, Entry, NewCompetition
+from server.wire.practice import PracticeDetail
 from server.wire.steps import by_command
 from server.wire.submissions import BaselineInfo, SubmissionInfo
 
@@ -90,11 +93,12 @@ class Arena:
         self.dispatcher = Dispatcher(self.database, pool, config.sandbox, config.memory_budget)
         self.trials = Trials(self.database, self.dispatcher)
         self.extra_deals = ExtraDeals(self.database, self.dispatcher)
+        self.practices = Practices(self.database, self.dispatcher, config.lease_seconds)
         leases = Leases(self.database, config.data / "servers", config.lease_seconds)
         drivers: dict[Entry, Driver] = {"live": self._play_live, "upload": self._play_uploads}
         self.scheduler = Scheduler(self.database, leases, self.lobby.connected, drivers, self.trials.sweep)
         self.jobs = Jobs(self.database, pool, config.data)
-        self.janitor = PeriodicTask("pruning", _PRUNE_EVERY, partial(prune_expired, self.database))
+        self.janitor = PeriodicTask("pruning", _PRUNE_EVERY, self._prune)
 
     def start(self) -> None:
         self.scheduler.start()
@@ -102,6 +106,7 @@ class Arena:
         self.jobs.start()
         self.mailing.start()
         self.extra_deals.start()
+        self.practices.start()
 
     def stop(self) -> None:
         self.mail.stop()
@@ -110,12 +115,18 @@ class Arena:
         self.jobs.stop()
         self.trials.stop()
         self.extra_deals.stop()
+        self.practices.stop()
         self.dispatcher.pool.close()
         self.scheduler.join()
         self.extra_deals.join()
+        self.practices.join()
         self.links.close()
         self.mailing.stop()
         self.database.close()
+
+    def _prune(self) -> bool:
+        self.practices.prune()
+        return prune_expired(self.database)
 
     async def identify(self, token: str | None) -> Caller:
         admin = self.config.admin_token and self.config.admin_token.get_secret_value()
@@ -174,11 +185,38 @@ class Arena:
             submissions.submitting_entrant(
                 session, caller, competitions.get_competition(session, name), login, arrived_at
             )
-        if self.upload_problem:
-            raise Refusal(self.upload_problem, code="no-sandbox")
-        upload = Upload.read(archive, main, arrived_at)
+        upload = self._unpacked(archive, main, arrived_at)
         with self.database.write() as session:
             return submissions.add_submission(session, caller, name, login, upload)
+
+    def _unpacked(self, archive: bytes, main: str, arrived_at: datetime) -> Upload:
+        if self.upload_problem:
+            raise Refusal(self.upload_problem, code="no-sandbox")
+        return Upload.read(archive, main, arrived_at)
+
+    def practise(
+        self, caller: Caller, name: str, login: str | None, archive: bytes, main: str, games: int | None
+    ) -> PracticeDetail:
+        with self.database.read() as session:  # before the work of unpacking
+            practices.practising_entrant(session, caller, competitions.get_competition(session, name), login)
+        upload = self._unpacked(archive, main, now())
+        with self.database.write() as session:
+            practice = practices.add_practice(session, caller, name, login, upload, games)
+            detail = practice_detail(session, caller, practice.id)
+        self.practices.wake()
+        return detail
+
+    def stop_practice(self, caller: Caller, practice_id: int) -> None:
+        with self.database.write() as session:
+            practices.stop_practice(session, caller, practice_id)
+        self.practices.wake()
+
+    async def code_of_practice(self, caller: Caller, practice_id: int) -> practices.PracticeCode:
+        def read() -> practices.PracticeCode:
+            with self.database.read() as session:
+                return practices.practice_code(session, caller, practice_id)
+
+        return await to_thread.run_sync(read)
 
     async def _try(self, stored: Submission, seconds: float = _VERDICT_SECONDS) -> None:
         await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored))], timeout=seconds)

@@ -21,6 +21,11 @@ Scores = dict[tuple[int, int], list[float]]
 """By deal and position in the field."""
 
 
+def usual_games(game: Game) -> int:
+    """For a comparison, which needs more deals or passes than a run."""
+    return game.default_games * (10 if game.format == "round-robin" else 2)
+
+
 class BenchScores(NamedTuple):
     field_by_deal: list[list[float]]
     """Each deal's mean scores: the agent's, then its opponents'."""
@@ -47,8 +52,8 @@ class Bench:
     watch: Watcher | None = None
 
     def _plan(self, seed: Seed) -> Plan:
-        usual = self.game.default_games * (10 if self.game.format == "round-robin" else 2)
-        return Plan.of(self.game, 1 + len(self.against), usual if self.games is None else self.games, "duplicate", seed)
+        games = usual_games(self.game) if self.games is None else self.games
+        return Plan.of(self.game, 1 + len(self.against), games, "duplicate", seed)
 
     def total_games(self, tried: int, seed: Seed) -> int:
         """How many games `play` takes for so many agents."""

@@ -2,6 +2,7 @@
 
 import statistics
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +11,8 @@ from agent_sdk.core.figures.intervals import margin_from, margin_of
 
 _RESAMPLES = 1000
 _MAX_GROUPS = 200
+
+Verdict = Literal["the first is better", "too close to call", "the second is better"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,12 @@ class Change:
     leads: tuple[float, float]
     lead_change: float
     lead_change_margin: float | None
+
+
+def verdict_on(difference: float, margin: float | None) -> Verdict:
+    if margin is None or abs(difference) <= margin:
+        return "too close to call"
+    return "the second is better" if difference > 0 else "the first is better"
 
 
 def _lead(means: NDArray[np.float64]) -> NDArray[np.float64]:

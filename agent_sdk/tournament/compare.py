@@ -9,7 +9,7 @@ from agent_sdk.core.documents.story import Section, as_html
 from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import GameName, open_game
 from agent_sdk.tournament.bench import Bench
-from agent_sdk.tournament.change import change_between
+from agent_sdk.tournament.change import change_between, verdict_on
 from agent_sdk.tournament.field import Agents, Contender, as_contender, as_contenders
 from agent_sdk.tournament.local_run import choose_seed
 
@@ -33,9 +33,7 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        if self.margin is None or abs(self.difference) <= self.margin:
-            return "too close to call"
-        return "the second is better" if self.difference > 0 else "the first is better"
+        return verdict_on(self.difference, self.margin)
 
     def _repr_html_(self) -> str:
         rows = list(zip(("first", "second"), self.means, (self.games,) * 2, self.faults, strict=True))

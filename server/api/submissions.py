@@ -12,8 +12,8 @@ from server.wire.submissions import Status, SubmissionInfo
 
 router = APIRouter(prefix="/competitions/{name}", tags=["entrants"])
 
-_ZIP: dict[str, Any] = {"content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}}}
-ZIP_BODY = {"requestBody": _ZIP | {"required": True}}
+ZIP: dict[str, Any] = {"content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}}}
+ZIP_BODY = {"requestBody": ZIP | {"required": True}}
 Main = Annotated[str, Query(max_length=400, description="FILE or FILE:Class within the zip.")]
 
 
@@ -37,7 +37,7 @@ def get_submission(name: str, version: Id, entrant_id: ActingFor, arena: TheAren
         return submissions.version_info(session, name, entrant_id, version)
 
 
-@router.get("/submissions/{version}/archive", response_class=Response, responses={200: _ZIP})
+@router.get("/submissions/{version}/archive", response_class=Response, responses={200: ZIP})
 def download_submission(name: str, version: Id, entrant_id: ActingFor, arena: TheArena) -> Response:
     with arena.database.read() as session:
         return Response(submissions.archive_of(session, name, entrant_id, version), media_type="application/zip")

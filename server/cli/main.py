@@ -28,6 +28,10 @@ COMMANDS = {
     "submit": Command(
         "student.course.submit", "Upload an agent: one file, or a folder with its helper modules and data."
     ),
+    "practice": Command(
+        "student.course.practice",
+        "Try an agent against today's class, beside your playing version. It changes no table.",
+    ),
     "revert": Command("student.course.submit", "Go back to an earlier version. It plays until you submit a newer one."),
     "status": Command("student.course.status", "Show your versions, your rank, and your latest faults and output."),
     "games": Command("student.course.games", "List your games of a run, worst first, and download them."),

@@ -1,42 +1,23 @@
 """Versions of an entrant's code."""
 
-import hashlib
 import math
-from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, func, select
-from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
 from server.course.access.tokens import Caller
+from server.course.archives import Upload, store_archive, version_bytes
 from server.course.competitions import get_competition, require_entry, require_open
 from server.course.deadlines import require_in_time, under_extension
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften
 from server.course.teams import entrant_meant, members
-from server.sandbox.archive import pack, unpack
-from server.sandbox.layout import arrange
 from server.store.models import Archive, Competition, Entrant, Membership, Person, Submission, now
 from server.wire.competitions import Limits
 from server.wire.submissions import MOVED_DURING_TRIAL, SubmissionInfo
 
 _HOUR = timedelta(hours=1)
-
-
-@dataclass(frozen=True)
-class Upload:
-    archive: bytes
-    main: str
-    arrived_at: datetime
-    """What counts for the deadline, since the server may then be slow to store it."""
-
-    @classmethod
-    def read(cls, content: bytes, main: str, arrived_at: datetime | None = None) -> "Upload":
-        """From a zip as anyone might make it. `main` is FILE or FILE:Class."""
-        files, main = arrange(unpack(content), main)
-        return cls(pack(files), main, arrived_at or now())
 
 
 def _own(competition_id: int, entrant_id: int) -> ColumnElement[bool]:
@@ -125,8 +106,7 @@ def submitting_entrant(
 
 def _require_within_limits(session: Session, competition: Competition, entrant_id: int) -> None:
     limits = Limits.model_validate(competition.limits)
-    own = Archive.digest.in_(select(Submission.digest).where(_own(competition.id, entrant_id)))
-    if (session.scalar(select(func.sum(func.length(Archive.content))).where(own)) or 0) > limits.storage_mb * 10**6:
+    if version_bytes(session, entrant_id) > limits.storage_mb * 10**6:  # practices must never block a submission
         raise TooLarge(
             f"your versions fill the {limits.storage_mb} MB that an entrant may store; ask the staff for more"
         )
@@ -157,17 +137,13 @@ def verdict_on(session: Session, caller: Caller, name: str, login: str | None, s
 def store_version(
     session: Session, caller: Caller, competition: Competition, entrant_id: int, upload: Upload
 ) -> Submission:
-    digest = hashlib.sha256(upload.archive).hexdigest()
-    if session.scalar(select(Archive.digest).where(Archive.digest == digest)) is None:
-        with suppress(IntegrityError), session.begin_nested():  # another competition may be storing the same files
-            session.add(Archive(digest=digest, content=upload.archive))
     latest = session.scalar(select(func.max(Submission.version)).where(_own(competition.id, entrant_id)))
     submission = Submission(
         competition_id=competition.id,
         entrant_id=entrant_id,
         sender_id=caller.person_id,
         version=(latest or 0) + 1,
-        digest=digest,
+        digest=store_archive(session, upload.archive),
         main=upload.main,
         verdict="pending",
         extended=under_extension(session, competition, entrant_id, upload.arrived_at),

@@ -11,13 +11,12 @@ from server.store.models import Place, Run
 from server.wire.runs import AgainstBaseline
 
 
-def _compared(place: Place, baseline: Place, margin: float) -> AgainstBaseline:
-    difference = (place.mean or 0.0) - (baseline.mean or 0.0)
+def against(baseline: str, difference: float, margin: float) -> AgainstBaseline:
     verdict: Literal["beats", "too close", "loses"] = "too close"
     if abs(difference) > margin + ROUNDING:
         verdict = "beats" if difference > 0 else "loses"
     known = margin if np.isfinite(margin) else None
-    return AgainstBaseline(baseline=baseline.name, difference=difference, margin=known, verdict=verdict)
+    return AgainstBaseline(baseline=baseline, difference=difference, margin=known, verdict=verdict)
 
 
 def against_baselines(session: Session, run: Run) -> dict[int, list[AgainstBaseline]]:
@@ -31,7 +30,10 @@ def against_baselines(session: Session, run: Run) -> dict[int, list[AgainstBasel
         np.array(run.deal_games, float),
     ).gaps
     return {
-        place.entrant_id: [_compared(place, each, float(gaps[place.position, each.position])) for each in baselines]
+        place.entrant_id: [
+            against(each.name, (place.mean or 0.0) - (each.mean or 0.0), float(gaps[place.position, each.position]))
+            for each in baselines
+        ]
         for place in places
         if place.entrant_id is not None and not place.baseline
     }

@@ -1,14 +1,11 @@
 """Reading stored games, each caller seeing only what it may."""
 
-import json
-import zlib
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.game import GameSpec
 from agent_sdk.referee.record import Record, SeatView, seat_view
 from agent_sdk.tournament.standings import told_apart
 from server.course.access.tokens import Caller
@@ -16,7 +13,7 @@ from server.course.competitions import game_of
 from server.course.errors import Forbidden, NotFound
 from server.results.leaderboard import get_run, place_of, run_info, standings_of
 from server.store.models import Feedback, Place, Run, StoredGame, Submission
-from server.store.played import SeatScore
+from server.store.played import SeatScore, unpack_record
 from server.wire.runs import GameInfo, RunInfo
 
 
@@ -65,12 +62,6 @@ def _games(
     return games
 
 
-def unpack_record(run: Run, packed: bytes) -> Plain:
-    terms = run.terms
-    spec = {"kind": terms["kind"], "id": terms["id"], "rules_version": run.rules_version, "settings": terms["settings"]}
-    return {"game": spec | {"definition": run.competition.definition}, **json.loads(zlib.decompress(packed))}
-
-
 def seat_to_show(session: Session, caller: Caller, game_id: int, seat: int | None) -> int | None:
     """The seat that the caller may see. An entrant gets its own. Staff get the one that they name, or None."""
     game = session.get(StoredGame, game_id)
@@ -89,9 +80,9 @@ def seat_to_show(session: Session, caller: Caller, game_id: int, seat: int | Non
 def _record(session: Session, game_id: int) -> tuple[Run, Record]:
     game = session.get_one(StoredGame, game_id)
     run = get_run(session, game.run_id)
-    data = unpack_record(run, game.record)
-    # The actions are ours, and validating would copy them, which in a long match is most of the record.
-    return run, replace(adapter(Record).validate_python(data | {"actions": []}), actions=data["actions"])
+    terms = run.terms
+    spec = GameSpec(terms["kind"], terms["id"], run.rules_version, terms["settings"], run.competition.definition)
+    return run, unpack_record(spec, game.record)
 
 
 def read_view(session: Session, game_id: int, seat: int) -> SeatView:

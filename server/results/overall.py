@@ -12,7 +12,7 @@ from agent_sdk.games.registry import fingerprint
 from agent_sdk.tournament.standings import Identity, Standing, Tally
 from server.course.competitions import seat_limits
 from server.results.pooling import PooledScores
-from server.store.models import OverallTable, Place, Run, Submission
+from server.store.models import Competition, OverallTable, Place, Run, Submission
 from server.store.queries import finished_in
 from server.wire.competitions import Limits
 from server.wire.runs import Pooled
@@ -40,6 +40,15 @@ def field_digest(session: Session, run: Run, game: Game) -> str:
     limits = seat_limits(Limits.model_validate(run.limits))
     rules = game.spec.settings, game.rules_version, fingerprint(type(game)), repr(limits)
     return hashlib.sha256(json.dumps([list(_code_in(session, run.id).items()), rules]).encode()).hexdigest()
+
+
+def table_under(session: Session, competition: Competition, game: Game) -> OverallTable | None:
+    """The competition's table, if it was played under today's settings, rules and limits."""
+    if (table := session.get(OverallTable, competition.id)) is None:
+        return None
+    run = session.get_one(Run, table.run_id)
+    then, today = (seat_limits(Limits.model_validate(each.limits)) for each in (run, competition))
+    return table if then == today and table.field == field_digest(session, run, game) else None
 
 
 def pooled_standings(session: Session, table: OverallTable) -> list[Standing]:

@@ -23,6 +23,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from server.wire.competitions import EXTRA_MINUTES, Entry
 from server.wire.invitations import LetterStatus
+from server.wire.practice import PracticeStatus
 from server.wire.runs import RunStatus
 from server.wire.submissions import Verdict
 from server.wire.upkeep import JobKind, JobStatus
@@ -69,6 +70,7 @@ class Base(DeclarativeBase):
         JobKind: Text,
         JobStatus: Text,
         LetterStatus: Text,
+        PracticeStatus: Text,
     }
 
 
@@ -264,6 +266,56 @@ class Submission(Base):
     """The accepted version with the latest of these plays. Going back to a version renews it."""
 
     sender: Mapped[Person | None] = relationship()
+
+
+class Practice(Base):
+    """A test of some code against the class. It is no version, and no table counts it."""
+
+    __tablename__ = "practices"
+    __table_args__ = (_entrant_of_the_same_competition("fk_practices_entrant"), _NO_ID_TWICE)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    competition_id: Mapped[int] = mapped_column(ForeignKey("competitions.id"))
+    entrant_id: Mapped[int] = mapped_column(index=True)
+    digest: Mapped[str] = mapped_column(ForeignKey("archives.digest"))
+    main: Mapped[str]
+    games: Mapped[int | None]
+    """How many were asked for, if any number was."""
+    allowed_seconds: Mapped[float]
+    renews_at: Mapped[datetime]
+    """The end of the hour of the entrant's allowance that it counts towards."""
+    status: Mapped[PracticeStatus] = mapped_column(default="queued", index=True)
+    stopping: Mapped[bool] = mapped_column(default=False)
+    attempts: Mapped[int] = mapped_column(default=0)
+    """How often a server has taken it up. Only the latest may write."""
+    heard_at: Mapped[datetime | None]
+    progress: Mapped[float] = mapped_column(default=0.0)
+    seconds: Mapped[float] = mapped_column(default=0.0)
+    name: Mapped[str | None]
+    version: Mapped[int | None]
+    faults: Mapped[int] = mapped_column(default=0)
+    note: Mapped[str | None]
+    answer: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """The fields of `wire.practice.Answer`."""
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    competition: Mapped[Competition] = relationship(viewonly=True)
+    entrant: Mapped[Entrant] = relationship(viewonly=True)
+
+
+class PracticeGame(Base):
+    __tablename__ = "practice_games"
+    __table_args__ = _NO_ID_TWICE
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    practice_id: Mapped[int] = mapped_column(ForeignKey("practices.id", ondelete="CASCADE"), index=True)
+    seat: Mapped[int]
+    score: Mapped[float]
+    version_score: Mapped[float | None]
+    fault: Mapped[dict[str, Any] | None]
+    output: Mapped[str]
+    view: Mapped[bytes] = mapped_column(deferred=True)
+    """The candidate's `SeatView`, as compressed JSON."""
 
 
 _FROZEN = text("frozen")

@@ -1,11 +1,13 @@
 """A finished game in the form that is stored, which is also the form in which it leaves a worker."""
 
+import json
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from agent_sdk.agents.faults import Fault
+from agent_sdk.core.game import GameSpec
 from agent_sdk.core.plain import adapter
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Fixture
@@ -55,6 +57,13 @@ class PlayedGame:
     def cut_short(cls, fixture: Fixture, faults: Sequence[Fault], outputs: Mapping[int, str]) -> "PlayedGame":
         """A trial game that was left at its first fault, and so has no scores and no record."""
         return cls(fixture.number, [], b"", _feedback(faults, outputs))
+
+
+def unpack_record(game: GameSpec, packed: bytes) -> Record:
+    data = json.loads(zlib.decompress(packed))
+    # The actions are ours, and validating would copy them, which in a long match is most of the record.
+    record: Record = adapter(Record).validate_python(data | {"game": game, "actions": []})
+    return replace(record, actions=data["actions"])
 
 
 def _feedback(faults: Sequence[Fault], outputs: Mapping[int, str]) -> dict[int, tuple[Fault | None, str]]:

@@ -1,6 +1,7 @@
 """The page of one game."""
 
 from functools import partial
+from typing import Any
 
 from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
@@ -9,6 +10,7 @@ from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.core.errors import GameError
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import outside_origin
+from agent_sdk.referee.record import SeatView
 from server.course.competitions import require_game
 from server.ids import Id
 from server.play.keeping import FEEDBACK_GAMES
@@ -28,18 +30,19 @@ def _seat(visitor: Visitor, game_id: int, seat: int | None, session: Session) ->
     return seat, outside_origin(require_game(get_run(session, session.get_one(StoredGame, game_id).run_id).terms))
 
 
+def told(view: SeatView) -> dict[str, Any]:
+    try:
+        return {"story": view.tell(), "untold": None}
+    except GameError as error:  # the faults and the scores can still be shown
+        return {"story": None, "untold": str(error)}
+
+
 @router.get("/games/{game_id}")
 def game_page(game_id: Id, visitor: TheVisitor, seat: int | None = None) -> Response:
     with visitor.arena.database.read() as session:
         view = read_view(session, game_id, _seat(visitor, game_id, seat, session)[0])
         context = game_context(session, game_id, view)
-    try:
-        story, untold = view.tell(), None
-    except GameError as error:  # the faults and the scores can still be shown
-        story, untold = None, str(error)
-    return page(
-        visitor, "student/game", id=game_id, view=view, story=story, untold=untold, context=context, kept=FEEDBACK_GAMES
-    )
+    return page(visitor, "student/game", id=game_id, view=view, context=context, kept=FEEDBACK_GAMES, **told(view))
 
 
 @router.get("/games/{game_id}/chart.svg")

@@ -16,6 +16,7 @@ from server.course.teams import entrant_meant
 from server.ids import Id
 from server.play.keeping import FEEDBACK_GAMES
 from server.results.entry import entrant_status
+from server.results.practices import list_practices
 from server.sandbox.archive import pack
 from server.upkeep.libraries import installed_libraries
 from server.web.forms.form import Form, Posted
@@ -25,7 +26,7 @@ from server.web.visitor import TheVisitor, Visitor
 
 router = APIRouter(route_class=FormRoute)
 
-_VERDICT_SECONDS = 5.0  # after that, the page shows the verdict when it comes
+VERDICT_SECONDS = 5.0  # after that, the page shows the verdict when it comes
 
 
 @router.get("/me")
@@ -49,6 +50,7 @@ def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Respon
         played = entry.version_played and submissions.get_submission(
             session, get_competition(session, name), entrant_id, entry.version_played
         )
+        practices = list_practices(session, name, entrant_id)
     connected = entrant_id in visitor.arena.lobby.connected(name)
     return page(
         visitor,
@@ -56,6 +58,7 @@ def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Respon
         entry=entry,
         login=login,
         played=played,
+        practices=practices,
         connected=connected,
         kept=FEEDBACK_GAMES,
         libraries=installed_libraries(visitor.arena.config.sandbox),
@@ -90,7 +93,7 @@ def chosen_upload(form: Form) -> tuple[bytes, str]:
     return chosen[only] if only.lower().endswith(".zip") else pack(chosen), f"{MAIN}:{class_name}"
 
 
-def _page_of(name: str, login: str | None) -> str:
+def entry_page_of(name: str, login: str | None) -> str:
     return f"me/{name}" if login is None else f"staff/competitions/{name}/entrants/{quote(login)}"
 
 
@@ -99,8 +102,8 @@ async def upload(name: str, visitor: TheVisitor, form: Posted) -> Response:
     caller, login = visitor.signed_in(), form["login"] or None
     with about("files"):
         archive, main = await to_thread.run_sync(chosen_upload, form)
-        stored = await visitor.arena.submit(caller, name, login, archive, main, seconds=_VERDICT_SECONDS)
-    return form.done(f"Version {stored.version} is stored.", at=_page_of(name, login), good=False)
+        stored = await visitor.arena.submit(caller, name, login, archive, main, seconds=VERDICT_SECONDS)
+    return form.done(f"Version {stored.version} is stored.", at=entry_page_of(name, login), good=False)
 
 
 @router.post("/me/{name}/submissions/{version}/revert")
@@ -108,7 +111,7 @@ def revert(name: str, version: Id, visitor: TheVisitor, form: Posted) -> Respons
     caller, login = visitor.signed_in(), form["login"] or None
     with visitor.arena.database.write() as session:
         submissions.revert_to(session, caller, name, login, version)
-    return form.done(f"Version {version} plays from the next run on.", at=_page_of(name, login))
+    return form.done(f"Version {version} plays from the next run on.", at=entry_page_of(name, login))
 
 
 @router.get("/me/{name}/submissions/{version}.zip")

@@ -36,7 +36,10 @@ class Limits(Request):
     wall_seconds: float = Field(5, gt=0, le=600, description="Upload: an agent's own time a game.")
     memory_mb: int = Field(1024, ge=16, le=65_536, description="Upload: an agent's memory.")
     submissions_per_hour: int = Field(20, ge=1, le=10_000, description="Upload: for each entrant.")
-    storage_mb: int = Field(500, ge=1, le=1_000_000, description="Upload: for all of an entrant's versions.")
+    storage_mb: int = Field(500, ge=1, le=1_000_000, description="Upload: for an entrant's versions and practices.")
+    practice_seconds: float = Field(
+        45, ge=0, le=86_400, description="Upload: an entrant's worker time an hour for practice; 0 turns it off."
+    )
 
     def of_entry(self, entry: str) -> dict[str, float]:
         """A limit's description begins with the kind of entry that it holds for."""

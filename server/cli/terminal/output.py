@@ -140,6 +140,12 @@ def settings_line(settings: Mapping[str, Any]) -> str:
     return " ".join(f"{key}={typed(value)}" for key, value in settings.items()) or "there are no settings"
 
 
+def interval(value: float, margin: float | None) -> str:
+    if margin is None:
+        return f"{value:+z,.2f} (no interval from one deal)"
+    return f"{value:+z,.2f} (95% interval {value - margin:+z,.2f} to {value + margin:+z,.2f})"
+
+
 def when(moment: datetime | None, zone: str | None) -> str | None:
     """`zone` is the competition's, or None for a time that belongs to no competition."""
     return time_in(moment, zone) if moment else None

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -116,24 +116,32 @@ def choose_competition(course: Course, name: str | None, entry: str | None = Non
     return choices[0]
 
 
+def follow(
+    course: Course, model: type[R], path: str, *, every: float, meanwhile: Callable[[], None] | None = None
+) -> Iterator[R]:
+    """Ask again and again, through a restart of the server if need be."""
+    heard = time.monotonic()
+    while True:
+        time.sleep(every)
+        if meanwhile:
+            meanwhile()
+        try:
+            reply, heard = course.get(model, path), time.monotonic()
+        except ServerError as error:
+            if error.code == "not-found" or time.monotonic() - heard > _GIVE_UP_SECONDS:
+                raise
+        else:
+            yield reply
+
+
 def await_run(
     course: Course, run_id: int, *, every: float = 0.25, meanwhile: Callable[[], None] | None = None
 ) -> RunDetail:
-    """Follow a run to its end, through a restart of the server if need be."""
-    heard = time.monotonic()
     with output.progress("Playing") as advance:
-        while True:
-            time.sleep(every)
-            if meanwhile:
-                meanwhile()
-            try:
-                run, heard = course.get(RunDetail, f"/runs/{run_id}"), time.monotonic()
-            except ServerError:
-                if time.monotonic() - heard > _GIVE_UP_SECONDS:
-                    raise
-                continue
+        for run in follow(course, RunDetail, f"/runs/{run_id}", every=every, meanwhile=meanwhile):
             advance(max(run.played, int((run.progress or 0) * run.total)), run.total)
-            if run.status == "finished":
-                return run
             if run.status not in ("queued", "running"):
-                raise ArenaError(f"run {run.id} ended as {run.status}: {run.note}")
+                break
+    if run.status != "finished":
+        raise ArenaError(f"run {run.id} ended as {run.status}: {run.note}")
+    return run

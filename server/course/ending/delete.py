@@ -6,8 +6,9 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from server.course.access.tokens import Caller
+from server.course.archives import digests_of, drop_unused_archives
 from server.course.competitions import get_competition
-from server.course.ending.removal import RemovalStep, counted, digests_of, drop_unused_archives
+from server.course.ending.removal import RemovalStep, counted
 from server.course.errors import Refusal
 from server.course.jobs import Attempt, queue_job, unfinished_jobs
 from server.course.steps import lock_course
@@ -51,7 +52,7 @@ class DeleteCompetition(RemovalStep):
         runs, finals = counted(session, "finished run", finished), counted(session, "final", finished & Run.final)
         return Removal(
             goes=[
-                f"the competition {competition.name}, with its settings, teams, extensions and baselines",
+                f"the competition {competition.name}, with its settings, teams, extensions, baselines and practices",
                 f"{runs} ({finals}), with all games and grades",
                 f"{counted(session, 'version', Submission.competition_id == competition.id)} of code",
             ],
@@ -75,7 +76,9 @@ class DeleteCompetition(RemovalStep):
         competition, removal = self._competition(session), self.listed(session)
         competition.being_removed, competition.closed, competition.next_slot = True, True, None
         going = (job for job in unfinished_jobs(session, "delete") if job.details["competition"] == competition.id)
-        digests = digests_of(session, Submission.competition_id == competition.id)
+        digests = digests_of(
+            session, list(session.scalars(select(Entrant.id).where(Entrant.competition_id == competition.id)))
+        )
         job = next(going, None) or queue_job(
             session,
             caller,

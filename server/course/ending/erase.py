@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
 from server.course.access.tokens import Caller, cancel_links
+from server.course.archives import digests_of, drop_unused_archives
 from server.course.ending.mentions import LogMentions, TeamMentions
-from server.course.ending.removal import RemovalStep, counted, digests_of, drop_unused_archives
+from server.course.ending.removal import RemovalStep, counted
 from server.course.ending.traces import EntrantIds, clean_entrants, clean_games, entrants_of, team_mentions
 from server.course.errors import Refusal
 from server.course.jobs import Attempt, queue_job
@@ -23,6 +24,7 @@ from server.store.models import (
     Membership,
     Person,
     Place,
+    Practice,
     RosterTeam,
     Run,
     StaffAction,
@@ -80,6 +82,7 @@ class ErasePerson(RemovalStep):
             goes=[
                 f"the login {person.login}, with its name, email and token",
                 f"{counted(session, 'version', Submission.entrant_id.in_(entrants.own))} of their code",
+                counted(session, "practice", Practice.entrant_id.in_(entrants.own + entrants.shared)),
                 f"their agents' names, faults and output in {runs}, and their rows in every export",
                 f"each mention of them in {count(len(_log_without(session, person)), 'line')} of the staff log",
                 *(["each mention of them in their teams' names, faults and output"] if entrants.shared else []),
@@ -119,7 +122,7 @@ class ErasePerson(RemovalStep):
 def _take_out_of_play(session: Session, person: Person) -> dict[str, object]:
     """Returns what the job needs, which the tables no longer tell afterwards."""
     entrants = entrants_of(session, person)
-    digests = digests_of(session, Submission.entrant_id.in_(entrants.own))
+    digests = digests_of(session, entrants.own + entrants.shared)
     person.being_removed, person.withdrawn, person.token_hash = True, True, None
     cancel_links(session, person)
     _blank_teams_in_log(session, person, entrants)

@@ -2,13 +2,12 @@
 
 from abc import abstractmethod
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.text import count
 from server.course.steps import Step
-from server.store.models import Archive, Submission
 from server.wire.steps import Preview, Touch
 from server.wire.upkeep import Removal
 
@@ -32,13 +31,3 @@ def what_stays(removal: Removal) -> Section:
 
 def counted(session: Session, noun: str, *conditions: ColumnElement[bool]) -> str:
     return count(session.scalar(select(func.count()).where(*conditions)) or 0, noun)
-
-
-def digests_of(session: Session, submissions: ColumnElement[bool]) -> list[str]:
-    """A job keeps these, so that workers can be told which copies to remove."""
-    return list(session.scalars(select(Submission.digest).where(submissions).distinct()))
-
-
-def drop_unused_archives(session: Session) -> None:
-    """Delete only archives that no submission uses, since all who sent the same files share one."""
-    session.execute(delete(Archive).where(Archive.digest.not_in(select(Submission.digest))))

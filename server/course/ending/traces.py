@@ -9,7 +9,17 @@ from sqlalchemy import Text, cast, delete, select, update
 from sqlalchemy.orm import Session, undefer
 
 from server.course.ending.mentions import ERASED, TeamMentions
-from server.store.models import Entrant, Feedback, Membership, Person, Place, RosterTeam, StoredGame, Submission
+from server.store.models import (
+    Entrant,
+    Feedback,
+    Membership,
+    Person,
+    Place,
+    Practice,
+    RosterTeam,
+    StoredGame,
+    Submission,
+)
 
 
 @dataclass(frozen=True)
@@ -99,6 +109,7 @@ def clean_entrants(session: Session, person: Person, entrants: EntrantIds) -> No
     """Take their code and their name out of all that a new run is made from."""
     session.execute(update(Place).where(Place.entrant_id.in_(entrants.own)).values(name=ERASED, submission_id=None))
     session.execute(delete(Submission).where(Submission.entrant_id.in_(entrants.own)))
+    session.execute(delete(Practice).where(Practice.entrant_id.in_(entrants.own + entrants.shared)))
     session.execute(update(Entrant).where(Entrant.id.in_(entrants.own)).values(team=None, folded_team=None))
     for place in _named_in(session, person.login):
         place.logins = [login for login in place.logins if login != person.login]

@@ -1,12 +1,13 @@
 """Getting a game played on a pool: sending archives that a worker lacks, and retrying when the platform fails."""
 
 import threading
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
+from typing import TypeVar
 
 from sqlalchemy import select
 
@@ -22,8 +23,10 @@ from server.store.database import Database
 from server.store.models import Archive
 from server.store.played import PlayedGame
 
+T = TypeVar("T")
 
-def _next_ended(ended: SimpleQueue[Future[Outcome]], stop: threading.Event) -> Future[Outcome]:
+
+def _next_ended(ended: SimpleQueue[Future[T]], stop: threading.Event) -> Future[T]:
     """Wait for a game to end. It also checks for a stop, since more urgent work can hold a game back for long."""
     while not stop.is_set():
         with suppress(Empty):
@@ -44,13 +47,23 @@ class Dispatcher:
         self, ticket: Ticket, jobs: Iterable[GameJob], stop: threading.Event
     ) -> Generator[PlayedGame, None, None]:
         """Queue the games, and yield each as it ends."""
-        waiting = [self.queue.submit(ticket, partial(self.play, job, stop)) for job in jobs]
-        ended: SimpleQueue[Future[Outcome]] = SimpleQueue()
+
+        def played(job: GameJob) -> PlayedGame:
+            return self.play(job, stop).played
+
+        return self.do_all(ticket, [partial(played, job) for job in jobs], stop)
+
+    def do_all(
+        self, ticket: Ticket, work: Iterable[Callable[[], T]], stop: threading.Event
+    ) -> Generator[T, None, None]:
+        """Queue the work, and yield each result as it comes. Closing the generator cancels what still waits."""
+        waiting = [self.queue.submit(ticket, each) for each in work]
+        ended: SimpleQueue[Future[T]] = SimpleQueue()
         try:
             for future in waiting:
                 future.add_done_callback(ended.put)
             for _ in waiting:
-                yield _next_ended(ended, stop).result().played
+                yield _next_ended(ended, stop).result()
         finally:
             for future in waiting:
                 future.cancel()

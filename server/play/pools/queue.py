@@ -20,7 +20,8 @@ class Urgency(IntEnum):
     TRIAL = 0
     FINAL = 1
     RUN = 2
-    EXTRA_DEALS = 3
+    PRACTICE = 3
+    EXTRA_DEALS = 4
 
 
 class Ticket(NamedTuple):

@@ -89,7 +89,7 @@ class _Dealer:
             run, digest = session.get_one(Run, self.run_id), self._table(session).field
             game = game_of(run.terms, run.competition.definition)
             unchanged = field_digest(session, run, game) == digest  # or someone was erased, or the game's code is new
-            field = HostedField(session, run, game)
+            field = HostedField.of_run(session, run, game)
             forfeits = select(Place.position).where(Place.run_id == run.id, Place.forfeits_from.is_not(None))
             forfeiting = set(session.scalars(forfeits))
         step = 1 if game.format == "round-robin" else game.players

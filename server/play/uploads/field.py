@@ -1,6 +1,6 @@
 """Who plays in an upload run, and the job that plays one of their games."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -22,15 +22,14 @@ from server.wire.competitions import Limits
 _FORFEIT = Fault("forfeit", "not played, because the agent ran out of time in every game of an earlier deal")
 
 
-def submitted_field(session: Session, run: Run) -> list[Place]:
-    if run.rerun_of:
-        return repeated_field(session, run.rerun_of)
-    versions = playing_versions(session, run.competition_id)
-    entrants = session.scalars(in_play(run.competition_id))
+def todays_field(session: Session, competition_id: int) -> list[Place]:
+    """The students' playing versions, and then the baselines."""
+    versions = playing_versions(session, competition_id)
+    entrants = session.scalars(in_play(competition_id))
     students = [
         Place(entrant_id=entrant.id, submission_id=version.id, key=entrant.key, name=version.name, bot=entrant.bot)
         for entrant in entrants
-        if (version := versions.get(entrant.id)) and entrant.id not in run.left_out
+        if (version := versions.get(entrant.id))
     ]
     return students + [
         Place(
@@ -41,21 +40,35 @@ def submitted_field(session: Session, run: Run) -> list[Place]:
             bot=True,
             baseline=True,
         )
-        for each in playing_baselines(session, run.competition_id)
+        for each in playing_baselines(session, competition_id)
     ]
 
 
-class HostedField:
-    """A run's agents by position, followed by the house bots for spare seats."""
+def submitted_field(session: Session, run: Run) -> list[Place]:
+    if run.rerun_of:
+        return repeated_field(session, run.rerun_of)
+    today = todays_field(session, run.competition_id)
+    return [place for place in today if place.baseline or place.entrant_id not in run.left_out]
 
-    def __init__(self, session: Session, run: Run, game: Game) -> None:
+
+class HostedField:
+    """Agents by position, followed by the house bots for spare seats."""
+
+    def __init__(self, game: Game, limits: Limits, identities: list[Identity], agents: Sequence[Code | str]) -> None:
+        """Each agent is uploaded code, or the name of a house bot."""
+        spares = [bot.name for bot in house_bots(game, game.players - 1)]
+        self.identities = identities
+        self._names = [each.name for each in identities] + spares
+        self._agents = [*agents, *spares]
+        self._game, self._limits = pack_game(game), seat_limits(limits)
+
+    @classmethod
+    def of_run(cls, session: Session, run: Run, game: Game) -> "HostedField":
         query = select(Place, Submission.digest, Submission.main).outerjoin(Submission).where(Place.run_id == run.id)
         rows = session.execute(query.order_by(Place.position)).all()
-        spares = [bot.name for bot in house_bots(game, game.players - 1)]
-        self.identities = [Identity(place.key, place.name, place.bot, place.baseline) for place, _, _ in rows]
-        self._names = [each.name for each in self.identities] + spares
-        self._agents = [*(Code(digest, main) if digest else place.name for place, digest, main in rows), *spares]
-        self._game, self._limits = pack_game(game), seat_limits(Limits.model_validate(run.limits))
+        identities = [Identity(place.key, place.name, place.bot, place.baseline) for place, _, _ in rows]
+        agents = [Code(digest, main) if digest else place.name for place, digest, main in rows]
+        return cls(game, Limits.model_validate(run.limits), identities, agents)
 
     def job(self, fixture: Fixture, forfeiting: Collection[int]) -> GameJob:
         seats = [_FORFEIT if at in forfeiting else self._agents[at] for at in fixture.positions]

@@ -19,7 +19,7 @@ class UploadRun:
         self._forfeiting: set[int] = set()
         with recorder.database.read() as session:
             run = session.get_one(Run, recorder.lease.run_id)
-            self._field = HostedField(session, run, recorder.game)
+            self._field = HostedField.of_run(session, run, recorder.game)
             self._ticket = Ticket(Urgency.FINAL if run.final else Urgency.RUN, run.competition_id)
 
     def play(self) -> None:

@@ -5,9 +5,10 @@ from fastapi import APIRouter, Response
 
 from agent_sdk.core.errors import about
 from server.course import baselines, deadlines
+from server.course.archives import Upload
 from server.course.competitions import competition_info, get_competition
 from server.course.extensions import Extend
-from server.course.submissions import Upload, playing_versions
+from server.course.submissions import playing_versions
 from server.course.teams import members, orphans
 from server.results.failing import troubles
 from server.store.models import Submission

@@ -17,7 +17,7 @@ def test_a_file_with_its_helper_is_accepted(course, window):
     loose = {"my_agent.py": source("tidy", "import helper; open('12:30 é.csv')"), "helper.py": "", "12:30 é.csv": ""}
     files = loose | {"Thumbs.db": ""}
     chosen = [{"name": name, "mimeType": "text/plain", "buffer": text.encode()} for name, text in files.items()]
-    page.locator("[name=files]").set_input_files(chosen)
+    page.locator("[name=files]").first.set_input_files(chosen)
     press(page, "Upload")
     expect(page.locator("main")).to_contain_text("tidy")
     assert course.get("/competitions/c/status", ann)["versions"][0]["playing"]
@@ -31,11 +31,11 @@ def test_an_upload_is_stored_once_and_a_mistake_keeps_the_file(course, window):
     sign_in(page, ann)
     page.goto("me/c")
     choose(page, "files", "mine.py", source("tidy"))
-    page.get_by_label("Class").fill("not a class")
+    page.locator("[name=class_name]").first.fill("not a class")
     press(page, "Upload")
     expect(page.locator("[aria-invalid]")).to_have_count(1)
-    expect(page.get_by_label("Class", exact=False).last).to_have_value("not a class")
-    page.locator("[name=class_name]").fill("Mine")
+    expect(page.locator("[name=class_name]").first).to_have_value("not a class")
+    page.locator("[name=class_name]").first.fill("Mine")
     press_twice(page, "Upload")
     page.reload()
     expect(page.locator("main")).to_contain_text("Version 1 is stored")

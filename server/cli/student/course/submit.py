@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,7 +14,7 @@ from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import explanation
 from server.cli.terminal.lineup import NamedAgent, load_game_code
 from server.cli.terminal.missing import advice_on_missing
-from server.cli.terminal.remote import Course
+from server.cli.terminal.remote import Course, R
 from server.sandbox.archive import pack
 from server.wire.competitions import CompetitionInfo
 from server.wire.submissions import MOVED_DURING_TRIAL, Status, SubmissionInfo
@@ -27,23 +26,29 @@ Login = Annotated[
 ]
 
 
-def _whose(login: str | None) -> dict[str, str]:
+def whose(login: str | None) -> dict[str, str]:
     return {} if login is None else {"login": login}
 
 
-def _upload(
-    course: Course, competition: CompetitionInfo, files: dict[str, bytes], main: str, login: str | None
-) -> SubmissionInfo:
-    archive, path = pack(files), f"{competition_path(competition.name)}/submissions"
-    output.notice(
-        f"Sending {count(len(files), 'file')} to {competition.name} for its trial games: {listing(files, 20)}."
-    )
+def send_files(
+    course: Course,
+    model: type[R],
+    competition: CompetitionInfo,
+    to: str,
+    files: dict[str, bytes],
+    query: dict[str, str],
+) -> R:
+    """`to` is the route's last part, and the query names the agent as `main`."""
+    output.notice(f"Sending {count(len(files), 'file')} to {competition.name}: {listing(files, 20)}.")
     if len(files) > 1:
-        output.notice(f"The agent is {one_line(main, 240)}.")
-    headers = {"Content-Type": "application/zip"}
-    submission = course.call(
-        SubmissionInfo, "POST", path, params={"main": main} | _whose(login), content=archive, headers=headers
-    )
+        output.notice(f"The agent is {one_line(query['main'], 240)}.")
+    path, headers = f"{competition_path(competition.name)}/{to}", {"Content-Type": "application/zip"}
+    return course.call(model, "POST", path, params=query, content=pack(files), headers=headers)
+
+
+def await_verdict(
+    course: Course, competition: CompetitionInfo, submission: SubmissionInfo, login: str | None
+) -> SubmissionInfo:
     deadline = time.monotonic() + _TRIAL_SECONDS
     while submission.verdict == "pending" and not submission.output and time.monotonic() < deadline:
         time.sleep(1)
@@ -55,9 +60,7 @@ def _upload(
     return submission
 
 
-def _verdict_lines(
-    submission: SubmissionInfo, competition: CompetitionInfo, folder: Path, sent: set[str]
-) -> Iterator[str]:
+def verdict_lines(submission: SubmissionInfo, competition: CompetitionInfo) -> Iterator[str]:
     version = f"Version {submission.version}"
     if submission.verdict == "accepted":
         due = output.when(competition.next_run, competition.timezone)
@@ -69,8 +72,6 @@ def _verdict_lines(
     else:
         yield f"{version} is rejected. Any version that was playing still does."
         yield from explanation(submission.fault, submission.output)
-        if submission.fault and (advice := advice_on_missing(submission.fault, folder, sent)):
-            yield advice
 
 
 def submit(
@@ -86,8 +87,10 @@ def submit(
         chosen = remote.choose_competition(course, competition, "upload")
         named = NamedAgent.find(agent)
         files, main = named.bundle(chosen.game)
-        submission = _upload(course, chosen, files, main, login)
-    output.report(as_json, submission, *_verdict_lines(submission, chosen, named.folder, set(files)))
+        sent = send_files(course, SubmissionInfo, chosen, "submissions", files, {"main": main} | whose(login))
+        submission = await_verdict(course, chosen, sent, login)
+    advice = advice_on_missing(submission.fault, named.folder, set(files)) if submission.fault else None
+    output.report(as_json, submission, *verdict_lines(submission, chosen), *filter(None, [advice]))
     raise typer.Exit(0 if submission.verdict == "accepted" else 1)
 
 
@@ -101,5 +104,5 @@ def revert(
     with remote.connect(staff=login is not None) as course:
         name = remote.choose_competition(course, competition, "upload").name
         path = f"{competition_path(name)}/submissions/{version}/revert"
-        chosen = course.call(SubmissionInfo, "POST", path, params=_whose(login))
+        chosen = course.call(SubmissionInfo, "POST", path, params=whose(login))
     output.report(as_json, chosen, f"Version {version} ({chosen.name}) plays in {name} from the next run on.")

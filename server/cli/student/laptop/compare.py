@@ -19,12 +19,6 @@ from server.cli.terminal.faults import FaultLog
 from server.cli.terminal.saving import Saver
 
 
-def _with_interval(value: float, margin: float | None) -> str:
-    if margin is None:
-        return f"{value:+z,.2f} (no interval from one deal)"
-    return f"{value:+z,.2f} (95% interval {value - margin:+z,.2f} to {value + margin:+z,.2f})"
-
-
 def compare(
     first: Annotated[str, typer.Argument(metavar="A", help=options.AGENT_HELP)],
     second: Annotated[str, typer.Argument(metavar="B", help="The agent to measure against A.")],
@@ -77,9 +71,9 @@ def compare(
         as_json,
         {"game": rules.id, "agents": [first, second], **asdict(result), "verdict": result.verdict},
         Section(f"{rules.id}: {rules.score_word}, seed {result.seed}", columns, rows),
-        f"Difference, second less first: {_with_interval(difference, margin)}",
+        f"Difference, second less first: {output.interval(difference, margin)}",
         f"Verdict: {verdict}",
-        f"Change in lead, which is what ranks: {_with_interval(result.lead_change, result.lead_change_margin)}",
+        f"Change in lead, which is what ranks: {output.interval(result.lead_change, result.lead_change_margin)}",
     )
     saver.tell()
     faults.tell()

@@ -2,6 +2,7 @@
 
 import json
 import pdb
+import re
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -47,10 +48,11 @@ class Spent(NamedTuple):
 
 
 def _open_record(reference: str) -> Record | SeatView:
-    if not reference.isdecimal():
+    if not re.fullmatch(r"p?[0-9]+", reference):
         return load_record(Path(reference))
+    path = f"/practice-games/{reference[1:]}" if reference.startswith("p") else f"/games/{reference}"
     with remote.connect(staff=True) as course:
-        return parse_record(course.client.get(f"/games/{reference}"), f"game {reference}")
+        return parse_record(course.client.get(path), f"game {reference}")
 
 
 def _fault_lines(faults: list[Fault], turn_word: str) -> list[str]:

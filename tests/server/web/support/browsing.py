@@ -27,7 +27,9 @@ def sign_in(page, token):
 
 def choose(page, field, filename, content):
     data = content.encode() if isinstance(content, str) else content
-    page.locator(f"[name='{field}']").set_input_files({"name": filename, "mimeType": "text/plain", "buffer": data})
+    page.locator(f"[name='{field}']").first.set_input_files(
+        {"name": filename, "mimeType": "text/plain", "buffer": data}
+    )
 
 
 def upload(page, code):

@@ -1,0 +1,111 @@
+"""Practices: a student's unranked tests against the class."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from agent_sdk.agents.faults import Fault
+from agent_sdk.core.text import count
+from agent_sdk.tournament.change import Verdict
+from server.wire.reply import Reply
+from server.wire.runs import AgainstBaseline
+from server.wire.times import time_in
+
+PracticeStatus = Literal["queued", "running", "finished", "failed"]
+MAX_PRACTICE_GAMES = 10_000
+
+
+class Allowance(Reply):
+    """An entrant's worker time for practice. Its hour begins with the first practice."""
+
+    seconds: float = Field(description="For each hour; 0 where practice is turned off.")
+    left: float
+    renews_at: datetime | None = Field(description="Null while none of it is spent.")
+
+    def sentence(self, zone: str) -> str:
+        if not self.seconds:
+            return "Practice is turned off in this competition."
+        if self.renews_at is None:
+            return f"You have {self.seconds:g} seconds of practice an hour."
+        return (
+            f"You have {self.left:.3g} of your {self.seconds:g} seconds of practice left. "
+            f"They renew at {time_in(self.renews_at, zone)}."
+        )
+
+
+class Answer(Reply):
+    """Each figure is null until a whole deal is played. A margin is half the width of a 95% interval."""
+
+    games: int = Field(0, description="How many of the candidate's the figures rest on. The version played as many.")
+    mean: float | None = None
+    version_mean: float | None = Field(None, description="Null, like all that compares the two, without a version.")
+    difference: float | None = Field(None, description="The candidate's mean less the version's.")
+    margin: float | None = None
+    verdict: Verdict | None = Field(None, description="The first is the version, and the second is the candidate.")
+    lead: float | None = Field(None, description="The candidate's mean less the median agent's.")
+    lead_margin: float | None = None
+    lead_change: float | None = None
+    lead_change_margin: float | None = None
+    rank_low: int | None = Field(None, description="The best rank that the candidate could well have.")
+    rank_high: int | None = None
+    entrants: int | None = Field(None, description="The size of the field, with the candidate and any bots.")
+    baselines: list[AgainstBaseline] = Field(default_factory=list)
+
+
+class PracticeGameInfo(Reply):
+    id: str = Field(description="For `arena replay`.")
+    seat: int
+    score: float
+    version_score: float | None = Field(description="In the same hand.")
+    fault: Fault | None = Field(description="The candidate's first.")
+    output: str
+
+
+class PracticeInfo(Answer):
+    id: int
+    competition: str
+    name: str | None = Field(description="The candidate's, once it has played.")
+    version: int | None = Field(description="The playing version that it is measured against.")
+    status: PracticeStatus
+    progress: float = Field(description="The share that is played.")
+    note: str | None = Field(description="Why it failed or ended early.")
+    seconds: float = Field(description="The worker time that it has cost.")
+    faults: int = Field(description="The candidate's.")
+    created_at: datetime
+
+    @property
+    def going(self) -> bool:
+        return self.status in ("queued", "running")
+
+    @property
+    def ranks(self) -> str | None:
+        ends = "\N{EN DASH}".join(dict.fromkeys(map(str, (self.rank_low, self.rank_high))))
+        return None if self.rank_low is None else f"{ends} of {self.entrants}"
+
+    @property
+    def outcome(self) -> str:
+        """The verdict or the status, in a few words."""
+        if self.mean is None:
+            return "no answer" if self.status == "finished" else self.status
+        if self.verdict is None:
+            return "played alone"
+        if self.verdict == "too close to call":
+            same = self.difference == 0 and not self.margin
+            return f"the same as version {self.version}" if same else "too close to call"
+        return f"{'better' if self.verdict == 'the second is better' else 'worse'} than version {self.version}"
+
+    @property
+    def basis(self) -> str:
+        both = "" if self.version is None else f", and version {self.version} played the same hands"
+        return f"It played {count(self.games, 'game')} against today's class{both}."
+
+
+class PracticeDetail(PracticeInfo):
+    kept: list[PracticeGameInfo] = Field(description="Games with a fault, and then the worst.")
+    allowance: Allowance
+
+
+class PracticeList(Reply):
+    allowance: Allowance
+    practices: list[PracticeInfo] = Field(description="Newest first.")

@@ -1,0 +1,158 @@
+"""Practices on a real server, in the sandbox."""
+
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import func, select, update
+
+from server.sandbox.archive import pack, unpack
+from server.store.models import Archive, Practice, PracticeGame, now
+from tests.server.games.written import POKER_AGENT
+from tests.support.games import KUHN
+from tests.support.servers import server_process, server_thread, until
+from tests.support.uploads import create, enter, mark, needs_sandbox, send, source
+
+pytestmark = needs_sandbox
+
+
+def thrower(option):
+    return f"from agent_sdk import MatrixAgent\nclass Mine(MatrixAgent):\n    def get_action(self): return {option}\n"
+
+
+def ask(course, token, code, **query):
+    archive = pack({"agent.py": code.encode()})
+    return course.request("POST", "/competitions/c/practices", token, content=archive, params=query)
+
+
+def ended(course, token, practice_id):
+    until(lambda: course.get(f"/practices/{practice_id}", token)["status"] in ("finished", "failed"))
+    return course.get(f"/practices/{practice_id}", token)
+
+
+def practise(course, token, code, games=6):
+    asked = ask(course, token, code, games=games)
+    assert asked.status_code == 201, asked.text
+    return ended(course, token, asked.json()["id"])
+
+
+def rows(course, model):
+    with course.arena.database.read() as session:
+        return session.scalar(select(func.count()).select_from(model))
+
+
+@pytest.fixture
+def lite(tmp_path):
+    with server_thread(tmp_path / "data") as course:
+        yield course
+
+
+def test_paper_against_a_class_of_rocks_is_tried_and_then_submitted(course):
+    course.create("c", "rps", entry="upload", settings={"rounds": 10})
+    ann, bob, cy = (course.entrant(login) for login in ("ann", "bob", "cy"))
+    for token in (ann, bob, cy):
+        assert send(course, token, thrower(0)).json()["verdict"] == "accepted"
+    course.call("POST", "/competitions/c/baselines", content=pack({"agent.py": thrower(0).encode()}))
+
+    practice = practise(course, ann, thrower(1), games=3)
+
+    # Paper wins 1 a round. A classmate loses that against it, and draws with the two others.
+    assert (practice["mean"], practice["version_mean"], practice["version"]) == (1, 0, 1)
+    assert (practice["difference"], practice["margin"], practice["verdict"]) == (1, 0, "the second is better")
+    assert practice["lead_change"] == pytest.approx(1 + 1 / 3)
+    assert (practice["rank_low"], practice["rank_high"], practice["entrants"]) == (1, 1, 4)
+    assert [(each["difference"], each["verdict"]) for each in practice["baselines"]] == [
+        (pytest.approx(1 + 1 / 3), "beats")
+    ]
+    assert len(course.get("/competitions/c/status", ann)["versions"]) == 1
+    assert course.get("/competitions/c/runs") == []
+
+    assert course.post(f"/practices/{practice['id']}/submit", token=ann)["version"] == 2
+    stored = course.request("GET", "/competitions/c/submissions/2/archive", ann).content
+    assert unpack(stored) == {"agent.py": thrower(1).encode()}
+
+
+def test_the_same_play_differs_by_exactly_nothing_and_a_newcomer_plays_alone(lite):
+    create(lite)
+    ann, bob = enter(lite, "ann"), lite.entrant("bob")
+    same = practise(lite, ann, source("renamed", "pass  # other bytes"))
+    assert (same["difference"], same["margin"], same["lead_change"], same["name"]) == (0, 0, 0, "renamed")
+    alone = practise(lite, bob, source("first"))
+    assert (alone["games"], alone["version"], alone["difference"], alone["verdict"]) == (6, None, None, None)
+
+
+def test_a_student_sees_their_own_faults_and_nothing_of_a_classmate(lite):
+    create(lite)
+    ann, bob = enter(lite, "ann"), enter(lite, "bob", "assert not marked, print('SECRET') or 'SECRET'")
+    mark(lite)
+
+    practice = practise(lite, ann, source("broken", "print('mine'); 1 / 0"), games=60)
+
+    assert (practice["games"], practice["faults"]) == (6, 6)
+    assert "faulted in every game" in practice["note"]
+    game = practice["kept"][0]
+    assert (game["fault"]["where"], game["output"]) == ("agent.py:7", "mine\n")
+    view = lite.get(f"/practice-games/{game['id'][1:]}", ann)
+    assert sorted(view["agents"]) == ["broken", "opponent", "opponent"]
+    assert not any(word in str([practice, view]) for word in ("SECRET", "bob", "'seed'"))
+    assert lite.get("/competitions/c/status", bob)["feedback"] == []
+    for path in (f"/practices/{practice['id']}", f"/practices/{practice['id']}/archive", "/practice-games/1"):
+        assert lite.request("GET", path, bob).status_code == 404
+    for step in ("stop", "submit"):
+        assert lite.request("POST", f"/practices/{practice['id']}/{step}", bob).status_code == 404
+
+
+def test_one_goes_at_a_time_and_the_hours_time_runs_out_and_renews(lite):
+    create(lite, limits={"practice_seconds": 600})
+    ann, slow = enter(lite, "ann"), source("slow", "time.sleep(0.05)")
+    going = ask(lite, ann, slow, games=9000).json()["id"]
+    assert ask(lite, ann, slow).json()["error"]["code"] == "practising"
+    until(lambda: lite.get(f"/practices/{going}", ann)["seconds"] > 1)
+    lite.post(f"/practices/{going}/stop", token=ann)
+    stopped = ended(lite, ann, going)
+    assert "stopped after" in stopped["note"]
+    assert stopped["allowance"]["left"] == pytest.approx(600 - stopped["seconds"])
+
+    lite.call("PATCH", "/competitions/c", json={"limits": {"practice_seconds": 1}})
+    refused = ask(lite, ann, slow)
+    assert (refused.status_code, "they renew at" in refused.text) == (429, True)
+    with lite.arena.database.write() as session:
+        session.execute(update(Practice).values(renews_at=now()))
+    assert "ran out" in practise(lite, ann, slow, games=9000)["note"]
+
+    lite.call("PATCH", "/competitions/c", json={"limits": {"practice_seconds": 0}})
+    assert ask(lite, ann, slow).json()["error"]["code"] == "no-practice"
+
+
+def test_a_practice_that_a_server_leaves_is_played_by_the_next(tmp_path, database_url):
+    with server_thread(tmp_path / "data", database_url) as course:
+        create(course)
+        ann = course.entrant("ann")
+        going = ask(course, ann, source("slow", "time.sleep(0.2)"), games=15).json()["id"]
+        until(lambda: course.get(f"/practices/{going}", ann)["status"] == "running")
+    with server_thread(tmp_path / "data", database_url) as course:
+        practice = ended(course, ann, going)
+        assert (practice["status"], practice["games"], practice["note"]) == ("finished", 15, None)
+
+
+def test_practices_go_with_age_and_with_their_owner_but_shared_code_stays(course):
+    create(course)
+    ann, bob = enter(course, "ann"), course.entrant("bob")
+    for token, code in ((ann, source("ann-bot")), (ann, source("old")), (bob, source("bobs"))):
+        practise(course, token, code, games=3)
+    assert (rows(course, Practice), rows(course, Archive)) == (3, 3)
+    with course.arena.database.write() as session:
+        long_ago = now() - timedelta(days=8)
+        session.execute(update(Practice).where(Practice.id < 3).values(created_at=long_ago, renews_at=long_ago))
+    course.arena.practices.prune()
+    assert (rows(course, Practice), rows(course, Archive)) == (1, 2)
+    assert "1 practice" in str(course.call("DELETE", "/people/bob"))
+    assert (rows(course, Practice), rows(course, PracticeGame), rows(course, Archive)) == (0, 0, 1)
+
+
+def test_a_courses_own_game_is_practised(tmp_path):
+    with server_process(tmp_path / "data", ARENA_GAMES=str(KUHN)) as course:
+        course.create("c", "kuhn-poker", entry="upload")
+        ann, agent = course.entrant("ann"), POKER_AGENT.format(name="kings", cards="K")
+        assert send(course, ann, agent).json()["verdict"] == "accepted"
+        practice = practise(course, ann, agent + "\n# again\n", games=4)
+        assert (practice["difference"], practice["faults"], len(practice["kept"])) == (0, 0, 5)
