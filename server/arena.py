@@ -30,6 +30,7 @@ from server.play.uploads.extra_deals import ExtraDeals
 from server.play.uploads.field import submitted_field
 from server.play.uploads.run import UploadRun
 from server.play.uploads.trials import Trials
+from server.results.market.cache import MarketCache
 from server.results.practices import practice_detail
 from server.sandbox.errors import PlatformError
 from server.sandbox.probe import child_problem
@@ -86,6 +87,7 @@ class Arena:
         pool = pool or _open_pool(config)
         self.database = open_database(config)
         self.cache = ReadCache(self.database)
+        self.markets = MarketCache(self.database, self.cache)
         self.lobby = Lobby()
         self.mail = MailQueue(self.database, config)
         self.mailing = PeriodicTask("mail", _MAIL_EVERY, self.mail.send_due)

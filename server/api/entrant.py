@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from agent_sdk.client.wire import API_VERSION
 from agent_sdk.referee.record import Record, SeatView
@@ -10,6 +10,7 @@ from server.api.access import Anyone, TheArena
 from server.ids import MAX_ID, Id
 from server.results import games
 from server.upkeep.libraries import installed_libraries
+from server.wire.market import RunMarket
 from server.wire.people import Me
 from server.wire.runs import GameInfo
 from server.wire.submissions import Libraries
@@ -40,6 +41,12 @@ def list_games(
     """The caller's games of a run, in order. Staff get everyone's."""
     with arena.database.read() as session:
         return games.list_games(session, caller, run_id, after=after, limit=limit)
+
+
+@router.get("/runs/{run_id}/market", response_model=RunMarket)
+async def get_market(run_id: Id, caller: Anyone, arena: TheArena) -> Response:
+    """What the whole field of a finished run paid or chose, with no names."""
+    return Response(await arena.markets.read(caller, run_id), media_type="application/json")
 
 
 @router.get("/games/{game_id}")

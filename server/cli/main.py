@@ -35,6 +35,7 @@ COMMANDS = {
     "revert": Command("student.course.submit", "Go back to an earlier version. It plays until you submit a newer one."),
     "status": Command("student.course.status", "Show your versions, your rank, and your latest faults and output."),
     "games": Command("student.course.games", "List your games of a run, worst first, and download them."),
+    "market": Command("student.course.market", "Show what the whole class paid or chose in a run, with no names."),
     "libraries": Command(
         "student.course.libraries", "List the libraries that an upload can import, beside your own versions."
     ),

@@ -55,6 +55,13 @@ def stored_seats(
                 yield begins + row, [SeatScore(*seat) for seat in table[row].tolist()]
 
 
+def unpacked_games(session: Session, run_id: int) -> list[int]:
+    """The ids of the games before the first packed one, in order. Later records are kept for being unusual."""
+    first = select(func.min(PackedDeal.start)).where(PackedDeal.run_id == run_id).scalar_subquery()
+    ids = select(StoredGame.id).where(StoredGame.run_id == run_id, StoredGame.number < func.coalesce(first, _END))
+    return list(session.scalars(ids.order_by(StoredGame.number)))
+
+
 def count_games(session: Session, run_id: int) -> int:
     """A game that is both packed and stored whole counts once."""
     packed = session.scalar(select(func.sum(PackedDeal.games)).where(PackedDeal.run_id == run_id))

@@ -8,14 +8,14 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from server.course.access.throttle import Throttle
-from server.web import agents, games, invitation, practices, sign_in, standings, student
+from server.web import agents, games, invitation, market, practices, sign_in, standings, student
 from server.web.charts.cache import ChartCache
 from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
 from server.web.staff import entrants, grading, overview, people, person, runs, settings
 
-_PUBLIC = (standings, agents, games, sign_in, invitation, receipt_pages, student, practices)
+_PUBLIC = (standings, agents, games, market, sign_in, invitation, receipt_pages, student, practices)
 ROUTERS = [module.router for module in (*_PUBLIC, overview, settings, runs, entrants, grading, people, person)]
 
 

@@ -146,6 +146,8 @@ STAFF = (
     "admin export c",
     "admin log",
     "leaderboard c",
+    "market",
+    "games --all",
     "status --login bob",
 )
 

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
 Cell = str | int | float | None
 
+MarketRows = dict[str, list[dict[str, Cell]]]
+"""What many games' players paid or chose: lists of flat rows, each under a name such as "prices"."""
+
 
 @dataclass(frozen=True)
 class Section:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from agent_sdk.core.documents.shown import Shown, is_shown, rows_shown, tell_shown
-from agent_sdk.core.documents.story import Account, Cell, Digest, Section, Story
+from agent_sdk.core.documents.story import Account, Cell, Digest, MarketRows, Section, Story
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.protocol.rules import Rules
@@ -30,6 +30,13 @@ class Presentation(Rules):
     transcript: ClassVar[type[Transcript]] = FullTranscript
     draw: ClassVar[Any] = None
     """The static method `draw(view, figure)`, if the game has a chart."""
+    market_rows: ClassVar[Any] = None
+    """The method `market_rows(games)`, if the game has a market. It sums up the games' outcomes as `MarketRows`.
+
+    The whole class sees them, so they must hold no part of the definition, and nothing of one seat's alone.
+    """
+    draw_market_rows: ClassVar[Any] = None
+    """The static method `draw_market_rows(rows, figure)`, if the market has a chart."""
 
     def view(self, outcomes: Plain, seat: int) -> Plain:
         """One seat's part of a record's outcomes."""
@@ -67,12 +74,31 @@ class Presentation(Rules):
         """A seat's game as flat rows, for pandas: one for each of its moves, or none from a game's own view."""
         return rows_shown(view) if is_shown(view) else ()
 
+    @classmethod
+    def tell_market_rows(cls, rows: MarketRows) -> Sequence[Section]:
+        """The market for a terminal or a page. By default, each list of rows as it is."""
+        sections = []
+        for name, listed in rows.items():
+            keys = list(dict.fromkeys(key for row in listed for key in row))
+            title, *columns = (words.replace("_", " ").capitalize() for words in (name, *keys))
+            sections.append(Section(title, columns, [[row.get(key) for key in keys] for row in listed]))
+        return sections
+
+    def market_secret(self) -> str | None:
+        """Why only staff may see the market, if these settings hide from players what it would show."""
+        return None
+
     def market(self, outcomes: Plain, names: Sequence[str], seat: int) -> Account:
-        """What all the seats did, for `arena replay --market`. Only whole records get here, so it may show secrets."""
-        raise UsageError(f"{self.id} has no market to show; --seat tells the game from another seat")
+        """The market of one game, for `arena replay --market`. Only whole records get here, so it may name seats."""
+        if self.market_rows is None:
+            raise UsageError(f"{self.id} has no market to show; --seat tells the game from another seat")
+        rows = self.market_rows([outcomes])
+        return Account(self.tell_market_rows(rows), {"market": rows})
 
     def draw_market(self, outcomes: Plain, names: Sequence[str], seat: int, figure: "Figure") -> None:
-        raise UsageError(f"the market of {self.id} has no chart")
+        if self.draw_market_rows is None:
+            raise UsageError(f"the market of {self.id} has no chart")
+        self.draw_market_rows(self.market_rows([outcomes]), figure)
 
     def describe(self) -> Account:
         """The rules in brief, for `arena game show`. By default, the class's docstring."""

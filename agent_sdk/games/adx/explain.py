@@ -6,19 +6,38 @@ from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.games.adx.market.bids import PlainBundle
 from agent_sdk.games.adx.market.reports import DayReport, UserTypeReport
 from agent_sdk.games.adx.market.segments import MarketSegment
+from agent_sdk.games.adx.outbid import Beaten, Outbid
 
 _SHUT_OUT = ("outbid", "below-reserve")
 _LIMITS = {"entry-limit": "entry limit", "day-limit": "day limit"}
 
 
-def _fate(bid: UserTypeReport) -> str:
+def _outbid(report: DayReport, bid: UserTypeReport, beaten: Beaten | None) -> Outbid | None:
+    return (beaten or {}).get((report.day, report.campaign.id, bid.user_type.name))
+
+
+def _at_price(own: float, outbid: Outbid | None) -> str:
+    """With as many decimals as it takes to tell the price from the seat's own bid."""
+    if outbid is None:
+        return ""
+    places = next((n for n in range(2, 6) if round(outbid["lowest"], n) != round(own, n)), 6)
+    first, last = (f"${price:,.{places}f}" for price in (outbid["highest"], outbid["lowest"]))
+    whose = " by another of your campaigns" if outbid["own"] else ""
+    return f"{whose} at {first}" + ("" if first == last else f" falling to {last}")
+
+
+def _fate(report: DayReport, bid: UserTypeReport, beaten: Beaten | None) -> str:
     if bid.bid is None:
         return "no bid"
-    if bid.stopped == "outbid":
-        return "outbid all day"
     if bid.stopped == "below-reserve":
         return "below the reserve"
-    start = f"outbid until {bid.prices[0][0]:.0%}, then " if bid.prices and bid.prices[0][0] > 0 else ""
+    price = _at_price(bid.bid, _outbid(report, bid, beaten))
+    if bid.stopped == "outbid":
+        return f"outbid all day{price}"
+    if bid.prices and bid.prices[0][0] > 0:
+        start = f"outbid until {bid.prices[0][0]:.0%}{price}, then "
+    else:
+        start = f"outbid{price}, then " if price else ""
     if bid.stopped is None:
         return f"{start}won to the end"
     return f"{start}{_LIMITS[bid.stopped]} at {bid.stopped_at:.0%} of the day"
@@ -31,12 +50,19 @@ def _barred(report: DayReport, bundle: PlainBundle | None) -> Mapping[MarketSegm
     return {kind: sent[kind] for kind, bid in report.user_types.items() if kind in sent and bid.bid is None}
 
 
-def day_section(report: DayReport, bundle: PlainBundle | None = None) -> Section:
+def day_section(report: DayReport, bundle: PlainBundle | None = None, beaten: Beaten | None = None) -> Section:
     """The user types that the campaign needed or bid for, and how each went."""
     campaign = report.campaign
     wanted = campaign.market_segment.user_types
     rows: list[list[Cell]] = [
-        [kind.name + ("" if kind in wanted else " *"), bid.bid, bid.users, bid.impressions, bid.mean_price, _fate(bid)]
+        [
+            kind.name + ("" if kind in wanted else " *"),
+            bid.bid,
+            bid.users,
+            bid.impressions,
+            bid.mean_price,
+            _fate(report, bid, beaten),
+        ]
         for kind, bid in report.user_types.items()
         if kind in wanted or bid.bid is not None
     ]
@@ -52,7 +78,9 @@ def day_section(report: DayReport, bundle: PlainBundle | None = None) -> Section
     )
 
 
-def day_warnings(report: DayReport, impressions: int, bundle: PlainBundle | None = None) -> Iterator[str]:
+def day_warnings(
+    report: DayReport, impressions: int, bundle: PlainBundle | None = None, beaten: Beaten | None = None
+) -> Iterator[str]:
     """The usual mistakes. `impressions` is the campaign's total so far."""
     campaign, day = report.campaign, f"Day {report.day}"
     if barred := _barred(report, bundle):
@@ -76,7 +104,7 @@ def day_warnings(report: DayReport, impressions: int, bundle: PlainBundle | None
         highest = max(own, key=lambda bid: bid.bid or 0)
         yield (
             f"{day}: campaign {campaign.id} won no impressions. Even its highest bid, ${highest.bid:,.2f} for "
-            f"{highest.user_type}, was {_fate(highest)}."
+            f"{highest.user_type}, was {_fate(report, highest, beaten)}."
         )
     stopped = [bid for bid in own if bid.stopped in _LIMITS]
     if stopped and report.day == campaign.end_day and impressions < campaign.reach:
@@ -87,9 +115,10 @@ def day_warnings(report: DayReport, impressions: int, bundle: PlainBundle | None
         )
 
 
-def user_type_rows(report: DayReport) -> Iterator[dict[str, Cell]]:
+def user_type_rows(report: DayReport, beaten: Beaten) -> Iterator[dict[str, Cell]]:
     campaign = report.campaign
     for kind, bid in report.user_types.items():
+        outbid = _outbid(report, bid, beaten)
         yield {
             "day": report.day,
             "campaign": campaign.id,
@@ -101,4 +130,6 @@ def user_type_rows(report: DayReport) -> Iterator[dict[str, Cell]]:
             **{key: getattr(bid, key) for key in ("users", "bid", "impressions", "cost", "mean_price")},
             "stopped": bid.stopped,
             "stopped_at": bid.stopped_at,
+            "outbid_highest": outbid["highest"] if outbid else None,
+            "outbid_lowest": outbid["lowest"] if outbid else None,
         }

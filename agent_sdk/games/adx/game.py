@@ -1,14 +1,16 @@
 """What the AdX games share as kinds of `Game`."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from agent_sdk.core.documents.story import Account, Cell, Section
+from agent_sdk.core.documents.story import Account, Cell, MarketRows, Section
 from agent_sdk.core.game import Game
 from agent_sdk.core.protocol.transcript import Transcript
-from agent_sdk.games.adx import leaders
+from agent_sdk.games.adx import explain_prices, leaders, prices
 from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
+from agent_sdk.games.adx.outbid import Outbid, find_outbid
+from agent_sdk.games.adx.standing import Orders
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,8 +31,14 @@ class AdxGame(Game):
     score_word = "profit a game"
     transcript = Transcript
     shows_ending = False
+    reveals = ("outbid",)
+    market_by_day: ClassVar[bool] = True
+    """Whether a run's market keeps the days apart."""
     rules: ClassVar[tuple[str, ...]]
     """In brief, beyond the auction's."""
+
+    tell_market_rows = staticmethod(explain_prices.tell_prices)
+    draw_market_rows = staticmethod(explain_prices.draw_prices)
 
     def __init__(self, settings: Mapping[str, Any] | None) -> None:
         super().__init__(settings)
@@ -51,7 +59,18 @@ class AdxGame(Game):
 
     @staticmethod
     @abstractmethod
-    def _orders(day: Any) -> leaders.Orders: ...
+    def _orders(day: Any) -> Orders: ...
+
+    def _outbid(self, outcomes: Any, seat: int) -> list[Outbid]:
+        return list(find_outbid(map(self._orders, outcomes["days"]), seat))
+
+    def market_rows(self, games: Iterable[Any]) -> MarketRows:
+        days = (
+            prices.MarketDay(day["day"] if self.market_by_day else None, day["users"], self._orders(day))
+            for outcomes in games
+            for day in outcomes["days"]
+        )
+        return prices.market_rows(days, self.settings)
 
     def _stretches(self, outcomes: Any, seat: int) -> list[leaders.Stretch]:
         return leaders.stretches(map(self._orders, outcomes["days"]), self.settings.reserve, seat)

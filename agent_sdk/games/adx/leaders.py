@@ -2,20 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from agent_sdk.core.documents.story import Account, Cell, Section
 from agent_sdk.core.text import one_line
-from agent_sdk.games.adx.market.outcomes import BidResult, OrderResult
 from agent_sdk.games.adx.market.segments import USER_TYPES
+from agent_sdk.games.adx.standing import Orders, SeatBids, bids_by_user_type, spells
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-Orders = Iterable[tuple[int, OrderResult]]
-"""A day's campaigns, each with its seat."""
 
 
 @dataclass(frozen=True)
@@ -34,32 +30,20 @@ class Stretch:
     """That of the seat whose side is told, while it stands."""
 
 
-def _until(bid: BidResult) -> float:
-    return 1.0 if bid["stopped_at"] is None or bid["stopped"] == "outbid" else bid["stopped_at"]
-
-
-def _stretches(
-    day: int, kind: str, bids: Sequence[tuple[int, BidResult]], reserve: float, own: int
-) -> Iterator[Stretch]:
-    """Bids only ever leave, so between two withdrawals nothing changes."""
-    for start, end in pairwise(sorted({0.0, 1.0, *(_until(bid) for _, bid in bids)})):
-        standing = [(seat, bid) for seat, bid in bids if _until(bid) > start]
-        top = max((bid["bid"] for _, bid in standing), default=0.0)
-        leading = [(seat, bid) for seat, bid in standing if bid["bid"] == top]
-        # A bid that couldn't pay for its first user never really led.
-        if any(since < end and until > start for _, bid in leading for since, until, _ in bid["prices"]):
-            leaders = tuple(dict.fromkeys(seat for seat, _ in leading))
-            price = max([reserve, *(bid["bid"] for seat, bid in standing if seat != leaders[0])])
-            own_bid = max((bid["bid"] for seat, bid in standing if seat == own), default=None)
-            yield Stretch(day, kind, start, end, leaders, top, price, own_bid)
+def _stretches(day: int, kind: str, bids: SeatBids, reserve: float, own: int) -> Iterator[Stretch]:
+    for start, end, standing, sold in spells(bids):
+        if sold:
+            top = max(standing.values())
+            leaders = tuple(seat for seat, bid in standing.items() if bid == top)
+            price = max([reserve, *(bid for seat, bid in standing.items() if seat != leaders[0])])
+            yield Stretch(day, kind, start, end, leaders, top, price, standing.get(own))
 
 
 def stretches(days: Iterable[Orders], reserve: float, own: int) -> list[Stretch]:
     found: list[Stretch] = []
     for day, orders in enumerate(days, 1):
-        stood = [(seat, bid) for seat, order in orders for bid in order["bids"] if bid["stopped"] != "below-reserve"]
-        for kind in (each.name for each in USER_TYPES):
-            for new in _stretches(day, kind, [each for each in stood if each[1]["user_type"] == kind], reserve, own):
+        for kind, bids in bids_by_user_type(orders).items():
+            for new in _stretches(day, kind, bids, reserve, own):
                 if found and replace(found[-1], start=new.start, end=new.end) == new:
                     found[-1] = replace(found[-1], end=new.end)
                 else:

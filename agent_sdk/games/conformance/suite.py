@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.blame import FAILURES, game_error
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.charts import render_chart
+from agent_sdk.core.documents.story import MarketRows, Section
 from agent_sdk.core.errors import ArenaError, GameError
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import adapter, through_json
@@ -121,13 +122,19 @@ def _is_recorded(game: Game, games: Sequence[Trace]) -> None:
     parse_record(data, "its record")
 
 
+def _check_sections(sections: Iterable[Section]) -> None:
+    for section in sections:
+        if any(len(row) != len(section.columns) for row in section.rows):
+            raise Failed(f"a row of the section {section.title!r} hasn't one cell for each column")
+
+
 def _explain(game: Game, record: Record) -> None:
     for seat in range(game.players):
         story = seat_view(game, record, seat).tell()
-        for section in (story.overview, *story.detail):
-            if any(len(row) != len(section.columns) for row in section.rows):
-                raise Failed(f"a row of the section {section.title!r} hasn't one cell for each column")
+        _check_sections((story.overview, *story.detail))
         game.columns(record.outcomes, seat)
+    if game.market_rows is not None:
+        game.market_rows(iter([record.outcomes]))
     if digest := game.digest(record.agents):
         digest.add(range(game.players), record.outcomes)
         digest.account()
@@ -140,6 +147,21 @@ def _is_explained(game: Game, games: Sequence[Trace]) -> None:
         _explain(game, each.record)
     if game.draw is not None:
         render_chart(seat_view(game, games[0].record, 0).draw, "svg")
+
+
+def _has_a_market(game: Game, games: Sequence[Trace]) -> str | None:
+    if game.market_rows is None:
+        return "not tried: the game has no `market_rows`, so `arena market` has nothing to show"
+    require_static(type(game), "tell_market_rows", "draw_market_rows")
+    rows = game.market_rows(through_json(each.record.outcomes) for each in games)
+    try:
+        rows = through_json(adapter(MarketRows).validate_python(rows))
+    except ValueError:
+        raise Failed("`market_rows` must give a dict of lists of flat rows, of text, finite numbers and None") from None
+    _check_sections(game.tell_market_rows(rows))
+    if game.draw_market_rows is not None:
+        render_chart(partial(game.draw_market_rows, rows), "svg")
+    return None
 
 
 def _with_faults(
@@ -167,6 +189,7 @@ _CHECKS: dict[str, Callable[[Game, Sequence[Trace]], str | None]] = {
     "it plays the same over a wire": _crosses_the_wire,
     "its record opens and replays": _is_recorded,
     "a game can be told and drawn": _is_explained,
+    "its market can be told and drawn": _has_a_market,
     "a seat that faults never stops the game": _survives_faults,
     "no seat is shown a seed": leaks.no_seed_is_shown,
     "no observation holds another seat's secret": leaks.observations_keep_secrets,

@@ -1,6 +1,6 @@
 """The matrix games as a kind of `Game`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import count, repeat
@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 from agent_sdk.core.chance import Chance
-from agent_sdk.core.documents.story import Account, Cell, Digest
+from agent_sdk.core.documents.story import Account, Cell, Digest, MarketRows
 from agent_sdk.core.encoding import Encoding
 from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game, Terms
@@ -16,7 +16,7 @@ from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.protocol.rules import State
 from agent_sdk.core.protocol.transcript import Transcript
 from agent_sdk.core.text import show
-from agent_sdk.games.matrix import explain
+from agent_sdk.games.matrix import choices, explain
 from agent_sdk.games.matrix.agent import MatrixAgent, MatrixObservation, MatrixView, Opponent, Round
 from agent_sdk.games.matrix.analysis import analyse
 from agent_sdk.games.matrix.digest import MatchDigest
@@ -47,6 +47,8 @@ class MatrixGame(Game):
 
     tell = staticmethod(explain.tell_match)
     draw = staticmethod(explain.draw_match)
+    tell_market_rows = staticmethod(choices.tell_choices)
+    draw_market_rows = staticmethod(choices.draw_choices)
 
     def __init__(self, game_id: str, table: PayoffTable, settings: Mapping[str, Any] | None) -> None:
         super().__init__(settings)
@@ -180,6 +182,12 @@ class MatrixGame(Game):
         report = outcomes["players"][seat]
         usual = self.table.options[seat][report["choices"].index(max(report["choices"]))]
         return {"mean_payoff": report["mean_payoff"], "mean_cost": report["mean_cost"], "most_played": usual}
+
+    def market_rows(self, games: Iterable[Outcomes]) -> MarketRows:
+        return choices.market_rows(self.table.options, self.tables.names, games)
+
+    def market_secret(self) -> str | None:
+        return "information=payoff hides the other players' moves" if self.settings.information == "payoff" else None
 
     def describe(self) -> Account:
         return analyse(self.table)

@@ -27,6 +27,7 @@ Against = Annotated[
     typer.Option("--against", metavar="AGENT", help="An opponent, in place of a bot. Repeat for more."),
 ]
 Competition = Annotated[str | None, typer.Option("--competition", metavar="NAME", help="Needed if there are several.")]
+Run = Annotated[int | None, typer.Option("--run", metavar="ID", help="By default, the one on the leaderboard.")]
 AsIn = Annotated[
     str | None,
     typer.Option("--competition", metavar="NAME", help="Use the game, settings and limits of this competition."),

@@ -16,7 +16,7 @@ from server.cli.terminal import output
 from server.cli.terminal.quiet import quiet_libraries
 from server.wire.competitions import CompetitionInfo
 from server.wire.reply import Reply
-from server.wire.runs import RunDetail
+from server.wire.runs import Leaderboard, RunDetail, RunInfo
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -114,6 +114,19 @@ def choose_competition(course: Course, name: str | None, entry: str | None = Non
     if len(choices) > 1:
         raise UsageError(f"say which competition with --competition: {', '.join(each.name for each in choices)}")
     return choices[0]
+
+
+def choose_run(course: Course, competition: str | None, run_id: int | None) -> RunInfo:
+    """The one that was named, or the one on the leaderboard."""
+    if run_id is not None:
+        run = course.get(RunInfo, f"/runs/{run_id}")
+        if competition not in (None, run.competition):
+            raise UsageError(f"run {run_id} is of {run.competition}, not of {competition}")
+        return run
+    name = choose_competition(course, competition).name
+    if latest := course.get(Leaderboard, f"{competition_path(name)}/leaderboard").run:
+        return latest
+    raise ArenaError(f"{name} has no finished run yet")
 
 
 def follow(

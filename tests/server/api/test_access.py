@@ -13,7 +13,7 @@ from tests.support.servers import ADMIN_TOKEN
 ROUTES = {
     "public": """ask_for_link
         health metrics get_leaderboard list_competitions get_competition list_runs get_run get_agent""",
-    "any token": """get_me list_libraries list_games get_game
+    "any token": """get_me list_libraries list_games get_market get_game
         get_practice stop_practice submit_practice download_practice get_practice_game""",
     "owner or staff": """get_submission download_submission get_status submit revert_to_submission
         practise list_practices""",

@@ -13,6 +13,7 @@ from agent_sdk.games.adx.n_day.actions import PlainNDayAction
 from agent_sdk.games.adx.n_day.agent import bid_range
 from agent_sdk.games.adx.n_day.outcomes import CampaignBid, Result, SeatDay, View
 from agent_sdk.games.adx.n_day.state import day_reports
+from agent_sdk.games.adx.outbid import beaten_in
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,11 +55,14 @@ def _detail(view: View, bundles: _Bundles) -> Iterator[Section]:
     ]
     columns = ["Day", "Campaign", "Days", "Reach", "Bid", "Result", "Budget"]
     yield Section("Bids for campaigns", columns, rows, [] if rows else ["There were none."])
+    beaten = beaten_in(view)
     for day in view["days"]:
-        yield from (day_section(report, bundles.get((report.day, report.campaign.id))) for report in day_reports(day))
+        for report in day_reports(day):
+            yield day_section(report, bundles.get((report.day, report.campaign.id)), beaten)
 
 
 def _warnings(view: View, bundles: _Bundles) -> Iterator[str]:
+    beaten = beaten_in(view)
     for day in view["days"]:
         for offer, bid in _offers_bid_for(day):
             if bid["result"] == "dropped":
@@ -68,7 +72,8 @@ def _warnings(view: View, bundles: _Bundles) -> Iterator[str]:
                     f"lie from {low:,.1f} to {high:,.0f}. clip_campaign_bid() sees to that."
                 )
         for report, result in zip(day_reports(day), day["campaigns"], strict=True):
-            yield from day_warnings(report, result["total_impressions"], bundles.get((report.day, report.campaign.id)))
+            bundle = bundles.get((report.day, report.campaign.id))
+            yield from day_warnings(report, result["total_impressions"], bundle, beaten)
 
 
 def tell_n_days(view: View, actions: Sequence[PlainNDayAction | None] = ()) -> Story:

@@ -8,13 +8,14 @@ from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.protocol.rules import State
 from agent_sdk.games.adx.explain import user_type_rows
 from agent_sdk.games.adx.game import AdxGame
-from agent_sdk.games.adx.leaders import Orders
 from agent_sdk.games.adx.n_day import actions, explain
 from agent_sdk.games.adx.n_day.agent import NDayAction, NDayObservation, NDaysNCampaignsAgent
 from agent_sdk.games.adx.n_day.encoding import NDayEncoding
 from agent_sdk.games.adx.n_day.outcomes import Day, Outcomes, View, seat_day
 from agent_sdk.games.adx.n_day.state import NDayState, day_reports, observe
+from agent_sdk.games.adx.outbid import beaten_in
 from agent_sdk.games.adx.settings import NDaySettings
+from agent_sdk.games.adx.standing import Orders
 
 
 class NDayGame(AdxGame):
@@ -33,6 +34,7 @@ class NDayGame(AdxGame):
     action_type = actions.PlainNDayAction
     Settings = NDaySettings
     encoding = NDayEncoding()
+    market_by_day = False
 
     check = staticmethod(actions.check_action)
     parse_action = staticmethod(actions.parse_action)
@@ -56,7 +58,7 @@ class NDayGame(AdxGame):
         return NDayAction(bundles, dict(bids) if isinstance(bids, Mapping) else bids)
 
     def view(self, outcomes: Outcomes, seat: int) -> View:
-        return {"days": [seat_day(day, seat) for day in outcomes["days"]]}
+        return {"days": [seat_day(day, seat) for day in outcomes["days"]], "outbid": self._outbid(outcomes, seat)}
 
     @staticmethod
     def recall(view: View) -> Iterator[NDayObservation]:
@@ -66,7 +68,8 @@ class NDayGame(AdxGame):
 
     @staticmethod
     def rows(view: View) -> Iterator[dict[str, Cell]]:
-        return (row for day in view["days"] for report in day_reports(day) for row in user_type_rows(report))
+        beaten = beaten_in(view)
+        return (row for day in view["days"] for report in day_reports(day) for row in user_type_rows(report, beaten))
 
     @staticmethod
     def _orders(day: Day) -> Orders:

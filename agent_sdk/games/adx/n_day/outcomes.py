@@ -1,8 +1,9 @@
 """An N-day game as its record keeps it, and one seat's view of that."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from agent_sdk.games.adx.market.outcomes import OrderResult, PlainCampaign
+from agent_sdk.games.adx.outbid import Outbid
 
 
 class Result(OrderResult):
@@ -46,6 +47,7 @@ class SeatDay(_Public, Side):
 
 class View(TypedDict):
     days: list[SeatDay]
+    outbid: NotRequired[list[Outbid]]
 
 
 def seat_day(day: Day, seat: int) -> SeatDay:

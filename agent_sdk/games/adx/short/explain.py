@@ -12,6 +12,7 @@ from agent_sdk.games.adx.market.bids import PlainBundle
 from agent_sdk.games.adx.market.campaigns import quality_score
 from agent_sdk.games.adx.market.reports import DayReport
 from agent_sdk.games.adx.market.segments import USER_TYPES
+from agent_sdk.games.adx.outbid import beaten_in
 from agent_sdk.games.adx.short.outcomes import View, day_report
 
 if TYPE_CHECKING:
@@ -44,12 +45,16 @@ def tell_short_game(view: View, bundles: Sequence[PlainBundle | None] = ()) -> S
         ]
         for report, day in zip(reports, view["days"], strict=True)
     ]
-    days = list(zip_longest(reports, bundles))
-    warnings = [warning for report, bundle in days for warning in day_warnings(report, report.impressions, bundle)]
+    days, beaten = list(zip_longest(reports, bundles)), beaten_in(view)
+    warnings = [
+        warning for report, bundle in days for warning in day_warnings(report, report.impressions, bundle, beaten)
+    ]
     if view["revenue"] == "linear":
         warnings += _overbought(reports[-1])
     columns = ["Day", "Campaign", "Budget", "Impressions / reach", "Cost", "Quality", "Profit"]
-    return Story(Section("Campaigns", columns, rows), [day_section(*day) for day in days], warnings)
+    return Story(
+        Section("Campaigns", columns, rows), [day_section(report, bundle, beaten) for report, bundle in days], warnings
+    )
 
 
 def _legend_below(axes: "Axes", columns: int, points: int) -> None:

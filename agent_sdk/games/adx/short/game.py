@@ -8,16 +8,17 @@ from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.protocol.rules import State
 from agent_sdk.games.adx.explain import user_type_rows
 from agent_sdk.games.adx.game import AdxGame
-from agent_sdk.games.adx.leaders import Orders
 from agent_sdk.games.adx.market.auction import Order, play_day
 from agent_sdk.games.adx.market.bids import PlainBundle, check_bundle, parse_bundle
 from agent_sdk.games.adx.market.campaigns import draw_campaign, load_campaign, quality_score
 from agent_sdk.games.adx.market.outcomes import PlainCampaign
+from agent_sdk.games.adx.outbid import beaten_in
 from agent_sdk.games.adx.settings import ShortSettings
 from agent_sdk.games.adx.short import explain
 from agent_sdk.games.adx.short.agents import AdxObservation, OneDayAgent, TwoDaysTwoCampaignsAgent
 from agent_sdk.games.adx.short.encoding import ShortEncoding
 from agent_sdk.games.adx.short.outcomes import Day, Outcomes, Result, SeatDay, View, day_report, seat_days
+from agent_sdk.games.adx.standing import Orders
 
 _PROFIT = "A campaign's profit is the share of its budget that it earns, less its cost."
 
@@ -89,7 +90,8 @@ class _ShortGame(AdxGame):
         agent._arena_observation = observation
 
     def view(self, outcomes: Outcomes, seat: int) -> View:
-        return {"revenue": self.settings.revenue, "days": seat_days(outcomes["days"], seat)}
+        days = seat_days(outcomes["days"], seat)
+        return {"revenue": self.settings.revenue, "days": days, "outbid": self._outbid(outcomes, seat)}
 
     @staticmethod
     def recall(view: View) -> Iterator[AdxObservation]:
@@ -97,7 +99,8 @@ class _ShortGame(AdxGame):
 
     @staticmethod
     def rows(view: View) -> Iterator[dict[str, Cell]]:
-        return (row for day in view["days"] for row in user_type_rows(day_report(day)))
+        beaten = beaten_in(view)
+        return (row for day in view["days"] for row in user_type_rows(day_report(day), beaten))
 
     @staticmethod
     def _orders(day: Day) -> Orders:

@@ -1,10 +1,11 @@
 """A one-day or two-day game as its record keeps it, and one seat's view of that."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from agent_sdk.games.adx.market.campaigns import load_campaign
 from agent_sdk.games.adx.market.outcomes import OrderResult, PlainCampaign
 from agent_sdk.games.adx.market.reports import DayReport, load_report
+from agent_sdk.games.adx.outbid import Outbid
 
 
 class Result(OrderResult):
@@ -32,6 +33,7 @@ class SeatDay(Result):
 class View(TypedDict):
     revenue: str
     days: list[SeatDay]
+    outbid: NotRequired[list[Outbid]]
 
 
 def seat_days(days: list[Day], seat: int) -> list[SeatDay]:

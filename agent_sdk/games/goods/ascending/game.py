@@ -1,11 +1,12 @@
 """`lsvm`: one ascending auction of goods on a grid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar
 
 from pydantic import Field
 
 from agent_sdk.games import Account, Chance, Digest, Game, Section, Settings, State, Transcript
+from agent_sdk.games.goods import prices
 from agent_sdk.games.goods.ascending import explain
 from agent_sdk.games.goods.ascending.agent import DECIMALS, AscendingAgent, AscendingObservation, Hand
 from agent_sdk.games.goods.ascending.grid import COLUMNS, GOODS, PLACES
@@ -56,6 +57,8 @@ class LsvmGame(Game):
 
     tell = staticmethod(explain.tell)
     draw = staticmethod(explain.draw)
+    tell_market_rows = staticmethod(prices.tell_prices)
+    draw_market_rows = staticmethod(prices.draw_prices)
 
     def start(self, chance: Chance) -> State:
         return AscendingState(self.settings.increment, chance)
@@ -112,6 +115,10 @@ class LsvmGame(Game):
         held = board.held_by(seat)
         own = {"role": outcomes["hands"][seat]["role"], "goods_won": len(held)}
         return own | {"paid": sum(board.prices[good] for good in held), "rounds": len(outcomes["rounds"])}
+
+    def market_rows(self, games: Iterable[Outcomes]) -> dict[str, Any]:
+        sold = ({good: board.prices[good] for good in board.holders} for board in map(self._board, games))
+        return prices.market_rows(GOODS, sold)
 
     def digest(self, names: Sequence[str]) -> Digest:
         return Revenue(lambda outcomes: self._board(outcomes).prices.values())

@@ -1,11 +1,12 @@
 """`sealed-bid` and `gsvm`: all bid on all goods at once, round after round."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from agent_sdk.games import Account, Chance, Digest, Game, Section, Settings, State, Transcript
+from agent_sdk.games.goods import prices
 from agent_sdk.games.goods.bids import Bids, check_bids, names
 from agent_sdk.games.goods.revenue import Revenue
 from agent_sdk.games.goods.sealed import explain
@@ -62,6 +63,8 @@ class _SealedGame(Game):
 
     tell = staticmethod(explain.tell)
     draw = staticmethod(explain.draw)
+    tell_market_rows = staticmethod(prices.tell_prices)
+    draw_market_rows = staticmethod(prices.draw_prices)
 
     def __init__(self, settings: Mapping[str, Any] | None = None) -> None:
         super().__init__(settings)
@@ -119,6 +122,11 @@ class _SealedGame(Game):
         rounds = [round_seen(sale, seat, self.settings) for sale in outcomes["rounds"]]
         won, paid = sum(len(seen.won) for seen in rounds), sum(seen.paid for seen in rounds)
         return {"role": self.roles[seat].name, "goods_won": won, "mean_paid": paid / len(rounds)}
+
+    def market_rows(self, games: Iterable[Outcomes]) -> dict[str, Any]:
+        sales = (sale for outcomes in games for sale in outcomes["rounds"])
+        sold = ({good: sale["prices"][good] for good in sale["winners"]} for sale in sales)
+        return prices.market_rows(names(self.settings.goods), sold)
 
     def digest(self, names: Sequence[str]) -> Digest:
         return Revenue(lambda outcomes: (price for sale in outcomes["rounds"] for price in sale["prices"].values()))

@@ -1,47 +1,22 @@
 """`arena games`."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.story import Cell, Section
-from agent_sdk.core.errors import ArenaError, UsageError
+from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.plain import adapter
 from agent_sdk.core.text import count
-from agent_sdk.referee.record import SeatView
+from agent_sdk.referee.record import Record, SeatView
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.saving import Saver, games_of
-from server.wire.runs import Leaderboard, RunInfo
+from server.wire.people import Me
+from server.wire.runs import GameInfo, RunInfo
 
 
-def _run(course: remote.Course, competition: str | None, run_id: int | None) -> RunInfo:
-    if run_id is not None:
-        run = course.get(RunInfo, f"/runs/{run_id}")
-        if competition not in (None, run.competition):
-            raise UsageError(f"run {run_id} is of {run.competition}, not of {competition}")
-        return run
-    name = remote.choose_competition(course, competition).name
-    if latest := course.get(Leaderboard, f"{competition_path(name)}/leaderboard").run:
-        return latest
-    raise ArenaError(f"{name} has no finished run yet")
-
-
-def games(
-    run: Annotated[int | None, typer.Option(metavar="ID", help="By default, the one on the leaderboard.")] = None,
-    save: options.Save = None,
-    competition: options.Competition = None,
-    as_json: options.Json = False,
-) -> None:
-    """List your games of a run, worst first, and download them."""
-    saver = Saver(save)
-    with remote.connect() as course:
-        chosen = _run(course, competition, run)
-        own = sorted((each for each in games_of(course, chosen.id) if each.seat is not None), key=lambda it: it.score)
-        with output.progress("Downloading") as advance:
-            for done, each in enumerate(own if save else (), 1):
-                saver.save(adapter(SeatView).validate_python(course.client.get(f"/games/{each.id}")), each.id)
-                advance(done, len(own))
+def _own_games(run: RunInfo, own: Sequence[GameInfo], staff: bool) -> Section:
     rows: list[list[Cell]] = [
         [
             str(each.id),
@@ -53,10 +28,54 @@ def games(
         ]
         for each in own
     ]
-    note = f"To see why: arena replay {own[0].id}" if own else "You weren't in it, or its games have been pruned."
-    title = f"{chosen.competition}, run {chosen.id}: {count(len(own), 'game')} of yours, worst first"
-    listed = [each.document() | {"score": each.score} for each in own]
-    columns = ["Game", "Seat", "Score", "Place", "Best at the table", "Faults"]
+    if own:
+        note = f"To see why: arena replay {own[0].id}"
+    elif staff:
+        note = f"Staff have no games of their own. For everyone's: arena games --all --run {run.id}"
+    else:
+        note = "You weren't in it, or its games have been pruned."
+    title = f"{run.competition}, run {run.id}: {count(len(own), 'game')} of yours, worst first"
+    return Section(title, ["Game", "Seat", "Score", "Place", "Best at the table", "Faults"], rows, [note])
+
+
+def _all_games(run: RunInfo, stored: Sequence[GameInfo]) -> Section:
+    rows: list[list[Cell]] = [[str(each.id), min(each.scores), max(each.scores), sum(each.faults)] for each in stored]
+    notes = []
+    if not stored:
+        notes.append("Its games have been pruned." if run.played else "It has played no game.")
+    elif len(stored) < run.played:
+        notes.append(f"It played {run.played:,}. Of the others, a run by the clock keeps only the scores.")
+    if run.status in ("queued", "running"):
+        notes.append("The run hasn't ended, so there will be more.")
+    title = f"{run.competition}, run {run.id}: {count(len(stored), 'game')} on record"
+    return Section(title, ["Game", "Lowest score", "Highest score", "Faults"], rows, notes)
+
+
+def games(
+    run: options.Run = None,
+    save: options.Save = None,
+    competition: options.Competition = None,
+    as_json: options.Json = False,
+    everyone: Annotated[
+        bool, typer.Option("--all", help="For staff: every game of the run, as whole records.")
+    ] = False,
+) -> None:
+    """List your games of a run, worst first, and download them."""
+    saver = Saver(save)
+    with remote.connect(staff=everyone) as course:
+        staff = course.get(Me, "/me").staff
+        if everyone and not staff:
+            raise ArenaError("--all needs a staff token; without it, you get your own games")
+        chosen = remote.choose_run(course, competition, run)
+        found = games_of(course, chosen.id)
+        if not everyone:
+            found = sorted((each for each in found if each.seat is not None), key=lambda it: it.score)
+        shape = adapter(Record if everyone else SeatView)
+        with output.progress("Downloading") as advance:
+            for done, each in enumerate(found if save else (), 1):
+                saver.save(shape.validate_python(course.client.get(f"/games/{each.id}")), each.id)
+                advance(done, len(found))
+    listed = [each.document() | {"score": None if everyone else each.score} for each in found]
     document = {"competition": chosen.competition, "run": chosen.id, "games": listed}
-    output.report(as_json, document, Section(title, columns, rows, [note]))
+    output.report(as_json, document, _all_games(chosen, found) if everyone else _own_games(chosen, found, staff))
     saver.tell()

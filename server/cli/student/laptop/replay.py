@@ -182,7 +182,7 @@ def replay(
     game: options.GameCode = None,
     as_json: options.Json = False,
     market: Annotated[
-        bool, typer.Option("--market", help="In a whole record: who led, at what price, and until when.")
+        bool, typer.Option("--market", help="In a whole record: what all the seats paid or chose.")
     ] = False,
 ) -> None:
     """Tell a game turn by turn, draw it, or run your agent through it again."""
