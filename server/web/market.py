@@ -9,6 +9,7 @@ from agent_sdk.games.registry import kind_named, outside_origin
 from server.course.errors import NotFound
 from server.ids import Id
 from server.web.charts.cache import TheAppearance, TheChartCache
+from server.web.charts.drawing import draw_market
 from server.web.rendering import attachment_headers, page
 from server.web.visitor import TheVisitor, Visitor
 from server.wire.market import RunMarket
@@ -41,6 +42,6 @@ async def market_chart(
         raise NotFound("this game's market has no chart")
 
     def prepare() -> Drawing:
-        return partial(kind.draw_market_rows, market.rows)
+        return partial(draw_market, market.kind, market.rows)
 
     return await chart_cache.image(("market", run_id), appearance, prepare, outside_origin(kind))

@@ -34,7 +34,8 @@ def _fate(report: DayReport, bid: UserTypeReport, beaten: Beaten | None) -> str:
     price = _at_price(bid.bid, _outbid(report, bid, beaten))
     if bid.stopped == "outbid":
         return f"outbid all day{price}"
-    if bid.prices and bid.prices[0][0] > 0:
+    began_late = bid.prices and bid.prices[0][0] > 0
+    if began_late and (price or beaten is None):  # else the higher bids left without winning a user
         start = f"outbid until {bid.prices[0][0]:.0%}{price}, then "
     else:
         start = f"outbid{price}, then " if price else ""
@@ -115,7 +116,7 @@ def day_warnings(
         )
 
 
-def user_type_rows(report: DayReport, beaten: Beaten) -> Iterator[dict[str, Cell]]:
+def user_type_rows(report: DayReport, beaten: Beaten | None) -> Iterator[dict[str, Cell]]:
     campaign = report.campaign
     for kind, bid in report.user_types.items():
         outbid = _outbid(report, bid, beaten)

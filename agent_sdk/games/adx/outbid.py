@@ -40,6 +40,8 @@ def find_outbid(days: Iterable[Orders], seat: int) -> Iterator[Outbid]:
                 )
 
 
-def beaten_in(view: Mapping[str, Any]) -> Beaten:
-    """A view that an earlier release saved has none."""
-    return {(each["day"], each["campaign"], each["user_type"]): each for each in view.get("outbid", ())}
+def beaten_in(view: Mapping[str, Any]) -> Beaten | None:
+    """None for a view that an earlier release saved."""
+    if "outbid" not in view:
+        return None
+    return {(each["day"], each["campaign"], each["user_type"]): each for each in view["outbid"]}

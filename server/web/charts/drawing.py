@@ -9,9 +9,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from agent_sdk.core.documents.charts import Drawing, render_chart
+from agent_sdk.core.documents.story import MarketRows
 from agent_sdk.core.text import one_line
 from agent_sdk.games.origins import Origin
-from agent_sdk.games.registry import open_origin
+from agent_sdk.games.registry import kind_named, open_origin
 from server.sandbox.worker.process import follow_parent
 
 if TYPE_CHECKING:
@@ -57,6 +58,11 @@ def render(draw: Drawing, appearance: Appearance, game: Origin | None) -> bytes:
         "svg.fonttype": "none",  # text stays text, so the browser finds a font for every script
     }
     return render_chart(fitted, "svg", style | dict.fromkeys(inked, ink))
+
+
+def draw_market(kind: str, rows: MarketRows, figure: "Figure") -> None:
+    """It takes the game by name, because a game's file is loaded here only after the drawing has arrived."""
+    kind_named(kind).draw_market_rows(rows, figure)
 
 
 def _lead_axes(figure: "Figure", times: Sequence[datetime], zone: str) -> "Axes":
