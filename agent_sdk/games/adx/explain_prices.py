@@ -17,7 +17,7 @@ _BIDS_TOLD = (0.1, 0.25, 0.5, 0.7, 0.8, 0.9, 1.0, 1.25, 2.0)
 _HIGHEST_DRAWN = 2.0
 _WIDE = 6  # inches; from here on, a user type's panels fit side by side
 _PRICE_NOTE = (
-    "What the winners paid for a user. A quarter of the users that were sold cost the price under 25%, or less. "
+    "What the winners paid for a user. The column 25% is the price that a quarter of the sales didn't pass. "
     "Early and Late are the medians in the first and the last tenth of the day."
 )
 _WINS_NOTE = (

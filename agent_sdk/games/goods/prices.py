@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _QUANTILES = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
-_NOTE = "What the winners paid. In a quarter of its sales, a good cost the price under 25%, or less."
+_NOTE = "What the winners paid. The column 25% is the price that a quarter of the sales didn't pass."
 
 
 def market_rows(goods: Sequence[str], auctions: Iterable[Mapping[str, float]]) -> dict[str, Any]:
