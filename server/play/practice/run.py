@@ -4,9 +4,10 @@ import secrets
 import threading
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from collections.abc import Set
+from contextlib import closing
 from functools import partial
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -17,22 +18,36 @@ from server.play.pools.dispatch import Dispatcher
 from server.play.pools.queue import Ticket, Urgency
 from server.play.practice.answer import answer_from
 from server.play.practice.field import PracticeField
-from server.play.practice.keeping import KeptGames, own_seat
+from server.play.practice.keeping import KeptGames
 from server.play.practice.sampling import OWN, SampledDeal, practice_plan, sampled_deals
 from server.play.uploads.field import HostedField
 from server.sandbox.errors import RunStopped
-from server.sandbox.worker.jobs import GameJob, Outcome
+from server.sandbox.worker.jobs import Outcome
 from server.store.models import Practice, PracticeGame
+from server.store.played import PlayedGame
 from server.wire.practice import Answer
 
+T = TypeVar("T")
+
 _HANGING_GAMES = 2
-"""A classmate that has timed out in all its games, and at least so many, forfeits the later deals, as in a run."""
 
 
-class _Ended(NamedTuple):
-    field: HostedField
-    outcome: Outcome
-    seconds: float
+class _Hanging(Generic[T]):
+    """Who has timed out in all their games, and in at least `_HANGING_GAMES`."""
+
+    def __init__(self) -> None:
+        self._timeouts: Counter[T] = Counter()
+        self._in_time: set[T] = set()
+        self.found: frozenset[T] = frozenset()
+
+    def add(self, who: T, timed_out: bool) -> None:
+        if timed_out:
+            self._timeouts[who] += 1
+        else:
+            self._in_time.add(who)
+        self.found = (
+            frozenset(each for each, games in self._timeouts.items() if games >= _HANGING_GAMES) - self._in_time
+        )
 
 
 class PracticeRun:
@@ -45,8 +60,11 @@ class PracticeRun:
         self._sampled = False
         self._kept = KeptGames()
         self._version_scores: dict[int, float] = {}
-        self._timeouts: Counter[int] = Counter()
-        self._in_time: set[int] = set()
+        self._hanging_classmates: _Hanging[int] = _Hanging()
+        self._hanging_own: _Hanging[HostedField] = _Hanging()
+        self._in_play = 0
+        self._counting = threading.Condition()
+        """Guards the counts, since each game ends in a thread of the queue."""
         self._without_fault = False
         self.name: str | None = None
         self.note: str | None = None
@@ -58,47 +76,68 @@ class PracticeRun:
         return len(self._means[self.field.candidate])
 
     def play(self) -> None:
-        with suppress(RunStopped):
-            for deal in sampled_deals(self._plan, self.field.identities):
-                if self._deals >= 2 and not self._without_fault:
-                    self.note = "It faulted in every game, so the practice ended early to save your time."
-                    return
-                next_deal = self.seconds / self._deals if self._deals else 0.0
-                if self.seconds + next_deal > self._practice.allowed_seconds or not self._play_deal(deal):
-                    self._note_lack_of_time()
-                    return
-            return
-        self.note = f"It was stopped after {count(self._deals, 'whole deal')}."
+        try:
+            self.note = self._play_deals()
+        except RunStopped:
+            self.note = f"It was stopped after {count(self._deals, 'whole deal')}."
+        with self._counting:  # or a slow game would be free to whoever stops before it ends
+            self._counting.wait_for(lambda: not self._in_play)
+        if self._deals and self.field.playing in self._hanging_own.found:
+            forfeited = f"Version {self.field.version} ran out of time in its first games, and forfeited the rest."
+            self.note = " ".join(filter(None, (self.note, forfeited)))
 
-    def _note_lack_of_time(self) -> None:
+    def _play_deals(self) -> str | None:
+        """Returns why it ended early, if that is worth telling."""
+        for deal in sampled_deals(self._plan, self.field.identities):
+            if self._deals >= 2 and not self._without_fault:
+                return "It faulted in every game, so the practice ended early to save your time."
+            next_deal = self.seconds / self._deals if self._deals else 0.0
+            if self.seconds + next_deal > self._practice.allowed_seconds or not self._play_deal(deal):
+                return self._why_cut_short()
+        return None
+
+    def _why_cut_short(self) -> str | None:
+        if self.field.candidate in self._hanging_own.found:
+            return "It ran out of time in each of its first games, so the practice ended early to save your time."
         allowed = f"Your {self._practice.allowed_seconds:.3g} seconds of practice"
         if not self._deals:
-            self.note = f"{allowed} ran out before one deal was played. It takes more time, or a quicker agent."
-        elif self._practice.games:
-            self.note = f"{allowed} ran out before all the games that you asked for were played."
+            return f"{allowed} ran out before one deal was played. It takes more time, or a quicker agent."
+        if self._practice.games:
+            return f"{allowed} ran out before all the games that you asked for were played."
+        return None
 
-    def _timed(self, field: HostedField, job: GameJob) -> _Ended:
-        began = time.monotonic()
-        outcome = self._dispatcher.play(job, self._stop)
-        return _Ended(field, outcome, time.monotonic() - began)
+    def _play_game(self, field: HostedField, fixture: Fixture, forfeiting: Set[int]) -> tuple[HostedField, PlayedGame]:
+        """A version that hangs forfeits at once, or it would use up the time for trying its cure."""
+        if field is not self.field.candidate and field in self._hanging_own.found:
+            forfeiting = {*forfeiting, OWN}
+        with self._counting:
+            self._in_play += 1
+        try:
+            began = time.monotonic()
+            outcome = self._dispatcher.play(field.job(fixture, forfeiting), self._stop)
+            with self._counting:
+                self._count(field, outcome, time.monotonic() - began, forfeiting)
+            return field, outcome.played
+        finally:
+            with self._counting:
+                self._in_play -= 1
+                self._counting.notify()
 
     def _play_deal(self, deal: SampledDeal) -> bool:
-        """False if the time ran out first."""
-        hanging = {at for at, games in self._timeouts.items() if games >= _HANGING_GAMES} - self._in_time
-        forfeiting = (hanging | self.field.hanging) - {OWN}
+        """False if it was cut short. Classmates forfeit by whole deals, so that both agents meet the same field."""
+        forfeiting = self._hanging_classmates.found | self.field.hanging
         games: list[tuple[HostedField, Fixture]] = [(field, each) for each in deal.own for field in self._fields]
         games += [(self.field.candidate, each) for each in (*deal.whole, *deal.sample)]
-        work = [partial(self._timed, field, field.job(fixture, forfeiting)) for field, fixture in games]
+        work = [partial(self._play_game, field, fixture, forfeiting) for field, fixture in games]
         ticket = Ticket(Urgency.PRACTICE, self._practice.competition_id, self._practice.entrant_id)
         scores: dict[HostedField, dict[int, list[float]]] = {field: {} for field in self._fields}
         with closing(self._dispatcher.do_all(ticket, work, self._stop)) as ending:
-            for done, ended in enumerate(ending, 1):
-                played = ended.outcome.played
-                scores[ended.field][played.number] = [seat.score for seat in played.seats]
-                self._count(ended)
+            for done, (field, played) in enumerate(ending, 1):
+                scores[field][played.number] = [seat.score for seat in played.seats]
                 share = (self._deals + done / len(work)) * (self._plan.block or 1) / len(self._plan)
                 self.progress = min(1.0, max(share, self.seconds / self._practice.allowed_seconds))
-                if self.seconds > self._practice.allowed_seconds and done < len(work):
+                out_of_time = self.seconds > self._practice.allowed_seconds and done < len(work)
+                if out_of_time or self.field.candidate in self._hanging_own.found:
                     return False
         for field, means in self._means.items():  # the games without the student are the same for both
             means.append(deal.means(scores[self.field.candidate] | scores[field]))
@@ -106,24 +145,28 @@ class PracticeRun:
         self._sampled |= deal.weight > 1
         return True
 
-    def _count(self, ended: _Ended) -> None:
-        played, seconds = ended.outcome.played, ended.seconds
+    def _count(self, field: HostedField, outcome: Outcome, seconds: float, forfeiting: Set[int]) -> None:
+        played = outcome.played
         for at, seat in enumerate(played.seats):
-            if not seat.timed_out:
-                self._in_time.add(seat.position)
-            elif seat.position != OWN:  # the student doesn't pay for a classmate that hangs
-                self._timeouts[seat.position] += 1
-                seconds -= played.usage[at].seconds
+            if seat.position == OWN:
+                self._count_own(field, outcome, at, forfeited=OWN in forfeiting)
+            elif seat.position not in forfeiting:
+                self._hanging_classmates.add(seat.position, seat.timed_out)
+                if seat.timed_out:  # the student doesn't pay for a classmate that hangs
+                    seconds -= played.usage[at].seconds
         self.seconds += max(0.0, seconds)
-        if any(seat.position == OWN for seat in played.seats):
-            at = own_seat(played)
-            if ended.field is self.field.playing:
-                self._version_scores[played.number] = played.seats[at].score
-            if ended.field is self.field.candidate:
-                self.name = self.name or one_line(ended.outcome.agent_names.get(at, "")) or None
-                self.faults += played.seats[at].faults
-                self._without_fault |= not played.seats[at].faults
-                self._kept.add(played)
+
+    def _count_own(self, field: HostedField, outcome: Outcome, at: int, *, forfeited: bool) -> None:
+        played, seat = outcome.played, outcome.played.seats[at]
+        if not forfeited:
+            self._hanging_own.add(field, seat.timed_out)
+        if field is self.field.playing:
+            self._version_scores[played.number] = seat.score
+        if field is self.field.candidate:
+            self.name = self.name or one_line(outcome.agent_names.get(at, "")) or None
+            self.faults += seat.faults
+            self._without_fault |= not seat.faults
+            self._kept.add(played)
 
     def answer(self) -> Answer:
         if not self._deals:

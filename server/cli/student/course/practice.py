@@ -111,7 +111,7 @@ def practice(
         typer.Option(
             min=1,
             max=MAX_PRACTICE_GAMES,
-            help="At most so many games, or passes of a round robin. By default, as many as `compare` plays.",
+            help="Games, rounded up to whole deals, or passes of a round robin. By default, as `compare` plays.",
         ),
     ] = None,
     listing: Annotated[bool, typer.Option("--list", help="List your earlier practices.")] = False,

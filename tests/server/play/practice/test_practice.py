@@ -1,11 +1,14 @@
 """Practices on a real server, in the sandbox."""
 
+import threading
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import func, select, update
 
 from server.sandbox.archive import pack, unpack
+from server.sandbox.worker.jobs import Code
 from server.store.models import Archive, Practice, PracticeGame, now
 from tests.server.games.written import POKER_AGENT
 from tests.support.games import KUHN
@@ -121,6 +124,46 @@ def test_one_goes_at_a_time_and_the_hours_time_runs_out_and_renews(lite):
 
     lite.call("PATCH", "/competitions/c", json={"limits": {"practice_seconds": 0}})
     assert ask(lite, ann, slow).json()["error"]["code"] == "no-practice"
+
+
+def test_a_candidate_that_hangs_is_ended_before_it_uses_up_the_hour(lite):
+    create(lite, settings={"players": 10}, limits={"wall_seconds": 0.5})
+    practice = practise(lite, lite.entrant("ann"), source("hangs", "time.sleep(60)"), games=100)
+    assert "ran out of time in each of its first games" in practice["note"]
+    assert 2 <= practice["faults"] < 10
+    assert practice["kept"][0]["fault"]["kind"] == "timeout"
+
+
+def test_a_version_and_a_classmate_that_hang_forfeit_so_that_the_cure_is_tried(lite, monkeypatch):
+    create(lite, limits={"practice_seconds": 20})
+    ann, bob = (enter(lite, login, "marked and time.sleep(60)") for login in ("ann", "bob"))
+    mark(lite, limits={"wall_seconds": 1})
+    pool = lite.arena.dispatcher.pool
+    monkeypatch.setattr(pool, "play", Mock(wraps=pool.play))
+    # Every game has both. If either hung in all 24, and ann paid for it, her time wouldn't last.
+    practice = practise(lite, ann, source("cured"), games=24)
+    assert (practice["games"], practice["faults"]) == (24, 0)
+    assert practice["note"] == "Version 1 ran out of time in its first games, and forfeited the rest."
+    later = [job for (job, _), _ in pool.play.call_args_list if job.fixture.number >= 3]
+    assert len({seat for job in later for seat in job.seats if isinstance(seat, Code)}) == 1
+    assert lite.get("/competitions/c/status", bob)["feedback"] == []
+
+
+def test_games_in_play_at_a_stop_are_paid_for(lite, monkeypatch):
+    create(lite)
+    ann, pool = lite.entrant("ann"), lite.arena.dispatcher.pool
+    begun, play = threading.Event(), pool.play
+
+    def watched(job, _):
+        if job.archives:  # without them, a worker only asks for the code
+            begun.set()
+        return play(job, threading.Event())
+
+    monkeypatch.setattr(pool, "play", watched)
+    going = ask(lite, ann, source("slow", "time.sleep(2)")).json()["id"]
+    until(begun.is_set)
+    lite.post(f"/practices/{going}/stop", token=ann)
+    assert ended(lite, ann, going)["allowance"]["left"] <= 45 - 2
 
 
 def test_a_practice_that_a_server_leaves_is_played_by_the_next(tmp_path, database_url):
