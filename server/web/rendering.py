@@ -21,6 +21,7 @@ from server.course.access.tokens import Caller
 from server.course.competitions import kind_or_default
 from server.web.forms.shown import ShownForm
 from server.web.how_to_enter import HowToEnter
+from server.web.markdown import markdown
 from server.web.visitor import RECEIPT, Visitor
 from server.wire.steps import without_commands
 
@@ -81,6 +82,7 @@ def _templates() -> Environment:
     )
     templates.filters |= {
         "cell": format_cell,
+        "markdown": markdown,
         "typed": typed,
         "time": _time,
         "counted": count,
