@@ -10,12 +10,13 @@ from fastapi import Depends, FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
 from server.api import entrant, errors, invitations, live, openapi, practices, public, submissions
-from server.api.access import current_client
+from server.api.access import current_client, is_staff
 from server.api.staff import baselines, competitions, ending, grades, operations, people
 from server.arena import Arena
 from server.failures import HANDLED, failure_of
 from server.front.bodies import BodyLimit
 from server.front.connections import guarded_protocol, raise_descriptor_limit
+from server.hiding import hiding_staff_only
 from server.web.errors import error_page, is_for_programs
 
 _QUEUE = 2048
@@ -51,8 +52,10 @@ def create_app(arena: Arena, *, pages: bool = True) -> FastAPI:
         add_pages(app)
     staff = (competitions, baselines, grades, people, ending, operations)
     for module in (public, live, entrant, submissions, practices, invitations, *staff):
+        # Live play goes by the caller's own entrants, of which a student has none in a draft.
+        hiding = [] if module in (live, *staff) else [hiding_staff_only(is_staff)]
         app.include_router(
-            module.router, prefix="/api/v1", responses=errors.RESPONSES, dependencies=[Depends(current_client)]
+            module.router, prefix="/api/v1", responses=errors.RESPONSES, dependencies=[Depends(current_client), *hiding]
         )
     app.include_router(public.root)
     app.add_middleware(BodyLimit, arena)

@@ -160,8 +160,8 @@ class Arena:
 
     def creating(self, new: NewCompetition) -> CreateCompetition:
         """The step that creates a competition, given what it needs to know of this server."""
-        problem = (self.upload_problem or self._child_problem()) if new.entry == "upload" else None
-        return CreateCompetition(new, partial(memory_warning, self.config), problem)
+        warn = partial(memory_warning, self.config)
+        return CreateCompetition(self.database, new, warn, lambda: self.upload_problem or self._child_problem())
 
     def changing(self, name: str, change: CompetitionChange) -> ChangeCompetition:
         return ChangeCompetition(name, change, partial(memory_warning, self.config))

@@ -10,7 +10,7 @@ from agent_sdk.client.wire import API_HEADER, API_VERSION
 from server.arena import Arena
 from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
-from server.course.errors import Outdated
+from server.course.errors import Outdated, Unauthenticated
 from server.course.steps import Done, Step
 from server.course.teams import entrant_meant
 
@@ -43,6 +43,17 @@ async def caller_of(
 TheArena = Annotated[Arena, Depends(_arena)]
 Anyone = Annotated[Caller, Depends(caller_of)]
 """Anyone with a token."""
+
+
+async def is_staff(request: Request) -> bool:
+    """For a route that needs no token, where a wrong one is as good as none."""
+    try:
+        return (await caller_of(request, await _bearer(request))).staff
+    except Unauthenticated:
+        return False
+
+
+IsStaff = Annotated[bool, Depends(is_staff)]
 
 
 async def staff_of(caller: Anyone) -> Caller:

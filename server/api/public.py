@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from server.api.access import TheArena, arena_of
+from server.api.access import IsStaff, TheArena, arena_of
 from server.course import competitions
 from server.course.competitions import competition_info
 from server.ids import MAX_ID, Id
@@ -46,9 +46,10 @@ async def get_leaderboard(name: str, request: Request) -> Response:
 
 
 @router.get("/competitions")
-def list_competitions(arena: TheArena) -> list[CompetitionInfo]:
+def list_competitions(arena: TheArena, staff: IsStaff) -> list[CompetitionInfo]:
+    """With drafts, for a staff token."""
     with arena.database.read() as session:
-        return [competition_info(competition) for competition in competitions.list_competitions(session)]
+        return [competition_info(each) for each in competitions.list_competitions(session) if staff or not each.draft]
 
 
 @router.get("/competitions/{name}")
@@ -61,12 +62,13 @@ def get_competition(name: str, arena: TheArena) -> CompetitionInfo:
 def list_runs(
     name: str,
     arena: TheArena,
+    staff: IsStaff,
     before: Annotated[int | None, Query(ge=1, le=MAX_ID, description="Only runs with a lower id.")] = None,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> list[RunInfo]:
     """Newest first, with the slots that were missed or skipped."""
     with arena.database.read() as session:
-        return leaderboard.list_runs(session, name, before=before, limit=limit)
+        return leaderboard.list_runs(session, name, before=before, limit=limit, staff=staff)
 
 
 @router.get("/runs/{run_id}")

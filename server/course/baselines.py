@@ -18,7 +18,7 @@ from server.course.errors import NotFound, Refusal
 from server.course.steps import Step
 from server.course.submissions import list_versions, store_version
 from server.course.teams import new_key
-from server.store.models import Entrant, Submission
+from server.store.models import Competition, Entrant, Submission
 from server.wire.steps import Preview, by_command
 from server.wire.submissions import BaselineInfo
 
@@ -62,6 +62,19 @@ def list_baselines(session: Session, name: str) -> list[BaselineInfo]:
     return [_info(session, each) for each in playing_baselines(session, competition_id) + latest]
 
 
+def add_baseline(
+    session: Session, caller: Caller, competition: Competition, upload: Upload, called: str | None
+) -> Submission:
+    team = one_line(called or "") or None
+    entrant = Entrant(competition_id=competition.id, key=new_key(), team=team, bot=True, baseline=True)
+    session.add(entrant)
+    session.flush()
+    caller.log(session, f"added the baseline {entrant.team or entrant.key} to {competition.name}")
+    version = store_version(session, caller, competition, entrant.id, upload)
+    version.missed_deadline = None
+    return version
+
+
 @dataclass(frozen=True)
 class AddBaseline(Step[Submission]):
     """Store a baseline, which then waits for its trial. Deadlines don't apply to it."""
@@ -82,12 +95,7 @@ class AddBaseline(Step[Submission]):
         return Preview(action=f"Add a baseline to {competition.name}")
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> Submission:
-        competition, team = get_competition(session, self.competition), one_line(self.called or "") or None
-        entrant = Entrant(competition_id=competition.id, key=new_key(), team=team, bot=True, baseline=True)
-        session.add(entrant)
-        session.flush()
-        caller.log(session, f"added the baseline {entrant.team or entrant.key} to {competition.name}")
-        return store_version(session, caller, competition, entrant.id, self.upload)
+        return add_baseline(session, caller, get_competition(session, self.competition), self.upload, self.called)
 
 
 @dataclass(frozen=True)

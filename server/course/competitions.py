@@ -17,8 +17,8 @@ from agent_sdk.core.plain import Plain
 from agent_sdk.core.protocol.rules import Format
 from agent_sdk.core.text import show
 from agent_sdk.games.registry import FILE_KIND, create, kind_named, kinds
+from server.course.calendar.slots import slots_after
 from server.course.errors import NotFound, Refusal
-from server.course.slots import slots_after
 from server.sandbox.worker.seat import SeatLimits
 from server.store.models import Competition, now
 from server.wire.competitions import (
@@ -70,7 +70,7 @@ def get_competition(session: Session, name: str, *, lock: bool = False, even_if_
         session.scalar(query.with_for_update(key_share=True) if lock else query) if NAME.fullmatch(name) else None
     )
     if competition is None:
-        names = session.scalars(select(Competition.name))
+        names = session.scalars(select(Competition.name).where(~Competition.draft))
         raise NotFound(f"there is no competition {show(name)}{suggestion(name, names)}")
     if competition.being_removed and not even_if_going:
         raise Refusal(f"{name} is being deleted", code="being-removed")
@@ -105,7 +105,7 @@ def require_open(competition: Competition, entry: Entry) -> None:
 @about("schedule")
 def plan_next_slot(competition: Competition) -> None:
     slots = slots_after(competition.schedule, competition.timezone, now()) if competition.schedule else iter(())
-    competition.next_slot = None if competition.closed else next(slots, None)
+    competition.next_slot = None if competition.closed or competition.draft else next(slots, None)
 
 
 def _remembered(work: Callable[[Competition], T]) -> Callable[[Competition], T]:

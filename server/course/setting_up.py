@@ -14,6 +14,10 @@ from agent_sdk.core.game import Game
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import game_from_text, named_game
 from server.course.access.tokens import Caller
+from server.course.calendar.dates import final_due_at, notes_on_dates, set_dates
+from server.course.calendar.deadlines import extension_of, notes_on_deadline, notes_on_zone
+from server.course.calendar.drafts import require_unentered, settle_draft
+from server.course.calendar.slots import check_zone, five_fields
 from server.course.competitions import (
     NAME,
     check_opponents,
@@ -23,13 +27,13 @@ from server.course.competitions import (
     get_competition,
     plan_next_slot,
 )
-from server.course.deadlines import extension_of, moment_meant, notes_on_deadline, notes_on_zone
+from server.course.copying import copy_entrants, filled_in
 from server.course.errors import Checks, Refusal
 from server.course.roster.lineup import copy_roster
-from server.course.slots import check_zone, five_fields
 from server.course.steps import Step
 from server.course.teams import members
-from server.store.models import Competition
+from server.store.database import Database
+from server.store.models import Competition, now
 from server.wire.competitions import CompetitionChange, CompetitionInfo, CompetitionSaved, NewCompetition
 from server.wire.steps import Preview, Touch
 from server.wire.times import time_in
@@ -44,16 +48,14 @@ def _set_times(competition: Competition, change: CompetitionChange, fields: set[
     if "timezone" in fields and change.timezone != competition.timezone:
         with checks.field("timezone"):
             competition.timezone = check_zone(change.timezone)
-    if "deadline" in fields:
-        with checks.field("deadline"):
-            competition.deadline = change.deadline and moment_meant(competition, change.deadline, "the deadline")
+    set_dates(competition, change, fields, checks)
     if "closed" in fields:
         competition.closed = change.closed
     with checks.field("schedule"):
         if "schedule" in fields:
             schedule = one_line(change.schedule or "none", 200)
             competition.schedule = None if schedule.lower() == "none" else five_fields(schedule)
-        if fields & {"schedule", "timezone", "closed"}:
+        if fields & {"schedule", "timezone", "closed", "opens"}:
             plan_next_slot(competition)
 
 
@@ -87,10 +89,15 @@ def _saved(
 ) -> CompetitionSaved:
     info = competition_info(competition)
     notes = notes_on_zone(competition, old_zone, old_deadline) + notes_on_deadline(session, competition, old_deadline)
-    return CompetitionSaved(**dict(info), notes=[*notes, *filter(None, [warn(info)])])
+    return CompetitionSaved(
+        **dict(info), notes=[*notes, *notes_on_dates(session, competition), *filter(None, [warn(info)])]
+    )
 
 
 def read_game(new: NewCompetition) -> Game:
+    if new.game is None:
+        with about("game"):
+            raise UsageError("name its game, or another competition for it to be like")
     if new.game_file is None:
         return named_game(new.game, new.settings)
     with about("game_file"):
@@ -116,33 +123,55 @@ def _drafted(session: Session, new: NewCompetition, game: Game | None, checks: C
     return competition
 
 
-def create_competition(session: Session, caller: Caller, new: NewCompetition, game: Game) -> Competition:
+def _stored(session: Session, caller: Caller, new: NewCompetition, game: Game) -> Competition:
     competition = _drafted(session, new, game, Checks())
     session.add(competition)
-    copy_roster(session, competition)
-    caller.log(session, f"created {new.entry} competition {new.name} of {game.id}")
+    session.flush()
+    settle_draft(session, competition)
+    like = f", like {new.like}" if new.like else ""
+    caller.log(session, f"created {new.entry} competition {new.name} of {game.id}{like}")
+    return competition
+
+
+def create_competition(session: Session, caller: Caller, new: NewCompetition, game: Game) -> Competition:
+    copy_roster(session, competition := _stored(session, caller, new, game))
     return competition
 
 
 class CreateCompetition(Step[CompetitionSaved]):
-    def __init__(self, new: NewCompetition, warn: Warn, upload_problem: str | None) -> None:
-        """The game is read here, since a large file must not be read inside a transaction."""
+    def __init__(
+        self, database: Database, new: NewCompetition, warn: Warn, upload_problem: Callable[[], str | None]
+    ) -> None:
+        """The game is read here, since a large file must not be read while others wait to write."""
         self._new, self._warn, self._checks = new, warn, Checks()
         self._game: Game | None = None
-        with self._checks.field("entry"):
-            if upload_problem:
-                raise Refusal(upload_problem, code="no-sandbox")
         with self._checks.field():
-            self._game = read_game(new)
+            if new.like is None:
+                self._game = read_game(new)
+            else:
+                with database.read() as session:
+                    self._new, self._game = filled_in(session, new, new.like)
+        with self._checks.field("entry"):
+            if self._new.entry == "upload" and (problem := upload_problem()):
+                raise Refusal(problem, code="no-sandbox")
 
     def preview(self, session: Session) -> Preview:
-        _drafted(session, self._new, self._game, self._checks)
+        drafted = _drafted(session, self._new, self._game, self._checks)
+        if drafted.final_at_deadline and (end := drafted.late_until or drafted.deadline) and end < now():
+            with about("final_at"):
+                raise UsageError("the deadline has already passed, so the final would start before anyone has entered")
         return Preview(action=f"Create {self._new.name}")
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> CompetitionSaved:
         assert self._game  # or else there would be no preview
-        created = create_competition(session, caller, self._new, self._game)
-        return _saved(session, created, created.timezone, None, self._warn)
+        if self._new.like is None:
+            created, notes = create_competition(session, caller, self._new, self._game), []
+        else:
+            created = _stored(session, caller, self._new, self._game)
+            notes = list(copy_entrants(session, caller, get_competition(session, self._new.like), created))
+        saved = _saved(session, created, created.timezone, None, self._warn)
+        saved.notes += notes
+        return saved
 
 
 def _deadlines_moved(session: Session, old: Competition, new: Competition) -> list[Touch]:
@@ -176,14 +205,25 @@ class ChangeCompetition(Step[CompetitionSaved]):
 
     def preview(self, session: Session) -> Preview:
         stored = get_competition(session, self.name)
-        draft = Competition(**{column.key: getattr(stored, column.key) for column in inspect(Competition).column_attrs})
-        self._change(draft)
-        return Preview(action=f"Change {self.name}", touched=_deadlines_moved(session, stored, draft))
+        changed = Competition(
+            **{column.key: getattr(stored, column.key) for column in inspect(Competition).column_attrs}
+        )
+        self._change(changed)
+        if changed.draft and not stored.draft:
+            with about("opens"):
+                require_unentered(session, stored)
+        preview = Preview(action=f"Change {self.name}", touched=_deadlines_moved(session, stored, changed))
+        if changed.opens_at and changed.opens_at <= now():
+            preview.notes.append("It opens to students now. Its runs so far stay hidden from them.")
+        if (due := final_due_at(session, changed)) and due < now() and due != final_due_at(session, stored):
+            preview.notes.append("The final starts now, since every deadline has passed, and the grades freeze at it.")
+        return preview
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> CompetitionSaved:
         competition = get_competition(session, self.name)
         old_zone, old_deadline = competition.timezone, competition.deadline
         self._change(competition)
+        settle_draft(session, competition)
         given = self.change.model_dump(mode="json", exclude_unset=True)
         given = given.pop("settings", {}) | given.pop("limits", {}) | given
         changes = ", ".join(f"{key}={'none' if value is None else value}" for key, value in given.items())

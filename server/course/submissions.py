@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.text import count
 from server.course.access.tokens import Caller
 from server.course.archives import Upload, store_archive, version_bytes
+from server.course.calendar.deadlines import deadline_of, late_minutes, require_in_time, under_extension
 from server.course.competitions import get_competition, require_entry, require_open
-from server.course.deadlines import require_in_time, under_extension
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften
 from server.course.teams import entrant_meant, members
 from server.store.models import Archive, Competition, Entrant, Membership, Person, Submission, now
@@ -46,10 +46,12 @@ def list_versions(
     """Newest first."""
     playing = playing_versions(session, competition_id, entrant_id).get(entrant_id)
     query = select(Submission).where(_own(competition_id, entrant_id)).order_by(Submission.version.desc())
-    fields = SubmissionInfo.model_fields.keys() - {"playing", "sent_by"}
+    fields = SubmissionInfo.model_fields.keys() - {"playing", "sent_by", "late_minutes"}
+    due = deadline_of(session, session.get_one(Competition, competition_id), entrant_id)
     return [
         SubmissionInfo(
             playing=each is playing,
+            late_minutes=late_minutes(each, due),
             sent_by=each.sender and each.sender.login,
             **{name: getattr(each, name) for name in fields},
         )
@@ -138,6 +140,7 @@ def store_version(
     session: Session, caller: Caller, competition: Competition, entrant_id: int, upload: Upload
 ) -> Submission:
     latest = session.scalar(select(func.max(Submission.version)).where(_own(competition.id, entrant_id)))
+    due = deadline_of(session, competition, entrant_id)
     submission = Submission(
         competition_id=competition.id,
         entrant_id=entrant_id,
@@ -147,6 +150,7 @@ def store_version(
         main=upload.main,
         verdict="pending",
         extended=under_extension(session, competition, entrant_id, upload.arrived_at),
+        missed_deadline=due if due and upload.arrived_at > due else None,
         submitted_at=upload.arrived_at,
     )
     session.add(submission)

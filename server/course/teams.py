@@ -53,9 +53,15 @@ def members(session: Session, competition_id: int) -> dict[int, list[Person]]:
 
 
 def in_play(competition_id: int) -> Select[Entrant]:
-    """The entrants of `members`."""
+    """The entrants of `members`, and in a draft the staff's."""
     placed = select(Membership.entrant_id).join(Person).where(Membership.competition_id == competition_id)
-    return select(Entrant).where(Entrant.id.in_(placed.where(~Person.withdrawn))).order_by(Entrant.id)
+    draft = select(Competition.id).where(Competition.id == competition_id, Competition.draft)
+    rehearsing = Entrant.staff & Entrant.competition_id.in_(draft)
+    return select(Entrant).where(Entrant.id.in_(placed.where(~Person.withdrawn)) | rehearsing).order_by(Entrant.id)
+
+
+def staff_entrant(session: Session, competition_id: int) -> Entrant | None:
+    return session.scalar(select(Entrant).where(Entrant.competition_id == competition_id, Entrant.staff))
 
 
 def teammates(session: Session, person: Person) -> list[Person]:
@@ -78,6 +84,8 @@ def named_entrant(session: Session, competition_id: int, name: str) -> Entrant:
 def entrant_meant(session: Session, caller: Caller, competition: Competition, login: str | None) -> Entrant:
     """The caller's own entrant as this transaction sees it. Only staff may name another."""
     if login is None:
+        if caller.staff and competition.draft and (entrant := staff_entrant(session, competition.id)):
+            return entrant
         caller.as_student(session)
         return session.get_one(Membership, (competition.id, caller.person_id)).entrant
     caller.as_staff()
@@ -91,7 +99,7 @@ def orphans(session: Session) -> list[Orphan]:
     )
     found = []
     for entrant, versions in session.execute(
-        sent.where(~Entrant.baseline, Entrant.id.not_in(select(Membership.entrant_id)))
+        sent.where(~Entrant.baseline, ~Entrant.staff, Entrant.id.not_in(select(Membership.entrant_id)))
     ):
         played = select(Place.logins).join(Run).where(Place.entrant_id == entrant.id).order_by(Run.id.desc())
         logins = [entrant.owner.login] if entrant.owner else session.scalar(played.limit(1)) or []

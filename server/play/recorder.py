@@ -58,7 +58,7 @@ class RunRecorder:
             self.field = list(session.scalars(select(Place).where(Place.run_id == run.id).order_by(Place.position)))
             if not self.field:
                 self.field = self._fill(session, run, gather(session, run))
-                if run.final and not any(place.logins for place in self.field):
+                if run.final and not run.competition.draft and not any(place.logins for place in self.field):
                     raise Refusal("no student was in the field when the final began, so it would freeze blank grades")
                 run.aside = is_outdated(session, run)
                 session.add_all(self.field)

@@ -3,8 +3,8 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from server.course.calendar.deadlines import extension_of, late_warning
 from server.course.competitions import competition_info, get_competition
-from server.course.deadlines import extension_of
 from server.course.submissions import list_versions
 from server.results.baselines import against_baselines
 from server.results.leaderboard import get_run, leaderboard, place_of
@@ -34,6 +34,7 @@ def entrant_status(session: Session, name: str, entrant_id: int) -> Status:
         competition=competition_info(competition),
         id=key,
         extension=extension_of(session, competition, entrant_id),
+        late_warning=late_warning(session, competition, entrant_id),
         versions=list_versions(session, competition.id, entrant_id),
         run=run,
         entrants=len(standings),

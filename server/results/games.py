@@ -25,9 +25,11 @@ def _seat_at(seats: list[Any], place: Place | None) -> int | None:
 
 def own_place(session: Session, caller: Caller, run: Run) -> Place | None:
     """The place in a run of the entrant that the caller played for then, or else of the one that they are in now."""
+    if caller.staff or run.unranked or run.competition.draft:
+        return None
     placed = caller.entrants.get(run.competition.name)
     place = place_of(session, run.id, placed.entrant_id if placed else None)
-    if caller.staff or (place and caller.login in place.logins):
+    if place and caller.login in place.logins:
         return place
     places = session.scalars(select(Place).where(Place.run_id == run.id))
     return next((each for each in places if caller.login in each.logins), place)

@@ -7,12 +7,13 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from server.course.calendar.deadlines import deadline_given, late_minutes
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.teams import members
 from server.results.baselines import against_baselines
 from server.results.leaderboard import get_run, leading_run, standings_of
-from server.store.models import Competition, Entrant, Person, Place, Run, Submission
+from server.store.models import Competition, Entrant, Membership, Person, Place, Run, Submission
 from server.wire.grades import AGAINST, Grade, Gradebook, against_column
 
 _FIGURES = ("rank", "mean", "margin", "faults", "rank_low", "rank_high", "lead")
@@ -36,12 +37,18 @@ def graded_in(session: Session, run: Run) -> set[str]:
     return {login for logins in session.scalars(select(Place.logins).where(Place.run_id == run.id)) for login in logins}
 
 
-def _version(session: Session, place: Place, zone: str) -> dict[str, Any]:
+def _version(session: Session, competition: Competition, place: Place) -> dict[str, Any]:
     if place.submission_id is None:
         return {}
     sent = session.get_one(Submission, place.submission_id)
-    submitted_at = sent.submitted_at.astimezone(ZoneInfo(zone)).replace(microsecond=0)
-    return {"version": sent.version, "submitted_at": submitted_at, "extended": sent.extended}
+    graded = select(Membership.extension).join(Person).where(Person.login.in_(place.logins))
+    due = deadline_given(competition, session.scalars(graded.where(Membership.competition_id == competition.id)))
+    return {
+        "version": sent.version,
+        "submitted_at": sent.submitted_at.astimezone(ZoneInfo(competition.timezone)).replace(microsecond=0),
+        "extended": sent.extended,
+        "late_minutes": late_minutes(sent, due),
+    }
 
 
 def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebook:
@@ -63,7 +70,7 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
             result |= {"agent": place.name, "team": teams[place.entrant_id]}
             for each in against.get(place.entrant_id, ()):
                 result |= {against_column(each.baseline, part): getattr(each, part) for part in AGAINST}
-            results |= dict.fromkeys(place.logins, result | _version(session, place, competition.timezone))
+            results |= dict.fromkeys(place.logins, result | _version(session, competition, place))
     played = {place.entrant_id for place in places}
     for entrant_id, students in members(session, competition.id).items():
         for person in students:

@@ -47,7 +47,9 @@ def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int | No
     )
     rows = session.execute(played.where(finished_in(run.competition_id), since, Place.key.in_(keys)))
     found = {(row.id, row.key): (row.lead, row.version) for row in rows}
-    slots = select(Run.id, Run.status, Run.slot, Run.ended_at).where(Run.competition_id == run.competition_id, since)
+    slots = select(Run.id, Run.status, Run.slot, Run.ended_at).where(
+        Run.competition_id == run.competition_id, ~Run.unranked, since
+    )
     moments: list[tuple[int, datetime]] = []
     for each in session.execute(slots.order_by(Run.id)):
         moment = each.ended_at if each.status == "finished" else each.slot
@@ -85,12 +87,13 @@ def run_to_show(session: Session, name: str, key: str) -> int | None:
 def agent_record(session: Session, name: str, key: str, run_id: int | None = None) -> AgentRecord:
     """About one run, by default the latest that the agent played in."""
     competition = get_competition(session, name)
+    asked_for = (Run.id == run_id) & (Run.competition_id == competition.id) & (Run.status == "finished")  # if unranked
     query = (
         select(Run.id.label("run"), Run.ended_at, Place.rank, Place.mean, Place.lead, Submission.version)
         .select_from(Place)
         .join(Run)
         .outerjoin(Submission)
-        .where(Place.key == printable(key), finished_in(competition.id))
+        .where(Place.key == printable(key), finished_in(competition.id) | asked_for)
     )
     history = [Point(**row) for row in session.execute(query.order_by(Run.id)).mappings()]
     if not history:

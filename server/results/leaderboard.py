@@ -62,10 +62,18 @@ def leaderboard(session: Session, name: str) -> Leaderboard:
 
 
 def list_runs(
-    session: Session, name: str, *, before: int | None = None, limit: int = 50, statuses: Sequence[RunStatus] = ()
+    session: Session,
+    name: str,
+    *,
+    before: int | None = None,
+    limit: int = 50,
+    statuses: Sequence[RunStatus] = (),
+    staff: bool = False,
 ) -> list[RunInfo]:
     competition = get_competition(session, name)
     query = select(Run).where(Run.competition_id == competition.id).order_by(Run.id.desc()).limit(limit)
+    if not staff:
+        query = query.where(~Run.unranked)
     if statuses:
         query = query.where(Run.status.in_(statuses))
     return [run_info(run) for run in session.scalars(query if before is None else query.where(Run.id < before))]

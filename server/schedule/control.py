@@ -88,6 +88,8 @@ class Freeze(Step[RunInfo]):
         run = latest_run(session, competition.id) if self.run_id is None else get_run(session, self.run_id)
         if run is None or run.status != "finished" or run.competition_id != competition.id:
             raise Refusal(f"{self.competition} has no finished run {self.run_id or 'yet'}")
+        if run.unranked:
+            raise Refusal(f"run {run.id} is unranked, so it can't be shown on the leaderboard")
         return run
 
     def preview(self, session: Session) -> Preview:

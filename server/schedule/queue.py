@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, exists, select
 from sqlalchemy.orm import Session
 
+from server.course.calendar.slots import slots_after
 from server.course.competitions import game_problem, get_competition, kind_or_default, require_game
 from server.course.errors import Refusal
-from server.course.slots import slots_after
 from server.course.teams import in_play
 from server.results.usage import still_going
 from server.schedule.sizing import size_of
@@ -20,7 +20,7 @@ from server.wire.competitions import MAX_WAITING_SECONDS
 from server.wire.runs import RunRequest, RunStatus
 
 _TRIALS = timedelta(minutes=5)
-_STORING = timedelta(seconds=10)
+STORING = timedelta(seconds=10)
 """An upload that arrived just in time may take this long to be unpacked and stored."""
 
 
@@ -36,6 +36,7 @@ def _add_run(
     usual = {
         "seed": secrets.token_hex(16),
         "final": request.final,
+        "unranked": request.unranked,
         "terms": competition.terms,
         "rules_version": kind_or_default(competition.terms["kind"]).rules_version,
         "dealing": competition.dealing,
@@ -48,6 +49,11 @@ def _add_run(
 
 def run_with_status(session: Session, competition_id: int, *statuses: RunStatus) -> Run | None:
     query = select(Run).where(Run.competition_id == competition_id, Run.status.in_(statuses))
+    return session.scalar(query.order_by(Run.id).limit(1))
+
+
+def ranked_run_going(session: Session, competition_id: int) -> Run | None:
+    query = select(Run).where(Run.competition_id == competition_id, Run.status.in_(ACTIVE), ~Run.unranked)
     return session.scalar(query.order_by(Run.id).limit(1))
 
 
@@ -67,8 +73,8 @@ def awaits_uploads(session: Session, run: Run) -> bool:
         earlier = Submission.submitted_at <= run.created_at
         return now() - run.created_at < _TRIALS and bool(session.scalar(select(exists().where(trials, earlier))))
     extensions = session.scalars(select(Membership.extension).where(Membership.competition_id == run.competition_id))
-    ends = filter(None, [run.competition.deadline, *extensions])
-    return any(end < now() < end + _STORING for end in ends) or bool(session.scalar(select(exists().where(trials))))
+    ends = filter(None, [run.competition.deadline, run.competition.late_until, *extensions])
+    return any(end < now() < end + STORING for end in ends) or bool(session.scalar(select(exists().where(trials))))
 
 
 def require_room(session: Session, competition: Competition) -> None:
@@ -97,7 +103,7 @@ def _fill_slots(session: Session, competition: Competition, moment: datetime) ->
     due = [slot for slot in due if slot not in filled]
     if not due:
         return
-    going = run_with_status(session, competition.id, *ACTIVE)
+    going = ranked_run_going(session, competition.id)  # a slot waits for an unranked one
     for slot in due[:-1]:
         _add_run(session, competition, "missed", slot=slot, note="the server was down")
     if going:

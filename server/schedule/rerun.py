@@ -108,7 +108,7 @@ def _notes(session: Session, old: Run, places: Sequence[Place]) -> Iterator[str]
 
 def _is_unfinished_final(run: Run) -> bool:
     """Whether the run is a final that didn't finish. Its rerun then counts as the final."""
-    return run.final and run.status != "finished"
+    return run.final and run.status != "finished" and not run.unranked
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,9 @@ class Rerun(Step[RunQueued]):
         _require_repeatable(old, old.competition, places)
         check_opponents(old.competition, old.opponents)
         preview = Preview(action=f"Play run {old.id} again", notes=list(_notes(session, old, places)))
-        if leading := self._stays_at(session, old):
+        if old.unranked:
+            preview.notes.append("It is unranked too, so only staff see it.")
+        elif leading := self._stays_at(session, old):
             preview.notes.append(f"The leaderboard and the export stay at run {leading.id}.")
         else:
             graded = {login for place in places if place.submission_id for login in place.logins}
@@ -138,13 +140,15 @@ class Rerun(Step[RunQueued]):
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> RunQueued:
         old = get_run(session, self.run_id)
-        size = RunRequest(games=old.games, opponents=old.opponents, final=_is_unfinished_final(old))
+        size = RunRequest(
+            games=old.games, opponents=old.opponents, final=_is_unfinished_final(old), unranked=old.unranked
+        )
         name = old.competition.name
         new = queue_run(session, old.competition, size, seed=old.seed, rerun_of=old.id)
         session.flush()
         caller.log(session, f"started run {new.id} of {name}, a rerun of run {old.id}")
         notes = preview.sentences()
-        if self._stays_at(session, old):
+        if not old.unranked and self._stays_at(session, old):
             notes.append(
                 f"To grade by it, freeze at it once it ends{by_command(f'admin freeze {name} --run {new.id}')}."
             )

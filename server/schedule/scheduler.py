@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import ArenaError
 from server.sandbox.errors import RunStopped
+from server.schedule.calendar import keep_calendars
 from server.schedule.leases import Lease, Leases
 from server.schedule.periodic import PeriodicTask
 from server.schedule.queue import awaits_uploads, fill_due_slots
@@ -78,7 +79,8 @@ class Scheduler:
     def _tick(self) -> None:
         self._playing = {run: playing for run, playing in self._playing.items() if playing[1].is_alive()}
         self._claim_runs()  # first, so that a dead server's live run doesn't make a slot count as skipped
-        if fill_due_slots(self._database):
+        planned = keep_calendars(self._database)  # before the slots, so that a final goes ahead of a run
+        if fill_due_slots(self._database) or planned:
             self._claim_runs()
         self._chores()
         self._database.recover()
@@ -91,7 +93,7 @@ class Scheduler:
         if run.competition.entry == "upload":
             return awaits_uploads(session, run)
         # Agents need a moment to find a restarted server, and they may be waiting at another one.
-        reconnecting = run.slot is not None and now() - self._started_at < _GATHERING
+        reconnecting = (run.slot is not None or run.final) and now() - self._started_at < _GATHERING
         return reconnecting or (not self._connected(run.competition.name) and age < _GATHERING / 4)
 
     def _claim_runs(self) -> None:

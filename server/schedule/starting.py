@@ -1,16 +1,18 @@
 """The staff step that starts a run or a final."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.errors import about
+from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.seeding import run_seed
 from server.course.access.tokens import Caller
-from server.course.competitions import get_competition
-from server.course.deadlines import notes_on_final
+from server.course.calendar.dates import final_due_at
+from server.course.calendar.deadlines import notes_on_final
+from server.course.competitions import game_of, get_competition
 from server.course.errors import Refusal
 from server.course.steps import Step
 from server.course.submissions import playing_versions
@@ -23,6 +25,7 @@ from server.store.models import Competition, Submission
 from server.store.queries import frozen_run
 from server.wire.runs import RunQueued, RunRequest
 from server.wire.steps import Preview, Touch, by_command
+from server.wire.times import time_in
 
 
 @dataclass(frozen=True)
@@ -91,11 +94,47 @@ class StartRun(Step[RunQueued]):
         if competition.entry == "upload":
             yield "It starts once every upload has had its trial."
         yield from notes_on_final(session, competition)
+        if due := final_due_at(session, competition):
+            instead = by_command(f"admin competition set {competition.name} --final-at none")
+            planned = f"The final that is planned for {time_in(due, competition.timezone)}"
+            yield f"{planned} will replace it, unless you take that away{instead}."
+
+    def _differences(self, competition: Competition) -> dict[str, Any]:
+        """What an unranked run plays by, in place of the competition's."""
+        request = self.request
+        if request.settings and not request.unranked:
+            with about("settings"):
+                raise UsageError(
+                    f"only an unranked run can have settings of its own{by_command('admin run --unranked')}"
+                )
+        if request.unranked and request.final:
+            raise UsageError("a final gives the grades, so it can't be unranked")
+        if request.unranked and competition.entry == "live" and not competition.draft:
+            raise Refusal(
+                f"{competition.name} is played on the students' own computers, so no run can be kept from them"
+            )
+        if not request.settings:
+            return {}
+        with about("settings"):
+            game = game_of(competition.terms, competition.definition, request.settings)
+        differences: dict[str, Any] = {"terms": asdict(game.terms)}
+        if (
+            game.format != game_of(competition.terms, competition.definition).format
+        ):  # the usual size means another thing
+            differences |= {"opponents": None} | (
+                {} if request.minutes else {"games": request.games or game.default_games, "minutes": None}
+            )
+        return differences
 
     def preview(self, session: Session) -> Preview:
         competition = get_competition(session, self.competition)
         require_room(session, competition)
         size_of(competition, self.request)
+        self._differences(competition)
+        if self.request.unranked or competition.draft:
+            self._left_out(session, competition)
+            what = "an unranked run" if self.request.unranked else "a rehearsal"
+            return Preview(action=f"Start {what}", notes=["Only staff see it, and it changes no student's grade."])
         return Preview(
             action="Play the final" if self.request.final else "Start a run",
             touched=list(self._touched(session, competition)),
@@ -104,10 +143,17 @@ class StartRun(Step[RunQueued]):
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> RunQueued:
         competition, request = get_competition(session, self.competition), self.request
-        run = queue_run(session, competition, request, left_out=self._left_out(session, competition))
+        run = queue_run(
+            session,
+            competition,
+            request,
+            left_out=self._left_out(session, competition),
+            **self._differences(competition),
+        )
         if request.seed is not None:
             run.seed = run_seed(request.seed, competition.secret_key)
         session.flush()
         without = f" without {', '.join(request.without)}" if request.without else ""
-        caller.log(session, f"started {'final run' if run.final else 'run'} {run.id} of {competition.name}{without}")
+        kind = "final run" if run.final else "unranked run" if run.unranked else "run"
+        caller.log(session, f"started {kind} {run.id} of {competition.name}{without}")
         return RunQueued(**dict(run_info(run)), notes=preview.sentences())

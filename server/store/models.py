@@ -147,6 +147,8 @@ class Entrant(Base):
     baseline: Mapped[bool] = mapped_column(default=False)
     removed: Mapped[bool] = mapped_column(default=False)
     """Only of a baseline."""
+    staff: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """The one that staff enter a draft as. It has no members, and plays no more once the draft opens."""
 
     owner: Mapped[Person | None] = relationship()
 
@@ -212,7 +214,14 @@ class Competition(Base):
     schedule: Mapped[str | None]
     timezone: Mapped[str]
     next_slot: Mapped[datetime | None]
+    draft: Mapped[bool] = mapped_column(default=False, server_default=false())
+    opens_at: Mapped[datetime | None]
+    """Only of a draft."""
     deadline: Mapped[datetime | None]
+    late_until: Mapped[datetime | None]
+    final_time: Mapped[datetime | None]
+    final_at_deadline: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """This and `final_time` plan the final. Both are cleared when it is queued."""
     keep_days: Mapped[float | None]
     """Its games are pruned by themselves once they are this old."""
     extra_minutes_given: Mapped[float | None]
@@ -220,6 +229,14 @@ class Competition(Base):
     being_removed: Mapped[bool] = mapped_column(default=False, server_default=false())
     secret_key: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def opens(self) -> datetime | str | None:
+        return (self.opens_at or "never") if self.draft else None
+
+    @property
+    def final_at(self) -> datetime | str | None:
+        return "deadline" if self.final_at_deadline else self.final_time
 
     @property
     def extra_minutes(self) -> float:
@@ -261,6 +278,8 @@ class Submission(Base):
     output: Mapped[str] = mapped_column(default="")
     extended: Mapped[bool] = mapped_column(default=False)
     """Whether it was sent, or gone back to, after the deadline under an extension."""
+    missed_deadline: Mapped[datetime | None]
+    """The entrant's deadline, if it was sent after that. So no later change makes a version late."""
     submitted_at: Mapped[datetime] = mapped_column(default=now)
     chosen_at: Mapped[datetime] = mapped_column(default=now)
     """The accepted version with the latest of these plays. Going back to a version renews it."""
@@ -342,6 +361,8 @@ class Run(Base):
     frozen: Mapped[bool] = mapped_column(default=False)
     aside: Mapped[bool] = mapped_column(default=False)
     """It repeats a run older than the latest, so the leaderboard shows it only if it is frozen there."""
+    unranked: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Only staff see it, and no table counts it. The runs of a draft become so when it opens."""
     seed: Mapped[str]
     terms: Mapped[dict[str, Any]]
     rules_version: Mapped[int]

@@ -10,8 +10,8 @@ REMOVALS = Job.kind.in_(("erase", "delete")) & (Job.status == "finished")
 
 
 def finished_in(competition_id: int) -> ColumnElement[bool]:
-    """The runs of a competition that have standings."""
-    return (Run.competition_id == competition_id) & (Run.status == "finished")
+    """The runs of a competition whose standings count."""
+    return (Run.competition_id == competition_id) & (Run.status == "finished") & ~Run.unranked
 
 
 def latest_run(session: Session, competition_id: int) -> Run | None:

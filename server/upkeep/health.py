@@ -22,7 +22,7 @@ _STALLED = timedelta(minutes=15)
 
 def schedule_problem(session: Session) -> str | None:
     """Judged from the database alone, so it holds whichever server is asked."""
-    for competition in session.scalars(select(Competition).where(~Competition.closed)):
+    for competition in session.scalars(select(Competition).where(~Competition.closed, ~Competition.draft)):
         if competition.next_slot and now() - competition.next_slot > _LATE:
             due = time_in(competition.next_slot, competition.timezone)
             return f"{competition.name} was due at {due} and hasn't started"
@@ -30,7 +30,7 @@ def schedule_problem(session: Session) -> str | None:
         final = run_with_status(session, competition.id, "queued")
         if final and final.final and session.scalar(select(on_trial)):
             return f"the final of {competition.name} waits for a trial that has had no verdict for 15 minutes"
-        tried = select(Run).where(Run.competition_id == competition.id, Run.started_at.is_not(None))
+        tried = select(Run).where(Run.competition_id == competition.id, Run.started_at.is_not(None), ~Run.unranked)
         latest = session.scalars(tried.order_by(Run.id.desc()).limit(2)).all()
         for run in latest:
             if run.status == "running" and run.progressed_at and now() - run.progressed_at > _STALLED:

@@ -14,6 +14,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from server.play.live.lobby import Lobby
+from server.results.staff_only import STAFF_ONLY_RUNS
 from server.schedule.scheduler import Scheduler
 from server.store.database import Database
 from server.store.models import Competition, Run, Submission
@@ -41,18 +42,18 @@ class Metrics(Collector):
         )
         totals = select(Competition.name, Run.status, func.count(), func.sum(Run.played), func.max(Run.ended_at))
         for name, status, count, played, ended_at in session.execute(
-            totals.join(Run).group_by(Competition.name, Run.status)
+            totals.join(Run).where(~STAFF_ONLY_RUNS).group_by(Competition.name, Run.status)
         ):
             runs.add_metric([name, status], count)
             if status == "finished" and ended_at:
                 games.add_metric([name], played)
                 latest.add_metric([name], ended_at.timestamp())
         submissions = GaugeMetricFamily("arena_submissions", "Versions", labels=["competition", "verdict"])
-        verdicts = select(Competition.name, Submission.verdict, func.count()).join(Submission)
+        verdicts = select(Competition.name, Submission.verdict, func.count()).join(Submission).where(~Competition.draft)
         for name, verdict, count in session.execute(verdicts.group_by(Competition.name, Submission.verdict)):
             submissions.add_metric([name, verdict], count)
         connected = GaugeMetricFamily("arena_connected_agents", "Live agents at this server", labels=["competition"])
-        for name in session.scalars(select(Competition.name).where(Competition.entry == "live")):
+        for name in session.scalars(select(Competition.name).where(Competition.entry == "live", ~Competition.draft)):
             connected.add_metric([name], len(self.lobby.connected(name)))
         yield from (runs, games, latest, submissions, connected)
 

@@ -11,8 +11,8 @@ from agent_sdk.tournament.standings import Standing, range_note, told_apart
 from server.course.competitions import competition_info, get_competition
 from server.results.history import moves
 from server.results.leaderboard import leaderboard, leading_run, run_info, standings_of
-from server.schedule.queue import run_with_status
-from server.store.models import ACTIVE, Competition, Run
+from server.schedule.queue import ranked_run_going
+from server.store.models import Competition, Run
 from server.store.queries import finished_in
 from server.wire.competitions import CompetitionInfo
 from server.wire.runs import Pooled, RunInfo
@@ -86,7 +86,7 @@ def _rows(standings: Sequence[Standing], gained: dict[str, int] | None) -> list[
 def _board(
     session: Session, competition: Competition, run: Run | None, rows: list[LeaderboardRow], pooled: int
 ) -> ShownLeaderboard:
-    going = run_with_status(session, competition.id, *ACTIVE)
+    going = ranked_run_going(session, competition.id)
     earlier = select(Run).where(finished_in(competition.id), ~Run.aside, Run.id < (run.id if run else 0))
     return ShownLeaderboard(
         competition=competition_info(competition),

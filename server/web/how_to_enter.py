@@ -17,11 +17,14 @@ class HowToEnter:
     def __init__(self, competition: CompetitionInfo, extension: datetime | None = None) -> None:
         self._competition, self._kind = competition, kind_or_default(competition.game.kind)
         self._uploads = competition.entry == "upload"
-        self._deadline = (extension or competition.deadline) if self._uploads else None
+        self._deadline = extension or competition.deadline
         self._whose = "Your extended deadline" if extension else "The deadline"
-        self._late = self._deadline is not None and self._deadline < now()
+        self.passed = self._deadline is not None and self._deadline < now()
+        self.takes_late = self.passed and competition.late_until is not None and now() <= competition.late_until
         self._game = None if competition.problem else game_argument(competition.game)
-        self.open = not (competition.closed or competition.problem or self._late)
+        self.open = not (
+            competition.closed or competition.problem or (self._uploads and self.passed and not self.takes_late)
+        )
         self.needs_file = self._game not in (None, competition.game.id)
 
     @property
@@ -41,12 +44,22 @@ class HowToEnter:
 
     @property
     def state(self) -> str:
-        deadline = self._deadline and time_in(self._deadline, self._competition.timezone)
-        if self._competition.closed or self._competition.problem:
-            return "It is closed, and takes no entries." + (f" Its deadline was {deadline}." if self._late else "")
-        if self._late:
-            return f"{self._whose} passed at {deadline}."
-        return f"{self._whose} is {deadline}." if deadline else "It has no deadline."
+        it = self._competition
+        deadline = self._deadline and time_in(self._deadline, it.timezone)
+        if it.closed or it.problem:
+            return "It is closed, and takes no entries." + (f" Its deadline was {deadline}." if self.passed else "")
+        told = [
+            f"{self._whose} {'passed at' if self.passed else 'is'} {deadline}." if deadline else "It has no deadline."
+        ]
+        if self._deadline and it.late_until and it.late_until > max(self._deadline, now()):
+            told.append(f"Late uploads are taken until {time_in(it.late_until, it.timezone)}.")
+        if isinstance(it.final_at, datetime):
+            told.append(f"The final is at {time_in(it.final_at, it.timezone)}.")
+        elif it.final_at:
+            told.append(
+                "The final is played once everyone's time is up." if self._uploads else "The final is played then."
+            )
+        return " ".join(told)
 
     def commands(self, site: str) -> list[str]:
         it, game = self._competition, self._game or next(iter(self._kind.catalogue()))

@@ -11,8 +11,8 @@ from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.core.errors import about
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import outside_origin
+from server.course.calendar.deadlines import extension_of, late_warning
 from server.course.competitions import competition_info, require_game
-from server.course.deadlines import extension_of
 from server.course.practices import get_practice, practice_code
 from server.ids import Id
 from server.results.practices import get_practice_game, practice_detail, view_in
@@ -54,8 +54,17 @@ def practice_page(practice_id: Id, visitor: TheVisitor) -> Response:
         row = get_practice(session, caller, practice_id)
         practice, competition = practice_detail(session, caller, practice_id), competition_info(row.competition)
         extension = extension_of(session, row.competition, row.entrant_id)
+        warning = late_warning(session, row.competition, row.entrant_id)
         back = entry_page_of(competition.name, row.entrant.key if caller.staff else None)
-    return page(visitor, "student/practice", practice=practice, competition=competition, extension=extension, back=back)
+    return page(
+        visitor,
+        "student/practice",
+        practice=practice,
+        competition=competition,
+        extension=extension,
+        back=back,
+        warning=warning,
+    )
 
 
 @router.post("/practices/{practice_id}/stop")

@@ -24,6 +24,7 @@ from server.web.how_to_enter import HowToEnter
 from server.web.markdown import markdown
 from server.web.visitor import RECEIPT, Visitor
 from server.wire.steps import without_commands
+from server.wire.times import how_late
 
 STATIC = Path(__file__).with_name("static")
 
@@ -86,6 +87,7 @@ def _templates() -> Environment:
         "typed": typed,
         "time": _time,
         "counted": count,
+        "how_late": how_late,
         "signed": "{:+z,.2f}".format,
         "sentence": _sentence,
         "without_commands": without_commands,

@@ -2,18 +2,20 @@
 
 from urllib.parse import urlsplit
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from server.course.access.throttle import Throttle
+from server.hiding import hiding_staff_only
 from server.web import agents, games, invitation, market, practices, sign_in, standings, student
 from server.web.charts.cache import ChartCache
 from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
 from server.web.staff import entrants, grading, overview, people, person, runs, settings
+from server.web.visitor import visitor_of
 
 _PUBLIC = (standings, agents, games, market, sign_in, invitation, receipt_pages, student, practices)
 ROUTERS = [module.router for module in (*_PUBLIC, overview, settings, runs, entrants, grading, people, person)]
@@ -36,12 +38,17 @@ class _UnderPrefix:
         return await self._app(scope, receive, send)
 
 
+async def _is_staff(request: Request) -> bool:
+    return (await visitor_of(request)).staff
+
+
 def add_pages(app: FastAPI) -> None:
     app.state.chart_cache = ChartCache(app.state.arena.database)
     app.state.throttle = Throttle(sign_in.FAILURES_A_MINUTE)
     app.state.receipts = Receipts()
     for router in ROUTERS:
-        app.include_router(router, include_in_schema=False)
+        hiding = [] if router.prefix == "/staff" else [hiding_staff_only(_is_staff)]
+        app.include_router(router, include_in_schema=False, dependencies=hiding)
     app.mount("/static", StaticFiles(directory=STATIC))
     if prefix := urlsplit(app.state.arena.config.public_url or "").path.rstrip("/"):
         app.add_middleware(_UnderPrefix, prefix)

@@ -14,8 +14,8 @@ from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.tournament.standings import Standing, told_apart
 from server.course.access.tokens import Caller
+from server.course.calendar.deadlines import extension_of
 from server.course.competitions import competition_info, get_competition, list_competitions, public_rules
-from server.course.deadlines import extension_of
 from server.course.errors import NotFound
 from server.ids import MAX_ID, Id
 from server.results import leaderboard
@@ -77,7 +77,12 @@ async def home(visitor: TheVisitor) -> Response:
         "home", lambda session: [current_board(each.name, session) for each in list_competitions(session)]
     )
     extensions = await visitor.arena.cache.read(("extensions", visitor.caller), partial(_extensions, visitor.caller))
-    return page(visitor, "home", boards=boards, extensions=extensions)
+    return page(
+        visitor,
+        "home",
+        boards=[each for each in boards if visitor.staff or not each.competition.opens],
+        extensions=extensions,
+    )
 
 
 @router.get("/competitions/{name}/rules")
@@ -92,7 +97,7 @@ def rules_page(name: str, visitor: TheVisitor) -> Response:
 def runs_page(name: str, visitor: TheVisitor, before: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None) -> Response:
     with visitor.arena.database.read() as session:
         competition = competition_info(get_competition(session, name))
-        runs = leaderboard.list_runs(session, name, before=before, limit=_RUNS_LISTED + 1)
+        runs = leaderboard.list_runs(session, name, before=before, limit=_RUNS_LISTED + 1, staff=visitor.staff)
     return page(visitor, "runs", competition=competition, runs=runs[:_RUNS_LISTED], more=len(runs) > _RUNS_LISTED)
 
 

@@ -67,7 +67,7 @@ def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Respon
 
 @router.get("/me/{name}")
 def entry_page(name: str, visitor: TheVisitor) -> Response:
-    if visitor.signed_in().staff:
+    if (caller := visitor.signed_in()).staff and name not in caller.entrants:
         return redirect(visitor.request, f"staff/competitions/{quote(name)}/entrants")
     return _entry_page(visitor, name)
 

@@ -37,6 +37,10 @@ class Visitor:
         """What our forms carry, and another site can't know."""
         return form_key(self.request.cookies.get(SESSION, ""))
 
+    @property
+    def staff(self) -> bool:
+        return self.caller is not None and self.caller.staff
+
     def signed_in(self) -> Caller:
         if self.caller is None:
             raise Unauthenticated("sign in to see this page")

@@ -15,7 +15,7 @@ from agent_sdk.core.game import Terms
 from agent_sdk.core.text import show
 from agent_sdk.tournament.dealing import Dealing
 from server.wire.reply import Reply
-from server.wire.times import read_deadline
+from server.wire.times import read_deadline, read_moment
 
 Entry = Literal["live", "upload"]
 HOURLY = "0 * * * *"
@@ -85,6 +85,13 @@ class CompetitionChange(Sized):
     deadline: datetime | None = Field(
         None, description="For submissions; in `timezone` if it has no offset. It includes its minute, or its day."
     )
+    opens: datetime | Literal["never"] | None = Field(
+        None, description="Until then it is a draft, which only staff can see, enter and run. Null or `now` opens it."
+    )
+    late_until: datetime | None = Field(None, description="Uploads after the deadline are taken until then, as late.")
+    final_at: datetime | Literal["deadline"] | None = Field(
+        None, description="When the final starts by itself; `deadline` waits for every extension and late upload."
+    )
     closed: bool = False
     keep_days: float | None = Field(None, ge=0, le=36_500, description="Prune games older than this. Null keeps all.")
     extra_minutes: float | None = Field(
@@ -94,15 +101,27 @@ class CompetitionChange(Sized):
         description="The most for extra deals after each run. Null is 15 with a schedule, else 0.",
     )
 
-    @field_validator("deadline", mode="before")
+    @field_validator("deadline", "late_until", mode="before")
     @classmethod
     def _readable(cls, given: Any) -> Any:
         return read_deadline(given)
 
+    @field_validator("opens", mode="before")
+    @classmethod
+    def _time_or_never(cls, given: Any) -> Any:
+        words = {"never": "never", "now": None}
+        return words[word] if (word := str(given).lower()) in words else read_moment(given)
+
+    @field_validator("final_at", mode="before")
+    @classmethod
+    def _time_or_deadline(cls, given: Any) -> Any:
+        return "deadline" if str(given).lower() == "deadline" else read_deadline(given)
+
 
 class NewCompetition(CompetitionChange):
     name: str
-    game: str = Field(max_length=255, description="A game's id, or the name of the file in `game_file`.")
+    game: str | None = Field(None, max_length=255, description="A game's id, or the name of the file in `game_file`.")
+    like: str | None = Field(None, description="In place of `game`: a competition to copy all else from but dates.")
     game_file: str | None = Field(None, description="The text of a game file.")
     entry: Entry = "live"
 
@@ -119,7 +138,10 @@ class CompetitionInfo(Reply):
     schedule: str | None
     timezone: str
     next_run: datetime | None
+    opens: datetime | Literal["never"] | None = Field(None, description="Null unless it is a draft.")
     deadline: datetime | None
+    late_until: datetime | None = None
+    final_at: datetime | Literal["deadline"] | None = Field(None, description="Null once the final has been queued.")
     closed: bool
     keep_days: float | None = None
     extra_minutes: float = Field(0, description="The most time for extra deals after each run.")

@@ -84,6 +84,7 @@ class Grade(Reply):
     submitted_at: datetime | None = Field(None, description="Of the version that played, in the competition's zone.")
     extended: bool | None = Field(None, description="Whether that version came under an extension.")
     run: int | None = None
+    late_minutes: int | None = Field(None, description="How long after their own deadline that version was sent.")
 
     def verdict(self, baseline: str) -> str | None:
         return (self.model_extra or {}).get(against_column(baseline, "verdict"))
@@ -112,6 +113,9 @@ class FillRequest(Request):
     )
     too_close: Literal["pass", "fail"] | None = Field(
         None, description="For those too close to the baseline to call. Without it, they get no grade."
+    )
+    late_penalty: float | None = Field(
+        None, ge=0, le=100, description="The percentage of their grade that a student loses for each day begun late."
     )
 
 

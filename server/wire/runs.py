@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 from rich.filesize import decimal
@@ -28,6 +28,8 @@ class RunRequest(Sized):
         description="Play ten times the usual size, after every upload's trial, and freeze the leaderboard at it.",
     )
     without: list[str] = Field([], max_length=1000, description="Logins whose entrants are left out.")
+    unranked: bool = Field(False, description="Only staff see it, and it changes no table and no grade.")
+    settings: dict[str, Any] = Field({}, description="For an unranked run: settings in place of the competition's.")
 
 
 class RunInfo(Reply):
@@ -38,6 +40,7 @@ class RunInfo(Reply):
     slot: datetime | None = Field(description="When the schedule called for it; null if staff did.")
     final: bool
     frozen: bool
+    unranked: bool = Field(False, description="Only staff see such a run.")
     dealing: str
     games: int = Field(0, description="Each, or passes: what repeats the run. With `minutes`, 0 until it finishes.")
     minutes: float | None = None

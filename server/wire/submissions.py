@@ -26,6 +26,7 @@ class SubmissionInfo(Reply):
     verdict: Verdict
     playing: bool = Field(description="Whether the next run takes this version.")
     submitted_at: datetime
+    late_minutes: int = Field(0, description="How long after the entrant's own deadline it was sent.")
     sent_by: str | None = Field(None, description="The login of who sent it, if that is known.")
     fault: Fault | None = Field(description="Why it was rejected.")
     output: str = Field(description="What it printed in a trial game.")
@@ -46,6 +47,7 @@ class Status(Reply):
     competition: CompetitionInfo
     id: str = Field(description="The entrant's id in the standings.")
     extension: datetime | None = Field(None, description="The entrant's own deadline, if staff have given it longer.")
+    late_warning: str | None = Field(None, description="Set while an upload would be taken, but as late.")
     versions: list[SubmissionInfo] = Field(description="Newest first.")
     run: RunInfo | None = Field(description="The run that the leaderboard shows.")
     entrants: int = Field(description="How many that run ranked, bots included.")

@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from server.api.access import Staff, StaffSteps, TheArena
-from server.course import competitions, deadlines
+from server.course import competitions
 from server.course.audit import staff_log
-from server.course.extensions import Extend
+from server.course.calendar import deadlines
+from server.course.calendar.extensions import Extend
 from server.ids import MAX_ID, Id
 from server.results.failing import troubles
 from server.results.gradebook import gradebook

@@ -1,5 +1,6 @@
 """`arena admin competition`."""
 
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,13 +9,14 @@ import typer
 
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.story import Cell, Section
+from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import is_code, open_code, read_game_file
 from server.cli.admin.asking import carry_out
 from server.cli.admin.deadlines import time_from
 from server.cli.admin.sizes import Minutes, Opponents, size_from
 from server.cli.terminal import options, output, remote
-from server.wire.competitions import CompetitionInfo, CompetitionSaved
+from server.wire.competitions import CompetitionInfo, CompetitionSaved, Limits
 from server.wire.runs import Estimate
 
 app = typer.Typer(help="Create and change competitions.", no_args_is_help=True)
@@ -28,6 +30,9 @@ class Entry(StrEnum):
 Schedule = Annotated[str | None, typer.Option(metavar="CRON|none", help="Every hour on the hour, to begin with.")]
 Timezone = Annotated[str | None, typer.Option(metavar="ZONE", help="Of the schedule and deadline; UTC to begin with.")]
 Deadline = Annotated[str | None, typer.Option(metavar="TIME|none", help="For submissions, such as '2027-03-01 23:59'.")]
+Opens = Annotated[str | None, typer.Option(metavar="TIME|now|never", help="Until then, a draft that only staff see.")]
+LateUntil = Annotated[str | None, typer.Option(metavar="TIME|none", help="Take uploads after the deadline, as late.")]
+FinalAt = Annotated[str | None, typer.Option(metavar="TIME|deadline|none", help="When the final starts by itself.")]
 Dealing = Annotated[options.Dealing | None, typer.Option(help="Duplicate for uploads, unless you say otherwise.")]
 KeepDays = Annotated[str | None, typer.Option(metavar="DAYS|none", help="Prune older games automatically.")]
 ExtraMinutes = Annotated[
@@ -38,15 +43,14 @@ Limit = Annotated[
     list[str] | None,
     typer.Option(
         metavar="KEY=VALUE",
-        help="turn_seconds, waiting_seconds, cpu_seconds, wall_seconds, memory_mb, submissions_per_hour or storage_mb.",
+        help=f"One of {', '.join(Limits.model_fields)}.",
     ),
 ]
 
 
 def _changes(settings: list[str] | None, limits: list[str] | None, **given: Any) -> dict[str, Any]:
     changes = {key: value for key, value in given.items() if value is not None}
-    if "deadline" in changes:
-        changes["deadline"] = time_from(changes["deadline"])
+    changes |= {key: time_from(changes[key]) for key in changes.keys() & {"deadline", "late_until", "final_at"}}
     if changes.get("keep_days", "").lower() == "none":
         changes["keep_days"] = None
     return changes | {"settings": options.settings_from(settings), "limits": options.settings_from(limits)}
@@ -57,6 +61,14 @@ def _size(competition: CompetitionInfo) -> Cell:
     return f"{size}, {count(competition.opponents, 'opponent')}" if competition.opponents else size
 
 
+def _next_run(competition: CompetitionInfo) -> str | None:
+    if isinstance(competition.opens, datetime):
+        return f"draft until {output.when(competition.opens, competition.timezone)}"
+    if competition.opens:
+        return "draft"
+    return "closed" if competition.closed else output.when(competition.next_run, competition.timezone)
+
+
 def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool, *told: str) -> None:
     rows: list[list[Cell]] = [
         [
@@ -65,7 +77,7 @@ def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool, *to
             each.entry,
             _size(each),
             f"{each.schedule} ({each.timezone})" if each.schedule else "none",
-            "closed" if each.closed else output.when(each.next_run, each.timezone),
+            _next_run(each),
             output.when(each.deadline, each.timezone),
         ]
         for each in competitions
@@ -95,8 +107,11 @@ def _patch(name: str, changes: dict[str, Any], as_json: bool) -> None:
 @app.command()
 def create(
     name: options.NameArgument,
-    game: Annotated[str, typer.Option("--game", metavar="GAME", help=options.GAME_HELP)],
-    entry: Annotated[Entry, typer.Option(help="Whether agents connect, or are uploaded.")] = Entry.live,
+    game: Annotated[str | None, typer.Option("--game", metavar="GAME", help=options.GAME_HELP)] = None,
+    like: Annotated[
+        str | None, typer.Option(metavar="OTHER", help="Copy its game, settings, limits, baselines and teams.")
+    ] = None,
+    entry: Annotated[Entry | None, typer.Option(help="Whether agents connect (the default), or are uploaded.")] = None,
     schedule: Schedule = None,
     timezone: Timezone = None,
     games: options.Games = None,
@@ -104,29 +119,38 @@ def create(
     opponents: Opponents = None,
     settings: options.Set = None,
     limit: Limit = None,
+    opens: Opens = None,
     deadline: Deadline = None,
+    late_until: LateUntil = None,
+    final_at: FinalAt = None,
     dealing: Dealing = None,
     as_json: options.Json = False,
     keep_days: KeepDays = None,
     extra_minutes: ExtraMinutes = None,
 ) -> None:
     """Create a competition."""
-    if is_code(game):  # only its id is sent: the server must have the code already
+    if not (game or like):
+        raise UsageError("give its game with --game, or a competition to copy with --like")
+    if game and is_code(game):  # only its id is sent: the server must have the code already
         game = open_code(Path(game)).kind
-    text = read_game_file(game)
     body = _changes(
         settings,
         limit,
         schedule=schedule,
         timezone=timezone,
+        entry=entry,
+        like=like,
+        opens=opens,
         deadline=deadline,
+        late_until=late_until,
+        final_at=final_at,
         dealing=dealing,
         keep_days=keep_days,
         extra_minutes=extra_minutes,
     )
     body |= size_from(games, minutes, opponents)
-    body |= {"name": name, "entry": entry, "game": Path(game).name, "game_file": text}
-    _save("POST", "/competitions", body, as_json)
+    body |= {"game": Path(game).name, "game_file": read_game_file(game)} if game else {}
+    _save("POST", "/competitions", body | {"name": name}, as_json)
 
 
 @app.command("list")
@@ -147,7 +171,10 @@ def change(
     opponents: Opponents = None,
     settings: options.Set = None,
     limit: Limit = None,
+    opens: Opens = None,
     deadline: Deadline = None,
+    late_until: LateUntil = None,
+    final_at: FinalAt = None,
     dealing: Dealing = None,
     as_json: options.Json = False,
     keep_days: KeepDays = None,
@@ -157,7 +184,10 @@ def change(
     given = {
         "schedule": schedule,
         "timezone": timezone,
+        "opens": opens,
         "deadline": deadline,
+        "late_until": late_until,
+        "final_at": final_at,
         "dealing": dealing,
         "keep_days": keep_days,
         "extra_minutes": extra_minutes,

@@ -42,6 +42,9 @@ def export(
     too_close: Annotated[
         str | None, typer.Option(metavar="pass|fail", help="For those too close to the baseline to call.")
     ] = None,
+    late_penalty: Annotated[
+        float | None, typer.Option(metavar="PERCENT", min=0, max=100, help="Of their grade, for each day begun late.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a gradebook CSV of the run that the leaderboard shows, or fill a column of your course's."""
@@ -49,7 +52,14 @@ def export(
         raise UsageError(f"--points must be above 0 and at most {MAX_POINTS:,}, not {points:g}")
     if too_close not in (None, "pass", "fail"):
         raise UsageError(f"--too-close must be 'pass' or 'fail', not {show(too_close)}")
-    request = {"column": column, "value": value, "points": points, "scale": scale, "too_close": too_close}
+    request = {
+        "column": column,
+        "value": value,
+        "points": points,
+        "scale": scale,
+        "too_close": too_close,
+        "late_penalty": late_penalty,
+    }
     if into and column and value:
         _fill(name, into, file, run, request, as_json)
         return

@@ -32,7 +32,7 @@ def _follow(course: remote.Course, started: RunQueued, wait: bool, as_json: bool
         return
     ended = remote.await_run(course, started.id)
     leading = course.get(Leaderboard, f"{competition_path(name)}/leaderboard").run
-    title = f"{name}: run {ended.id}" + (", frozen" if ended.frozen else "")
+    title = f"{name}: run {ended.id}" + (", frozen" if ended.frozen else ", unranked" if ended.unranked else "")
     output.report(as_json, ended, output.standings_section(title, ended.standings))
     if ended.minutes:
         output.notice(
@@ -40,6 +40,8 @@ def _follow(course: remote.Course, started: RunQueued, wait: bool, as_json: bool
         )
     if all(row.bot for row in ended.standings):
         output.notice(f"Only house bots played. `arena admin failing {name}` lists who hasn't entered.")
+    if ended.unranked:
+        return
     if leading and leading.frozen:
         output.notice(f"The leaderboard and the export stay at run {leading.id} until `arena admin unfreeze {name}`.")
     if leading and leading.id != ended.id:
@@ -53,12 +55,15 @@ def run(
     minutes: Minutes = None,
     opponents: Opponents = None,
     without: Without = None,
+    unranked: Annotated[bool, typer.Option("--unranked", help="Only staff see it, and it changes no table.")] = False,
+    settings: options.Set = None,
     wait: Wait = False,
     yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Start a run now."""
-    _start(name, {"seed": seed, **size_from(games, minutes, opponents), "without": without or []}, yes, wait, as_json)
+    """Start a run now. An unranked one can have settings of its own."""
+    request = {"seed": seed, **size_from(games, minutes, opponents), "without": without or []}
+    _start(name, request | {"unranked": unranked, "settings": options.settings_from(settings)}, yes, wait, as_json)
 
 
 def final(
@@ -168,7 +173,7 @@ def runs(
         [
             str(each.id),
             output.when(each.slot or each.started_at, zone),
-            each.status + (", final" if each.final else "") + (", frozen" if each.frozen else ""),
+            ", ".join([each.status, *(mark for mark in ("final", "frozen", "unranked") if getattr(each, mark))]),
             f"{each.played} / {each.total}",
             each.note or "",
         ]

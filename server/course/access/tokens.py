@@ -84,8 +84,9 @@ class Caller:
             raise Forbidden("you have been withdrawn; ask the course's staff")
 
     def entrant_in(self, competition: str) -> int:
-        """The id of the entrant for which a student may act."""
-        self.as_student()
+        """The id of the entrant for which a student may act, or as which staff enter a draft."""
+        if not (self.staff and competition in self.entrants):
+            self.as_student()
         if competition not in self.entrants:
             raise NotFound(f"there is no competition {show(competition)}{suggestion(competition, self.entrants)}")
         return self.entrants[competition].entrant_id
@@ -95,24 +96,31 @@ class Caller:
         session.add(StaffAction(login=self.login, action=action))
 
 
+def _staff_entrants(session: Session) -> dict[str, OwnEntrant]:
+    in_drafts = select(Competition.name, Entrant.id, Entrant.key).join(Entrant).where(Competition.draft, Entrant.staff)
+    return {name: OwnEntrant(entrant_id, key) for name, entrant_id, key in session.execute(in_drafts)}
+
+
 def authenticate(session: Session, token: str | None, admin_token: str | None) -> Caller:
     if not token:
         raise Unauthenticated("this needs a token; run `arena login URL`, or send `Authorization: Bearer TOKEN`")
     digest = hash_token(token)
     if admin_token and secrets.compare_digest(digest, hash_token(admin_token)):
-        return Caller(ADMIN, staff=True)
+        return Caller(ADMIN, staff=True, entrants=_staff_entrants(session))
     person = session.scalar(select(Person).where(Person.token_hash == digest))
     if person is None:
         raise Unauthenticated("the token is unknown, or was reset or revoked; ask the course's staff for a new one")
     if person.staff:
-        return Caller(person.login, True, person.id)
+        return Caller(person.login, True, person.id, entrants=_staff_entrants(session))
     placed = (
         select(Competition.name, Entrant.id, Entrant.key)
         .select_from(Membership)
         .join(Competition)
         .join(Membership.entrant)
     )
-    rows = session.execute(placed.where(Membership.person_id == person.id, ~Competition.being_removed))
+    rows = session.execute(
+        placed.where(Membership.person_id == person.id, ~Competition.being_removed, ~Competition.draft)
+    )
     entrants = {name: OwnEntrant(entrant_id, key) for name, entrant_id, key in rows}
     return Caller(person.login, False, person.id, person.usual_key, person.withdrawn, entrants, not person.token_used)
 

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
-from server.course.deadlines import deadline_given
+from server.course.calendar.deadlines import deadline_given
 from server.course.teams import new_key
 from server.store.models import Competition, Entrant, Membership, Person, Place, RosterTeam, Run, Submission, now
 from server.wire.steps import Touch
@@ -24,7 +24,7 @@ class Lineup:
 
     def __init__(self, session: Session, competition: Competition) -> None:
         self.competition = competition
-        here = Entrant.competition_id == competition.id, ~Entrant.baseline
+        here = Entrant.competition_id == competition.id, ~Entrant.baseline, ~Entrant.staff
         entrants = session.scalars(select(Entrant).where(*here)).all()
         self._by_key = {each.key: each for each in entrants}
         self._by_name = {each.folded_team: each for each in entrants if each.folded_team}
@@ -46,9 +46,10 @@ class Lineup:
         return "students have played in it" if self._playing("running", "finished") else None
 
     def _playing(self, *statuses: str) -> set[int | None]:
-        if self.competition.entry != "live":
+        if self.competition.entry != "live" or self.competition.draft:
             return set()
         runs = select(Run.id).where(Run.competition_id == self.competition.id, Run.status.in_(statuses))
+        runs = runs.where(~Run.unranked)
         return set(self._session.scalars(select(Place.entrant_id).where(Place.run_id.in_(runs)).distinct())) - {None}
 
     def entrant_of(self, person: Person) -> Entrant:

@@ -13,6 +13,7 @@ from server.results.grades.lms import by_flag, number, read_sheet
 from server.wire.grades import Filled, FillRequest, Grade, Gradebook
 
 _FIGURES = ("mean", "lead", "rank")
+_DAY_MINUTES = 24 * 60
 
 
 def _baseline(book: Gradebook, value: str) -> str | None:
@@ -75,6 +76,9 @@ def _marking(request: FillRequest, baseline: str | None, points: float | None) -
             raise UsageError(f"only beats:BASELINE can be too close to call; leave that out{by_flag('--too-close')}")
     figure = request.value.strip(" :")
     if not baseline and request.scale is None:
+        if figure == "rank" and request.late_penalty:
+            with about("late_penalty"):
+                raise UsageError(f"a penalty would make a rank better; scale it to points{by_flag('--scale LOW:HIGH')}")
         return lambda grade: round(getattr(grade, figure), 2)
     with about("points"):
         if points is None:
@@ -90,6 +94,24 @@ def _marking(request: FillRequest, baseline: str | None, points: float | None) -
             raise UsageError(f"only mean, lead and rank can be scaled; leave out the scale{by_flag('--scale')}")
         low, high = _span(request.scale)
     return lambda grade: min(max(0.0, round((getattr(grade, figure) - low) / (high - low) * points, 2)), points)
+
+
+def _days_late(grade: Grade) -> int:
+    return math.ceil((grade.late_minutes or 0) / _DAY_MINUTES)
+
+
+def _penalised(value: float, grade: Grade, percent: float | None) -> float:
+    share = min(1.0, _days_late(grade) * (percent or 0) / 100)
+    return round(value - share * abs(value), 2)
+
+
+def _notes_on_lateness(late: Sequence[Grade], percent: float | None) -> list[str]:
+    who = ", ".join(f"{grade.login} ({count(_days_late(grade), 'day')})" for grade in late)
+    if not late:
+        return []
+    if percent is None:
+        return [f"Late, and given no penalty: {who}. You can set one for each day{by_flag('--late-penalty PERCENT')}."]
+    return [f"Late, so {percent:g}% of their grade is taken for each day begun: {who}."]
 
 
 def _check_range(values: Sequence[float], points: float | None) -> list[str]:
@@ -130,11 +152,12 @@ def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: in
         elif (value := value_of(grade)) is None:
             close.append(grade.login)
         else:
-            values.append(value)
+            values.append(value := _penalised(value, grade, request.late_penalty))
             old, row[column] = row[column].strip(), number(value).replace(".", mark)
             replaced += old not in ("", "-", row[column])
 
     notes = [*sheet.notes, *_check_range(values, points)]
+    notes += _notes_on_lateness([grade for _, grade in played if grade.late_minutes], request.late_penalty)
     if guessed:
         notes.append(f"Matched by the part before the @: {', '.join(guessed)}.")
     notes += [f"{reason}, so left as they were: {', '.join(who)}." for reason, who in closed.items()]

@@ -4,10 +4,11 @@ from anyio import to_thread
 from fastapi import APIRouter, Response
 
 from agent_sdk.core.errors import about
-from server.course import baselines, deadlines
+from server.course import baselines
 from server.course.archives import Upload
+from server.course.calendar import deadlines
+from server.course.calendar.extensions import Extend
 from server.course.competitions import competition_info, get_competition
-from server.course.extensions import Extend
 from server.course.submissions import playing_versions
 from server.course.teams import members, orphans
 from server.results.failing import troubles

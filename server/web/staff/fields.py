@@ -6,13 +6,18 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from pydantic import BaseModel
 
+from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.game import Game
 from agent_sdk.core.settings import typed
+from server.course.calendar.slots import zone_named
 from server.course.competitions import default_limits
-from server.course.slots import zone_named
 from server.web.forms.form import Form
 from server.wire.competitions import HOURLY, CompetitionInfo, Limits
 from server.wire.times import end_of_minute
+
+_DATES = ("opens", "deadline", "late_until", "final_at")
+_WORDS = {"never_opens": ("opens", "never"), "final_at_deadline": ("final_at", "deadline")}
+"""Each of these tick boxes stands for a word in place of a date."""
 
 
 class Field(NamedTuple):
@@ -37,18 +42,20 @@ def limit_fields(entry: str) -> list[Field]:
     return [field._replace(hint=field.hint.partition(": ")[2]) for field in own]
 
 
-def _prefixed(prefix: str, values: Mapping[str, Any]) -> dict[str, str]:
+def prefixed(prefix: str, values: Mapping[str, Any]) -> dict[str, str]:
     return {f"{prefix}.{key}": "" if value is None else typed(value) for key, value in values.items()}
 
 
 def starting_values(kind: type[Game]) -> dict[str, Any]:
     usual = {"schedule": HOURLY, "timezone": "UTC", "entry": "live"}
-    return usual | _prefixed("settings", kind.Settings().model_dump(mode="json"))
+    return usual | prefixed("settings", kind.Settings().model_dump(mode="json"))
 
 
-def _as_typed(deadline: datetime, zone: str) -> str:
+def _as_typed(moment: datetime | str | None, zone: str) -> str | None:
     """Without seconds if it includes its minute. A browser also leaves out seconds that are zero."""
-    local = deadline.astimezone(zone_named(zone))
+    if not isinstance(moment, datetime):
+        return None
+    local = moment.astimezone(zone_named(zone))
     whole_minute = local.second == 0 or local.time() == end_of_minute(local).time()
     return local.replace(tzinfo=None).isoformat(timespec="minutes" if whole_minute else "seconds")
 
@@ -61,12 +68,13 @@ def current_values(competition: CompetitionInfo, game: Game | None) -> dict[str,
         "minutes": competition.minutes,
         "opponents": competition.opponents,
         "dealing": competition.dealing,
-        "deadline": competition.deadline and _as_typed(competition.deadline, competition.timezone),
+        **{name: _as_typed(getattr(competition, name), competition.timezone) for name in _DATES},
+        **{box: getattr(competition, name) == word for box, (name, word) in _WORDS.items()},
         "closed": competition.closed,
         "keep_days": competition.keep_days,
         "extra_minutes": competition.extra_minutes,
-        **_prefixed("settings", game.terms.settings if game else {}),
-        **_prefixed(
+        **prefixed("settings", game.terms.settings if game else {}),
+        **prefixed(
             "limits",
             {field.label: getattr(competition.limits, field.label) for field in limit_fields(competition.entry)},
         ),
@@ -85,10 +93,16 @@ def settings_given(given: Mapping[str, str], kind: type[Game], current: Mapping[
     return settings
 
 
-def request_from(given: Mapping[str, str], game: Game | None) -> dict[str, Any]:
+def request_from(form: Form, given: Mapping[str, str], game: Game | None) -> dict[str, Any]:
     """All but the game's settings, from those of the form's fields that are given."""
-    optional = ("schedule", "games", "minutes", "opponents", "deadline", "dealing", "keep_days", "extra_minutes")
+    optional = ("schedule", "games", "minutes", "opponents", "dealing", "keep_days", "extra_minutes", *_DATES)
     request: dict[str, Any] = {name: given[name] or None for name in optional if name in given}
+    for box, (name, word) in _WORDS.items():
+        if form[box] and form[name]:
+            with about(name):
+                raise UsageError("give a time or tick the box below, but not both")
+        if box in given or name in given:
+            request[name] = word if form[box] else form[name] or None
     request |= {"timezone": given["timezone"] or "UTC"} if "timezone" in given else {}
     request |= {"closed": bool(given["closed"])} if "closed" in given else {}
     return request | {"limits": _part(given, "limits", dict(default_limits(game) if game else Limits()))}

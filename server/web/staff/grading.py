@@ -54,7 +54,7 @@ def fill_column(run_id: Id, visitor: TheVisitor, form: Posted) -> Response:
             raise UsageError("choose the gradebook that Canvas, Moodle or Brightspace exported")
     filename, text = file or ("", "")
     given = {"column": form["column"], "value": form["value"]}
-    given |= {name: form[name] for name in ("points", "scale", "too_close") if form[name]}
+    given |= {name: form[name] for name in ("points", "scale", "too_close", "late_penalty") if form[name]}
     request = form.read_rest(FillRequest, given | {"filename": filename, "text": text}, checks)
     with (
         visitor.arena.database.read() as session,

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from server.course.access.tokens import Caller
-from server.course.competitions import competition_info, get_competition
+from server.course.competitions import competition_info, get_competition, kind_or_default
 from server.course.errors import Checks
 from server.ids import Id
 from server.results import leaderboard
@@ -16,6 +16,7 @@ from server.store.queries import frozen_run
 from server.web.forms.form import Form, Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
+from server.web.staff import fields
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor, Visitor
 from server.wire.runs import RunInfo, RunQueued, RunRequest, RunStatus
 
@@ -33,7 +34,7 @@ def runs_page(name: str, visitor: TheVisitor) -> Response:
         leading = leaderboard.leading_run(session, competition.id)
 
         def listed(*statuses: RunStatus) -> list[RunInfo]:
-            return leaderboard.list_runs(session, name, limit=_LISTED, statuses=statuses)
+            return leaderboard.list_runs(session, name, limit=_LISTED, statuses=statuses, staff=True)
 
         return page(
             visitor,
@@ -44,6 +45,8 @@ def runs_page(name: str, visitor: TheVisitor) -> Response:
             runs=listed("finished", "failed", "cancelled", "abandoned"),
             missed=listed("missed", "skipped"),
             connected=len(connected),
+            settings=fields.fields_of(kind_or_default(info.game.kind).Settings, "settings"),
+            values=fields.prefixed("settings", info.game.settings),
             estimates={
                 run: estimate_run(session, competition, RunRequest.model_validate(size), connected).sentence(run)
                 for run, size in sizes.items()
@@ -65,6 +68,14 @@ def _start(form: Form, caller: Caller, visitor: Visitor, name: str, *, final: bo
 @router.post("/competitions/{name}/run")
 def start_run(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
     run = _start(form, caller, visitor, name, final=False)
+    return form.done(f"Run {run.id} is queued.", notes=run.notes)
+
+
+@router.post("/competitions/{name}/unranked")
+def start_unranked(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    settings = {key.removeprefix("settings."): value for key, value in form.edited().items()}
+    request = RunRequest(unranked=True, settings=settings)
+    run = form.carry_out(caller, StartRun(name, request, visitor.arena.lobby.connected(name)))
     return form.done(f"Run {run.id} is queued.", notes=run.notes)
 
 

@@ -10,10 +10,10 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.games.registry import FILE_KIND, catalogue, named_game
 from server.course import competitions
+from server.course.calendar.slots import slots_after
 from server.course.ending.delete import DeleteCompetition
 from server.course.ending.removal import what_stays
 from server.course.errors import Checks
-from server.course.slots import slots_after
 from server.results.leaderboard import leading_run
 from server.store.models import Competition, now
 from server.web.forms.form import Posted
@@ -43,6 +43,8 @@ def _game(competition: Competition) -> Game | None:
 def _next_times(session: Session, competition: Competition) -> str:
     if not competition.schedule:
         return "It has no schedule, so it runs when staff start it."
+    if competition.draft:
+        return "The schedule begins when the competition opens."
     if competition.closed or ((shown := leading_run(session, competition.id)) and shown.frozen):
         return f"The schedule starts no run while the competition is {'closed' if competition.closed else 'frozen'}."
     slots = islice(slots_after(competition.schedule, competition.timezone, now()), _TIMES_SHOWN)
@@ -68,7 +70,7 @@ def create_competition(caller: Staff, visitor: TheVisitor, form: Posted) -> Resp
         if not ((file := form.text_file("game_file")) or form["game"]):
             raise UsageError("choose the game's file")
     game, text = file or (form["game"], None if form["game"] else "")
-    request = fields.request_from(given, None) | {
+    request = fields.request_from(form, given, None) | {
         "name": form["name"],
         "entry": form["entry"],
         "game": game,
@@ -84,6 +86,15 @@ def create_competition(caller: Staff, visitor: TheVisitor, form: Posted) -> Resp
     return form.done(
         f"{created.name} is created.{check}", at=f"staff/competitions/{created.name}/settings", notes=notes
     )
+
+
+@router.post("/competitions/{name}/copy")
+def copy_competition(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    """The copy is a draft, so that staff can give it its dates before anyone sees it."""
+    new = form.read(NewCompetition, {"name": form["name"], "like": name, "opens": "never"})
+    created = form.carry_out(caller, visitor.arena.creating(new))
+    at = f"staff/competitions/{created.name}/settings"
+    return form.done(f"{created.name} is created. Give it its dates below.", at=at, notes=created.notes)
 
 
 @router.get("/competitions/{name}/settings")
@@ -112,14 +123,14 @@ def change_competition(name: str, caller: Staff, visitor: TheVisitor, form: Post
         game = _game(competitions.get_competition(session, name))
     if not (edited := form.edited()):
         return form.done("Nothing was edited, so nothing has changed.")
-    checks, request = Checks(), fields.request_from(edited, game)
+    checks, request = Checks(), fields.request_from(form, edited, game)
     if game:
         with checks.field():
             request["settings"] = fields.settings_given(edited, type(game), game.terms.settings)
     step = visitor.arena.changing(name, form.read_rest(CompetitionChange, request, checks))
     saved = form.carry_out(caller, step, checks=checks)
     with visitor.arena.database.read() as session:
-        notes = _schedule_note(session, name) if "schedule" in edited else []
+        notes = _schedule_note(session, name) if edited.keys() & {"schedule", "opens", "never_opens"} else []
     names = ", ".join(each.rpartition(".")[2] for each in edited)
     return form.done(f"Saved: {names}. It holds from the next run on.", notes=[*notes, *saved.notes])
 

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
+from server.course.calendar.deadlines import extension_of
 from server.course.competitions import get_competition
-from server.course.deadlines import extension_of
 from server.course.roster.changes import ChangePerson
 from server.course.roster.lineup import Lineup
 from server.course.submissions import list_versions

@@ -5,7 +5,7 @@ from itertools import islice
 
 import pytest
 
-from server.course.slots import slots_after
+from server.course.calendar.slots import slots_after
 from server.wire.competitions import HOURLY
 
 NEW_YORK = "America/New_York"

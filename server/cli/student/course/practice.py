@@ -9,7 +9,7 @@ from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
-from server.cli.student.course.submit import Login, await_verdict, send_files, verdict_lines, whose
+from server.cli.student.course.submit import Login, await_verdict, send_files, verdict_lines, warn_if_late, whose
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import explanation, mistake
 from server.cli.terminal.lineup import NamedAgent, load_game_code
@@ -92,6 +92,7 @@ def _list(course: Course, competition: CompetitionInfo, login: str | None, *, as
 
 def _submit(course: Course, practice: PracticeDetail, login: str | None, *, as_json: bool) -> bool:
     competition = remote.choose_competition(course, practice.competition)
+    warn_if_late(course, competition, login)
     sent = course.call(SubmissionInfo, "POST", f"/practices/{practice.id}/submit")
     submission = await_verdict(course, competition, sent, login)
     output.report(as_json, submission, *verdict_lines(submission, competition))

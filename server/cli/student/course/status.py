@@ -12,6 +12,7 @@ from agent_sdk.tournament.standings import Standing
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import explanation, fault_text
 from server.wire.submissions import GameFeedback, Status
+from server.wire.times import how_late
 
 
 def _rank(row: Standing, entrants: int) -> str:
@@ -25,6 +26,8 @@ def _parts(status: Status) -> Iterator[Section | str]:
         "Next run": competition.next_run,
         "Deadline": competition.deadline,
         "Extended for you to": status.extension,
+        "Late uploads until": competition.late_until,
+        "Final": None if isinstance(competition.final_at, str) else competition.final_at,
     }
     dates = "".join(
         f" {label}: {output.when(moment, competition.timezone)}." for label, moment in times.items() if moment
@@ -61,7 +64,7 @@ def _parts(status: Status) -> Iterator[Section | str]:
                 each.name,
                 output.when(each.submitted_at, competition.timezone),
                 "playing" if each.playing else each.verdict,
-                fault_text(each.fault),
+                fault_text(each.fault) or (how_late(each.late_minutes) if each.late_minutes else ""),
             ]
             for each in status.versions
         ]

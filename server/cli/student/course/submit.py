@@ -1,5 +1,6 @@
 """`arena submit` and `arena revert`."""
 
+import sys
 import time
 from collections.abc import Iterator
 from typing import Annotated
@@ -18,6 +19,7 @@ from server.cli.terminal.remote import Course, R
 from server.sandbox.archive import pack
 from server.wire.competitions import CompetitionInfo
 from server.wire.submissions import MOVED_DURING_TRIAL, Status, SubmissionInfo
+from server.wire.times import how_late
 
 _TRIAL_SECONDS = 300
 
@@ -46,6 +48,16 @@ def send_files(
     return course.call(model, "POST", path, params=query, content=pack(files), headers=headers)
 
 
+def warn_if_late(course: Course, competition: CompetitionInfo, login: str | None) -> None:
+    """A script isn't asked, since going back to an earlier version undoes a late one."""
+    if competition.late_until is None:
+        return
+    if warning := course.get(Status, f"{competition_path(competition.name)}/status", login=login).late_warning:
+        output.notice(warning)
+        if sys.stdin.isatty() and not typer.confirm("Send it late?", err=True):
+            raise ArenaError("nothing was sent")
+
+
 def await_verdict(
     course: Course, competition: CompetitionInfo, submission: SubmissionInfo, login: str | None
 ) -> SubmissionInfo:
@@ -66,6 +78,8 @@ def verdict_lines(submission: SubmissionInfo, competition: CompetitionInfo) -> I
         due = output.when(competition.next_run, competition.timezone)
         at = f", at {due}" if due else ""
         yield f"{version} ({submission.name}) is accepted. It plays from the next run on{at}."
+        if submission.late_minutes:
+            yield f"It is {how_late(submission.late_minutes)}."
     elif submission.verdict == "pending":
         yield f"{version} is stored, and still waits for its trial. `arena status` will show the verdict."
         yield submission.output
@@ -87,6 +101,7 @@ def submit(
         chosen = remote.choose_competition(course, competition, "upload")
         named = NamedAgent.find(agent)
         files, main = named.bundle(chosen.game)
+        warn_if_late(course, chosen, login)
         sent = send_files(course, SubmissionInfo, chosen, "submissions", files, {"main": main} | whose(login))
         submission = await_verdict(course, chosen, sent, login)
     advice = advice_on_missing(submission.fault, named.folder, set(files)) if submission.fault else None

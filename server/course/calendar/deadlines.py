@@ -1,5 +1,6 @@
 """Deadlines, and the extensions that give a student longer."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
@@ -8,10 +9,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
+from server.course.calendar.slots import zone_named
 from server.course.errors import Refusal
-from server.course.slots import zone_named
 from server.course.teams import members
-from server.store.models import Competition, Membership, now
+from server.store.models import Competition, Membership, Person, Submission, now
 from server.wire.competitions import ExtensionInfo
 from server.wire.times import time_in
 
@@ -49,11 +50,43 @@ def under_extension(session: Session, competition: Competition, entrant_id: int,
     return bool(until and competition.deadline and competition.deadline < moment <= until)
 
 
+def deadline_of(session: Session, competition: Competition, entrant_id: int) -> datetime | None:
+    return extension_of(session, competition, entrant_id) or competition.deadline
+
+
 def require_in_time(session: Session, competition: Competition, entrant_id: int, moment: datetime) -> None:
-    extension = extension_of(session, competition, entrant_id)
-    if (due := extension or competition.deadline) and moment > due:
+    """In time for an upload to be taken, if only as a late one."""
+    extension, late_until = extension_of(session, competition, entrant_id), competition.late_until
+    if (due := extension or competition.deadline) and moment > max(due, late_until or due):
         what = f"your extended deadline in {competition.name}" if extension else f"the deadline of {competition.name}"
-        raise Refusal(f"{what} passed at {time_in(due, competition.timezone)}", code="deadline")
+        message = f"{what} passed at {time_in(due, competition.timezone)}"
+        if late_until and late_until > due:
+            message += f", and late uploads ended at {time_in(late_until, competition.timezone)}"
+        raise Refusal(message, code="deadline")
+
+
+def late_warning(session: Session, competition: Competition, entrant_id: int) -> str | None:
+    due, until, zone = deadline_of(session, competition, entrant_id), competition.late_until, competition.timezone
+    if not (due and until and due < now() <= until) or competition.closed:
+        return None
+    return (
+        f"Your deadline passed at {time_in(due, zone)}. An upload is taken until {time_in(until, zone)}, but it is "
+        "late, and may cost you marks. Going back to a version that was in time is not late."
+    )
+
+
+def late_minutes(version: Submission, due: datetime | None) -> int:
+    """`due` is its entrant's deadline today, since an extension that came afterwards excuses it."""
+    if version.missed_deadline is None or due is None:
+        return 0
+    return max(0, math.ceil((version.submitted_at - max(version.missed_deadline, due)).total_seconds() / 60))
+
+
+def last_upload_at(session: Session, competition: Competition) -> datetime | None:
+    """When the deadline, the late uploads and every extension have ended."""
+    staying = select(Membership.extension).join(Person).where(~Person.withdrawn)
+    extensions = session.scalars(staying.where(Membership.competition_id == competition.id))
+    return deadline_given(competition, [competition.late_until, *extensions])
 
 
 def list_extensions(session: Session, competition: Competition) -> list[ExtensionInfo]:
@@ -91,6 +124,8 @@ def notes_on_final(session: Session, competition: Competition) -> list[str]:
     notes = []
     if competition.deadline and competition.deadline > now():
         notes.append(f"The deadline has not passed: it is {time_in(competition.deadline, competition.timezone)}.")
+    if competition.late_until and competition.late_until > now():
+        notes.append(f"Late uploads are taken until {time_in(competition.late_until, competition.timezone)}.")
     if extensions := _open_extensions(session, competition):
         notes.append(f"Extensions are still open: {extensions}.")
     if notes:
@@ -123,9 +158,11 @@ def notes_on_deadline(session: Session, competition: Competition, old_deadline: 
         return ["A deadline holds only for uploads. Live agents can still connect after it."]
     if deadline > now():
         return []
+    late = competition.late_until and competition.late_until > now()
+    effect = "an upload is late" if late else "students can't submit or revert"
     notes = [
-        f"The deadline, {time_in(deadline, competition.timezone)}, has already passed. From now on, students can't "
-        "submit or revert without an extension. Versions that were sent after it stay, and still play."
+        f"The deadline, {time_in(deadline, competition.timezone)}, has already passed. From now on, {effect} "
+        "without an extension. Versions that were sent after it stay, and still play."
     ]
     if extensions := _open_extensions(session, competition):
         notes.append(f"Extensions are still open: {extensions}.")

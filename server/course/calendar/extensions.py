@@ -8,12 +8,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from server.course.access.tokens import Caller
+from server.course.calendar.deadlines import deadline_given, moment_meant
 from server.course.competitions import get_competition
-from server.course.deadlines import deadline_given, moment_meant
 from server.course.errors import Checks, NotFound, Refusal
 from server.course.steps import Step
 from server.course.teams import find_person, named_entrant
-from server.store.models import Competition, Membership, now
+from server.store.models import ACTIVE, Competition, Membership, Run, now
 from server.store.queries import frozen_run
 from server.wire.competitions import Extended, ExtensionRequest
 from server.wire.steps import Preview, Touch, by_command
@@ -68,7 +68,14 @@ class _Plan:
         if self.until is None:
             return
         if self.due and self.due < now():
-            yield "That time has already passed, so they still can't submit."
+            late = self.competition.late_until and self.competition.late_until > now()
+            effect = "an upload is still late" if late else "they still can't submit"
+            yield f"That time has already passed, so {effect}."
+        if (final := self.competition.final_time) and final < self.until:
+            yield f"The final starts at {time_in(final, self.competition.timezone)}, and misses what they send later."
+        going = select(Run.id).where(Run.competition_id == self.competition.id, Run.final, Run.status.in_(ACTIVE))
+        if run_id := session.scalar(going):
+            yield f"The final, run {run_id}, has begun. What they send counts only if you play another final."
         if all(each.person.withdrawn for each in self.holders):
             yield "They are withdrawn, so they can't submit until they are reinstated."
         if self.competition.closed:

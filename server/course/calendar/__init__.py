@@ -1,0 +1,1 @@
+"""A competition's dates: its opening, its slots, its deadlines and its final."""

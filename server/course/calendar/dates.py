@@ -1,0 +1,82 @@
+"""Setting a competition's dates, and keeping them in an order that makes sense."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.errors import UsageError
+from server.course.calendar.deadlines import last_upload_at, moment_meant
+from server.course.errors import Checks
+from server.store.models import Competition, now
+from server.wire.competitions import CompetitionChange
+from server.wire.times import time_in
+
+
+def set_dates(competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks) -> None:
+    """A draft whose time has come stays one here, until `settle_draft` opens it."""
+
+    def moment(given: datetime | str | None, what: str) -> datetime | None:
+        return moment_meant(competition, given, what) if isinstance(given, datetime) else None
+
+    if "opens" in fields:
+        with checks.field("opens"):
+            opens_at = None if change.opens == "never" else moment(change.opens, "the opening") or now()
+            competition.draft = bool(competition.draft) or opens_at is None or opens_at > now()
+            competition.opens_at = opens_at if competition.draft else None
+    if "deadline" in fields:
+        with checks.field("deadline"):
+            competition.deadline = moment(change.deadline, "the deadline")
+    if "late_until" in fields:
+        with checks.field("late_until"):
+            competition.late_until = moment(change.late_until, "the end of late uploads")
+    if "final_at" in fields:
+        with checks.field("final_at"):
+            competition.final_time = moment(change.final_at, "the final")
+            competition.final_at_deadline = change.final_at == "deadline"
+            if competition.final_time and competition.final_time < now():
+                raise UsageError("the final's time has already passed; give a later one, or start the final by hand")
+    if not checks.failed:
+        for field, problem in _disorder(competition):
+            with checks.field(field):
+                raise UsageError(problem)
+
+
+def _disorder(it: Competition) -> Iterator[tuple[str, str]]:
+    """By field, the dates that don't fit the others."""
+
+    def told(moment: datetime) -> str:
+        return time_in(moment, it.timezone)
+
+    if it.late_until and it.entry != "upload":
+        yield "late_until", "only uploads can be late, and this competition takes live entries"
+    elif it.late_until and not it.deadline:
+        yield "late_until", "late uploads need a deadline; give one, or take away their end too"
+    elif it.late_until and it.deadline and it.late_until <= it.deadline:
+        ends = f"late uploads would end at {told(it.late_until)}"
+        yield "late_until", f"{ends}, which is not after the deadline, {told(it.deadline)}"
+    if it.final_at_deadline and not it.deadline:
+        yield "final_at", "a final at the deadline needs a deadline; give one, or take away the final too"
+    if it.final_time and (last := it.late_until or it.deadline) and it.final_time < last:
+        starts = f"the final would start at {told(it.final_time)}"
+        yield "final_at", f"{starts}, but entries are taken until {told(last)}; give a later time, or `deadline`"
+    if it.opens_at and it.opens_at > now() and (end := it.deadline or it.final_time) and end <= it.opens_at:
+        yield "opens", f"it would open at {told(it.opens_at)}, when it has already ended, at {told(end)}"
+
+
+def final_due_at(session: Session, competition: Competition) -> datetime | None:
+    """When the planned final is to start, as things stand."""
+    return last_upload_at(session, competition) if competition.final_at_deadline else competition.final_time
+
+
+def notes_on_dates(session: Session, it: Competition) -> Iterator[str]:
+    if it.draft:
+        until = f"until it opens at {time_in(it.opens_at, it.timezone)}" if it.opens_at else "until you open it"
+        yield f"It is a draft, which only staff can see, enter and run, {until}."
+    if it.late_until:
+        yield f"Late uploads are taken until {time_in(it.late_until, it.timezone)}."
+    if due := final_due_at(session, it):
+        later = ", or once any later extension has ended" if it.final_at_deadline else ""
+        yield f"The final starts by itself at {time_in(due, it.timezone)}{later}."
+        if (last := last_upload_at(session, it)) and last > due:
+            yield f"An extension lasts until {time_in(last, it.timezone)}, so the final may miss that student's work."

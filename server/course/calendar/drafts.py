@@ -1,0 +1,29 @@
+"""Drafts: competitions that only staff can see, enter and run. The staff enter as one team."""
+
+from sqlalchemy import delete, exists, select, update
+from sqlalchemy.orm import Session
+
+from server.course.competitions import plan_next_slot
+from server.course.errors import Refusal
+from server.course.teams import new_key, staff_entrant
+from server.store.models import Competition, Entrant, OverallTable, Place, Run, Submission, now
+
+
+def require_unentered(session: Session, competition: Competition) -> None:
+    """Or else its next opening would hide the runs that students are graded by."""
+    students = select(Entrant.id).where(Entrant.competition_id == competition.id, ~Entrant.baseline, ~Entrant.staff)
+    if any(session.scalar(select(exists().where(each.entrant_id.in_(students)))) for each in (Submission, Place)):
+        raise Refusal(f"students have entered {competition.name}, so it can't become a draft again; close it instead")
+
+
+def settle_draft(session: Session, competition: Competition) -> None:
+    """Open a draft whose time has come, or else see that staff can enter it."""
+    if not competition.draft:
+        return
+    if competition.opens_at and competition.opens_at <= now():
+        competition.draft, competition.opens_at = False, None
+        session.execute(update(Run).where(Run.competition_id == competition.id).values(unranked=True, frozen=False))
+        session.execute(delete(OverallTable).where(OverallTable.competition_id == competition.id))
+        plan_next_slot(competition)
+    elif staff_entrant(session, competition.id) is None:
+        session.add(Entrant(competition_id=competition.id, key=new_key(), staff=True))

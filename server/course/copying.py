@@ -1,0 +1,51 @@
+"""Making a new competition like another. Its dates, runs and students' versions are not copied."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.errors import UsageError, about
+from agent_sdk.core.game import Game
+from server.course.access.tokens import Caller
+from server.course.archives import Upload
+from server.course.baselines import add_baseline, playing_baselines
+from server.course.competitions import game_of, get_competition
+from server.course.roster.lineup import Lineup
+from server.store.models import Archive, Competition, Membership, now
+from server.wire.competitions import Limits, NewCompetition
+
+
+def filled_in(session: Session, new: NewCompetition, like: str) -> tuple[NewCompetition, Game]:
+    """The request, with the other competition's values for all that it doesn't give itself."""
+    with about("like"):
+        other = get_competition(session, like)
+        if new.game_file or new.game not in (None, other.terms["id"]):
+            raise UsageError(f"a competition like {like} plays its game, {other.terms['id']}; leave out the game")
+    game = game_of(other.terms, other.definition, new.settings)
+    given = {field: getattr(new, field) for field in new.model_fields_set}
+    copied: dict[str, Any] = {field: getattr(other, field) for field in ("entry", "schedule", "timezone", "keep_days")}
+    if given.get("entry", other.entry) == other.entry:
+        copied |= {"dealing": other.dealing, "extra_minutes": other.extra_minutes_given}
+    if game.format == game_of(other.terms, other.definition).format:
+        copied["opponents"] = other.opponents
+        if not (new.games or new.minutes):
+            copied |= {"games": other.games, "minutes": other.minutes}
+    limits = Limits.model_validate(other.limits | new.limits.model_dump(exclude_unset=True))
+    return new.model_copy(update=copied | given | {"limits": limits}), game
+
+
+def copy_entrants(session: Session, caller: Caller, other: Competition, competition: Competition) -> Iterator[str]:
+    """Its teams and its baselines. Yields what staff should know."""
+    session.flush()
+    lineup = Lineup(session, competition)
+    for each in session.scalars(select(Membership).filter_by(competition_id=other.id).order_by(Membership.person_id)):
+        lineup.place(each.person, each.entrant.team, each.entrant.key)
+    lineup.write()
+    yield f"It has the settings, limits and teams of {other.name}, but none of its dates or extensions."
+    if competition.entry == "upload" and (baselines := playing_baselines(session, other.id)):
+        for entrant, version in baselines:
+            upload = Upload(session.get_one(Archive, version.digest).content, version.main, now())
+            add_baseline(session, caller, competition, upload, entrant.team)
+        yield f"These baselines are copied, and get a new trial: {', '.join(each.name for each in baselines)}."
