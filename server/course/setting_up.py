@@ -228,4 +228,6 @@ class ChangeCompetition(Step[CompetitionSaved]):
         given = given.pop("settings", {}) | given.pop("limits", {}) | given
         changes = ", ".join(f"{key}={'none' if value is None else value}" for key, value in given.items())
         caller.log(session, one_line(f"changed {self.name}: {changes or 'nothing'}", 1000))
-        return _saved(session, competition, old_zone, old_deadline, self.warn)
+        saved = _saved(session, competition, old_zone, old_deadline, self.warn)
+        saved.notes[:0] = preview.notes
+        return saved

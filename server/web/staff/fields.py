@@ -37,6 +37,11 @@ def fields_of(model: type[BaseModel], prefix: str) -> list[Field]:
     return found
 
 
+def option_of(name: str) -> str:
+    """What the command and the docs call the thing that a field sets."""
+    return _WORDS[name][0] if name in _WORDS else name.rpartition(".")[2]
+
+
 def limit_fields(entry: str) -> list[Field]:
     own = (field for field in fields_of(Limits, "limits") if field.label in Limits().of_entry(entry))
     return [field._replace(hint=field.hint.partition(": ")[2]) for field in own]

@@ -131,7 +131,7 @@ def change_competition(name: str, caller: Staff, visitor: TheVisitor, form: Post
     saved = form.carry_out(caller, step, checks=checks)
     with visitor.arena.database.read() as session:
         notes = _schedule_note(session, name) if edited.keys() & {"schedule", "opens", "never_opens"} else []
-    names = ", ".join(each.rpartition(".")[2] for each in edited)
+    names = ", ".join(dict.fromkeys(map(fields.option_of, edited)))
     return form.done(f"Saved: {names}. It holds from the next run on.", notes=[*notes, *saved.notes])
 
 

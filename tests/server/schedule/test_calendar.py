@@ -98,7 +98,7 @@ def test_lateness_counts_from_each_students_own_deadline(course):
     )
     fill = {"text": sheet, "column": "Lab", "value": "mean", "scale": "-100001:-100000", "late_penalty": 15}
     filled = course.post("/competitions/c/gradebook/fill", fill)
-    assert filled["text"].split()[-4:] == ["A,1,ann,7", "A,1,bob,8.5", "A,1,cy,10", "A,1,di,10"]
+    assert filled["text"].split()[-4:] == ["A,1,ann,7.00", "A,1,bob,8.50", "A,1,cy,10.00", "A,1,di,10.00"]
     assert any("ann (2 days), bob (1 day)" in note for note in filled["notes"])
 
     assert change(course, late_until=at(minutes=-1)).is_success
