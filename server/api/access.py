@@ -7,6 +7,7 @@ from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from agent_sdk.client.wire import API_HEADER, API_VERSION
+from server.admission import admit
 from server.arena import Arena
 from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
@@ -40,9 +41,13 @@ async def caller_of(
     return await arena_of(request).identify(given.credentials if given else None)
 
 
+async def _admitted(request: Request, caller: Annotated[Caller, Depends(caller_of)]) -> Caller:
+    return admit(request, caller)
+
+
 TheArena = Annotated[Arena, Depends(_arena)]
-Anyone = Annotated[Caller, Depends(caller_of)]
-"""Anyone with a token."""
+Anyone = Annotated[Caller, Depends(_admitted)]
+"""Anyone with a token, but a TA only where the route is `open_to_tas`. All that follows builds on it."""
 
 
 async def is_staff(request: Request) -> bool:

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from agent_sdk.client.wire import API_VERSION
 from agent_sdk.referee.record import Record, SeatView
+from server.admission import open_to_tas
 from server.api.access import Anyone, TheArena
 from server.ids import MAX_ID, Id
 from server.results import games
@@ -19,18 +20,21 @@ router = APIRouter(tags=["entrants"])
 
 
 @router.get("/me")
+@open_to_tas
 async def get_me(caller: Anyone) -> Me:
     """Whose token this is."""
-    return Me(api=API_VERSION, login=caller.login, staff=caller.staff, id=caller.key)
+    return Me(api=API_VERSION, login=caller.login, staff=caller.staff, role=caller.role, id=caller.key)
 
 
 @router.get("/libraries")
+@open_to_tas
 def list_libraries(caller: Anyone, arena: TheArena) -> Libraries:
     """What an uploaded agent can import, and in which versions."""
     return installed_libraries(arena.config.sandbox)
 
 
 @router.get("/runs/{run_id}/games")
+@open_to_tas
 def list_games(
     run_id: Id,
     caller: Anyone,
@@ -44,13 +48,15 @@ def list_games(
 
 
 @router.get("/runs/{run_id}/market", response_model=RunMarket)
+@open_to_tas
 async def get_market(run_id: Id, caller: Anyone, arena: TheArena) -> Response:
     """What the whole field of a finished run paid or chose, with no names."""
     return Response(await arena.markets.read(caller, run_id), media_type="application/json")
 
 
 @router.get("/games/{game_id}")
+@open_to_tas
 def get_game(game_id: Id, caller: Anyone, arena: TheArena, seat: int | None = None) -> SeatView | Record:
-    """An entrant gets its own seat's view. Staff get the whole record, or the view of `seat`."""
+    """An entrant gets its own seat's view. Staff get the view of `seat`; without it, instructors get the record."""
     with arena.database.read() as session:
         return games.read_game(session, caller, game_id, seat)

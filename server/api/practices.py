@@ -6,6 +6,7 @@ from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 
 from agent_sdk.referee.record import SeatView
+from server.admission import open_to_tas
 from server.api.access import ActingFor, Anyone, TheArena, Whose
 from server.api.submissions import ZIP, ZIP_BODY, Main
 from server.course.practices import practice_code
@@ -37,12 +38,14 @@ async def practise(
 
 
 @router.get("/competitions/{name}/practices")
+@open_to_tas
 def list_practices(name: str, entrant_id: ActingFor, arena: TheArena) -> PracticeList:
     with arena.database.read() as session:
         return practices.list_practices(session, name, entrant_id)
 
 
 @router.get("/practices/{practice_id}")
+@open_to_tas
 def get_practice(practice_id: Id, caller: Anyone, arena: TheArena) -> PracticeDetail:
     with arena.database.read() as session:
         return practices.practice_detail(session, caller, practice_id)
@@ -68,6 +71,7 @@ def download_practice(practice_id: Id, caller: Anyone, arena: TheArena) -> Respo
 
 
 @router.get("/practice-games/{game_id}")
+@open_to_tas
 def get_practice_game(game_id: Id, caller: Anyone, arena: TheArena) -> SeatView:
     """The candidate's side of a kept game. The game `p57` has the id 57 here."""
     with arena.database.read() as session:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
+from server.admission import open_to_tas
 from server.api.access import ActingFor, Anyone, TheArena, Whose
 from server.course import submissions
 from server.ids import Id
@@ -32,6 +33,7 @@ async def submit(
 
 
 @router.get("/submissions/{version}")
+@open_to_tas
 def get_submission(name: str, version: Id, entrant_id: ActingFor, arena: TheArena) -> SubmissionInfo:
     with arena.database.read() as session:
         return submissions.version_info(session, name, entrant_id, version)
@@ -53,6 +55,7 @@ def revert_to_submission(
 
 
 @router.get("/status")
+@open_to_tas
 def get_status(name: str, entrant_id: ActingFor, arena: TheArena) -> Status:
     """The entrant's versions, rank, and latest faults and output."""
     with arena.database.read() as session:

@@ -38,6 +38,7 @@ def person_info(person: Person) -> PersonInfo:
         login=person.login,
         real_name=person.real_name,
         staff=person.staff,
+        role=person.role,
         id=person.usual_key,
         team=usual,
         withdrawn=person.withdrawn,

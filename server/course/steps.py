@@ -18,6 +18,9 @@ Done = TypeVar("Done")
 class Step(ABC, Generic[Done]):
     """A request by staff, with all the rules that hold for it."""
 
+    def check_caller(self, session: Session, caller: Caller) -> None:
+        """If its route is open to TAs, refuse them the requests that are only for instructors."""
+
     @abstractmethod
     def preview(self, session: Session) -> Preview:
         """Say whom it would touch and how, or raise the refusal. It writes nothing."""
@@ -35,8 +38,9 @@ class Unconfirmed(Refusal):
         self.preview = preview
 
 
-def preview_of(database: Database, step: Step[Done]) -> Preview:
+def preview_of(database: Database, caller: Caller, step: Step[Done]) -> Preview:
     with database.read() as session:
+        step.check_caller(session, caller)
         return step.preview(session)
 
 
@@ -50,6 +54,7 @@ def carry_out(database: Database, caller: Caller, step: Step[Done], confirmed: s
     """With `confirmed`, it goes ahead only if that is the digest of what it would do now."""
     with database.write() as session:
         lock_course(database, session)
+        step.check_caller(session, caller)
         preview = step.preview(session)
         if confirmed not in (None, preview.digest):
             raise Unconfirmed(preview)

@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import HTTPException, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from server.admission import admit
 from server.api import access
 from server.arena import Arena
 from server.web.visitor import SESSION
@@ -38,6 +39,7 @@ class BodyLimit:
         if access.caller_of in needs:
             scheme, _, token = request.headers.get("authorization", "").partition(" ")
             caller = await self._arena.identify(token.strip() if scheme.lower() == "bearer" else None)
+            admit(request, caller)
             if access.staff_of in needs:
                 caller.as_staff()
 
@@ -47,7 +49,7 @@ class BodyLimit:
         A small form is left to its route. If it is sent twice, the first sending may have ended the session.
         """
         if access.caller_of not in _needs(route.dependant):
-            caller = await self._arena.identify(request.cookies.get(SESSION))
+            caller = admit(request, await self._arena.identify(request.cookies.get(SESSION)))
             if route.path.startswith("/staff"):
                 caller.as_staff()
 

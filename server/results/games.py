@@ -94,9 +94,12 @@ def read_view(session: Session, game_id: int, seat: int) -> SeatView:
 
 
 def read_game(session: Session, caller: Caller, game_id: int, seat: int | None = None) -> Record | SeatView:
-    """An entrant gets its own seat's view. Staff get the whole record, or the view of the seat that they name."""
+    """An entrant gets its own seat's view. Staff get that of the seat that they name, or else the whole record."""
     seat = seat_to_show(session, caller, game_id, seat)
-    return _record(session, game_id)[1] if seat is None else read_view(session, game_id, seat)
+    if seat is not None:
+        return read_view(session, game_id, seat)
+    caller.as_instructor("read a whole record, which holds the seed, but only the view of a seat")
+    return _record(session, game_id)[1]
 
 
 class GameContext(NamedTuple):

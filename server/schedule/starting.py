@@ -23,6 +23,7 @@ from server.schedule.queue import queue_run, require_room, run_with_status, tria
 from server.schedule.sizing import estimate_run, size_of
 from server.store.models import Competition, Submission
 from server.store.queries import frozen_run
+from server.wire.competitions import Sized
 from server.wire.runs import RunQueued, RunRequest
 from server.wire.steps import Preview, Touch, by_command
 from server.wire.times import time_in
@@ -36,6 +37,12 @@ class StartRun(Step[RunQueued]):
     request: RunRequest
     connected: Collection[int]
     """The live entrants that are waiting to play."""
+
+    def check_caller(self, session: Session, caller: Caller) -> None:
+        # A null size is a choice too: it sets the competition's own aside.
+        sized = self.request.model_fields_set & Sized.model_fields.keys()
+        if chosen := sorted({*self.request.model_dump(exclude_defaults=True), *sized}):
+            caller.as_instructor(f"start any but an ordinary run (this one sets {', '.join(chosen)})")
 
     def _left_out(self, session: Session, competition: Competition) -> list[int]:
         with about("without"):

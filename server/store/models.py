@@ -23,6 +23,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from server.wire.competitions import EXTRA_MINUTES, Entry
 from server.wire.invitations import LetterStatus
+from server.wire.people import Role, role_of
 from server.wire.practice import PracticeStatus
 from server.wire.runs import RunStatus
 from server.wire.submissions import Verdict
@@ -106,6 +107,8 @@ class Person(Base):
     email: Mapped[str] = mapped_column(default="")
     section: Mapped[str] = mapped_column(default="")
     staff: Mapped[bool] = mapped_column(default=False)
+    ta: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Staff who are not TAs are instructors."""
     bot: Mapped[bool] = mapped_column(default=False)
     being_removed: Mapped[bool] = mapped_column(default=False, server_default=false())
     withdrawn: Mapped[bool] = mapped_column(default=False)
@@ -117,6 +120,10 @@ class Person(Base):
 
     roster_team: Mapped[RosterTeam | None] = relationship(lazy="selectin")
     memberships: Mapped[list["Membership"]] = relationship(viewonly=True, order_by="Membership.competition_id")
+
+    @property
+    def role(self) -> Role | None:
+        return role_of(staff=self.staff, ta=self.ta)
 
     @property
     def usual_key(self) -> str | None:

@@ -11,6 +11,7 @@ from agent_sdk.core.errors import GameError
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import outside_origin
 from agent_sdk.referee.record import SeatView
+from server.admission import open_to_tas
 from server.course.competitions import require_game
 from server.ids import Id
 from server.play.keeping import FEEDBACK_GAMES
@@ -38,6 +39,7 @@ def told(view: SeatView) -> dict[str, Any]:
 
 
 @router.get("/games/{game_id}")
+@open_to_tas
 def game_page(game_id: Id, visitor: TheVisitor, seat: int | None = None) -> Response:
     with visitor.arena.database.read() as session:
         view = read_view(session, game_id, _seat(visitor, game_id, seat, session)[0])
@@ -46,6 +48,7 @@ def game_page(game_id: Id, visitor: TheVisitor, seat: int | None = None) -> Resp
 
 
 @router.get("/games/{game_id}/chart.svg")
+@open_to_tas
 async def game_chart(
     game_id: Id, appearance: TheAppearance, chart_cache: TheChartCache, visitor: TheVisitor, seat: int | None = None
 ) -> Response:

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Response
 
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.games.registry import kind_named, outside_origin
+from server.admission import open_to_tas
 from server.course.errors import NotFound
 from server.ids import Id
 from server.web.charts.cache import TheAppearance, TheChartCache
@@ -22,17 +23,20 @@ async def _market(visitor: Visitor, run_id: int) -> RunMarket:
 
 
 @router.get("/runs/{run_id}/market")
+@open_to_tas
 async def market_page(run_id: Id, visitor: TheVisitor) -> Response:
     return page(visitor, "student/market", market=await _market(visitor, run_id))
 
 
 @router.get("/runs/{run_id}/market.json")
+@open_to_tas
 async def market_file(run_id: Id, visitor: TheVisitor) -> Response:
     body = await visitor.arena.markets.read(visitor.signed_in(), run_id)
     return Response(body, media_type="application/json", headers=attachment_headers(f"run-{run_id}-market.json"))
 
 
 @router.get("/runs/{run_id}/market.svg")
+@open_to_tas
 async def market_chart(
     run_id: Id, appearance: TheAppearance, chart_cache: TheChartCache, visitor: TheVisitor
 ) -> Response:

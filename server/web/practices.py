@@ -11,6 +11,7 @@ from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.core.errors import about
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import outside_origin
+from server.admission import open_to_tas
 from server.course.calendar.deadlines import extension_of, late_warning
 from server.course.competitions import competition_info, require_game
 from server.course.practices import get_practice, practice_code
@@ -48,6 +49,7 @@ def download_practice(practice_id: Id, visitor: TheVisitor) -> Response:
 
 
 @router.get("/practices/{practice_id}")
+@open_to_tas
 def practice_page(practice_id: Id, visitor: TheVisitor) -> Response:
     caller = visitor.signed_in()
     with visitor.arena.database.read() as session:
@@ -82,6 +84,7 @@ async def submit_practice(practice_id: Id, visitor: TheVisitor, form: Posted) ->
 
 
 @router.get("/practice-games/{game_id}")
+@open_to_tas
 def practice_game_page(game_id: Id, visitor: TheVisitor) -> Response:
     caller = visitor.signed_in()
     with visitor.arena.database.read() as session:
@@ -98,6 +101,7 @@ def _origin(visitor: Visitor, game_id: int, session: Session) -> Origin | None:
 
 
 @router.get("/practice-games/{game_id}/chart.svg")
+@open_to_tas
 async def practice_game_chart(
     game_id: Id, appearance: TheAppearance, chart_cache: TheChartCache, visitor: TheVisitor
 ) -> Response:

@@ -23,6 +23,7 @@ from server.web.forms.shown import ShownForm
 from server.web.how_to_enter import HowToEnter
 from server.web.markdown import markdown
 from server.web.visitor import RECEIPT, Visitor
+from server.wire.people import ROLE_NAMES
 from server.wire.steps import without_commands
 from server.wire.times import how_late
 
@@ -95,6 +96,7 @@ def _templates() -> Environment:
     stamp = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(STATIC.iterdir()))).hexdigest()[:8]
     templates.globals |= {
         "stamp": stamp,
+        "ROLE_NAMES": ROLE_NAMES,
         "kind_named": kind_or_default,
         "game_argument": game_argument,
         "ShownForm": ShownForm,
@@ -130,7 +132,14 @@ def _here(request: Request) -> str:
 
 
 def render(request: Request, caller: Caller | None, template: str, **context: Any) -> bytes:
-    usual = {"error": None, "receipt": None, "top": top(request), "caller": caller, "this_page": _here(request)}
+    usual: dict[str, Any] = {
+        "error": None,
+        "receipt": None,
+        "top": top(request),
+        "caller": caller,
+        "this_page": _here(request),
+    }
+    usual["ta"] = bool(caller and caller.ta)  # in a macro, Jinja has its own meaning for `caller`
     return _templates().get_template(f"{template}.html").render(usual | context).encode(errors="replace")
 
 

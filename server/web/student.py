@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 from agent_sdk.agents.finding import MAIN, is_clutter
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import show
+from server.admission import open_to_tas
 from server.course import submissions
 from server.course.competitions import get_competition, list_competitions
 from server.course.errors import Checks
@@ -22,7 +23,7 @@ from server.upkeep.libraries import installed_libraries
 from server.web.forms.form import Form, Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import attachment_headers, page, redirect
-from server.web.visitor import TheVisitor, Visitor
+from server.web.visitor import STAFF_ONLY, TheVisitor, Visitor
 
 router = APIRouter(route_class=FormRoute)
 
@@ -30,6 +31,7 @@ VERDICT_SECONDS = 5.0  # after that, the page shows the verdict when it comes
 
 
 @router.get("/me")
+@open_to_tas
 def own_page(visitor: TheVisitor) -> Response:
     caller = visitor.signed_in()
     if caller.staff:
@@ -66,13 +68,15 @@ def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Respon
 
 
 @router.get("/me/{name}")
+@open_to_tas
 def entry_page(name: str, visitor: TheVisitor) -> Response:
     if (caller := visitor.signed_in()).staff and name not in caller.entrants:
         return redirect(visitor.request, f"staff/competitions/{quote(name)}/entrants")
     return _entry_page(visitor, name)
 
 
-@router.get("/staff/competitions/{name}/entrants/{login}")
+@router.get("/staff/competitions/{name}/entrants/{login}", dependencies=STAFF_ONLY)
+@open_to_tas
 def entry_page_for_staff(name: str, login: str, visitor: TheVisitor) -> Response:
     return _entry_page(visitor, name, login)
 

@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import Depends, Request, Response
 from starlette.datastructures import FormData
 
+from server.admission import admit
 from server.arena import Arena
 from server.course.access.tokens import Caller
 from server.course.errors import Forbidden, Unauthenticated
@@ -42,9 +43,10 @@ class Visitor:
         return self.caller is not None and self.caller.staff
 
     def signed_in(self) -> Caller:
+        """It refuses a TA, unless the page is `open_to_tas`."""
         if self.caller is None:
             raise Unauthenticated("sign in to see this page")
-        return self.caller
+        return admit(self.request, self.caller)
 
     @property
     def receipt(self) -> Receipt | None:

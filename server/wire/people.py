@@ -1,17 +1,28 @@
 """Students, staff, their tokens and the roster."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from agent_sdk.client.wire import Request
 from server.wire.reply import Reply
+
+Role = Literal["instructor", "ta"]
+ROLE_NAMES: dict[Role, str] = {"instructor": "instructor", "ta": "TA"}
+"""As a sentence has them."""
+
+
+def role_of(*, staff: bool, ta: bool) -> Role | None:
+    if not staff:
+        return None
+    return "ta" if ta else "instructor"
 
 
 class Me(Reply):
     api: int = Field(description="The version of the server's routes.")
     login: str
     staff: bool
+    role: Role | None = Field(None, description="Null for a student.")
     id: str | None = Field(description="The entrant's id in the standings.")
 
 
@@ -22,7 +33,18 @@ class NewPerson(Request):
     section: str = ""
     team: str | None = Field(None, description="Their team on the roster.")
     staff: bool = False
+    role: Role | None = Field(None, description="With `staff`. By default, staff are instructors.")
     bot: bool = Field(False, description="Mark the entrant as a house bot in the standings.")
+
+    @model_validator(mode="after")
+    def _only_staff_have_roles(self) -> Self:
+        if self.role and not self.staff:
+            raise ValueError("only staff have a role; set `staff` too")
+        return self
+
+
+class RoleChange(Request):
+    role: Role
 
 
 class PersonChange(Request):
@@ -52,6 +74,7 @@ class PersonInfo(Reply):
     login: str
     real_name: str
     staff: bool
+    role: Role | None = Field(None, description="Null for a student.")
     id: str | None = Field(description="Their id in the standings of a competition that has the roster's teams.")
     team: str | None = Field(description="On the roster.")
     withdrawn: bool

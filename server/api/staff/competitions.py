@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from server.admission import open_to_tas
 from server.api.access import Staff, StaffSteps, TheArena
 from server.course import competitions
 from server.course.audit import staff_log
@@ -44,18 +45,21 @@ def change_competition(name: str, change: CompetitionChange, steps: StaffSteps) 
 
 
 @router.get("/competitions/{name}/extensions")
+@open_to_tas
 def list_extensions(name: str, caller: Staff, arena: TheArena) -> list[ExtensionInfo]:
     with arena.database.read() as session:
         return deadlines.list_extensions(session, competitions.get_competition(session, name))
 
 
 @router.post("/competitions/{name}/extensions")
+@open_to_tas
 def extend(name: str, request: ExtensionRequest, steps: StaffSteps) -> Extended:
     """Give one student a deadline of their own, or take that away."""
     return steps.carry_out(Extend(name, request))
 
 
 @router.post("/competitions/{name}/runs", status_code=202)
+@open_to_tas
 def start_run(name: str, steps: StaffSteps, request: RunRequest | None = None) -> RunQueued:
     """Queue a run. It starts at once, or after the one that is going on."""
     return steps.carry_out(StartRun(name, request or RunRequest(), steps.arena.lobby.connected(name)))
@@ -104,6 +108,7 @@ def unfreeze(name: str, steps: StaffSteps) -> None:
 
 
 @router.get("/competitions/{name}/failing")
+@open_to_tas
 def get_failing(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> Troubles:
     """Failing agents with their causes, those with outlying losses, and who hasn't entered."""
     with arena.database.read() as session:

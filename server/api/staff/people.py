@@ -2,9 +2,11 @@
 
 from fastapi import APIRouter
 
+from server.admission import open_to_tas
 from server.api.access import Staff, StaffSteps, TheArena
 from server.course import people
 from server.course.access.reissuing import ResetToken, RevokeToken
+from server.course.access.roles import ChangeRole
 from server.course.roster.changes import AddPerson, ChangePerson
 from server.course.roster.importing import ImportRoster
 from server.course.roster.reading import read_roster
@@ -18,6 +20,7 @@ from server.wire.people import (
     PersonChange,
     PersonChanged,
     PersonInfo,
+    RoleChange,
     RosterFile,
 )
 
@@ -59,9 +62,16 @@ def change_person(login: str, change: PersonChange, steps: StaffSteps) -> Person
     return steps.carry_out(ChangePerson(login, change))
 
 
+@router.put("/people/{login}/role")
+def change_role(login: str, change: RoleChange, steps: StaffSteps) -> PersonInfo:
+    """Make a member of staff an instructor or a TA. Their token stays."""
+    return steps.carry_out(ChangeRole(login, change.role, other_way_in=steps.arena.config.admin_token is not None))
+
+
 @router.post("/people/{login}/token")
+@open_to_tas
 def reset_token(login: str, steps: StaffSteps) -> Issued:
-    """Make a new token. The old one stops working."""
+    """Make a new token. The old one stops working. A TA may do this only for a student."""
     return steps.carry_out(ResetToken(login))
 
 

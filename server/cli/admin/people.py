@@ -1,5 +1,6 @@
 """`arena admin`: people and their tokens."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from agent_sdk.core.documents.story import Cell, Section
 from server.cli.admin.asking import Yes, carry_out
 from server.cli.terminal import options, output, remote
 from server.wire.people import (
+    ROLE_NAMES,
     ROSTER_COLUMNS,
     TOKEN_COLUMNS,
     Added,
@@ -31,6 +33,12 @@ staff = typer.Typer(help="Teaching staff.", no_args_is_help=True)
 
 Login = Annotated[str, typer.Argument(metavar="LOGIN")]
 WholeTeam = Annotated[bool, typer.Option("--team/--alone", help="Whether their teammates go with them.")]
+_ROLES = "A TA can only see faults and games, give extensions, reset students' tokens and start ordinary runs."
+
+
+class Role(StrEnum):
+    instructor = "instructor"
+    ta = "ta"
 
 
 def _issue(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
@@ -78,7 +86,12 @@ def list_people(as_json: options.Json = False) -> None:
         people = course.get_list(PersonInfo, "/people")
     rows = []
     for each in people:
-        marks = {"staff": each.staff, "withdrawn": each.withdrawn, "no token": not each.has_token}
+        marks = {
+            "staff": each.staff,
+            "TA": each.role == "ta",
+            "withdrawn": each.withdrawn,
+            "no token": not each.has_token,
+        }
         state = ", ".join(mark for mark, holds in marks.items() if holds)
         teams = [each.team or "-", *(f"{where}: {name or 'none'}" for where, name in each.teams.items())]
         rows.append([each.login, each.real_name, "; ".join(teams), each.id, state])
@@ -131,9 +144,37 @@ def orphans(as_json: options.Json = False) -> None:
 
 
 @staff.command("add")
-def add_staff(login: Login, as_json: options.Json = False) -> None:
+def add_staff(
+    login: Login,
+    role: Annotated[Role, typer.Option(case_sensitive=False, help=_ROLES)] = Role.instructor,
+    as_json: options.Json = False,
+) -> None:
     """Add a member of staff and make their token."""
-    _add({"login": login, "staff": True}, False, as_json)
+    _add({"login": login, "staff": True, "role": role}, False, as_json)
+
+
+@staff.command("list")
+def list_staff(as_json: options.Json = False) -> None:
+    """List the staff, with their roles."""
+    with remote.connect(staff=True) as course:
+        found = [each for each in course.get_list(PersonInfo, "/people") if each.staff]
+    rows: list[list[Cell]] = [[it.login, it.real_name, it.role, "" if it.has_token else "no token"] for it in found]
+    note = "If the server has ARENA_ADMIN_TOKEN set, that is an instructor's token too."
+    section = Section("", ["Login", "Name", "Role", ""], rows, [note])
+    output.report(as_json, {"staff": [each.document() for each in found]}, section)
+
+
+@staff.command("role")
+def change_role(
+    login: Login,
+    role: Annotated[Role, typer.Argument(metavar="instructor|ta", case_sensitive=False, help=_ROLES)],
+    yes: Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Change the role of a member of staff. Their token stays."""
+    with remote.connect(staff=True) as course:
+        person = carry_out(course, PersonInfo, "PUT", f"/people/{segment(login)}/role", yes=yes, json={"role": role})
+    output.report(as_json, person, f"The role of {person.login} is {ROLE_NAMES[role.value]}.")
 
 
 @token.command()

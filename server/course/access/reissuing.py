@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
 from server.course.access.invitations import address_of, admitted_students
+from server.course.access.roles import require_another_instructor
 from server.course.access.tokens import Caller, cancel_links, issue_token
-from server.course.errors import Refusal
 from server.course.people import issued_to, person_info
 from server.course.steps import Step
 from server.course.teams import get_person
 from server.store.models import Person
 from server.wire.invitations import Reissued
 from server.wire.people import Issued, PersonInfo
-from server.wire.steps import Preview, Touch, by_command
+from server.wire.steps import Preview, Touch
 
 
 def _signed_out(*people: Person) -> list[Touch]:
@@ -27,6 +26,13 @@ def _signed_out(*people: Person) -> list[Touch]:
 @dataclass(frozen=True)
 class ResetToken(Step[Issued]):
     login: str
+
+    def check_caller(self, session: Session, caller: Caller) -> None:
+        person = get_person(session, self.login)
+        if person.staff:
+            caller.as_instructor("reset a staff token")
+        if person.token_hash is None:
+            caller.as_instructor("replace a token that was revoked")
 
     def preview(self, session: Session) -> Preview:
         person = get_person(session, self.login)
@@ -43,16 +49,11 @@ class ResetToken(Step[Issued]):
 class RevokeToken(Step[PersonInfo]):
     login: str
     other_way_in: bool
-    """Whether the server has a staff token of its own, in ARENA_ADMIN_TOKEN."""
+    """Whether the server has an instructor's token of its own, in ARENA_ADMIN_TOKEN."""
 
     def preview(self, session: Session) -> Preview:
         person = get_person(session, self.login)
-        holders = session.scalars(select(Person.id).where(Person.staff, Person.token_hash.is_not(None))).all()
-        if holders == [person.id] and not self.other_way_in:
-            raise Refusal(
-                f"{person.login} has the last staff token, and without one nobody could run the course; "
-                f"add other staff first, or reset the token{by_command(f'admin token reset {person.login}')}"
-            )
+        require_another_instructor(session, person, other_way_in=self.other_way_in)
         notes = [] if person.staff else ["Their submissions play on."]
         return Preview(action=f"Revoke the token of {person.login}", touched=_signed_out(person), notes=notes)
 

@@ -14,6 +14,7 @@ from agent_sdk.core.errors import suggestion
 from agent_sdk.core.text import show
 from server.course.errors import Forbidden, NotFound, Unauthenticated
 from server.store.models import Competition, Entrant, Invitation, Letter, Membership, Person, StaffAction
+from server.wire.people import Role, role_of
 from server.wire.steps import by_command
 
 ADMIN = "admin"
@@ -66,6 +67,12 @@ class Caller:
     """By the competition's name."""
     first_use: bool = False
     """A student's token that is not yet marked as used."""
+    ta: bool = False
+    """Staff who are not TAs are instructors."""
+
+    @property
+    def role(self) -> Role | None:
+        return role_of(staff=self.staff, ta=self.ta)
 
     def key_in(self, competition: str) -> str | None:
         return self.entrants[competition].key if competition in self.entrants else None
@@ -73,6 +80,11 @@ class Caller:
     def as_staff(self) -> "Caller":
         if not self.staff:
             raise Forbidden("this needs a staff token")
+        return self
+
+    def as_instructor(self, to: str = "do this") -> "Caller":
+        if self.as_staff().ta:
+            raise Forbidden(f"your role is TA, and a TA can't {to}; ask an instructor")
         return self
 
     def as_student(self, session: Session | None = None) -> None:
@@ -111,7 +123,7 @@ def authenticate(session: Session, token: str | None, admin_token: str | None) -
     if person is None:
         raise Unauthenticated("the token is unknown, or was reset or revoked; ask the course's staff for a new one")
     if person.staff:
-        return Caller(person.login, True, person.id, entrants=_staff_entrants(session))
+        return Caller(person.login, True, person.id, entrants=_staff_entrants(session), ta=person.ta)
     placed = (
         select(Competition.name, Entrant.id, Entrant.key)
         .select_from(Membership)
@@ -125,11 +137,16 @@ def authenticate(session: Session, token: str | None, admin_token: str | None) -
     return Caller(person.login, False, person.id, person.usual_key, person.withdrawn, entrants, not person.token_used)
 
 
+def instructors_with_tokens(session: Session) -> list[Person]:
+    return list(session.scalars(select(Person).where(Person.staff, ~Person.ta, Person.token_hash.is_not(None))))
+
+
 def first_admin_token(session: Session) -> str | None:
-    """A staff token for a server that has none yet."""
-    if session.scalar(select(Person.id).where(Person.staff, Person.token_hash.is_not(None)).limit(1)):
+    """An instructor's token for a server that has none."""
+    if instructors_with_tokens(session):
         return None
     admin = session.scalar(select(Person).where(Person.folded_login == ADMIN))
     admin = admin or Person(login=ADMIN, folded_login=ADMIN, staff=True)
+    admin.ta = False
     session.add(admin)
     return issue_token(admin)

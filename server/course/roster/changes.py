@@ -16,7 +16,7 @@ from server.course.roster.regrouping import Regrouping
 from server.course.steps import Step
 from server.course.teams import find_person, get_student, new_key, teammates
 from server.store.models import Membership, Person, Place, Submission
-from server.wire.people import Added, NewPerson, PersonChange, PersonChanged
+from server.wire.people import ROLE_NAMES, Added, NewPerson, PersonChange, PersonChanged
 from server.wire.steps import Preview, Touch, by_command
 
 
@@ -28,6 +28,7 @@ def new_person(new: NewPerson) -> Person:
         folded_login=login.casefold(),
         real_name=one_line(new.real_name, 200),
         staff=new.staff,
+        ta=new.role == "ta",
         email=one_line(new.email, 254),
         section=one_line(new.section, 200),
         key=None if new.staff else new_key(),
@@ -59,7 +60,8 @@ class AddPerson(Step[Added]):
     def apply(self, session: Session, caller: Caller, preview: Preview) -> Added:
         person, plan = self._plan(session)
         session.add(person)
-        caller.log(session, f"added {'staff' if person.staff else 'entrant'} {person.login}")
+        what = f"the {ROLE_NAMES[person.role]}" if person.role else "entrant"
+        caller.log(session, f"added {what} {person.login}")
         plan.write(caller)
         return Added(**dict(issued_to(person)), notes=preview.sentences())
 

@@ -84,11 +84,11 @@ class Form:
         """
         if checks and checks.failed:
             with checks.field():
-                preview_of(self._arena.database, step)
+                preview_of(self._arena.database, caller, step)
             checks.finish()
         try:
             if not (confirmed := self["confirmed"]):
-                preview = preview_of(self._arena.database, step)
+                preview = preview_of(self._arena.database, caller, step)
                 if ask or preview.asks:
                     raise Unconfirmed(preview)
                 confirmed = preview.digest

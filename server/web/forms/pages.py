@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from server.admission import open_to_tas
 from server.course.errors import NotFound
 from server.web.forms.receipts import KEPT_MINUTES
 from server.web.rendering import download, page
@@ -33,6 +34,7 @@ async def question(visitor: TheVisitor) -> Response:
 
 
 @router.get("/download")
+@open_to_tas
 async def attachment(visitor: TheVisitor) -> Response:
     receipt = visitor.receipt
     if not (visitor.signed_in() and receipt and receipt.done and (file := receipt.done.download)):

@@ -4,6 +4,7 @@ from anyio import to_thread
 from fastapi import APIRouter, Response
 
 from agent_sdk.core.errors import about
+from server.admission import open_to_tas
 from server.course import baselines
 from server.course.archives import Upload
 from server.course.calendar import deadlines
@@ -25,6 +26,7 @@ router = APIRouter(prefix="/staff/competitions/{name}", dependencies=STAFF_ONLY,
 
 
 @router.get("/entrants")
+@open_to_tas
 def entrants_page(name: str, visitor: TheVisitor, run: RunId = None) -> Response:
     with visitor.arena.database.read() as session:
         competition = get_competition(session, name)
@@ -49,6 +51,7 @@ def entrants_page(name: str, visitor: TheVisitor, run: RunId = None) -> Response
 
 
 @router.post("/extensions")
+@open_to_tas
 def extend(name: str, caller: Staff, form: Posted) -> Response:
     request = form.read(ExtensionRequest, {"login": form["login"], "until": None if form["remove"] else form["until"]})
     message, *notes = form.carry_out(caller, Extend(name, request)).notes

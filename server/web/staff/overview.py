@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import catalogue
+from server.admission import open_to_tas
 from server.backup_reply import backup_file
 from server.course.audit import staff_log
 from server.course.competitions import competition_info, list_competitions
@@ -32,6 +33,7 @@ def still_going(reply: JobReply) -> str | None:
 
 
 @router.get("")
+@open_to_tas
 def overview(visitor: TheVisitor, actions: Annotated[int, Query(ge=1, le=10_000)] = 20) -> Response:
     arena = visitor.arena
     with arena.database.read() as session:

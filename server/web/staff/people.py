@@ -9,6 +9,7 @@ from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import count
+from server.admission import open_to_tas
 from server.course import people
 from server.course.access import invitations
 from server.course.access.reissuing import ReissueTokens
@@ -39,6 +40,7 @@ def with_tokens(form: Form, message: str, issued: Sequence[Issued | Reissued], n
 
 
 @router.get("/people")
+@open_to_tas
 def people_page(visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         everyone, names = people.list_people(session), [each.name for each in list_competitions(session)]
@@ -67,7 +69,8 @@ def import_people(caller: Staff, form: Posted) -> Response:
 
 @router.post("/people")
 def add_person(caller: Staff, form: Posted) -> Response:
-    new = NewPerson(login=form["login"], real_name=form["real_name"], email=form["email"], staff=bool(form["staff"]))
+    typed = {name: form[name] for name in ("login", "real_name", "email")}
+    new = form.read(NewPerson, typed | {"staff": bool(form["role"]), "role": form["role"] or None})
     issued = form.carry_out(caller, AddPerson(new))
     return with_tokens(form, f"Added {issued.login}.", [issued])
 

@@ -1,9 +1,11 @@
-"""One person: their token, their teams, and taking them out of the course."""
+"""One person: their token, their role or teams, and taking them out of the course."""
 
 from fastapi import APIRouter, Response
 
+from server.admission import open_to_tas
 from server.course import people
 from server.course.access.reissuing import ResetToken, RevokeToken
+from server.course.access.roles import ChangeRole
 from server.course.competitions import list_competitions
 from server.course.ending.erase import ErasePerson
 from server.course.ending.removal import what_stays
@@ -15,12 +17,13 @@ from server.web.rendering import page
 from server.web.staff.overview import still_going
 from server.web.staff.people import with_tokens
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
-from server.wire.people import PersonChange
+from server.wire.people import ROLE_NAMES, PersonChange, RoleChange
 
 router = APIRouter(prefix="/staff/people/{login}", dependencies=STAFF_ONLY, route_class=FormRoute)
 
 
 @router.get("")
+@open_to_tas
 def person_page(login: str, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         person = get_person(session, login)
@@ -35,6 +38,7 @@ def person_page(login: str, visitor: TheVisitor) -> Response:
 
 
 @router.post("/reset")
+@open_to_tas
 def reset_token(login: str, caller: Staff, form: Posted) -> Response:
     issued = form.carry_out(caller, ResetToken(login), ask=True)
     if issued.login == caller.login:
@@ -47,6 +51,14 @@ def revoke_token(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -
     step = RevokeToken(login, other_way_in=visitor.arena.config.admin_token is not None)
     person = form.carry_out(caller, step, ask=True)
     return form.done(f"{person.login} has no token now.")
+
+
+@router.post("/role")
+def change_role(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    role = form.read(RoleChange, {"role": form["role"]}).role
+    step = ChangeRole(login, role, other_way_in=visitor.arena.config.admin_token is not None)
+    person = form.carry_out(caller, step, ask=True)
+    return form.done(f"The role of {person.login} is {ROLE_NAMES[role]}.")
 
 
 @router.post("/team")

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from server.admission import open_to_tas
 from server.course.access.tokens import Caller
 from server.course.competitions import competition_info, get_competition, kind_or_default
 from server.course.errors import Checks
@@ -26,6 +27,7 @@ _LISTED = 10
 
 
 @router.get("/competitions/{name}")
+@open_to_tas
 def runs_page(name: str, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         competition = get_competition(session, name)
@@ -66,6 +68,7 @@ def _start(form: Form, caller: Caller, visitor: Visitor, name: str, *, final: bo
 
 
 @router.post("/competitions/{name}/run")
+@open_to_tas
 def start_run(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
     run = _start(form, caller, visitor, name, final=False)
     return form.done(f"Run {run.id} is queued.", notes=run.notes)

@@ -33,7 +33,7 @@ def status_of_the_head_alone(course, path, size, header):
 
 def test_a_body_is_not_read_for_the_wrong_person_or_past_its_route_s_limit(tmp_path):
     with server_thread(tmp_path) as course:
-        student = course.entrant("ann")
+        student, ta = course.entrant("ann"), course.entrant("tia", staff=True, role="ta")
         for path, size, header, expected in [
             ("/api/v1/competitions", 39_000_000, f"Authorization: Bearer {student}", 403),
             ("/api/v1/competitions", 100, f"Authorization: Bearer {student}", 403),
@@ -42,6 +42,8 @@ def test_a_body_is_not_read_for_the_wrong_person_or_past_its_route_s_limit(tmp_p
             ("/api/v1/competitions/c/turns", 3_000_000, f"Authorization: Bearer {student}", 413),
             ("/api/v1/link-requests", 300_000, "Accept: */*", 413),
             ("/staff/competitions", 39_000_000, f"Cookie: arena_session={student}", 403),
+            ("/api/v1/competitions", 39_000_000, f"Authorization: Bearer {ta}", 403),
+            ("/staff/competitions", 39_000_000, f"Cookie: arena_session={ta}", 403),
             ("/me/c/submissions", 39_000_000, "Cookie: arena_session=wrong", 303),
         ]:
             assert status_of_the_head_alone(course, path, size, header) == expected, path

@@ -35,7 +35,7 @@ def test_tokens_are_reset_and_revoked_and_the_log_says_by_whom(course):
     course.call("DELETE", "/people/ta/token")
     assert course.request("GET", "/people", ta).status_code == 401
     assert [(each["login"], each["action"]) for each in reversed(course.get("/log"))] == [
-        ("admin", "added staff ta"),
+        ("admin", "added the instructor ta"),
         ("admin", "added entrant ann"),
         ("ta", "reset the token of ann"),
         ("ta", "revoked the token of ann"),

@@ -161,6 +161,6 @@ def test_the_last_staff_token_stays(course):
     first = course.entrant("ta", staff=True)
     course.arena.config.admin_token = None
     refused = course.request("DELETE", "/people/ta/token", first)
-    assert (refused.status_code, "last staff token" in refused.text) == (409, True)
+    assert (refused.status_code, "last instructor" in refused.text) == (409, True)
     second = course.post("/people", {"login": "prof", "staff": True}, first)["token"]
     assert course.call("DELETE", "/people/ta/token", second)["has_token"] is False

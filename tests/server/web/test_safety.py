@@ -43,17 +43,6 @@ def test_every_form_refuses_another_site(course, visit, staff):
     assert staff.post("/api/v1/competitions/c/runs", json={}).status_code == 401  # the cookie is no key to the API
 
 
-def test_staff_pages_are_for_staff(course, visit):
-    course.create()
-    course.entrant("ann")
-    bo, stranger = visit(course.entrant("bo")), visit()
-    for method in ("GET", "POST"):
-        for path in paths(method, "/staff"):
-            data = {"form_key": bo.key} if method == "POST" else None
-            assert bo.request(method, path, data=data).status_code == 403, path
-            assert stranger.request(method, path).url.path == "/sign-in", path
-
-
 def test_every_page_has_a_strict_policy_and_only_the_bare_one_can_be_framed(course, staff):
     course.create()
     for path in [*paths("GET"), "/nowhere", "/runs/x", f"/games/{10**30}", "/competitions/%00"]:

@@ -57,7 +57,7 @@ def games(
     competition: options.Competition = None,
     as_json: options.Json = False,
     everyone: Annotated[
-        bool, typer.Option("--all", help="For staff: every game of the run, as whole records.")
+        bool, typer.Option("--all", help="For staff: every game of the run. Instructors can save their whole records.")
     ] = False,
 ) -> None:
     """List your games of a run, worst first, and download them."""

@@ -9,7 +9,7 @@ import typer
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.remote import Course
 from server.wire.invitations import LinkAsked
-from server.wire.people import Me
+from server.wire.people import ROLE_NAMES, Me
 
 
 def login(
@@ -32,6 +32,5 @@ def login(
     with Course(url, token) as course:
         me = course.get(Me, "/me")
         path = remote.save_login(course.url, str(token).strip())
-    output.report(
-        as_json, me.document() | {"url": course.url}, f"Logged in to {course.url} as {me.login}. Saved in {path}."
-    )
+    who = f"{me.login} ({ROLE_NAMES[me.role]})" if me.role else me.login
+    output.report(as_json, me.document() | {"url": course.url}, f"Logged in to {course.url} as {who}. Saved in {path}.")

@@ -27,6 +27,7 @@ from agent_sdk.referee.record import Record, SeatView, to_plain
 from agent_sdk.referee.replay import load_record, parse_record, reading, retry, verify, view_of
 from server.cli.terminal import lineup, options, output, remote
 from server.cli.terminal.plots import check_chart_file, save_chart
+from server.wire.people import Me
 
 _FAULTS_SHOWN = 5
 
@@ -47,12 +48,13 @@ class Spent(NamedTuple):
     wall_seconds: float
 
 
-def _open_record(reference: str) -> Record | SeatView:
+def _open_record(reference: str, seat: int | None) -> Record | SeatView:
     if not re.fullmatch(r"p?[0-9]+", reference):
         return load_record(Path(reference))
     path = f"/practice-games/{reference[1:]}" if reference.startswith("p") else f"/games/{reference}"
     with remote.connect(staff=True) as course:
-        return parse_record(course.client.get(path), f"game {reference}")
+        one_seat = {"seat": seat or 0} if course.get(Me, "/me").role == "ta" else {}  # a TA gets no whole record
+        return parse_record(course.client.call("GET", path, params=one_seat), f"game {reference}")
 
 
 def _fault_lines(faults: list[Fault], turn_word: str) -> list[str]:
@@ -81,7 +83,9 @@ def _story_sections(view: SeatView, story: Story) -> Iterator[Section]:
 
 def _verify_record(record: Record | SeatView) -> Extra:
     if isinstance(record, SeatView):
-        raise ArenaError("--verify needs a whole record, which only staff get from the server; this is one seat's view")
+        raise ArenaError(
+            "--verify needs a whole record, which only instructors get from the server; this is one seat's view"
+        )
     problem = verify(record)
     note = f"Failed: {problem}." if problem else "The stored actions give the stored scores."
     return Extra(not problem, [Section("Verification", notes=[note])], {"verified": not problem})
@@ -90,8 +94,8 @@ def _verify_record(record: Record | SeatView) -> Extra:
 def _market(record: Record | SeatView, seat: int, plot: Path | None) -> Extra:
     if isinstance(record, SeatView):
         raise ArenaError(
-            "--market needs a whole record, and the server shows a student only their own seat. "
-            "Save games of your own with `arena simulate AGENT --save DIR`"
+            "--market needs a whole record, and the server shows a student only their own seat, "
+            "and a TA one at a time. Save games of your own with `arena simulate AGENT --save DIR`"
         )
     game = restore_game(record.game)
     with game_code(type(game)):
@@ -190,7 +194,7 @@ def replay(
     if debug and agent is None:
         raise typer.BadParameter("it needs --agent", param_hint="--pdb")
     lineup.load_game_code(game)
-    opened = _open_record(record)
+    opened = _open_record(record, seat)
     view = view_of(opened, seat)
     kind = kind_named(view.game.kind)
     story = view.tell()
