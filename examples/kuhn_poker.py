@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from agent_sdk.games import Chance, Game, GameAgent, State
 
@@ -16,8 +18,8 @@ SHOWDOWNS = (("pass", "pass"), ("bet", "bet"), ("pass", "bet", "bet"))
 @dataclass(frozen=True)
 class Observation:
     card: Card
-    moves: tuple[Move, ...]  # by both players, in order
-    other_card: Card | None  # only after a showdown
+    moves: Annotated[tuple[Move, ...], Field(description="by both players, in order")]
+    other_card: Annotated[Card | None, Field(description="only after a showdown")]
 
 
 class KuhnState(State):

@@ -13,7 +13,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from agent_sdk.core.documents.story import format_cell
+from agent_sdk.core.documents.story import MarkdownSection, format_cell
 from agent_sdk.core.settings import typed
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import game_argument
@@ -93,6 +93,7 @@ def _templates() -> Environment:
         "sentence": _sentence,
         "without_commands": without_commands,
     }
+    templates.tests["markdown"] = lambda section: isinstance(section, MarkdownSection)
     stamp = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(STATIC.iterdir()))).hexdigest()[:8]
     templates.globals |= {
         "stamp": stamp,

@@ -1,14 +1,12 @@
 """What a seat was shown and what it did: the view of a game that writes none of its own."""
 
-import json
 from collections.abc import Iterator
-from itertools import islice
 
 from typing_extensions import TypedDict
 
+from agent_sdk.core.documents.changes import changes, in_full
 from agent_sdk.core.documents.story import Cell, Section, Story
 from agent_sdk.core.plain import Plain
-from agent_sdk.core.text import one_line
 
 _TURNS_TOLD = 200
 
@@ -27,26 +25,34 @@ def is_shown(view: Plain) -> bool:
     return isinstance(view, dict) and view.keys() == Shown.__required_keys__
 
 
-def _in_words(data: Plain, limit: int = 300) -> str:
-    def value(part: Plain) -> str:
-        return f"{part:z.6g}" if isinstance(part, float) else part if isinstance(part, str) else json.dumps(part)
+def _changed(before: Plain, seen: Plain) -> str:
+    return "\n".join(changes(before, seen)) or "(nothing)"
 
-    parts = [f"{key}: {value(part)}" for key, part in data.items()] if isinstance(data, dict) else [value(data)]
-    return one_line(", ".join(parts), limit)
+
+def _whole(data: Plain) -> str:
+    return "\n".join(in_full(data))
 
 
 def tell_shown(view: Shown, turn_word: str) -> Story:
     turns = enumerate(zip(view["observations"], view["actions"], strict=True), 1)
     moves = [(turn, seen, action) for turn, (seen, action) in turns if seen is not None]
-    rows: list[list[Cell]] = [
-        [turn, _in_words(seen), "(fault)" if action is None else _in_words(action)]
-        for turn, seen, action in islice(moves, _TURNS_TOLD)
-    ]
-    notes = [f"... and {len(moves) - len(rows):,} more."] if len(moves) > len(rows) else []
-    overview: list[Cell] = [len(moves), _in_words(view["last"], 120), view["score"]]
+    rows: list[list[Cell]] = []
+    before = None
+    for turn, seen, action in moves[:_TURNS_TOLD]:
+        rows.append([turn, _changed(before, seen), "(fault)" if action is None else _whole(action)])
+        before = seen
+    notes = ["The first row has all that the seat saw, and each later one what had changed. Numbers are rounded."]
+    if len(moves) > len(rows):
+        notes = [f"... and {len(moves) - len(rows):,} more, which the game's record holds.", *notes]
+    elif moves:
+        rows.append(["end", _changed(before, view["last"]), ""])
+    faults = sum(action is None for _, _, action in moves)
     return Story(
-        Section("Result", ["Moves", "Shown at the end", "Score"], [overview]),
-        [Section("Moves", [turn_word.title(), "Shown", "Action"], rows, notes)],
+        Section("Result", ["Moves", "Faults", "Score"], [[len(moves), faults, view["score"]]]),
+        [
+            Section("Moves", [turn_word.title(), "What changed", "Action"], rows, notes if moves else ["It had none."]),
+            Section("The ending", ["All that the seat saw"], [[_whole(view["last"])]]),
+        ],
     )
 
 

@@ -25,6 +25,10 @@ class Section:
     notes: Sequence[str] = ()
 
 
+class MarkdownSection(Section):
+    """Its notes are the lines of a text in Markdown."""
+
+
 @dataclass(frozen=True)
 class Story:
     """One seat's game: a short overview, the detail behind it, and the mistakes that it shows."""

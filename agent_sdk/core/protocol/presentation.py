@@ -4,8 +4,9 @@ import inspect
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from agent_sdk.core.documents.declared import tell_types
 from agent_sdk.core.documents.shown import Shown, is_shown, rows_shown, tell_shown
-from agent_sdk.core.documents.story import Account, Cell, Digest, MarketRows, Section, Story
+from agent_sdk.core.documents.story import Account, Cell, Digest, MarkdownSection, MarketRows, Section, Story
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.protocol.rules import Rules
@@ -101,8 +102,10 @@ class Presentation(Rules):
         self.draw_market_rows(self.market_rows([outcomes]), figure)
 
     def describe(self) -> Account:
-        """The rules in brief, for `arena game show`. By default, the class's docstring."""
-        return Account([Section("Rules", notes=inspect.cleandoc(type(self).__doc__ or "").splitlines())])
+        """The rules, for their page and `arena game show`. By default, the class's docstring and the two types."""
+        lines = inspect.cleandoc(type(self).__doc__ or "").splitlines()
+        rules = [MarkdownSection("", notes=lines)] if lines else []
+        return Account([*rules, *tell_types(self.observation_type, self.action_type)])
 
     def columns(self, outcomes: Plain, seat: int) -> dict[str, Cell]:
         """What a seat's row in a table of games holds besides its score."""

@@ -1,14 +1,16 @@
 """What game theory says about one round, judged by net gains."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from agent_sdk.core.documents.story import Account, Cell, Section
+from agent_sdk.games.matrix.grids import CELLS_SHOWN, grid
 from agent_sdk.games.matrix.mixed import mixed_equilibria
-from agent_sdk.games.matrix.payoffs import Numbers, PayoffTable
+from agent_sdk.games.matrix.payoffs import PayoffTable
 
 CLOSE = 1e-9
-_CELLS_SHOWN = 200
 _LISTED = 12
 
 
@@ -32,25 +34,12 @@ def pure_equilibria(table: PayoffTable) -> list[list[int]]:
     return list(np.argwhere(np.logical_and.reduce(best_replies(table))).tolist())
 
 
-def grid(title: str, table: PayoffTable, values: Numbers) -> Section:
-    def cell(moves: tuple[int, ...]) -> str:
-        return ", ".join(f"{player[moves]:zg}" for player in values)
-
-    if values[0].size > _CELLS_SHOWN:
-        return Section(title, notes=[f"The table has {values[0].size:,} cells; --json gives them all."])
-    if table.players == 2 and len(table.options[1]) <= _LISTED:
-        first, second = table.options
-        rows: list[list[Cell]] = [[name, *(cell((i, j)) for j in range(len(second)))] for i, name in enumerate(first)]
-        return Section(f"{title} (rows: player 1)", ["", *second], rows)
-    return Section(title, ["Options", title], [[table.label(at), cell(at)] for at in np.ndindex(values[0].shape)])
-
-
 def _listing(table: PayoffTable, outcomes: list[list[int]]) -> str:
     more = f", and {len(outcomes) - _LISTED:,} more" if len(outcomes) > _LISTED else ""
     return ", ".join(map(table.label, outcomes[:_LISTED])) + more or "none"
 
 
-def analyse(table: PayoffTable) -> Account:
+def analyse(table: PayoffTable, in_words: Sequence[str] = ()) -> Account:
     dominant, pure = dominant_options(table), pure_equilibria(table)
     joint = table.net_gains.sum(axis=0)
     best = np.argwhere(joint >= joint.max() - CLOSE).tolist()
@@ -75,10 +64,10 @@ def analyse(table: PayoffTable) -> Account:
         mixed = mixed_equilibria(table)
         findings += mixed.notes
         data |= {"mixed_equilibria": mixed.equilibria, "degenerate": mixed.degenerate}
-    sections = [Section("", notes=[table.title]), grid("Payoffs", table, table.payoffs)]
+    sections = [Section("", notes=[table.title, *in_words]), grid("Payoffs", table, table.payoffs)]
     if any(map(any, table.costs)):
         costs: list[list[Cell]] = [
-            [player + 1, ", ".join(f"{name}: {cost:g}" for name, cost in zip(names[:_CELLS_SHOWN], own, strict=False))]
+            [player + 1, ", ".join(f"{name}: {cost:g}" for name, cost in zip(names[:CELLS_SHOWN], own, strict=False))]
             for player, (names, own) in enumerate(zip(table.options, table.costs, strict=True))
         ]
         sections += [Section("Costs", ["Player", "Costs"], costs), grid("Net gains", table, table.net_gains)]

@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
-from agent_sdk.core.documents.story import Cell, Section, format_cell
+from agent_sdk.core.documents.story import Cell, MarkdownSection, Section, format_cell
 from agent_sdk.core.errors import ArenaError, ServerError, UsageError
 from agent_sdk.core.settings import typed
 from agent_sdk.core.text import printable
@@ -103,8 +103,13 @@ def show(section: Section) -> None:
         if console.measure(table, options=console.options.update_width(_UNBOUNDED)).maximum > console.width:
             table = _table(section, _folded)
         console.print(table)
-    for note in section.notes:
-        say(note)
+    if isinstance(section, MarkdownSection):
+        from server.cli.terminal.markdown import print_markdown  # slow to import, and few commands need it
+
+        print_markdown(console, "\n".join(section.notes))
+    else:
+        for note in section.notes:
+            say(note)
     say()
 
 

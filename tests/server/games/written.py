@@ -21,6 +21,7 @@ class Mine(GameAgent):
 """
 
 _GAME = """\
+from pydantic import Field
 from agent_sdk import games
 
 class Picker(games.GameAgent):
@@ -47,7 +48,7 @@ class Picking(games.State):
         return [(self.picks[seat] or 0) * (2 if self.settings.double else 1) for seat in (0, 1)]
 
 class Pick(games.Game):
-    'Score what you pick.'
+    'Score what you pick.\\n\\n# Picking\\n\\n- **More** is better, <b>always</b>.'
     id = "ID"
     players = 2
     observation_type = action_type = int
@@ -55,7 +56,7 @@ class Pick(games.Game):
     bots = (One,)
     limits = {"cpu_seconds": 3}
     class Settings(games.Settings):
-        double: bool = False
+        double: bool = Field(False, description="whether picks count twice")
         fails: str = "never"
     def start(self, chance):
         return Picking(self.settings)

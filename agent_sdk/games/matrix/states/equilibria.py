@@ -7,7 +7,8 @@ from itertools import islice, product
 import numpy as np
 
 from agent_sdk.core.documents.story import Account, Section
-from agent_sdk.games.matrix.analysis import CLOSE, best_replies, grid
+from agent_sdk.games.matrix.analysis import CLOSE, best_replies
+from agent_sdk.games.matrix.grids import grid
 from agent_sdk.games.matrix.payoffs import StateTables
 
 Play = tuple[tuple[int, ...], ...]
