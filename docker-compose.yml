@@ -49,6 +49,7 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env} # not in the URL, where some characters would need escaping
       ARENA_ADMIN_TOKEN: ${ARENA_ADMIN_TOKEN:?set it in .env}
       ARENA_PUBLIC_URL: ${ARENA_PUBLIC_URL:-}
+      ARENA_INSTALL: ${ARENA_INSTALL:-}
       ARENA_SMTP_HOST: ${ARENA_SMTP_HOST:-}
       ARENA_SMTP_PORT: ${ARENA_SMTP_PORT:-}
       ARENA_SMTP_SECURITY: ${ARENA_SMTP_SECURITY:-}

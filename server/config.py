@@ -20,6 +20,8 @@ class Config(BaseSettings):
     admin_token: SecretStr | None = None
     public_url: str | None = Field(None, pattern=r"^https?://[^\s/]+(/\S*)?$")
     """The address that students use, where a proxy hides it."""
+    install: str | None = None
+    """What students give to pip to install the SDK, or the whole command. The pages show it to everyone."""
     lease_seconds: float = Field(15, ge=1)
     """How long a silent server keeps its run before another takes it over."""
     workers: int | None = Field(None, ge=1, le=256)

@@ -63,7 +63,12 @@ def house_bots(game: Game, count: int) -> list[type[Agent]]:
 def starter(game: Game) -> str:
     if not game.starter:
         raise UsageError(f"{game.id} has no starter; write a subclass of {game.agent_type.__name__}")
-    if not re.fullmatch(r"[\w.]+", game.starter):
-        return game.starter
-    with game_code(type(game)):
-        return inspect.getsource(import_module(game.starter))
+    return starter_of(type(game))
+
+
+def starter_of(kind: type[Game]) -> str:
+    """Empty if it has none."""
+    if not re.fullmatch(r"[\w.]+", kind.starter):
+        return kind.starter
+    with game_code(kind):
+        return inspect.getsource(import_module(kind.starter))

@@ -61,9 +61,3 @@ def typed(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ",".join(map(typed, value))
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
-
-
-def unusual(model: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a game's settings that aren't at their defaults."""
-    defaults = model().model_dump(mode="json")
-    return {key: value for key, value in values.items() if value != defaults.get(key)}

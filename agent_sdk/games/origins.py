@@ -46,12 +46,15 @@ class Origin:
 _loaded: list[Origin] = []
 """The game code in this process, as it was when it was loaded, oldest first. Its files may have changed since."""
 
+_sources: dict[str, bytes] = {}
+"""What each game file held when it was loaded, by its fingerprint."""
+
 
 def _loaded_as(module: str) -> Origin | None:
     return next((origin for origin in reversed(_loaded) if origin.module == module), None)
 
 
-def _digest(*sources: bytes) -> str:
+def digest(*sources: bytes) -> str:
     return hashlib.sha256(b"\0".join(sources).replace(b"\r\n", b"\n")).hexdigest()
 
 
@@ -72,9 +75,9 @@ def load_file(path: Path, name: str | None = None) -> ModuleType:
         source = path.read_bytes()
     except OSError as error:
         raise UsageError(f"can't read {path}: {error.strerror}") from None
-    name, digest = name or _module_name(path, source), _digest(source)
+    name, fingerprint = name or _module_name(path, source), digest(source)
     earlier = _loaded_as(name)
-    if name not in sys.modules or (earlier and earlier.is_file and earlier.fingerprint != digest):
+    if name not in sys.modules or (earlier and earlier.is_file and earlier.fingerprint != fingerprint):
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path.absolute())
         try:
@@ -83,10 +86,15 @@ def load_file(path: Path, name: str | None = None) -> ModuleType:
             failure = module_error(name, f"in {path.name}", error)
             del sys.modules[name]
             raise failure from error
-    origin = Origin(name, str(sys.modules[name].__file__), digest)
+    origin = Origin(name, str(sys.modules[name].__file__), fingerprint)
     if origin != earlier:
         _loaded.append(origin)
+    _sources[fingerprint] = source
     return sys.modules[name]
+
+
+def source_of(fingerprint: str) -> bytes:
+    return _sources[fingerprint]
 
 
 def games_in(module: ModuleType) -> list[type[Game]]:
@@ -99,7 +107,7 @@ def _package_origin(module: str) -> Origin:
     top = Path(inspect.getfile(sys.modules[module.partition(".")[0]]))
     code = top.parent if top.stem == "__init__" else top
     files = sorted(code.rglob("*.py"), key=Path.as_posix) if code.is_dir() else [code]
-    return Origin(module, str(code.parent), _digest(*map(Path.read_bytes, files)))
+    return Origin(module, str(code.parent), digest(*map(Path.read_bytes, files)))
 
 
 def origin_of(module: str) -> Origin:

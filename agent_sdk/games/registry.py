@@ -15,7 +15,7 @@ from agent_sdk.core.agent import Agent, GameAgent
 from agent_sdk.core.blame import FAILURES, game_code, game_error, module_error
 from agent_sdk.core.documents.files import read_text
 from agent_sdk.core.errors import ArenaError, GameError, UnknownGame, UsageError, suggestion
-from agent_sdk.core.game import Game, GameSpec, Terms
+from agent_sdk.core.game import Game, GameSpec
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.protocol.actions import require_static
 from agent_sdk.core.protocol.rules import Format
@@ -153,8 +153,9 @@ def kind_named(name: str) -> type[Game]:
         if kind.kind == name:
             return kind
     raise _unknown(
-        f"the game {show(name)} isn't installed here. Name its file with --game FILE.py or in ARENA_GAMES, "
-        "or install its package; if it is from a newer version of AdX Arena, upgrade"
+        f"the game {show(name)} isn't installed here. If it is your course's own, run `arena get NAME`. Else name its "
+        "file with --game FILE.py or in ARENA_GAMES, or install its package; if it is from a newer version of AdX "
+        "Arena, upgrade"
     )
 
 
@@ -184,6 +185,11 @@ def open_origin(origin: Origin | None) -> list[type[Game]]:
     found = _kinds_of(module)
     _opened.update({kind.kind: kind for kind in found})
     return found
+
+
+def open_file(path: Path) -> None:
+    """Make all of a file's games known by their ids."""
+    _opened.update({kind.kind: kind for kind in _kinds_of(load_file(path))})
 
 
 def open_code(path: Path) -> type[Game]:
@@ -256,12 +262,3 @@ def open_game(name: GameName, settings: Mapping[str, Any] | None = None) -> Game
 
 def restore_game(spec: GameSpec) -> Game:
     return create(kind_named(spec.kind), spec.id, spec.settings, spec.definition)
-
-
-def game_argument(terms: Terms) -> str | None:
-    """What a student writes for GAME: the name of its file, or its id. None if it is defined by a secret file."""
-    kind = kind_named(terms.kind)
-    origin = outside_origin(kind)
-    if origin and origin.is_file:
-        return Path(origin.path).name
-    return terms.id if terms.id in kind.catalogue() else None

@@ -44,6 +44,10 @@ def view_of(record: Record | SeatView, seat: int | None = None) -> SeatView:
     return seat_view(restore_game(record.game), record, seat)
 
 
+def _other_code(source: str) -> str:
+    return f"{source} was played with other code than your copy of its game; run `arena get NAME`"
+
+
 @contextmanager
 def reading(source: str, kind: type[Game]) -> Iterator[None]:
     """Where an outside game's code fails on a record of the right shape, that is the game's error and no damage."""
@@ -51,6 +55,8 @@ def reading(source: str, kind: type[Game]) -> Iterator[None]:
     try:
         yield
     except UsageError as error:
+        if kind not in BUILT_IN:
+            raise UsageError(f"{_other_code(source)}. Or else it is damaged: {error}") from None
         raise UsageError(f"{source} is damaged, or is from a newer version of AdX Arena: {error}") from None
     except GameError:
         if kind not in BUILT_IN:
@@ -100,7 +106,7 @@ def parse_record(data: Plain, source: str) -> Record | SeatView:
     except UnknownGame as error:
         raise UnknownGame(f"{source} can't be read: {error}") from None
     if version > kind.rules_version:
-        raise UsageError(newer)
+        raise UsageError(newer if kind in BUILT_IN else _other_code(source))
     played: Any = replace(record.game, settings=as_played(kind.Settings, record.game.settings))
     record = replace(record, game=played)
     with reading(source, kind), warnings.catch_warnings():
@@ -110,14 +116,17 @@ def parse_record(data: Plain, source: str) -> Record | SeatView:
     return record
 
 
-def load_record(path: str | PathLike[str]) -> Record | SeatView:
-    """A saved game: a whole record, or from a course's server one seat's view. Both have `scores` and `rows()`."""
+def read_record_file(path: str | PathLike[str]) -> Plain:
     text = read_text(Path(path), _RECORD_BYTES)
     try:
-        data = json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is damaged, or is not a record: it isn't whole JSON ({error})") from None
-    return parse_record(data, str(path))
+
+
+def load_record(path: str | PathLike[str]) -> Record | SeatView:
+    """A saved game: a whole record, or from a course's server one seat's view. Both have `scores` and `rows()`."""
+    return parse_record(read_record_file(path), str(path))
 
 
 def _same(stored: Plain, again: Plain) -> bool:

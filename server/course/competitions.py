@@ -19,6 +19,7 @@ from agent_sdk.core.text import show
 from agent_sdk.games.registry import FILE_KIND, create, kind_named, kinds
 from server.course.calendar.slots import slots_after
 from server.course.errors import NotFound, Refusal
+from server.course.materials.game_source import game_source
 from server.sandbox.worker.seat import SeatLimits
 from server.store.models import Competition, now
 from server.wire.competitions import (
@@ -54,6 +55,7 @@ def competition_info(competition: Competition) -> CompetitionInfo:
     problem = game_problem(competition.terms)
     given: dict[str, Any] = {"game": competition.terms, "next_run": competition.next_slot, "problem": problem}
     given |= {"format": None} if problem else {"format": _format(competition), "game": _public_terms(competition)}
+    given["game_source"] = game_source(kind_or_default(competition.terms["kind"]))
     own = {name: getattr(competition, name) for name in CompetitionInfo.model_fields if name not in given}
     return CompetitionInfo.model_validate(given | own)
 

@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
     text,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy.orm import DeclarativeBase, Mapped, column_property, mapped_column, relationship
 
 from server.wire.competitions import EXTRA_MINUTES, Entry
 from server.wire.invitations import LetterStatus
@@ -234,6 +234,11 @@ class Competition(Base):
     extra_minutes_given: Mapped[float | None]
     closed: Mapped[bool] = mapped_column(default=False)
     being_removed: Mapped[bool] = mapped_column(default=False, server_default=false())
+    handout: Mapped[str | None] = mapped_column(deferred=True)
+    starter: Mapped[str | None] = mapped_column(deferred=True)
+    """Staff's own, in place of the game's."""
+    has_handout: Mapped[bool] = column_property(handout.is_not(None))
+    own_starter: Mapped[bool] = column_property(starter.is_not(None))
     secret_key: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
 

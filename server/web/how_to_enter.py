@@ -4,12 +4,12 @@ import shlex
 from datetime import datetime
 
 from agent_sdk.core.documents.story import Cell, Section
-from agent_sdk.core.settings import typed, unusual
+from agent_sdk.core.settings import typed
 from agent_sdk.core.text import count
-from agent_sdk.games.registry import game_argument
 from server.course.competitions import kind_or_default
 from server.store.models import now
 from server.wire.competitions import CompetitionInfo, Limits
+from server.wire.materials import STARTER_FILE
 from server.wire.times import time_in
 
 
@@ -21,11 +21,9 @@ class HowToEnter:
         self._whose = "Your extended deadline" if extension else "The deadline"
         self.passed = self._deadline is not None and self._deadline < now()
         self.takes_late = self.passed and competition.late_until is not None and now() <= competition.late_until
-        self._game = None if competition.problem else game_argument(competition.game)
         self.open = not (
             competition.closed or competition.problem or (self._uploads and self.passed and not self.takes_late)
         )
-        self.needs_file = self._game not in (None, competition.game.id)
 
     @property
     def summary(self) -> str:
@@ -61,23 +59,24 @@ class HowToEnter:
             )
         return " ".join(told)
 
-    def commands(self, site: str) -> list[str]:
-        it, game = self._competition, self._game or next(iter(self._kind.catalogue()))
-        changed = unusual(self._kind.Settings, it.game.settings)
-        settings = [word for key, value in changed.items() for word in ("--set", f"{key}={typed(value)}")]
-        enter = ["submit" if self._uploads else "play", "my_agent.py", "--competition", it.name]
+    def commands(self, site: str, install: str | None) -> list[str]:
+        """`install` is the command for the SDK, if the server knows one."""
+        name, source = self._competition.name, self._competition.game_source
         lines = [
-            ["new", game, "my_agent.py"],
-            ["test", "my_agent.py", "--game", game, *settings],
             ["login", site],
-            [*enter, *(["--game", game] if self.needs_file else [])],
+            ["get", name],
+            ["test", STARTER_FILE, "--competition", name],
+            ["submit" if self._uploads else "play", STARTER_FILE, "--competition", name],
         ]
-        return [shlex.join(["arena", *words]) for words in lines]
+        installs = filter(None, [install, source.install if source else None])
+        return [*installs, *(shlex.join(["arena", *words]) for words in lines)]
 
     @property
     def notes(self) -> list[str]:
-        notes = []
-        if self._game is None:
+        notes, source = [], self._competition.game_source
+        if source and source.package and not source.install:
+            notes.append(f"The game is in the package {source.package}. Ask the course's staff how to install it.")
+        if self._competition.game.id not in self._kind.catalogue():
             notes.append("This game's table is secret, so the test plays another of its kind, with the same settings.")
         if not self._uploads:
             notes.append("Leave it running: a run takes the agents that are connected when it starts.")

@@ -16,9 +16,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from agent_sdk.core.documents.story import MarkdownSection, format_cell
 from agent_sdk.core.settings import typed
 from agent_sdk.core.text import count
-from agent_sdk.games.registry import game_argument
 from server.course.access.tokens import Caller
 from server.course.competitions import kind_or_default
+from server.course.materials.installing import install_command
 from server.web.forms.shown import ShownForm
 from server.web.how_to_enter import HowToEnter
 from server.web.markdown import markdown
@@ -99,7 +99,6 @@ def _templates() -> Environment:
         "stamp": stamp,
         "ROLE_NAMES": ROLE_NAMES,
         "kind_named": kind_or_default,
-        "game_argument": game_argument,
         "ShownForm": ShownForm,
         "HowToEnter": HowToEnter,
     }
@@ -139,6 +138,7 @@ def render(request: Request, caller: Caller | None, template: str, **context: An
         "top": top(request),
         "caller": caller,
         "this_page": _here(request),
+        "install": install_command(request.app.state.arena.config.install),
     }
     usual["ta"] = bool(caller and caller.ta)  # in a macro, Jinja has its own meaning for `caller`
     return _templates().get_template(f"{template}.html").render(usual | context).encode(errors="replace")

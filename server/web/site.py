@@ -9,16 +9,19 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from server.course.access.throttle import Throttle
 from server.hiding import hiding_staff_only
-from server.web import agents, games, invitation, market, practices, sign_in, standings, student
+from server.web import agents, games, invitation, market, materials, practices, sign_in, standings, student
 from server.web.charts.cache import ChartCache
 from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
 from server.web.staff import entrants, grading, overview, people, person, runs, settings
+from server.web.staff import materials as attaching
 from server.web.visitor import visitor_of
 
-_PUBLIC = (standings, agents, games, market, sign_in, invitation, receipt_pages, student, practices)
-ROUTERS = [module.router for module in (*_PUBLIC, overview, settings, runs, entrants, grading, people, person)]
+_PUBLIC = (standings, agents, games, market, materials, sign_in, invitation, receipt_pages, student, practices)
+ROUTERS = [
+    module.router for module in (*_PUBLIC, overview, settings, runs, entrants, grading, people, person, attaching)
+]
 
 
 class _UnderPrefix:

@@ -14,6 +14,7 @@ from agent_sdk.client.wire import Request
 from agent_sdk.core.game import Terms
 from agent_sdk.core.text import show
 from agent_sdk.tournament.dealing import Dealing
+from server.wire.materials import GameSource
 from server.wire.reply import Reply
 from server.wire.times import read_deadline, read_moment
 
@@ -146,6 +147,9 @@ class CompetitionInfo(Reply):
     keep_days: float | None = None
     extra_minutes: float = Field(0, description="The most time for extra deals after each run.")
     format: str | None = Field(None, description="`tables`, or `round-robin`, in which `games` counts passes.")
+    game_source: GameSource | None = Field(None, description="Null for a built-in game.")
+    has_handout: bool = False
+    own_starter: bool = Field(False, description="Whether staff have attached a starter.")
     problem: str | None = Field(None, description="Why it can't be played, if its game has been removed.")
 
     def final_size(self) -> dict[str, float]:

@@ -8,7 +8,7 @@ import typer
 from agent_sdk.client.http import competition_path, segment
 from agent_sdk.core.documents.story import Cell, Section
 from server.cli.admin.asking import carry_out
-from server.cli.terminal import options, output, remote
+from server.cli.terminal import course_game, options, output, remote
 from server.cli.terminal.faults import explanation, fault_text
 from server.cli.terminal.lineup import NamedAgent, load_game_code
 from server.sandbox.archive import pack
@@ -33,7 +33,9 @@ def add(
     """Enter an agent of your own. It replaces any baseline with the same name."""
     load_game_code(game)
     with remote.connect(staff=True) as course:
-        files, main = NamedAgent.find(agent).bundle(course.get(CompetitionInfo, competition_path(name)).game)
+        competition = course.get(CompetitionInfo, competition_path(name))
+        course_game.check_game(competition)
+        files, main = NamedAgent.find(agent).bundle(competition.game)
         query = {"main": main} | ({"called": called} if called else {})
         headers = {"Content-Type": "application/zip"}
         added = course.call(BaselineInfo, "POST", _path(name), params=query, content=pack(files), headers=headers)

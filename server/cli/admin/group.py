@@ -10,6 +10,7 @@ from server.cli.admin import (
     grades,
     invitations,
     jobs,
+    materials,
     people,
     reports,
     runs,
@@ -40,6 +41,7 @@ for command in (
     jobs.jobs,
 ):
     app.command()(command)
+competitions.app.command()(materials.attach)
 competitions.app.command()(ending.delete)
 people.entrant.command()(ending.erase)
 app.add_typer(competitions.app, name="competition")

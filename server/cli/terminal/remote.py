@@ -72,8 +72,12 @@ class Course:
         return ServerError(f"can't read the reply from {self.url} ({cause}); {advice}", code="not-arena")
 
 
+def config_folder() -> Path:
+    return user_config_path("adx-arena", appauthor=False)
+
+
 def _login_file() -> Path:
-    return user_config_path("adx-arena", appauthor=False) / "login.json"
+    return config_folder() / "login.json"
 
 
 def save_login(url: str, token: str) -> Path:

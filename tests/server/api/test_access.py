@@ -16,7 +16,8 @@ from tests.support.servers import ADMIN_TOKEN
 ROUTES = {
     "public": """ask_for_link
         health metrics get_leaderboard list_competitions get_competition list_runs get_run get_agent""",
-    "any token": """get_me list_libraries list_games get_market get_game get_practice get_practice_game""",
+    "any token": """get_me list_libraries list_games get_market get_game get_practice get_practice_game
+        get_materials get_game_file""",
     "student or instructor": """stop_practice submit_practice download_practice""",
     "owner or staff": """get_submission get_status list_practices""",
     "owner or instructor": """download_submission submit revert_to_submission practise""",
@@ -24,7 +25,7 @@ ROUTES = {
     "staff": """start_run get_failing extend list_extensions reset_token""",
     "instructor": """create_competition change_competition cancel_runs freeze unfreeze get_gradebook
         fill_column get_code download_code
-        add_baseline list_baselines remove_baseline
+        attach_materials add_baseline list_baselines remove_baseline
         rerun get_run_setup
         invite list_letters reissue_tokens list_orphans erase remove_competition
         get_log list_people add_person import_people change_person change_role revoke_token back_up prune_games
@@ -40,6 +41,7 @@ PAGES = {
         invitation.invitation_page invitation.accept_invitation invitation.ask_for_new_link
         forms.pages.result forms.pages.question forms.pages.own_token""",
     "any token": """student.own_page student.entry_page games.game_page games.game_chart
+        materials.materials_page materials.download_material
         market.market_page market.market_file market.market_chart forms.pages.attachment
         practices.practice_page practices.practice_game_page practices.practice_game_chart""",
     "student or instructor": """practices.download_practice practices.stop_practice practices.submit_practice""",
@@ -48,6 +50,7 @@ PAGES = {
         staff.entrants.entrants_page staff.entrants.extend student.entry_page_for_staff
         staff.people.people_page staff.person.person_page staff.person.reset_token""",
     "instructor": """staff.overview.prune_games staff.overview.back_up staff.overview.download_backup
+        staff.materials.attaching_page staff.materials.attach_materials staff.materials.remove_material
         staff.settings.new_page staff.settings.create_competition staff.settings.settings_page
         staff.settings.change_competition staff.settings.copy_competition staff.settings.remove_competition
         staff.runs.start_final staff.runs.unfreeze staff.runs.run_page staff.runs.cancel staff.runs.freeze

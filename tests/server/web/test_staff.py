@@ -30,7 +30,7 @@ def test_every_game_can_be_created_from_its_form_as_it_comes(course, staff):
         assert page.url.path == f"/staff/competitions/{game}/settings", text(page)
         by_route = course.create(f"{game}-2", game)
         assert course.get(f"/competitions/{game}")["game"] == by_route["game"]
-        assert "arena test my_agent.py --game" in text(staff.get(f"/competitions/{game}/rules"))
+        assert f"arena get {game}" in text(staff.get(f"/competitions/{game}/rules"))
 
 
 def test_bad_fields_are_marked_and_nothing_changes(course, staff):

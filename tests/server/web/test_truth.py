@@ -43,7 +43,7 @@ def test_a_crashed_match_is_told_truly_and_its_command_replays_it(course, window
     page.goto("competitions/c")
     names = page.locator(".standings tbody a").all_inner_texts()
     assert len(set(names)) == 2 and all(name.startswith("my-agent #") for name in names)
-    says(page, "arena test my_agent.py --game prisoners-dilemma --set rounds=40")
+    says(page, "arena test my_agent.py --competition c", "rounds 40")
     assert fits(page)
 
     games = [each["id"] for each in course.get("/runs/1/games", tokens[0])]

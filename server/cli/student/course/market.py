@@ -6,7 +6,7 @@ from pathlib import Path
 from agent_sdk.core.blame import game_code
 from agent_sdk.core.errors import UsageError
 from agent_sdk.games.registry import kind_named
-from server.cli.terminal import lineup, options, output, remote
+from server.cli.terminal import course_game, lineup, options, output, remote
 from server.cli.terminal.plots import check_chart_file, save_chart
 from server.wire.market import RunMarket
 
@@ -31,6 +31,8 @@ def market(
     lineup.load_game_code(game)
     with remote.connect(staff=True) as course:
         found = course.get(RunMarket, f"/runs/{remote.choose_run(course, competition, run).id}/market")
+        if plot:
+            course_game.require_kind(course, found.kind)
     if plot:
         _draw(found, plot)
     title = f"{found.competition}, run {found.run}: the market, from {found.source}\n"

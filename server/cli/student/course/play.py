@@ -6,9 +6,9 @@ from contextlib import suppress
 import typer
 
 from agent_sdk.client.live import LiveAgent
-from agent_sdk.client.wire import Ending
+from agent_sdk.client.wire import Connection, Ending
 from agent_sdk.core.errors import ServerError
-from server.cli.terminal import options, output, remote
+from server.cli.terminal import course_game, options, output, remote
 from server.cli.terminal.faults import FaultLog, mistake
 from server.cli.terminal.lineup import NamedAgent, load_game_code
 from server.cli.terminal.remote import Course
@@ -20,10 +20,16 @@ _REPORT_EVERY = 10
 
 class _Chatty(LiveAgent):
     course: Course
+    competition: str
     saver = Saver(None)
     games = 0
     total = 0.0
     told: frozenset[str] = frozenset()
+
+    def join(self) -> Connection:
+        """It joins again after the server has restarted, which is when a game's code changes."""
+        course_game.require_game(remote.choose_competition(self.course, self.competition))
+        return super().join()
 
     def on_notice(self, message: str) -> None:
         output.notice(message)
@@ -64,17 +70,18 @@ def play(
 ) -> None:
     """Connect an agent to a live competition, and play every run until Ctrl-C."""
     load_game_code(game)
-    named = NamedAgent.load(agent, keep_state=True)
-    if named.fault:
-        faults = FaultLog()
-        faults.add(0, agent, [named.fault])
-        faults.tell()
-        raise typer.Exit(1)
     with remote.connect() as course:
         chosen = remote.choose_competition(course, competition, "live")
+        course_game.require_game(chosen)
+        named = NamedAgent.load(agent, keep_state=True)
+        if named.fault:
+            faults = FaultLog()
+            faults.add(0, agent, [named.fault])
+            faults.tell()
+            raise typer.Exit(1)
         entrant = named.as_contender(chosen.game)
         live = _Chatty(course.client, chosen.name, entrant.name, entrant.factory)
-        live.course, live.saver = course, Saver(save)
+        live.course, live.competition, live.saver = course, chosen.name, Saver(save)
         live.join()
         due = output.when(chosen.next_run, chosen.timezone)
         upcoming = f"The next run is at {due}." if due else "Staff start its runs."

@@ -10,7 +10,7 @@ from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
 from server.cli.student.course.submit import Login, await_verdict, send_files, verdict_lines, warn_if_late, whose
-from server.cli.terminal import options, output, remote
+from server.cli.terminal import course_game, options, output, remote
 from server.cli.terminal.faults import explanation, mistake
 from server.cli.terminal.lineup import NamedAgent, load_game_code
 from server.cli.terminal.remote import Course
@@ -132,6 +132,7 @@ def practice(
             return _list(course, remote.choose_competition(course, competition, "upload"), login, as_json=as_json)
         if agent:
             chosen = remote.choose_competition(course, competition, "upload")
+            course_game.check_game(chosen)
             files, main = NamedAgent.find(agent).bundle(chosen.game)
             query = {"main": main} | whose(login) | ({"games": str(games)} if games else {})
             found = send_files(course, PracticeDetail, chosen, "practices", files, query)

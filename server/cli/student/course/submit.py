@@ -11,7 +11,7 @@ from agent_sdk.agents.finding import listing
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.text import count, one_line
-from server.cli.terminal import options, output, remote
+from server.cli.terminal import course_game, options, output, remote
 from server.cli.terminal.faults import explanation
 from server.cli.terminal.lineup import NamedAgent, load_game_code
 from server.cli.terminal.missing import advice_on_missing
@@ -99,6 +99,7 @@ def submit(
     load_game_code(game)
     with remote.connect(staff=login is not None) as course:
         chosen = remote.choose_competition(course, competition, "upload")
+        course_game.check_game(chosen)
         named = NamedAgent.find(agent)
         files, main = named.bundle(chosen.game)
         warn_if_late(course, chosen, login)

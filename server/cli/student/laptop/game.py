@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from agent_sdk.agents.samples import samples_for, starter
+from agent_sdk.client.http import competition_path
 from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError
@@ -17,7 +18,8 @@ from agent_sdk.core.settings import typed
 from agent_sdk.games.conformance.suite import run_checks
 from agent_sdk.games.registry import BUILT_IN, catalogue, is_code, loading_problems, open_game
 from server.cli.student.laptop.target import Target
-from server.cli.terminal import options, output
+from server.cli.terminal import options, output, remote
+from server.wire.materials import Materials
 
 app = typer.Typer(help="The games and their rules.", no_args_is_help=True)
 
@@ -64,6 +66,13 @@ def check(game: options.GameArgument, settings: options.Set = None, as_json: opt
     raise typer.Exit(0 if passed else 1)
 
 
+def _staffs_starter(target: Target) -> str | None:
+    if not (target.competition and target.competition.own_starter):
+        return None
+    with remote.connect(staff=True) as course:
+        return course.get(Materials, f"{competition_path(target.competition.name)}/materials").starter
+
+
 def new(
     game: Annotated[str | None, typer.Argument(metavar="GAME", help=options.GAME_HELP)] = None,
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Where to write it; my_agent.py.")] = None,
@@ -80,7 +89,7 @@ def new(
         raise UsageError(f"an agent's file must end in .py, and {file} doesn't")
     if file.exists():
         raise UsageError(f"{file} already exists; name another file")
-    source = starter(rules)
+    source = _staffs_starter(target) or starter(rules)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(source, encoding="utf-8")
     implied = type(rules) in BUILT_IN and [kind.agent_type for kind in BUILT_IN].count(rules.agent_type) == 1

@@ -20,12 +20,13 @@ from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.story import Cell, Section, Story
 from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.game import Terms
+from agent_sdk.core.plain import Plain
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.core.text import count, one_line
 from agent_sdk.games.registry import kind_named, restore_game
 from agent_sdk.referee.record import Record, SeatView, to_plain
-from agent_sdk.referee.replay import load_record, parse_record, reading, retry, verify, view_of
-from server.cli.terminal import lineup, options, output, remote
+from agent_sdk.referee.replay import parse_record, read_record_file, reading, retry, verify, view_of
+from server.cli.terminal import course_game, lineup, options, output, remote
 from server.cli.terminal.plots import check_chart_file, save_chart
 from server.wire.people import Me
 
@@ -48,13 +49,28 @@ class Spent(NamedTuple):
     wall_seconds: float
 
 
-def _open_record(reference: str, seat: int | None) -> Record | SeatView:
+def _kind_in(data: Plain) -> str:
+    """Empty for a damaged record, which `parse_record` explains."""
+    match data:
+        case {"game": {"kind": str(kind)}}:
+            return kind
+    return ""
+
+
+def _open_record(reference: str, seat: int | None, competition: str | None) -> Record | SeatView:
+    if competition is not None:
+        with remote.connect(staff=True) as course:
+            course_game.require_game(remote.choose_competition(course, competition))
     if not re.fullmatch(r"p?[0-9]+", reference):
-        return load_record(Path(reference))
+        data = read_record_file(reference)
+        course_game.open_fetched(_kind_in(data))
+        return parse_record(data, reference)
     path = f"/practice-games/{reference[1:]}" if reference.startswith("p") else f"/games/{reference}"
     with remote.connect(staff=True) as course:
         one_seat = {"seat": seat or 0} if course.get(Me, "/me").role == "ta" else {}  # a TA gets no whole record
-        return parse_record(course.client.call("GET", path, params=one_seat), f"game {reference}")
+        data = course.client.call("GET", path, params=one_seat)
+        course_game.require_kind(course, _kind_in(data))
+    return parse_record(data, f"game {reference}")
 
 
 def _fault_lines(faults: list[Fault], turn_word: str) -> list[str]:
@@ -188,13 +204,16 @@ def replay(
     market: Annotated[
         bool, typer.Option("--market", help="In a whole record: what all the seats paid or chose.")
     ] = False,
+    competition: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For a file: check your copy of the game against this one's.")
+    ] = None,
 ) -> None:
     """Tell a game turn by turn, draw it, or run your agent through it again."""
     check_chart_file(plot)
     if debug and agent is None:
         raise typer.BadParameter("it needs --agent", param_hint="--pdb")
     lineup.load_game_code(game)
-    opened = _open_record(record, seat)
+    opened = _open_record(record, seat, competition)
     view = view_of(opened, seat)
     kind = kind_named(view.game.kind)
     story = view.tell()

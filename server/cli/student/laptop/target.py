@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game, Terms
-from agent_sdk.games.registry import is_code, kind_named, named_game
+from agent_sdk.games.registry import is_code, kind_named, named_game, open_code, outside_origin
 from agent_sdk.referee.turns import TimeLimits
 from agent_sdk.tournament.field import Contender
-from server.cli.terminal import lineup, options, output, remote
+from server.cli.terminal import course_game, lineup, options, output, remote
 from server.wire.competitions import CompetitionInfo, Limits
 
 
@@ -33,6 +34,9 @@ class Target:
         with remote.connect() as course:
             chosen = remote.choose_competition(course, competition)
         terms = chosen.game
+        if chosen.game_source and game and is_code(game) and open_code(Path(game)).kind != terms.kind:
+            raise UsageError(f"{chosen.name} plays {terms.id}, not {game}; leave out --game")
+        course_game.require_game(chosen)
         kind = kind_named(terms.kind)
         if unknown := terms.settings.keys() - kind.Settings.model_fields.keys():
             raise UsageError(
@@ -49,6 +53,12 @@ class Target:
         chosen_settings = terms.settings | given
         output.notice(f"As in {chosen.name}: {output.settings_line(chosen_settings)}")
         return cls(game or terms.id, chosen_settings, chosen)
+
+    @property
+    def game_file(self) -> str | None:
+        """The code that another process must load to know the game."""
+        origin = outside_origin(kind_named(self.competition.game.kind)) if self.competition else None
+        return origin.path if origin and origin.is_file else self.game
 
     def line_up(self, references: Sequence[str], *, keep_state: bool = False) -> tuple[Game, list[Contender]]:
         loaded = lineup.load_all(references, keep_state=keep_state)

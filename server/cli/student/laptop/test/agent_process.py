@@ -17,12 +17,12 @@ from agent_sdk.core.errors import ArenaError, UsageError
 class AgentProcess:
     """The parent's end. The child runs `hosting.py`."""
 
-    def __init__(self, reference: str, game: str | None) -> None:
+    def __init__(self, reference: str) -> None:
         self._reference = reference
         # The child is killed in the end, so it can't remove its own temporary files, such as an unpacked zip.
         self._temporary = tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.hosting", reference, game or ""],
+            [sys.executable, "-P", "-m", f"{__package__}.hosting", reference],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, "PYTHONHASHSEED": "0", "TMPDIR": self._temporary.name},  # sets in the server's order

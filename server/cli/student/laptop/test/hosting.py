@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from agent_sdk.agents.watchdog import Watchdog
@@ -17,10 +18,11 @@ from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.game import Terms
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.seeding import seed_globals
+from agent_sdk.games.registry import is_code, open_file
 from agent_sdk.referee.record import SeatView
 from agent_sdk.referee.replay import retry
 from server.cli.student.laptop.test.agent_process import ParentPipes
-from server.cli.terminal.lineup import TURN_SECONDS, NamedAgent, load_game_code
+from server.cli.terminal.lineup import TURN_SECONDS, NamedAgent
 from server.cli.terminal.quiet import quiet_libraries
 from server.sandbox.child.forbidden import on_forbidden_call, on_misspelled_path
 
@@ -41,7 +43,7 @@ class _ForfeitingAgent(LiveAgent):
     forfeits_after_timeout = True
 
 
-def _host(reference: str, game: str, parent: ParentPipes) -> None:
+def _host(reference: str, parent: ParentPipes) -> None:
     reported: set[tuple[str, str]] = set()
     retrying = False
 
@@ -61,7 +63,8 @@ def _host(reference: str, game: str, parent: ParentPipes) -> None:
         warn(where, advice)
 
     quiet_libraries()
-    load_game_code(game)
+    if (game := parent.order()["game"]) and is_code(game):
+        open_file(Path(game))
     found = NamedAgent.find(reference)
     if found.file:
         on_forbidden_call(found.file.path.parent, forbidden)
@@ -96,7 +99,7 @@ if __name__ == "__main__":
     pipes = ParentPipes()
     with suppress(KeyboardInterrupt, ArenaError, BrokenPipeError):
         try:
-            _host(sys.argv[1], sys.argv[2], pipes)
+            _host(sys.argv[1], pipes)
         except UsageError as error:
             pipes.report(usage=str(error))
     os._exit(0)

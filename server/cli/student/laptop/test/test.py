@@ -20,7 +20,9 @@ def test(
 ) -> None:
     """Try an agent against a table of bots, on a real server over HTTP."""
     # The child starts first, so that it loads the agent while this process loads the server.
-    with AgentProcess(agent, game) as child:
+    with AgentProcess(agent) as child:
+        if competition is None:
+            child.send(game=game)
         with importing():
             from server.cli.student.laptop.target import Target
             from server.cli.student.laptop.test.against_bots import play_against_bots, tell_games
@@ -28,6 +30,8 @@ def test(
 
         saver = Saver(save)
         target = Target.of(game, settings, competition)
+        if competition is not None:  # only the server could say which file is the game
+            child.send(game=target.game_file)
         results = play_against_bots(child, agent, target, games, seed, against or [], saver)
     tell_games(results, as_json)
     saver.tell()
