@@ -9,7 +9,7 @@ import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
-from server.api import entrant, errors, invitations, live, materials, openapi, practices, public, submissions
+from server.api import computers, entrant, errors, invitations, live, materials, openapi, practices, public, submissions
 from server.api.access import current_client, is_staff
 from server.api.staff import baselines, competitions, ending, grades, operations, people
 from server.arena import Arena
@@ -51,7 +51,7 @@ def create_app(arena: Arena, *, pages: bool = True) -> FastAPI:
 
         add_pages(app)
     staff = (competitions, baselines, grades, people, ending, operations)
-    for module in (public, live, entrant, materials, submissions, practices, invitations, *staff):
+    for module in (public, live, entrant, materials, submissions, practices, invitations, computers, *staff):
         # Live play goes by the caller's own entrants, of which a student has none in a draft.
         hiding = [] if module in (live, *staff) else [hiding_staff_only(is_staff)]
         app.include_router(

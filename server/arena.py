@@ -14,7 +14,9 @@ from server.config import Config
 from server.course import baselines, competitions, practices, submissions
 from server.course.access.link_requests import LinkRequests
 from server.course.access.mail_queue import MailQueue
-from server.course.access.tokens import Caller, authenticate, mark_used
+from server.course.access.sign_ins import SignIns
+from server.course.access.throttle import Throttle
+from server.course.access.tokens import Caller, mark_used
 from server.course.archives import Upload
 from server.course.errors import Refusal
 from server.course.setting_up import ChangeCompetition, CreateCompetition
@@ -52,6 +54,7 @@ from server.wire.submissions import BaselineInfo, SubmissionInfo
 _VERDICT_SECONDS = 25.0  # less than proxies commonly wait
 _PRUNE_EVERY = 600.0
 _MAIL_EVERY = 0.5
+_LOGIN_CODES_A_MINUTE = 60  # from one network address
 
 
 def open_database(config: Config) -> Database:
@@ -88,6 +91,8 @@ class Arena:
         self.database = open_database(config)
         self.cache = ReadCache(self.database)
         self.markets = MarketCache(self.database, self.cache)
+        self.sign_ins = SignIns(config.admin_token.get_secret_value() if config.admin_token else None)
+        self.login_codes = Throttle(_LOGIN_CODES_A_MINUTE)
         self.lobby = Lobby()
         self.mail = MailQueue(self.database, config)
         self.mailing = PeriodicTask("mail", _MAIL_EVERY, self.mail.send_due)
@@ -131,11 +136,13 @@ class Arena:
         return prune_expired(self.database)
 
     async def identify(self, token: str | None) -> Caller:
-        admin = self.config.admin_token and self.config.admin_token.get_secret_value()
-        caller = await self.cache.read(("caller", token), lambda session: authenticate(session, token, admin or None))
+        caller = await self.cache.read(("caller", token), partial(self.sign_ins.by_token, token=token))
         if token and caller.first_use:
             await to_thread.run_sync(self._mark_used, token)
         return caller
+
+    async def identify_browser(self, secret: str | None) -> Caller:
+        return await self.cache.read(("browser", secret), partial(self.sign_ins.by_session, secret=secret))
 
     def _mark_used(self, token: str) -> None:
         with suppress(OperationalError), self.database.write() as session:  # a full disk shouldn't stop readers

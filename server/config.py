@@ -1,15 +1,27 @@
 """A server's settings. Each is also an environment variable, such as ARENA_DATABASE_URL."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from agent_sdk.client.http import is_loopback
 from agent_sdk.core.errors import UsageError, describe_invalid
 from server.sandbox import trusted
 from server.sandbox.support import SandboxOptions, usable_cores
 from server.sandbox.worker.memory_budget import LEAST_MB, MemoryBudget
+
+
+def _secure(url: str) -> str:
+    parts = urlsplit(url)
+    if not parts.hostname or not (parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname))):
+        raise ValueError("it must begin with https://, unless it is on this machine's loopback")
+    return url
+
+
+SecureUrl = Annotated[str, AfterValidator(_secure)]
 
 
 class Config(BaseSettings):
@@ -46,6 +58,20 @@ class Config(BaseSettings):
     smtp_from: str | None = Field(None, pattern=r"^[^\r\n]+@[^\s@]+$")
     invite_hours: float = Field(168, ge=1, le=8760)
     """How long a mailed link works."""
+    oidc_issuer: SecureUrl | None = None
+    """The campus's OpenID Connect provider."""
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_claim: str | None = None
+    """What a first sign-in is matched to the roster by, in place of a verified email address."""
+
+    @model_validator(mode="after")
+    def _whole_provider(self) -> Self:
+        needed = {name: getattr(self, f"oidc_{name}") for name in ("issuer", "client_id", "client_secret")}
+        if (self.oidc_claim or any(needed.values())) and not all(needed.values()):
+            missing = " and ".join(f"ARENA_OIDC_{name.upper()}" for name, value in needed.items() if not value)
+            raise UsageError(f"campus sign-in also needs {missing}")
+        return self
 
     @classmethod
     def read(cls, **flags: Any) -> Self:

@@ -47,6 +47,7 @@ def person_info(person: Person) -> PersonInfo:
         teams={name: entrant.team for name, entrant in entrants.items() if entrant.team != usual},
         ids={name: entrant.key for name, entrant in entrants.items()},
         has_token=person.token_hash is not None,
+        campus=person.campus_subject is not None,
     )
 
 

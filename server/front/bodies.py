@@ -49,7 +49,7 @@ class BodyLimit:
         A small form is left to its route. If it is sent twice, the first sending may have ended the session.
         """
         if access.caller_of not in _needs(route.dependant):
-            caller = admit(request, await self._arena.identify(request.cookies.get(SESSION)))
+            caller = admit(request, await self._arena.identify_browser(request.cookies.get(SESSION)))
             if route.path.startswith("/staff"):
                 caller.as_staff()
 

@@ -1,7 +1,7 @@
 """The tables. A change here needs a migration."""
 
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from sqlalchemy import (
     JSON,
@@ -29,6 +29,7 @@ from server.wire.runs import RunStatus
 from server.wire.submissions import Verdict
 from server.wire.upkeep import JobKind, JobStatus
 
+SignInKind = Literal["browser", "computer"]
 ACTIVE: tuple[RunStatus, ...] = ("queued", "running")
 
 
@@ -72,6 +73,7 @@ class Base(DeclarativeBase):
         JobStatus: Text,
         LetterStatus: Text,
         PracticeStatus: Text,
+        SignInKind: Text,
     }
 
 
@@ -98,7 +100,7 @@ class RosterTeam(Base):
 
 class Person(Base):
     __tablename__ = "people"
-    __table_args__ = _NO_ID_TWICE
+    __table_args__ = (Index("ix_people_campus_account", "campus_issuer", "campus_subject", unique=True), _NO_ID_TWICE)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     login: Mapped[str]
@@ -114,6 +116,9 @@ class Person(Base):
     withdrawn: Mapped[bool] = mapped_column(default=False)
     token_hash: Mapped[str | None] = mapped_column(unique=True)
     token_used: Mapped[bool] = mapped_column(default=False)
+    """Whether they have got in, in any way, since they got this token."""
+    campus_issuer: Mapped[str | None]
+    campus_subject: Mapped[str | None]
     key: Mapped[str | None] = mapped_column(unique=True)
     """A student's public id, wherever they play alone."""
     roster_team_id: Mapped[int | None] = mapped_column(ForeignKey("roster_teams.id"))
@@ -175,6 +180,29 @@ class Membership(Base):
     competition: Mapped["Competition"] = relationship(viewonly=True)
     person: Mapped[Person] = relationship(viewonly=True)
     entrant: Mapped[Entrant] = relationship(viewonly=True, lazy="joined")
+
+
+class SignIn(Base):
+    """A browser's session, or a computer's own token."""
+
+    __tablename__ = "sign_ins"
+    __table_args__ = _NO_ID_TWICE
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[SignInKind]
+    secret_hash: Mapped[str] = mapped_column(unique=True)
+    person_id: Mapped[int | None] = mapped_column(ForeignKey("people.id", ondelete="CASCADE"))
+    admin_seal: Mapped[str | None]
+    """In place of a person: a digest that ties it to ARENA_ADMIN_TOKEN."""
+    computer_id: Mapped[int | None] = mapped_column(ForeignKey("sign_ins.id", ondelete="CASCADE"))
+    """Of a session that was begun with a computer's token, and ends with it."""
+    code: Mapped[str | None] = mapped_column(unique=True)
+    """A computer's, until someone confirms it."""
+    name: Mapped[str] = mapped_column(default="")
+    address: Mapped[str] = mapped_column(default="")
+    """Where the code was asked for, until it is confirmed."""
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    expires_at: Mapped[datetime | None]
 
 
 class Invitation(Base):

@@ -1,5 +1,6 @@
 """The checks behind `arena doctor`. They change nothing."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from agent_sdk.games.registry import loading_problems
 from server.config import Config
 from server.course.competitions import competition_info, list_competitions
+from server.course.errors import Unavailable
 from server.sandbox.errors import PlatformError
 from server.sandbox.probe import probe_guards
 from server.sandbox.support import sandbox_problem
@@ -57,10 +59,25 @@ def _check_store(config: Config, database: Database) -> Iterator[Check]:
         yield Check("database", False, cause_of(error))
 
 
+def _check_campus(config: Config) -> Iterator[Check]:
+    from server.course.access.provider import CALLBACK, Provider  # late, since every server imports this module
+
+    address = f"{(config.public_url or 'http://127.0.0.1:8000').rstrip('/')}/{CALLBACK}"
+    try:
+        asyncio.run(Provider(config).check(address))
+        yield Check("campus sign-in", True, str(config.oidc_issuer))
+    except Unavailable as error:
+        yield Check("campus sign-in", False, str(error))
+    guess = "" if config.public_url else ", if that is where people find the server; else set ARENA_PUBLIC_URL"
+    yield Check("address to register", True, address + guess, warning=bool(guess))
+
+
 def check_up(config: Config) -> Iterator[Check]:
     with closing(Database(config.database)) as database:
         yield from _check_store(config, database)
     yield from (Check("games", False, each) for each in loading_problems())
+    if config.oidc_issuer:
+        yield from _check_campus(config)
     if problem := sandbox_problem(config.data, *database.files):
         yield Check("sandbox", False, f"{problem}; live competitions work without it")
         return

@@ -8,8 +8,8 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
 
 from server.failures import Failure
-from server.web.rendering import local_path, page, redirect
-from server.web.visitor import Visitor, visitor_of
+from server.web.rendering import page, redirect
+from server.web.visitor import Visitor, local_path, visitor_of
 
 _NO_PAGE = "there is no page at this address; check that it was copied whole"
 

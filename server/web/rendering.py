@@ -22,7 +22,7 @@ from server.course.materials.installing import install_command
 from server.web.forms.shown import ShownForm
 from server.web.how_to_enter import HowToEnter
 from server.web.markdown import markdown
-from server.web.visitor import RECEIPT, Visitor
+from server.web.visitor import RECEIPT, Visitor, local_path, site_url
 from server.wire.people import ROLE_NAMES
 from server.wire.steps import without_commands
 from server.wire.times import how_late
@@ -105,24 +105,8 @@ def _templates() -> Environment:
     return templates
 
 
-def local_path(request: Request) -> str:
-    """The request's path below the site's top, with no leading slash."""
-    path: str = request.scope["path"]
-    prefix = request.scope.get("root_path", "")
-    return path.removeprefix(f"{prefix}/") if path.startswith(f"{prefix}/") else path.removeprefix("/")
-
-
 def top(request: Request) -> str:
     return "../" * local_path(request).count("/") or "./"
-
-
-def site_url(visitor: Visitor) -> str:
-    """What students pass to `arena login`."""
-    request = visitor.request
-    guessed = (
-        f"{request.scope['scheme']}://{request.headers.get('host', '')}{request.headers.get('x-forwarded-prefix', '')}"
-    )
-    return (visitor.arena.config.public_url or guessed).rstrip("/")
 
 
 def _here(request: Request) -> str:
@@ -146,7 +130,7 @@ def render(request: Request, caller: Caller | None, template: str, **context: An
 
 def page(visitor: Visitor, template: str, *, status: int = 200, **context: Any) -> Response:
     receipt = visitor.receipt
-    own = {"form_key": visitor.form_key, "site": site_url(visitor), "receipt": receipt}
+    own = {"form_key": visitor.form_key, "site": site_url(visitor.request), "receipt": receipt}
     if receipt:
         receipt.seen = True
     if receipt and receipt.failed and status == 200:

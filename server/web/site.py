@@ -9,8 +9,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from server.course.access.throttle import Throttle
 from server.hiding import hiding_staff_only
-from server.web import agents, games, invitation, market, materials, practices, sign_in, standings, student
+from server.web import agents, games, market, materials, practices, standings, student
 from server.web.charts.cache import ChartCache
+from server.web.entering import campus, computers, invitation, sign_in
 from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
@@ -18,10 +19,10 @@ from server.web.staff import entrants, grading, overview, people, person, runs, 
 from server.web.staff import materials as attaching
 from server.web.visitor import visitor_of
 
-_PUBLIC = (standings, agents, games, market, materials, sign_in, invitation, receipt_pages, student, practices)
-ROUTERS = [
-    module.router for module in (*_PUBLIC, overview, settings, runs, entrants, grading, people, person, attaching)
-]
+_PUBLIC = (standings, agents, games, market, materials, receipt_pages, student, practices)
+_ENTERING = (sign_in, campus, invitation, computers)
+_STAFF = (overview, settings, runs, entrants, grading, people, person, attaching)
+ROUTERS = [module.router for module in (*_PUBLIC, *_ENTERING, *_STAFF)]
 
 
 class _UnderPrefix:
@@ -48,6 +49,7 @@ async def _is_staff(request: Request) -> bool:
 def add_pages(app: FastAPI) -> None:
     app.state.chart_cache = ChartCache(app.state.arena.database)
     app.state.throttle = Throttle(sign_in.FAILURES_A_MINUTE)
+    app.state.trips = campus.Trips()
     app.state.receipts = Receipts()
     for router in ROUTERS:
         hiding = [] if router.prefix == "/staff" else [hiding_staff_only(_is_staff)]

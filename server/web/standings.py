@@ -23,8 +23,8 @@ from server.results.history import recent_leads
 from server.web.board import current_board, run_board
 from server.web.charts.cache import ChartCache, TheAppearance
 from server.web.charts.drawing import Appearance, draw_leads
-from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render, site_url
-from server.web.visitor import TheVisitor, Visitor, visitor_of
+from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render
+from server.web.visitor import TheVisitor, Visitor, site_url, visitor_of
 from server.wire.runs import Pooled
 
 router = APIRouter()
@@ -44,7 +44,7 @@ def _extensions(caller: Caller | None, session: Session) -> dict[str, datetime |
 
 async def _shared_page(visitor: Visitor, name: str, template: str) -> bytes:
     """Rendered once for everyone who sees the same."""
-    cache, caller, site = visitor.arena.cache, visitor.caller, site_url(visitor)
+    cache, caller, site = visitor.arena.cache, visitor.caller, site_url(visitor.request)
     board = await cache.read(("board", name), partial(current_board, name))
     return await cache.read(
         (template, name, caller, site),

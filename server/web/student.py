@@ -11,6 +11,7 @@ from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import show
 from server.admission import open_to_tas
 from server.course import submissions
+from server.course.access.computers import list_computers
 from server.course.competitions import get_competition, list_competitions
 from server.course.errors import Checks
 from server.course.teams import entrant_meant
@@ -42,7 +43,8 @@ def own_page(visitor: TheVisitor) -> Response:
             for each in list_competitions(session)
             if each.name in caller.entrants
         ]
-    return page(visitor, "student/me", statuses=statuses)
+        computers = list_computers(session, visitor.arena.sign_ins, caller)
+    return page(visitor, "student/me", statuses=statuses, computers=computers)
 
 
 def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Response:

@@ -2,29 +2,33 @@
 
 import hashlib
 import hmac
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Annotated
+from urllib.parse import urlsplit
 
+from anyio import to_thread
 from fastapi import Depends, Request, Response
+from sqlalchemy.orm import Session
 from starlette.datastructures import FormData
 
 from server.admission import admit
 from server.arena import Arena
+from server.course.access.sign_ins import SESSION_DAYS, end_session
 from server.course.access.tokens import Caller
 from server.course.errors import Forbidden, Unauthenticated
+from server.store.database import Database
 from server.web.forms.receipts import Receipt, Receipts
 
 SESSION = "arena_session"
-"""It holds the token itself, so resetting or revoking a token signs its owner out everywhere."""
+"""The secret of a browser's session. It is no token, and no token works in its place."""
 
 VISIT = "arena_visit"
 """A random value that protects the sign-in form, before there is a session, and tells browsers apart."""
 
 RECEIPT = "done"
 """The query parameter that names a receipt."""
-_MONTH = 30 * 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -73,19 +77,47 @@ def form_key(secret: str) -> str:
     return hmac.new(secret.encode(errors="replace"), b"form", hashlib.sha256).hexdigest()
 
 
-def set_cookie(request: Request, response: Response, name: str, value: str | None) -> None:
-    """Only from pages at the top of the site: with no Path, the browser scopes it to our prefix, whatever that is."""
-    secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https://")
-    response.set_cookie(
-        name, value or "", _MONTH if value else 0, path=None, secure=secure, httponly=True, samesite="lax"
+def local_path(request: Request) -> str:
+    """The request's path below the site's top, with no leading slash."""
+    path: str = request.scope["path"]
+    prefix = request.scope.get("root_path", "")
+    return path.removeprefix(f"{prefix}/") if path.startswith(f"{prefix}/") else path.removeprefix("/")
+
+
+def site_url(request: Request) -> str:
+    """What students pass to `arena login`."""
+    guessed = (
+        f"{request.scope['scheme']}://{request.headers.get('host', '')}{request.headers.get('x-forwarded-prefix', '')}"
     )
+    return str(request.app.state.arena.config.public_url or guessed).rstrip("/")
 
 
-def set_session(request: Request, response: Response, token: str | None) -> None:
-    """Sign the browser in, or out."""
+def set_cookie(request: Request, response: Response, name: str, value: str | None) -> None:
+    """At the top of the site it needs no Path: the browser scopes it to our prefix, even one that a proxy hides."""
+    site = urlsplit(site_url(request)) if "/" in local_path(request) else None
+    schemes = request.url.scheme, urlsplit(request.headers.get("origin", "")).scheme, site and site.scheme
+    seconds, path = SESSION_DAYS * 86_400 if value else 0, (site.path or "/") if site else None
+    response.set_cookie(name, value or "", seconds, path=path, secure="https" in schemes, httponly=True, samesite="lax")
+
+
+async def change_session(request: Request, begin: Callable[[Session], str] | None) -> str | None:
+    """End the browser's session, if it has one. `begin` begins the next, whose secret is returned."""
+    database: Database = request.app.state.arena.database
+
+    def change() -> str | None:
+        with database.write() as session:
+            database.take_turn(session)  # with any step that signs this person out
+            end_session(session, request.cookies.get(SESSION, ""))
+            return begin(session) if begin else None
+
+    return await to_thread.run_sync(change)
+
+
+def set_session(request: Request, response: Response, secret: str | None) -> None:
+    """Tell the browser what `change_session` did."""
     receipts: Receipts = request.app.state.receipts
-    receipts.disown(request.cookies.get(VISIT, ""), request.cookies.get(SESSION, ""), token)
-    set_cookie(request, response, SESSION, token)
+    receipts.disown(request.cookies.get(VISIT, ""), request.cookies.get(SESSION, ""), secret)
+    set_cookie(request, response, SESSION, secret)
 
 
 def with_receipt(path: str, receipt: Receipt) -> str:
@@ -95,9 +127,9 @@ def with_receipt(path: str, receipt: Receipt) -> str:
 async def visitor_of(request: Request) -> Visitor:
     arena: Arena = request.app.state.arena
     caller = None
-    if token := request.cookies.get(SESSION):
+    if secret := request.cookies.get(SESSION):
         with suppress(Unauthenticated):
-            caller = await arena.identify(token)
+            caller = await arena.identify_browser(secret)
     return Visitor(request, arena, caller)
 
 

@@ -79,6 +79,7 @@ class PersonInfo(Reply):
     team: str | None = Field(description="On the roster.")
     withdrawn: bool
     has_token: bool
+    campus: bool = Field(False, description="Whether a campus account is linked to them.")
     email: str = ""
     section: str = ""
     teams: dict[str, str | None] = Field({}, description="By competition, where it isn't `team`; null for none.")

@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from server.admission import open_to_tas
 from server.api.access import Staff, StaffSteps, TheArena
 from server.course import people
+from server.course.access.campus import Unlink
 from server.course.access.reissuing import ResetToken, RevokeToken
 from server.course.access.roles import ChangeRole
 from server.course.roster.changes import AddPerson, ChangePerson
@@ -78,3 +79,9 @@ def reset_token(login: str, steps: StaffSteps) -> Issued:
 @router.delete("/people/{login}/token")
 def revoke_token(login: str, steps: StaffSteps) -> PersonInfo:
     return steps.carry_out(RevokeToken(login, other_way_in=steps.arena.config.admin_token is not None))
+
+
+@router.delete("/people/{login}/campus-account")
+def unlink_campus_account(login: str, steps: StaffSteps) -> PersonInfo:
+    """Their next campus sign-in is matched to the roster anew."""
+    return steps.carry_out(Unlink(login))

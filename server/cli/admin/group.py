@@ -27,6 +27,7 @@ for command in (
     runs.freeze,
     runs.unfreeze,
     runs.runs,
+    people.unlink,
     deadlines.extend,
     deadlines.extensions,
     reports.failing,

@@ -147,10 +147,11 @@ def orphans(as_json: options.Json = False) -> None:
 def add_staff(
     login: Login,
     role: Annotated[Role, typer.Option(case_sensitive=False, help=_ROLES)] = Role.instructor,
+    email: Annotated[str, typer.Option(metavar="ADDRESS", help="For campus sign-in, if the login isn't it.")] = "",
     as_json: options.Json = False,
 ) -> None:
     """Add a member of staff and make their token."""
-    _add({"login": login, "staff": True, "role": role}, False, as_json)
+    _add({"login": login, "staff": True, "role": role, "email": email}, False, as_json)
 
 
 @staff.command("list")
@@ -189,6 +190,13 @@ def revoke(login: Login, as_json: options.Json = False) -> None:
     with remote.connect(staff=True) as course:
         person = course.call(PersonInfo, "DELETE", f"/people/{segment(login)}/token")
     output.report(as_json, person, f"{person.login} has no token now.")
+
+
+def unlink(login: Login, as_json: options.Json = False) -> None:
+    """Undo someone's link to a campus account, and sign their browsers and computers out."""
+    with remote.connect(staff=True) as course:
+        person = carry_out(course, PersonInfo, "DELETE", f"/people/{segment(login)}/campus-account", yes=True)
+    output.report(as_json, person, f"{person.login} is linked to no campus account now.")
 
 
 @roster.command("import")

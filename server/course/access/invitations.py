@@ -9,7 +9,7 @@ from agent_sdk.core.documents.story import Section
 from agent_sdk.core.text import count
 from server.config import Config
 from server.course.access import mail
-from server.course.access.tokens import Caller, cancel_links, hash_token, issue_token
+from server.course.access.tokens import Caller, cancel_links, hash_token, issue_token, sign_out
 from server.course.errors import NotFound
 from server.course.steps import Step
 from server.course.teams import get_person
@@ -113,6 +113,7 @@ def accept(session: Session, code: str) -> Issued:
     if not session.scalar(select(Invitation.person_id).where(Invitation.token_hash == hash_token(code))):
         raise _dead_link()
     cancel_links(session, person)
+    sign_out(session, person, ["browser"])  # a link is also how a student signs in anew, so their computers stay
     token = issue_token(person)
     person.token_used = True
     return Issued(login=person.login, token=token)

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.text import count
 from server.course.access.invitations import address_of, admitted_students
 from server.course.access.roles import require_another_instructor
-from server.course.access.tokens import Caller, cancel_links, issue_token
+from server.course.access.tokens import Caller, cancel_links, issue_token, sign_out
 from server.course.people import issued_to, person_info
 from server.course.steps import Step
 from server.course.teams import get_person
@@ -41,6 +41,7 @@ class ResetToken(Step[Issued]):
     def apply(self, session: Session, caller: Caller, preview: Preview) -> Issued:
         person = get_person(session, self.login)
         cancel_links(session, person)
+        sign_out(session, person)
         caller.log(session, f"reset the token of {person.login}")
         return issued_to(person)
 
@@ -55,12 +56,18 @@ class RevokeToken(Step[PersonInfo]):
         person = get_person(session, self.login)
         require_another_instructor(session, person, other_way_in=self.other_way_in)
         notes = [] if person.staff else ["Their submissions play on."]
+        notes += (
+            ["Their campus account won't let them in either, until you reset the token."]
+            if person.campus_subject
+            else []
+        )
         return Preview(action=f"Revoke the token of {person.login}", touched=_signed_out(person), notes=notes)
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> PersonInfo:
         person = get_person(session, self.login)
         person.token_hash = None
         cancel_links(session, person)
+        sign_out(session, person)
         caller.log(session, f"revoked the token of {person.login}")
         return person_info(person)
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,8 +12,18 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import suggestion
 from agent_sdk.core.text import show
-from server.course.errors import Forbidden, NotFound, Unauthenticated
-from server.store.models import Competition, Entrant, Invitation, Letter, Membership, Person, StaffAction
+from server.course.errors import Forbidden, NotFound
+from server.store.models import (
+    Competition,
+    Entrant,
+    Invitation,
+    Letter,
+    Membership,
+    Person,
+    SignIn,
+    SignInKind,
+    StaffAction,
+)
 from server.wire.people import Role, role_of
 from server.wire.steps import by_command
 
@@ -25,15 +35,23 @@ def hash_token(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
+def new_token() -> str:
+    return f"arena_{secrets.token_hex(24)}"
+
+
 def issue_token(person: Person) -> str:
     """Give the person a new token in place of any other. This is the only time that it is known."""
-    token = f"arena_{secrets.token_hex(24)}"
+    token = new_token()
     person.token_hash, person.token_used = hash_token(token), False
     return token
 
 
 def mark_used(session: Session, token: str) -> None:
     session.execute(update(Person).where(Person.token_hash == hash_token(token)).values(token_used=True))
+
+
+def sign_out(session: Session, person: Person, kinds: Collection[SignInKind] = ("browser", "computer")) -> None:
+    session.execute(delete(SignIn).where(SignIn.person_id == person.id, SignIn.kind.in_(kinds)))
 
 
 def cancel_links(session: Session, person: Person) -> None:
@@ -113,15 +131,10 @@ def _staff_entrants(session: Session) -> dict[str, OwnEntrant]:
     return {name: OwnEntrant(entrant_id, key) for name, entrant_id, key in session.execute(in_drafts)}
 
 
-def authenticate(session: Session, token: str | None, admin_token: str | None) -> Caller:
-    if not token:
-        raise Unauthenticated("this needs a token; run `arena login URL`, or send `Authorization: Bearer TOKEN`")
-    digest = hash_token(token)
-    if admin_token and secrets.compare_digest(digest, hash_token(admin_token)):
-        return Caller(ADMIN, staff=True, entrants=_staff_entrants(session))
-    person = session.scalar(select(Person).where(Person.token_hash == digest))
+def caller_for(session: Session, person: Person | None) -> Caller:
+    """With no person, the holder of ARENA_ADMIN_TOKEN."""
     if person is None:
-        raise Unauthenticated("the token is unknown, or was reset or revoked; ask the course's staff for a new one")
+        return Caller(ADMIN, staff=True, entrants=_staff_entrants(session))
     if person.staff:
         return Caller(person.login, True, person.id, entrants=_staff_entrants(session), ta=person.ta)
     placed = (
@@ -149,4 +162,6 @@ def first_admin_token(session: Session) -> str | None:
     admin = admin or Person(login=ADMIN, folded_login=ADMIN, staff=True)
     admin.ta = False
     session.add(admin)
+    session.flush()
+    sign_out(session, admin)
     return issue_token(admin)

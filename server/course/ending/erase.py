@@ -8,7 +8,8 @@ from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
-from server.course.access.tokens import Caller, cancel_links
+from server.course.access.campus import unlink
+from server.course.access.tokens import Caller, cancel_links, sign_out
 from server.course.archives import digests_of, drop_unused_archives
 from server.course.ending.mentions import LogMentions, TeamMentions
 from server.course.ending.removal import RemovalStep, counted
@@ -80,7 +81,7 @@ class ErasePerson(RemovalStep):
         shared = session.scalars(select(Entrant).where(Entrant.id.in_(entrants.shared)).order_by(Entrant.id))
         return Removal(
             goes=[
-                f"the login {person.login}, with its name, email and token",
+                f"the login {person.login}, with its name, email, tokens and any link to a campus account",
                 f"{counted(session, 'version', Submission.entrant_id.in_(entrants.own))} of their code",
                 counted(session, "practice", Practice.entrant_id.in_(entrants.own + entrants.shared)),
                 f"their agents' names, faults and output in {runs}, and their rows in every export",
@@ -124,6 +125,8 @@ def _take_out_of_play(session: Session, person: Person) -> dict[str, object]:
     entrants = entrants_of(session, person)
     digests = digests_of(session, entrants.own + entrants.shared)
     person.being_removed, person.withdrawn, person.token_hash = True, True, None
+    unlink(session, person)
+    sign_out(session, person)
     cancel_links(session, person)
     _blank_teams_in_log(session, person, entrants)
     clean_entrants(session, person, entrants)

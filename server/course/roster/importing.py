@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.text import count, show
+from server.course.access.campus import unlink
 from server.course.access.invitations import address_of
 from server.course.access.tokens import Caller, cancel_links
 from server.course.people import issued_to
@@ -120,6 +121,7 @@ class _ImportPlan:
             person.real_name, person.email, person.section = details
             if address_of(person).casefold() != address.casefold():
                 cancel_links(self._session, person)  # they went to someone else
+                unlink(self._session, person)
             caller.log(self._session, f"updated the details of {person.login}")
         self.teams.write(caller)
         return list(self._added)

@@ -118,7 +118,6 @@ class Form:
     def sign_in_with(self, token: str) -> Response:
         """What a handler returns after giving the visitor a new token of their own, which ends their session."""
         self._receipt.token, self._receipt.shown_at = token, "token"
-        self._receipt.owners.add(token)
         return Response()
 
 

@@ -1,12 +1,14 @@
 """The pages that show nothing but a receipt."""
 
+from functools import partial
+
 from fastapi import APIRouter, Response
 
 from server.admission import open_to_tas
 from server.course.errors import NotFound
 from server.web.forms.receipts import KEPT_MINUTES
 from server.web.rendering import download, page
-from server.web.visitor import TheVisitor, Visitor, set_session, with_receipt
+from server.web.visitor import TheVisitor, Visitor, change_session, set_session, with_receipt
 
 router = APIRouter()
 
@@ -45,9 +47,13 @@ async def attachment(visitor: TheVisitor) -> Response:
 @router.get("/token")
 async def own_token(visitor: TheVisitor) -> Response:
     """At the top of the site, where the session's cookie can be set."""
-    if not (visitor.receipt and (token := visitor.receipt.token)):
+    request, receipt = visitor.request, visitor.receipt
+    if not (receipt and receipt.token):
         raise _gone()
-    owner = Visitor(visitor.request, visitor.arena, await visitor.arena.identify(token))
-    response = page(owner, "token", token=token)
-    set_session(visitor.request, response, token)
+    secret = await change_session(request, partial(visitor.arena.sign_ins.begin_session_by_token, token=receipt.token))
+    receipt.owners.add(secret or "")
+    response = page(
+        Visitor(request, visitor.arena, await visitor.arena.identify_browser(secret)), "token", token=receipt.token
+    )
+    set_session(request, response, secret)
     return response

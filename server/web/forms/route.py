@@ -19,8 +19,8 @@ from server.failures import failure_of
 from server.keep_alive import SPACES, keep_alive
 from server.web.forms.form import ConfirmationNeeded, Form
 from server.web.forms.receipts import FormContent, Receipt, Receipts, Rejection
-from server.web.rendering import HEADERS, local_path, redirect, top
-from server.web.visitor import SESSION, VISIT, checked_form, with_receipt
+from server.web.rendering import HEADERS, redirect, top
+from server.web.visitor import SESSION, VISIT, checked_form, local_path, with_receipt
 from server.wire.steps import without_commands
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]

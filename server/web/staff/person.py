@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from server.admission import open_to_tas
 from server.course import people
+from server.course.access.campus import Unlink
 from server.course.access.reissuing import ResetToken, RevokeToken
 from server.course.access.roles import ChangeRole
 from server.course.competitions import list_competitions
@@ -51,6 +52,12 @@ def revoke_token(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -
     step = RevokeToken(login, other_way_in=visitor.arena.config.admin_token is not None)
     person = form.carry_out(caller, step, ask=True)
     return form.done(f"{person.login} has no token now.")
+
+
+@router.post("/unlink")
+def unlink(login: str, caller: Staff, form: Posted) -> Response:
+    person = form.carry_out(caller, Unlink(login), ask=True)
+    return form.done(f"{person.login} is linked to no campus account now.")
 
 
 @router.post("/role")

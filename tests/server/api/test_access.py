@@ -14,10 +14,10 @@ from tests.support.servers import ADMIN_TOKEN
 # Written out, not read from the routes' tags, which a route with the wrong guard would also get wrong.
 # "Staff" are instructors and TAs.
 ROUTES = {
-    "public": """ask_for_link
+    "public": """ask_for_link ask_for_login_code
         health metrics get_leaderboard list_competitions get_competition list_runs get_run get_agent""",
     "any token": """get_me list_libraries list_games get_market get_game get_practice get_practice_game
-        get_materials get_game_file""",
+        get_materials get_game_file list_computers remove_computer""",
     "student or instructor": """stop_practice submit_practice download_practice""",
     "owner or staff": """get_submission get_status list_practices""",
     "owner or instructor": """download_submission submit revert_to_submission practise""",
@@ -30,18 +30,20 @@ ROUTES = {
         invite list_letters reissue_tokens list_orphans erase remove_competition
         get_log list_people add_person import_people change_person change_role revoke_token back_up prune_games
         get_jobs get_job download_backup
-        estimate""",
+        unlink_campus_account estimate""",
 }
 # By the handler's module and name.
 PAGES = {
     "public": """standings.home standings.leaderboard_page standings.embedded_leaderboard standings.rules_page
         standings.runs_page standings.run_page standings.standings_csv standings.overall_csv
         standings.leaders_chart standings.history_chart agents.agent_page agents.agent_chart
-        sign_in.sign_in_page sign_in.sign_in sign_in.sign_out
-        invitation.invitation_page invitation.accept_invitation invitation.ask_for_new_link
+        entering.sign_in.sign_in_page entering.sign_in.sign_in entering.sign_in.sign_out
+        entering.campus.go_to_provider entering.campus.come_back
+        entering.invitation.invitation_page entering.invitation.accept_invitation entering.invitation.ask_for_new_link
         forms.pages.result forms.pages.question forms.pages.own_token""",
     "any token": """student.own_page student.entry_page games.game_page games.game_chart
         materials.materials_page materials.download_material
+        entering.computers.computers_page entering.computers.confirm_code entering.computers.remove_computer
         market.market_page market.market_file market.market_chart forms.pages.attachment
         practices.practice_page practices.practice_game_page practices.practice_game_chart""",
     "student or instructor": """practices.download_practice practices.stop_practice practices.submit_practice""",
@@ -59,7 +61,7 @@ PAGES = {
         staff.grading.download_code staff.grading.find_same_code
         staff.people.import_people staff.people.add_person staff.people.invite staff.people.reissue_tokens
         staff.person.revoke_token staff.person.change_role staff.person.move staff.person.withdraw
-        staff.person.reinstate staff.person.erase""",
+        staff.person.reinstate staff.person.erase staff.person.unlink""",
 }
 WHO = {
     "public": {"stranger", "student", "another student", "ta", "instructor"},
@@ -166,7 +168,7 @@ def test_who_may_visit(pages, visitors, name, audience):
             assert visitor.sign_in(token).is_success
         if method == "GET":
             response = visitor.get(path, params=whose(who))
-        elif audience == "public" and name != "sign_in.sign_out":
+        elif audience == "public" and name != "entering.sign_in.sign_out":
             response = visitor.post(path, data={"form_key": form_key(visitor.get("/sign-in"))})
         else:
             response = visitor.send_form(path, {"files": ("agent.py", b"")}, **whose(who))

@@ -14,6 +14,7 @@ from sqlalchemy import text
 from server import logs
 from server.api import public
 from server.front import connections
+from tests.server.web.support.visitors import session_of
 from tests.support import servers
 from tests.support.network import socks_proxy
 from tests.support.servers import ADMIN_TOKEN, arena, server_process, server_thread
@@ -41,9 +42,9 @@ def test_a_body_is_not_read_for_the_wrong_person_or_past_its_route_s_limit(tmp_p
             ("/api/v1/people", 300_000, f"Authorization: Bearer {ADMIN_TOKEN}", 413),
             ("/api/v1/competitions/c/turns", 3_000_000, f"Authorization: Bearer {student}", 413),
             ("/api/v1/link-requests", 300_000, "Accept: */*", 413),
-            ("/staff/competitions", 39_000_000, f"Cookie: arena_session={student}", 403),
+            ("/staff/competitions", 39_000_000, f"Cookie: arena_session={session_of(course.url, student)}", 403),
             ("/api/v1/competitions", 39_000_000, f"Authorization: Bearer {ta}", 403),
-            ("/staff/competitions", 39_000_000, f"Cookie: arena_session={ta}", 403),
+            ("/staff/competitions", 39_000_000, f"Cookie: arena_session={session_of(course.url, ta)}", 403),
             ("/me/c/submissions", 39_000_000, "Cookie: arena_session=wrong", 303),
         ]:
             assert status_of_the_head_alone(course, path, size, header) == expected, path

@@ -7,6 +7,7 @@ from agent_sdk.games.registry import named_game
 from server.web.visitor import SESSION
 from tests.compatibility.store_release import small
 from tests.server.cli.terminal import Terminal
+from tests.server.web.support.visitors import session_of
 from tests.support.live_agents import faults_by_name, playing
 from tests.support.uploads import needs_sandbox, send
 
@@ -22,7 +23,7 @@ def test_an_upload_a_live_agent_and_the_game_s_page(course, name):
     assert send(course, token, starter(game), "up").json()["verdict"] == "accepted"
     run = course.run("up")
     assert faults_by_name(run) == {}
-    course.http.cookies.set(SESSION, token)
+    course.http.cookies.set(SESSION, session_of(course.url, token))
     first = course.get(f"/runs/{run['id']}/games", token)[0]
     assert "<table" in course.http.get(f"{course.url}/games/{first['id']}").raise_for_status().text
 

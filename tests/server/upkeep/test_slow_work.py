@@ -16,6 +16,7 @@ from server.store.models import Run, now
 from server.upkeep import backup, jobs, prune
 from server.web.visitor import SESSION, form_key
 from tests.server.web.support.nginx import nginx
+from tests.server.web.support.visitors import session_of
 from tests.support.live_agents import Steered
 from tests.support.servers import ADMIN_TOKEN, free_port, server_thread, until
 
@@ -35,12 +36,13 @@ def test_backup_and_prune_outlast_the_proxy_s_patience(tmp_path, monkeypatch, so
     monkeypatch.setattr(backup, "_copy", slowed(backup._copy))
     monkeypatch.setattr(prune, "_drop_games", slowed(prune._drop_games))
     port, trust = free_port(), ssl._create_unverified_context()
-    signed_in = {"headers": {"Authorization": f"Bearer {ADMIN_TOKEN}"}, "cookies": {SESSION: ADMIN_TOKEN}}
+    signed_in = {"headers": {"Authorization": f"Bearer {ADMIN_TOKEN}"}}
     with (
         server_thread(tmp_path / "data") as course,
         nginx(tmp_path / "nginx", port, course.url, proxy_read_timeout="1s"),
         httpx.Client(base_url=f"https://127.0.0.1:{port}/arena", verify=trust, trust_env=False, **signed_in) as staff,
     ):
+        staff.cookies.set(SESSION, session_of(course.url, ADMIN_TOKEN))
         course.create(games=1)
         course.run()
         copy = staff.post("/api/v1/backup")
@@ -56,7 +58,7 @@ def test_backup_and_prune_outlast_the_proxy_s_patience(tmp_path, monkeypatch, so
         until(lambda: course.get("/jobs/2")["status"] == "finished")
 
         course.run()
-        fields = {"form_key": form_key(ADMIN_TOKEN), "older_than_days": "0", "here": "staff"}
+        fields = {"form_key": form_key(staff.cookies[SESSION]), "older_than_days": "0", "here": "staff"}
         question = staff.post("/staff/prune", data=fields, follow_redirects=True).text
         fields["confirmed"] = re.search(r'name="confirmed" value="(\w+)"', question)[1]
         monkeypatch.setattr(jobs, "REPLY_SECONDS", 20)

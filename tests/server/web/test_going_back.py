@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from server.course.access.tokens import hash_token
 from server.store.models import Invitation, Person, now
 from tests.server.web.support.browsing import choose, fill, press, says, sign_in
+from tests.support.servers import ADMIN_TOKEN
 from tests.support.uploads import create, needs_sandbox
 
 
@@ -42,12 +43,14 @@ def test_back_gives_the_next_user_nothing(course, browser, then):
             assert "in as ann" not in page.content()
         says(page, "this one is gone")
         sessions = [each["value"] for each in context.cookies() if each["name"] == "arena_session"]
-        assert sessions == ([] if then == "signs out" else [bo])
+        assert len(sessions) == (then != "signs out")
+        page.goto("me")
+        says(page, "Sign in" if then == "signs out" else "Signed in as bo")
 
 
 def test_signing_out_ends_only_that_browsers_receipts(course, visit, staff):
     course.entrant("ann")
-    token = staff.cookies["arena_session"]
+    token = ADMIN_TOKEN
     colleague = visit(token)
     mine, theirs = (each.confirm(each.send_form("/staff/people/ann/reset")).url for each in (staff, colleague))
     staff.send_form("/sign-out")

@@ -1,36 +1,70 @@
 """`arena login`."""
 
 import os
+import socket
 import sys
+import time
 from typing import Annotated
 
 import typer
 
+from agent_sdk.core.errors import ArenaError, ServerError
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.remote import Course
 from server.wire.invitations import LinkAsked
-from server.wire.people import ROLE_NAMES, Me
+from server.wire.people import Me
+from server.wire.sign_ins import LoginCode
+
+_ASK_EVERY = 2.0
+
+
+def _given_token(option: str | None) -> str | None:
+    if option == "-" and sys.stdin.isatty():
+        return str(typer.prompt("Token", hide_input=True, err=True)).strip()
+    token = None if option == "-" else option or os.environ.get("ARENA_TOKEN")
+    return (token or ("" if sys.stdin.isatty() else sys.stdin.readline())).strip() or None
+
+
+def _token_by_code(url: str) -> str:
+    """Nothing opens a browser here, since this computer may have none."""
+    with Course(url, None) as course:
+        asked = course.call(LoginCode, "POST", "/login-codes", json={"name": socket.gethostname()})
+    output.notice(f"In a browser on any device, open {course.url}/computers and enter this code: {asked.code}")
+    output.notice(f"Waiting for up to {asked.seconds // 60} minutes. To paste a token instead, pass `--token -`.")
+    end = time.monotonic() + asked.seconds
+    with Course(url, asked.token) as course:
+        while time.monotonic() < end:
+            time.sleep(_ASK_EVERY)
+            try:
+                course.get(Me, "/me")
+            except ServerError as error:  # anything else is a wait, or a server that is restarting
+                if error.code == "unauthenticated":
+                    break
+            else:
+                return asked.token
+    raise ArenaError(f"the code wasn't confirmed in time; run `arena login {course.url}` again")
 
 
 def login(
     url: Annotated[str, typer.Argument(metavar="URL", help="The course's server.")],
-    token: Annotated[str | None, typer.Option(help="Else ARENA_TOKEN, else it is asked for.")] = None,
+    token: Annotated[
+        str | None, typer.Option(help="In place of a code; `-` asks for it. So does ARENA_TOKEN, or one on stdin.")
+    ] = None,
     mail: Annotated[
-        str | None, typer.Option(metavar="LOGIN", help="No token? Have a link mailed to this login or email.")
+        str | None, typer.Option(metavar="LOGIN", help="Can't sign in? Have a link mailed to this login or email.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check a token and remember it, with the server's address."""
+    """Sign this computer in, with a code that you confirm in a browser, and remember the server."""
     if mail is not None:
         with Course(url, None) as course:
             asked = course.call(LinkAsked, "POST", "/link-requests", json={"login": mail})
-        output.report(as_json, asked, asked.message, f"When you have your token, run `arena login {course.url}`.")
+        output.report(as_json, asked, asked.message, f"When you have signed in, run `arena login {course.url}`.")
         return
-    token = token or os.environ.get("ARENA_TOKEN")
-    if not token:
-        token = typer.prompt("Token", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline()
+    token = _given_token(token) or _token_by_code(url)
     with Course(url, token) as course:
         me = course.get(Me, "/me")
-        path = remote.save_login(course.url, str(token).strip())
-    who = f"{me.login} ({ROLE_NAMES[me.role]})" if me.role else me.login
-    output.report(as_json, me.document() | {"url": course.url}, f"Logged in to {course.url} as {who}. Saved in {path}.")
+        path = remote.save_login(course.url, token)
+    output.report(
+        as_json, me.document() | {"url": course.url}, f"Logged in to {course.url} as {me.login}. Saved in {path}."
+    )

@@ -4,6 +4,7 @@ import json
 
 import httpx
 
+from tests.server.web.support.visitors import session_of
 from tests.support.servers import ADMIN_TOKEN, arena
 from tests.support.uploads import needs_sandbox
 
@@ -44,7 +45,9 @@ def test_an_uploaded_agent_plays_in_duplicate_and_gets_a_game_page(course, tmp_p
     assert run["dealing"] == "duplicate"
     assert [(row["games"], row["faults"]) for row in run["standings"]] == [(3, 0)] * 3
     game = course.get(f"/runs/{run['id']}/games", ADMIN_TOKEN)[0]["id"]
-    with httpx.Client(base_url=course.url, timeout=60, cookies={"arena_session": token}, trust_env=False) as browser:
+    with httpx.Client(
+        base_url=course.url, timeout=60, cookies={"arena_session": session_of(course.url, token)}, trust_env=False
+    ) as browser:
         page, chart = browser.get(f"/games/{game}"), browser.get(f"/games/{game}/chart.svg")
     assert "Bids for campaigns" in page.text
     assert "At the end of each day" in page.text

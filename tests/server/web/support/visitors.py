@@ -40,3 +40,10 @@ class Visitor(httpx.Client):
         assert question.url.path == "/confirm", text(question)
         action = html.unescape(re.search(r'<form[^>]* action="./([^"]*)"', question.text)[1])
         return self.post(f"/{action}", data=dict(re.findall(r'name="(\w+)" value="([^"]*)"', question.text)))
+
+
+def session_of(url, token):
+    """The value for a session's cookie."""
+    with Visitor(url) as visitor:
+        assert visitor.sign_in(token).is_success
+        return visitor.cookies["arena_session"]

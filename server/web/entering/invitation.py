@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Response
 
 from server.course.access import invitations
+from server.web.entering.sign_in import visit_page
 from server.web.forms.form import Posted
 from server.web.forms.route import VisitFormRoute
-from server.web.sign_in import visit_page
 from server.web.visitor import TheVisitor
 
 router = APIRouter(route_class=VisitFormRoute)

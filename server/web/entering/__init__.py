@@ -1,0 +1,1 @@
+"""The pages by which people and their computers get in."""

@@ -1,0 +1,82 @@
+"""Browsers' sessions and computers' tokens."""
+
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import update
+
+from server.store.models import SignIn, now
+from tests.server.web.support.visitors import Visitor, text
+from tests.support.servers import ADMIN_TOKEN, server_thread
+
+
+@pytest.fixture
+def course(tmp_path, database_url):
+    with server_thread(tmp_path / "data", database_url) as course:
+        yield course
+
+
+def ask(course, name="laptop"):
+    return course.post("/login-codes", {"name": name}, token=None)
+
+
+def log_in(course, visitor, name="laptop"):
+    asked = ask(course, name)
+    assert course.request("GET", "/me", asked["token"]).json()["error"]["code"] == "code-waiting"
+    assert "is signed in" in text(visitor.confirm(visitor.send_form("/computers", code=asked["code"])))
+    return asked["token"]
+
+
+def works(course, token):
+    return course.request("GET", "/me", token).is_success
+
+
+def signed_in(visitor):
+    return visitor.get("/computers").url.path == "/computers"
+
+
+def test_sessions_and_computers_end_one_by_one_or_all_with_the_token(course, visit):
+    token, bob = course.entrant("ann"), course.entrant("bob")
+    ann, elsewhere, thief = visit(token), visit(token), visit()
+    secret = ann.cookies["arena_session"]
+    thief.cookies.set("arena_session", token)
+    assert (works(course, secret), signed_in(thief)) == (False, False)
+    first, second = log_in(course, ann, "<b>one</b>"), log_in(course, ann, "two")
+    assert "&lt;b&gt;one" in ann.get("/me").text
+    by_first = visit(first)
+
+    one, _ = course.get("/computers", token)
+    assert course.request("DELETE", f"/computers/{one['id']}", bob).status_code == 404
+    ann.send_form(f"/computers/{one['id']}/remove")
+    assert (works(course, first), signed_in(by_first), works(course, second)) == (False, False, True)
+
+    thief.cookies.set("arena_session", secret)
+    assert signed_in(thief)
+    ann.send_form("/sign-out")
+    assert (signed_in(thief), signed_in(elsewhere), works(course, second)) == (False, True, True)
+
+    course.post("/people/ann/token")
+    assert (signed_in(elsewhere), works(course, second)) == (False, False)
+
+
+def test_a_code_works_once_expires_and_cant_be_guessed_at(course, visit):
+    ann, bob = visit(course.entrant("ann")), visit(course.entrant("bob"))
+    used, old = ask(course), ask(course)
+    ann.confirm(ann.send_form("/computers", code=used["code"]))
+    with course.arena.database.write() as session:
+        session.execute(update(SignIn).where(SignIn.code.is_not(None)).values(expires_at=now() - timedelta(seconds=1)))
+    for code in (used["code"], old["code"], *"ABCDEFG", ""):
+        assert "wrong, used, or older" in text(bob.send_form("/computers", code=code, here="computers"))
+    assert bob.send_form("/computers", code=ask(course)["code"]).status_code == 429
+    assert (course.get("/me", used["token"])["login"], works(course, old["token"])) == ("ann", False)
+    assert 429 in (course.request("POST", "/login-codes", None, json={}).status_code for _ in range(130))
+
+
+def test_what_came_from_the_servers_own_token_ends_when_that_changes(tmp_path):
+    with server_thread(tmp_path / "data") as course, Visitor(course.url) as admin:
+        admin.sign_in(ADMIN_TOKEN)
+        laptop = log_in(course, admin)
+        assert course.get("/me", laptop)["staff"]
+        course.arena.sign_ins = type(course.arena.sign_ins)("another secret of the operator's")
+        course.request("POST", "/people", "another secret of the operator's", json={"login": "ann"})
+        assert (works(course, laptop), signed_in(admin)) == (False, False)
