@@ -32,9 +32,9 @@ def ask(course, token, number, **query):
 
 
 def ended(course, path):
-    """It asks once a second, as the commands do."""
+    """It asks as often as `arena practice` does."""
     while (found := course.get(path))["status"] in ("queued", "running"):
-        time.sleep(1)
+        time.sleep(found["ask_again_in"])
     assert found["status"] == "finished", found
     return found
 

@@ -11,13 +11,20 @@ from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
 from server.course.practices import allowance_of, get_practice
-from server.store.models import Practice, PracticeGame
+from server.store.models import Practice, PracticeGame, now
 from server.wire.practice import Answer, PracticeDetail, PracticeGameInfo, PracticeInfo, PracticeList
 
 
+def _ask_again_in(practice: Practice) -> int:
+    """A fiftieth of the likely wait, since a class that asks every second slows the very games that it waits for."""
+    waited = (now() - practice.created_at).total_seconds()
+    left = waited * (1 - practice.progress) / max(practice.progress, 0.01)
+    return min(10, max(1, round(left / 50)))
+
+
 def _info(practice: Practice) -> PracticeInfo:
-    columns = PracticeInfo.model_fields.keys() - Answer.model_fields.keys() - {"competition"}
-    own = {name: getattr(practice, name) for name in columns}
+    columns = PracticeInfo.model_fields.keys() - Answer.model_fields.keys() - {"competition", "ask_again_in"}
+    own = {name: getattr(practice, name) for name in columns} | {"ask_again_in": _ask_again_in(practice)}
     return PracticeInfo(competition=practice.competition.name, **own, **practice.answer)
 
 

@@ -69,6 +69,7 @@ class PracticeInfo(Answer):
     version: int | None = Field(description="The playing version that it is measured against.")
     status: PracticeStatus
     progress: float = Field(description="The share that is played.")
+    ask_again_in: int = Field(description="Seconds, while it goes. It is longer when the answer is far off.")
     note: str | None = Field(description="Why it failed or ended early.")
     seconds: float = Field(description="The worker time that it has cost.")
     faults: int = Field(description="The candidate's.")

@@ -4,8 +4,9 @@ import itertools
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any, NamedTuple, TypeVar
 
@@ -49,6 +50,8 @@ class WorkQueue:
         self._served_at: dict[Ticket, int] = {}
         self._turns = itertools.count()
         self._threads, self._slots = 0, 1
+        self._reserved = self._spare_work = 0
+        """How many slots are kept for runs, and how many hold work that is less urgent."""
 
     def submit(self, ticket: Ticket, work: Callable[[], T]) -> Future[T]:
         """`work` has a slot to itself until it returns, so it may play several games, one after another."""
@@ -60,6 +63,18 @@ class WorkQueue:
             self._waiting.setdefault(ticket, deque()).append((future, work))
             self._fill_slot()
         return future
+
+    @contextmanager
+    def reserving(self, slots: int) -> Iterator[None]:
+        """Keep slots for a run between its deals too, or each deal would wait for someone's slow practice game."""
+        with self._lock:
+            self._reserved += slots
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._reserved -= slots
+                self._fill_slot()
 
     def _fill_slot(self) -> None:
         if self._waiting and self._threads < self._slots:
@@ -73,10 +88,13 @@ class WorkQueue:
         """The next work to do, or None if this thread should end."""
         while self._waiting and self._threads <= self._slots:
             ticket = min(self._waiting, key=self._priority)
+            if ticket.urgency > Urgency.RUN and self._spare_work + self._reserved >= self._slots:
+                break
             future, work = self._waiting[ticket].popleft()
             if not self._waiting[ticket]:
                 del self._waiting[ticket]
             if future.set_running_or_notify_cancel():
+                self._spare_work += ticket.urgency > Urgency.RUN
                 self._served_at[ticket] = next(self._turns)
                 self._front[ticket.urgency] = self._seconds[ticket.urgency, ticket.competition]
                 self._fill_slot()
@@ -98,4 +116,5 @@ class WorkQueue:
             except Exception as error:
                 future.set_exception(error)
             with self._lock:
+                self._spare_work -= ticket.urgency > Urgency.RUN
                 self._seconds[ticket.urgency, ticket.competition] += time.monotonic() - began

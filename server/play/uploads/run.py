@@ -23,6 +23,10 @@ class UploadRun:
             self._ticket = Ticket(Urgency.FINAL if run.final else Urgency.RUN, run.competition_id)
 
     def play(self) -> None:
+        with self._dispatcher.queue.reserving(len(self._recorder.field)):
+            self._play_deals()
+
+    def _play_deals(self) -> None:
         # A deal is as many games as the field has entrants. Waiting for each to end before the next begins is what
         # makes forfeits the same with any number of workers.
         fixtures = iter(self._recorder.plan)

@@ -6,6 +6,7 @@ from functools import partial
 
 from server.play.pools.local import LocalPool
 from server.play.pools.queue import Ticket, Urgency, WorkQueue
+from tests.support.servers import until
 
 
 def order_of(*works):
@@ -33,6 +34,24 @@ def test_more_urgent_work_overtakes():
 def test_entrants_take_turns():
     ann, bo = (Ticket(Urgency.TRIAL, 1, entrant) for entrant in (1, 2))
     assert order_of(*[(ann, "a", 0)] * 3, *[(bo, "b", 0)] * 2) == "ababa"
+
+
+def test_nobody_has_a_second_practice_game_before_everyone_has_had_a_first():
+    games = [(Ticket(Urgency.PRACTICE, 1, entrant), label, 0) for entrant, label in enumerate("abc") for _ in range(2)]
+    assert order_of(*games, (Ticket(Urgency.EXTRA_DEALS, 1), "x", 0), (Ticket(Urgency.RUN, 1), "r", 0)) == "rabcabcx"
+
+
+def test_a_run_keeps_its_slots_between_deals_and_leaves_the_rest():
+    queue, go = WorkQueue(LocalPool(3)), threading.Event()
+    with queue.reserving(2):
+        first, second = (queue.submit(Ticket(Urgency.PRACTICE, 1, entrant), go.wait) for entrant in (1, 2))
+        until(first.running)
+        together = threading.Barrier(2, timeout=30)
+        for game in [queue.submit(Ticket(Urgency.RUN, 1), together.wait) for _ in range(2)]:
+            game.result()
+        assert not second.running()
+    until(second.running)
+    go.set()
 
 
 def test_a_competition_with_long_games_gets_no_more_time():

@@ -27,11 +27,11 @@ def _follow(course: Course, practice: PracticeDetail) -> PracticeDetail:
         "comes back to it."
     )
     with output.progress("Practising") as advance:
-        for latest in remote.follow(course, PracticeDetail, f"/practices/{practice.id}", every=1.0):
-            advance(int(100 * latest.progress), 100)
-            if not latest.going:
-                break
-    return latest
+        while practice.going:
+            path = f"/practices/{practice.id}"
+            practice = next(remote.follow(course, PracticeDetail, path, every=practice.ask_again_in))
+            advance(int(100 * practice.progress), 100)
+    return practice
 
 
 def _figures(practice: PracticeDetail) -> Iterator[Section | str]:

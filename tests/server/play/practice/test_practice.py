@@ -166,6 +166,18 @@ def test_games_in_play_at_a_stop_are_paid_for(lite, monkeypatch):
     assert ended(lite, ann, going)["allowance"]["left"] <= 45 - 2
 
 
+def test_a_practice_that_is_held_back_is_asked_about_less_often(lite):
+    create(lite)
+    ann = lite.entrant("ann")
+    with lite.arena.dispatcher.queue.reserving(1000):
+        asked = ask(lite, ann, source("waits"), games=3).json()
+        with lite.arena.database.write() as session:
+            session.execute(update(Practice).values(created_at=now() - timedelta(minutes=1)))
+        held = lite.get(f"/practices/{asked['id']}", ann)
+    assert (held["status"], held["ask_again_in"]) == ("queued", 10)
+    assert ended(lite, ann, asked["id"])["ask_again_in"] == 1
+
+
 def test_a_practice_that_a_server_leaves_is_played_by_the_next(tmp_path, database_url):
     with server_thread(tmp_path / "data", database_url) as course:
         create(course)
