@@ -5,7 +5,7 @@ import importlib
 import inspect
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -22,6 +22,13 @@ class Origin:
     module: str
     path: str
     fingerprint: str
+    source: bytes | None = field(default=None, compare=False, repr=False)
+    """What a game file held when it was loaded. Another process runs this, since the file may have been edited."""
+
+    @property
+    def address(self) -> tuple[str, str, str]:
+        """All but the source, which may be too long for a command line."""
+        return self.module, self.path, self.fingerprint
 
     @property
     def is_file(self) -> bool:
@@ -35,7 +42,7 @@ class Origin:
 
     def load(self) -> ModuleType:
         if self.is_file:
-            return load_file(Path(self.path), self.module)
+            return load_file(Path(self.path), self.module, self.source)
         sys.path.append(self.path)
         try:
             return importlib.import_module(self.module)
@@ -45,9 +52,6 @@ class Origin:
 
 _loaded: list[Origin] = []
 """The game code in this process, as it was when it was loaded, oldest first. Its files may have changed since."""
-
-_sources: dict[str, bytes] = {}
-"""What each game file held when it was loaded, by its fingerprint."""
 
 
 def _loaded_as(module: str) -> Origin | None:
@@ -69,10 +73,10 @@ def _module_name(path: Path, source: bytes) -> str:
     return name if free or (other.is_file() and other.read_bytes() == source) else f"_arena_game_{name}"
 
 
-def load_file(path: Path, name: str | None = None) -> ModuleType:
+def load_file(path: Path, name: str | None = None, source: bytes | None = None) -> ModuleType:
     """A file whose code is already loaded isn't run again, so its classes stay the ones that agents subclassed."""
     try:
-        source = path.read_bytes()
+        source = path.read_bytes() if source is None else source
     except OSError as error:
         raise UsageError(f"can't read {path}: {error.strerror}") from None
     name, fingerprint = name or _module_name(path, source), digest(source)
@@ -86,15 +90,22 @@ def load_file(path: Path, name: str | None = None) -> ModuleType:
             failure = module_error(name, f"in {path.name}", error)
             del sys.modules[name]
             raise failure from error
-    origin = Origin(name, str(sys.modules[name].__file__), fingerprint)
+    origin = Origin(name, str(sys.modules[name].__file__), fingerprint, source)
     if origin != earlier:
         _loaded.append(origin)
-    _sources[fingerprint] = source
     return sys.modules[name]
 
 
 def source_of(fingerprint: str) -> bytes:
-    return _sources[fingerprint]
+    return next(origin.source for origin in _loaded if origin.fingerprint == fingerprint and origin.source)
+
+
+def is_edited(origin: Origin) -> bool:
+    """Whether a game file has changed, or gone, since it was loaded."""
+    try:
+        return origin.is_file and digest(Path(origin.path).read_bytes()) != origin.fingerprint
+    except OSError:
+        return True
 
 
 def games_in(module: ModuleType) -> list[type[Game]]:

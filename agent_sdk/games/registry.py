@@ -170,6 +170,11 @@ def outside_origin(kind: type[Game]) -> Origin | None:
     return origin
 
 
+def listed_files() -> set[Origin]:
+    """The game files in ARENA_GAMES, as this process read them."""
+    return {origin for kind in _installed().kinds.values() if (origin := outside_origin(kind)) and origin.is_file}
+
+
 def fingerprint(kind: type[Game]) -> str:
     """The same on two machines only if the game's code is."""
     return (outside_origin(kind) or origin_of(kind.__module__)).fingerprint

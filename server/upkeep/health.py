@@ -18,6 +18,8 @@ from server.wire.upkeep import Health
 
 _LATE = timedelta(seconds=60)
 _STALLED = timedelta(minutes=15)
+_TRIED = Submission.output != ""
+"""A pending upload has output only if the game or the platform failed in its trial."""
 
 
 def schedule_problem(session: Session) -> str | None:
@@ -30,6 +32,8 @@ def schedule_problem(session: Session) -> str | None:
         final = run_with_status(session, competition.id, "queued")
         if final and final.final and session.scalar(select(on_trial)):
             return f"the final of {competition.name} waits for a trial that has had no verdict for 15 minutes"
+        if held_up := session.scalar(select(Submission.output).where(trials_awaited(competition.id), _TRIED).limit(1)):
+            return f"an upload to {competition.name} has no verdict. {held_up}"
         tried = select(Run).where(Run.competition_id == competition.id, Run.started_at.is_not(None), ~Run.unranked)
         latest = session.scalars(tried.order_by(Run.id.desc()).limit(2)).all()
         for run in latest:

@@ -8,6 +8,7 @@ from concurrent.futures import CancelledError, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Protocol
 
+from agent_sdk.games.registry import listed_files
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.support import usable_cores
 from server.sandbox.worker.jobs import GameJob, Lacking, Outcome
@@ -48,7 +49,7 @@ class LocalPool:
                     raise RunStopped
                 # Spawned, not forked: a worker gets no copy of the server's memory or connections.
                 executor = self._executor = self._executor or ProcessPoolExecutor(
-                    self.slots, multiprocessing.get_context("spawn"), prepare_worker
+                    self.slots, multiprocessing.get_context("spawn"), prepare_worker, (listed_files(),)
                 )
                 future = executor.submit(play_job, job)
             return future.result()

@@ -69,7 +69,8 @@ class Trials:
         try:
             try:
                 verdict = self._judge(submission_id)
-            except (GameError, Refusal) as error:  # it stays pending, and is tried again
+            except (GameError, Refusal, PlatformError) as error:  # it stays pending, and is tried again
+                logger.error("a trial will be held again: %s", error)
                 verdict = {"output": f"The trial is waiting for staff, through no fault of this agent: {error}"}
             with self._database.write() as session:
                 pending = update(Submission).where(Submission.id == submission_id, Submission.verdict == "pending")
@@ -77,8 +78,7 @@ class Trials:
         except RunStopped:
             pass
         except Exception as error:
-            known = isinstance(error, PlatformError) or is_outage(error)
-            logger.error("a trial will be held again: %s", cause_of(error), exc_info=not known)
+            logger.error("a trial will be held again: %s", cause_of(error), exc_info=not is_outage(error))
 
     def _judge(self, submission_id: int) -> dict[str, Any]:
         with self._database.read() as session:

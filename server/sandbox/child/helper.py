@@ -15,6 +15,7 @@ import tempfile
 import time
 import traceback
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -76,12 +77,14 @@ def _serve(channel: socket.socket, confinement: Confinement) -> None:
 def main() -> None:
     order = json.loads(sys.argv[1])
     channel, game = socket.socket(fileno=order["channel"]), order["game"]
+    with os.fdopen(order["source"], "rb") as file:
+        source = file.read()
     if not order["unsafe"]:
         prepare_libraries()
     try:
         import_ahead(order["preload"], order["libraries"])
         # Before confinement, since a child can't read a game's file. A game's code is public.
-        kinds = open_origin(Origin(*game)) if game else BUILT_IN
+        kinds = open_origin(replace(Origin(*game), source=source)) if game else BUILT_IN
         for kind in kinds:
             adapter(kind.observation_type), adapter(kind.action_type)
         with tempfile.TemporaryDirectory(dir=order["unpacked"]) as folder:

@@ -5,9 +5,9 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -28,19 +28,22 @@ class Helper:
             "channel": theirs.fileno(),
             "unpacked": str(unpacked),
             "unsafe": options.unsafe,
-            "game": game and astuple(game),
+            "game": game and game.address,
             "preload": options.preload,
             "libraries": libraries,
             "rehearse": options.rehearse,
         }
-        with theirs:
+        with theirs, tempfile.TemporaryFile(dir=unpacked) as source:
+            source.write((game and game.source) or b"")
+            source.seek(0)
+            order["source"] = source.fileno()
             self.process = subprocess.Popen(
                 [sys.executable, *PYTHON_OPTIONS, *_HELPER, json.dumps(order)],
                 env=ENVIRONMENT | {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), source.fileno()],
                 start_new_session=True,  # so that Ctrl-C at the server's terminal doesn't reach agents
             )
         try:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from agent_sdk.core.errors import GameError
 from agent_sdk.core.streams import replace_unencodable_output
 from agent_sdk.games.origins import Origin
-from agent_sdk.games.registry import outside_origin
+from agent_sdk.games.registry import open_origin, outside_origin
 from server.sandbox.errors import Crowded
 from server.sandbox.support import SandboxOptions, usable_cores
 from server.sandbox.worker.jobs import GameJob, Lacking, Outcome, play_on, unpack_game
@@ -37,10 +37,13 @@ def follow_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def prepare_worker() -> None:
+def prepare_worker(games: Collection[Origin] = ()) -> None:
+    """A local worker starts late, so it is given the game files as the server read them."""
     follow_parent()
     replace_unencodable_output()
     os.nice(5)  # pages and routes come before games
+    for origin in games:
+        open_origin(origin)
 
 
 def play_job(job: GameJob) -> Outcome | Lacking:

@@ -11,7 +11,6 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import astuple
 from typing import IO, Any
 
 import psutil
@@ -131,5 +130,5 @@ class UnconfinedLauncher:
 
     def start(self, code: Unpacked, limits: SeatLimits) -> SeatProcess:
         libraries = trusted.used_by(gather(code.folder), trusted.DEFAULT)
-        game = self._game and astuple(self._game)
+        game = self._game and self._game.address
         return SpawnedProcess({"folder": str(code.folder.resolve()), "game": game, "libraries": libraries})

@@ -1,12 +1,14 @@
 """The staff's first page: the competitions, the server's health and upkeep, and the log."""
 
+from pathlib import Path
 from typing import Annotated
 
 from anyio import to_thread
 from fastapi import APIRouter, Query, Response
 
 from agent_sdk.core.text import count
-from agent_sdk.games.registry import catalogue
+from agent_sdk.games.origins import is_edited
+from agent_sdk.games.registry import catalogue, listed_files, loading_problems
 from server.admission import open_to_tas
 from server.backup_reply import backup_file
 from server.course.audit import staff_log
@@ -47,6 +49,8 @@ def overview(visitor: TheVisitor, actions: Annotated[int, Query(ge=1, le=10_000)
         health=health,
         competitions=every,
         games=catalogue(),
+        edited=sorted(Path(origin.path).name for origin in listed_files() if is_edited(origin)),
+        unloaded=loading_problems(),
         jobs=[(job, arena.jobs.backups.is_waiting(job.id)) for job in jobs],
         log=log,
         more=len(log) == actions,

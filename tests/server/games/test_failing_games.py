@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.server.games.written import KUHN, POKER_AGENT, line_of, page, picker, store, submit
+from tests.server.games.written import KUHN, POKER_AGENT, install_game, line_of, page, pick_game, picker, store, submit
 from tests.support.servers import arena, server_process, until
 from tests.support.uploads import send
 
@@ -79,3 +79,34 @@ def test_a_competition_outlasts_its_game(tmp_path, sandbox):
         assert gone in " ".join(arena("doctor", "--data", data, cwd=tmp_path).stdout.split())
         until(lambda: any(each["status"] == "finished" for each in course.get("/competitions/other/runs")))
         assert course.call("PATCH", "/competitions/poker", json={"closed": True})["closed"]
+
+
+def test_a_listed_file_that_is_edited_plays_as_it_was_until_a_restart(tmp_path, sandbox):
+    file = tmp_path / "pick.py"
+    file.write_text(pick_game("pick"))
+    with server_process(tmp_path / "data", ARENA_GAMES=str(file)) as course:
+        course.create("hw", "pick", entry="upload", games=2)
+        assert "has changed" not in page(course, "/staff").text
+        file.write_text("half an edit (")  # before any worker has started
+        submit(course, "hw", "fay", picker("pick"))
+        assert course.run("hw")["status"] == "finished"
+        assert "pick.py has changed since the server started" in page(course, "/staff").text
+
+
+def test_staff_are_told_of_a_trial_that_a_worker_cannot_hold_and_a_restart_holds_it(tmp_path, sandbox):
+    site = install_game(tmp_path, "packaged")
+    with server_process(tmp_path / "data", PYTHONPATH=str(site)) as course:
+        course.create("hw", "packaged", entry="upload", games=2)
+        (site / "packaged.py").write_text(pick_game("packaged") + "# upgraded\n")
+        token = course.entrant("fay")
+        trial = send(course, token, picker("packaged"), "hw").json()
+        assert trial["verdict"] == "pending"
+        for told in (trial["output"], page(course, "/staff").text, page(course, "/health").text):
+            assert "a worker has other code for the game packaged" in told
+    with server_process(tmp_path / "data", PYTHONPATH=str(site)) as course:
+        until(lambda: course.get("/competitions/hw/submissions/1", token)["verdict"] == "accepted")
+        assert page(course, "/health").status_code == 200
+
+
+def test_the_staff_page_names_a_listed_file_that_fails(lab):
+    assert "broken.py:2" in page(lab, "/staff").text

@@ -96,3 +96,13 @@ def page(course, path, token=ADMIN_TOKEN):
 def store(data, statement):
     with closing(sqlite3.connect(data / "arena.db", timeout=30)) as database, database:
         database.execute(statement)
+
+
+def install_game(folder, name):
+    """Returns the folder for PYTHONPATH."""
+    info = folder / "site" / f"{name}-1.0.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(f"[adx_arena.games]\n{name} = {name}:Pick\n")
+    (info.parent / f"{name}.py").write_text(pick_game(name))
+    return info.parent
