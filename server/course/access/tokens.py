@@ -115,8 +115,13 @@ class Caller:
 
     def entrant_in(self, competition: str) -> int:
         """The id of the entrant for which a student may act, or as which staff enter a draft."""
-        if not (self.staff and competition in self.entrants):
+        if not self.staff:
             self.as_student()
+        elif competition not in self.entrants:
+            raise Forbidden(
+                f"staff can enter only a draft, and {show(competition)} is not one now, so this needs an entrant's "
+                f"token; staff can add one{by_command('admin entrant add LOGIN')}"
+            )
         if competition not in self.entrants:
             raise NotFound(f"there is no competition {show(competition)}{suggestion(competition, self.entrants)}")
         return self.entrants[competition].entrant_id

@@ -85,6 +85,8 @@ def play(
         live.join()
         due = output.when(chosen.next_run, chosen.timezone)
         upcoming = f"The next run is at {due}." if due else "Staff start its runs."
+        if final := chosen.deadline if chosen.final_at == "deadline" else chosen.final_at:
+            upcoming += f" Stay connected for the final, at {output.when(final, chosen.timezone)}."
         output.notice(f"{entrant.name} is connected to {chosen.name}. {upcoming} Ctrl-C leaves.")
         with suppress(KeyboardInterrupt):
             live.play()

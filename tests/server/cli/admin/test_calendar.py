@@ -22,3 +22,15 @@ def test_a_draft_is_rehearsed_copied_and_entered_late(course, terminal):
     assert sent.err.index("it is late") < sent.err.index("Sending 1 file")
     assert " days " in sent.out
     assert terminal.run("admin competition set d --final-at none --json", **staff).json["final_at"] is None
+
+
+def test_staff_play_in_a_live_draft_until_it_opens_and_a_student_is_told_of_the_final(course, terminal):
+    staff = {"ARENA_TOKEN": ADMIN_TOKEN}
+    terminal.write("mine")
+    terminal.run("admin competition create c --game adx-two-day --schedule none --opens never", **staff)
+    rehearsal = terminal.start("play mine.py --competition c", **staff)
+    rehearsal.says("mine is connected to c")
+    terminal.run("admin competition set c --opens now --final-at 2099-03-01T10:00", **staff)
+    playing = terminal.start("play mine.py", ARENA_TOKEN=course.entrant("ann"))
+    playing.says("Stay connected for the final, at 2099-03-01 10:00 UTC.")
+    assert "staff can enter only a draft" in terminal.run("play mine.py --competition c", code=1, **staff).err
