@@ -213,9 +213,13 @@ class ChangeCompetition(Step[CompetitionSaved]):
             with about("opens"):
                 require_unentered(session, stored)
         preview = Preview(action=f"Change {self.name}", touched=_deadlines_moved(session, stored, changed))
+        due = final_due_at(session, changed)
         if changed.opens_at and changed.opens_at <= now():
+            if due and due < now():
+                with about("final_at"):
+                    raise UsageError("its final is already due, so it would start before anyone has entered; move it")
             preview.notes.append("It opens to students now. Its runs so far stay hidden from them.")
-        if (due := final_due_at(session, changed)) and due < now() and due != final_due_at(session, stored):
+        if due and not changed.draft and due < now() and due != final_due_at(session, stored):
             preview.notes.append("The final starts now, since every deadline has passed, and the grades freeze at it.")
         return preview
 
@@ -228,6 +232,4 @@ class ChangeCompetition(Step[CompetitionSaved]):
         given = given.pop("settings", {}) | given.pop("limits", {}) | given
         changes = ", ".join(f"{key}={'none' if value is None else value}" for key, value in given.items())
         caller.log(session, one_line(f"changed {self.name}: {changes or 'nothing'}", 1000))
-        saved = _saved(session, competition, old_zone, old_deadline, self.warn)
-        saved.notes[:0] = preview.notes
-        return saved
+        return _saved(session, competition, old_zone, old_deadline, self.warn)

@@ -6,9 +6,10 @@ import re
 import pytest
 
 from server.sandbox.archive import pack
+from server.sandbox.support import sandbox_problem
 from tests.server.cli.terminal import Terminal
 from tests.server.web.support.visitors import Visitor, table_rows, text
-from tests.support.servers import ADMIN_TOKEN, server_thread
+from tests.support.servers import ADMIN_TOKEN, server_thread, until
 from tests.support.uploads import needs_sandbox, rows
 
 # A player's payoff depends on its own move alone: 1111, 2222 or 7777.
@@ -104,8 +105,11 @@ def test_the_demo_stays_up_with_both_kinds_of_game(tmp_path):
     with Terminal(tmp_path, "") as terminal:
         demo = terminal.start("demo --serve --games 2")
         demo.says("in a browser")
+        uploads = sandbox_problem() is None
         with Visitor(re.search(r"Open (\S+)", demo.out)[1]) as student:
-            assert text(student.sign_in(re.search(r"arena_\w+", demo.out)[0])).count("Rank") == 2
+            assert text(student.sign_in(re.search(r"arena_\w+", demo.out)[0])).count("Rank") == 2 + uploads
+            if uploads:
+                until(lambda: "passing" in text(student.get("/practices/1")))
             for name in ("demo", "dilemma"):
                 assert "Earlier runs" in text(student.get(f"/competitions/{name}"))
         demo.ctrl_c()

@@ -7,15 +7,43 @@ from typing import Annotated
 
 import typer
 
+from agent_sdk.core.game import Game
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import named_game
+from agent_sdk.tournament.field import Contender
 from agent_sdk.tournament.local_run import choose_seed
+from sample_agents.adx import demo as sample
 from server.cli.student.laptop.scratch_server import ScratchServer
 from server.cli.terminal import lineup, options, output
 from server.cli.terminal.saving import Saver, save_run
+from server.sandbox.archive import pack
 from server.wire.runs import Leaderboard
 
 _RUNS = 3
+_LAB_GAMES = 50
+
+
+def _field(game: Game) -> list[Contender]:
+    if game.id == sample.GAME and game.players <= len(sample.FIELD):
+        return [Contender(name, factory) for name, factory in sample.FIELD.items()]
+    return lineup.bots(game, max(10, game.players))
+
+
+def _add_lab(scratch: ScratchServer, student_token: str, seed: int, games: int) -> None:
+    """An upload competition with a baseline, a run, and a practice of the student's."""
+
+    def send(token: str, to: str, name: str, share: float, **query: int) -> None:
+        archive = pack({"agent.py": sample.upload(name, share).encode()})
+        scratch.signed_in(token).client.call("POST", f"/competitions/lab/{to}", content=archive, params=query)
+
+    lab = {"name": "lab", "game": sample.GAME, "entry": "upload", "games": games, "settings": {"players": 5}}
+    scratch.admin.client.call("POST", "/competitions", json=lab | {"extra_minutes": 1})
+    send(scratch.admin_token, "baselines", "passing", 0.3)
+    send(student_token, "submissions", "my-agent", 0.15)
+    for name, share in {"steady": 0.7, "bold": 1.0, "reckless": 2.8}.items():
+        send(scratch.token(), "submissions", name, share)
+    scratch.run("lab", seed)
+    send(student_token, "practices", "my-next-idea", 0.9, games=games)
 
 
 def _fill_pages(scratch: ScratchServer, student_token: str, seed: int) -> Leaderboard:
@@ -50,13 +78,16 @@ def demo(
     rules, seed = lineup.choose_game(game, [], options.settings_from(settings)), choose_seed(seed)
     saver = Saver(save)
     with ScratchServer(port, pages=serve) as scratch:
-        scratch.create("demo", rules, games)
-        field = lineup.bots(rules, max(10, rules.players))
+        whole_deals = (games or rules.default_games) % rules.players == 0 or rules.format == "round-robin"
+        scratch.create("demo", rules, games, duplicate=whole_deals)
+        field = _field(rules)
         student = scratch.token() if serve else None
         for place, bot in enumerate(field):
             scratch.connect("demo", bot, None if place else student)
         output.notice(f"{len(field)} sample agents are connected over HTTP.")
         board = scratch.run("demo", seed)
+        if student and scratch.takes_uploads:
+            _add_lab(scratch, student, seed, games or _LAB_GAMES)
         if student:
             board = _fill_pages(scratch, student, seed)
         assert board.run is not None

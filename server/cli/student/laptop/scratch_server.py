@@ -56,11 +56,20 @@ class ScratchServer:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def create(self, name: str, game: Game, games: int | None, limits: Limits | None = None) -> None:
+    @property
+    def takes_uploads(self) -> bool:
+        return self._server.arena.upload_problem is None
+
+    def create(
+        self, name: str, game: Game, games: int | None, limits: Limits | None = None, *, duplicate: bool = False
+    ) -> None:
+        """A live competition. It may deal in `duplicate` only if none of its agents remembers a deal."""
         new = NewCompetition(name=name, game=game.id, games=games, schedule=None, limits=limits or Limits())
         with self._server.arena.database.write() as session:
-            # With no secret key, a seed gives the same games as it does in `arena simulate`.
-            create_competition(session, _STAFF, new, game).secret_key = ""
+            competition = create_competition(session, _STAFF, new, game)
+            competition.secret_key = ""  # so that a seed gives the same games as it does in `arena simulate`
+            if duplicate:
+                competition.dealing = "duplicate"
 
     def token(self, *, bot: bool = False) -> str:
         self._entrants += 1

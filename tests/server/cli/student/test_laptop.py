@@ -51,10 +51,13 @@ def test_the_class_implies_the_game_and_equal_names_stay_apart(terminal):
 
 
 def test_the_demo(terminal):
-    done = terminal.run("demo --games 6 --json")
+    done = terminal.run("demo --seed 1 --json")
+    standings = done.json["standings"]
     assert done.json["run"]["status"] == "finished"
-    assert [(row["games"], row["faults"]) for row in done.json["standings"]] == [(6, 0)] * 10
-    assert {row["name"] for row in done.json["standings"]} == {"random", "truthful", "shading", "quality-seeker"}
+    assert [(row["games"], row["faults"]) for row in standings] == [(100, 0)] * 10
+    assert len({row["name"] for row in standings}) == 10
+    assert (standings[-1]["name"], standings[-1]["rank_low"]) == ("bids-280%", 10)
+    assert sum(row["rank_high"] - row["rank_low"] + 1 for row in standings) <= 45
     assert not done.left_a_process()
     assert terminal.files() == []
 
