@@ -20,7 +20,7 @@ from tests.server.web.support.visitors import Visitor
 from tests.support.servers import ADMIN_TOKEN, server_process
 
 VIEWERS, SECONDS, READING_SECONDS = 30, 40, 5
-TARGETS = {"page": 0.5, "chart": 2.0}
+MEDIAN_PAGE_SECONDS, SLOW_CHART_SECONDS = 0.5, 2.0
 
 
 def view(url, number, keys, games, taken):
@@ -63,12 +63,16 @@ def under_load(course):
         assert course.get(f"/runs/{going}")["status"] == "running"
         course.post("/competitions/c/cancel")
     print(f"a game's chart on the idle server: {idle:.2f} s")
+    median = {kind: statistics.median(seconds) for kind, seconds in taken.items()}
+    slow = {kind: statistics.quantiles(seconds, n=10)[-1] for kind, seconds in taken.items()}
     for kind, seconds in taken.items():
-        median, slow = statistics.median(seconds), statistics.quantiles(seconds, n=10)[-1]
-        print(
-            f"{len(seconds)} {kind}s: median {median:.2f} s (at most {TARGETS[kind]}), nine in ten within {slow:.2f} s"
-        )
-    return all(statistics.median(taken[kind]) <= target for kind, target in TARGETS.items())
+        print(f"{len(seconds)} {kind}s: median {median[kind]:.2f} s, nine in ten within {slow[kind]:.2f} s")
+    met = median["page"] <= MEDIAN_PAGE_SECONDS and slow["chart"] <= SLOW_CHART_SECONDS
+    print(
+        f"targets: the median page in {MEDIAN_PAGE_SECONDS} s, and nine charts in ten within {SLOW_CHART_SECONDS} s:",
+        "met" if met else "MISSED",
+    )
+    return met
 
 
 def long_match(data):

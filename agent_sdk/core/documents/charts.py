@@ -26,11 +26,23 @@ _STYLE: dict[str, Any] = {
     "grid.alpha": 0.25,
     "axes.axisbelow": True,
     "legend.frameon": False,
-    "savefig.dpi": 130,
+    "figure.dpi": 130,
+    "figure.autolayout": False,
+    "savefig.dpi": "figure",
     "svg.hashsalt": "arena",
 }
 
 _lock = threading.Lock()  # matplotlib's settings are global
+
+
+def _lay_out(figure: "Figure", file_format: str) -> None:
+    """Once and for all. Left to `savefig`, it would cost a whole drawing that is thrown away."""
+    from matplotlib.backend_bases import get_registered_canvas_class
+
+    get_registered_canvas_class(file_format)(figure)  # text is measured as this format sets it
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
 
 
 def render_chart(draw: Drawing, file_format: str, style: dict[str, Any] | None = None) -> bytes:
@@ -42,6 +54,7 @@ def render_chart(draw: Drawing, file_format: str, style: dict[str, Any] | None =
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
         figure, image = Figure(layout="constrained"), io.BytesIO()
         draw(figure)
+        _lay_out(figure, file_format)
         figure.savefig(image, format=file_format)
     return image.getvalue()
 

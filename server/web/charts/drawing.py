@@ -23,6 +23,7 @@ _LIGHT = ["#3552d6", "#d9730d", "#12875a", "#c8356b", "#7a4fd1", "#0c8599", "#8a
 _DARK = ["#8da2ff", "#ffad5c", "#4fd6a0", "#ff85ad", "#c2a3ff", "#55d3e8", "#dcc266", "#a9b4c2"]
 _MARKED_POINTS = 100
 _LABEL_INCHES = 0.45
+_TICK_GAPS = 6  # at most; ticks are about half of what a chart costs to draw
 
 Line = Sequence[tuple[datetime, float, int | None]]
 """When each run ended, the lead in it, and the version. The lead is nan where the agent didn't play."""
@@ -72,6 +73,7 @@ def _lead_axes(figure: "Figure", times: Sequence[datetime], zone: str) -> "Axes"
     axes, span = figure.subplots(), times[-1] - times[0]
     spare = max(span / 30, timedelta(seconds=2)) if span else timedelta(minutes=30)
     axes.axhline(0, color="grey", linewidth=1)
+    axes.locator_params(axis="y", nbins=_TICK_GAPS)
     axes.set(ylabel="lead", xlim=(times[0] - spare, times[-1] + spare))
     locator = library.AutoDateLocator(ZoneInfo(zone), minticks=2, maxticks=5)
     axes.xaxis.set_major_locator(locator)
@@ -128,5 +130,6 @@ def draw_spread(scores: Sequence[float], mean: float, score_word: str, figure: "
     )
     axes.axvline(mean, color="C1", label="mean")
     axes.set(xlabel=score_word, ylabel="games")
+    axes.locator_params(nbins=_TICK_GAPS)
     axes.locator_params(axis="y", integer=True)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)

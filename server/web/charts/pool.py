@@ -15,7 +15,7 @@ _MOST_PROCESSES = 4
 
 
 class DrawingPool:
-    """Processes that draw charts. They start with the first chart."""
+    """Processes that draw charts. All start with the first chart, since a start costs as much as several charts."""
 
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
@@ -24,6 +24,8 @@ class DrawingPool:
         if self._pool is None:
             processes = min(_MOST_PROCESSES, usable_cores())
             self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), prepare_process)
+            for _ in range(processes - 1):  # or the pool would start them only when viewers are already waiting
+                self._pool.submit(int)
         pool = self._pool
         try:
             return await asyncio.wrap_future(pool.submit(render, drawing, appearance, game))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _WIDE = 9  # inches; from here on, panels fit side by side
+_TICK_GAPS = 5  # at most; ticks are about half of what a chart costs to draw
 
 
 def _overbought(report: DayReport) -> Iterator[str]:
@@ -124,3 +125,6 @@ def draw_short_game(view: View, figure: "Figure") -> None:
     for axes, report in zip(prices, reports, strict=True):
         _draw_prices(axes, report, wide)
     _draw_quality(quality, reports)
+    reach.locator_params(axis="x", nbins=_TICK_GAPS)
+    for axes in (*prices, quality):
+        axes.locator_params(nbins=_TICK_GAPS)
