@@ -24,6 +24,7 @@ from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import BUILT_IN, open_origin
 from server.sandbox.child.answering import prepare_signals, read_questions, serve_seat
 from server.sandbox.child.confinement import Confinement
+from server.sandbox.child.heap import use_huge_pages
 from server.sandbox.child.libraries import import_ahead, prepare_libraries
 from server.sandbox.child.warming import warm_up
 from server.sandbox.protocol import ANSWERS, ONE_THREAD, QUESTIONS
@@ -100,6 +101,8 @@ def main() -> None:
     del sys.argv[1:]
     prepare_signals()
     gc.freeze()  # a collection in a child would otherwise copy every page
+    if order["rehearse"]:
+        use_huge_pages()
     with suppress(ConnectionError):
         channel.sendall(b"null")
         _serve(channel, confinement)
