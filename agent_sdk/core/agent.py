@@ -23,7 +23,7 @@ def _seated(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
         if member is None or member.seat is not AgentSeat.running.get() or member.agent() is not self:
             member = member_of(self)
         if member is None or member.answers or member.runs_at_once(self, name):
-            return method(self, *args, **kwargs)
+            return method(self, *args, **kwargs) if args or kwargs else method(self)  # unpacking is slow
         return member.call(self, Call(method, name, args, kwargs))
 
     seated._arena_written = method  # type: ignore[attr-defined]

@@ -4,8 +4,8 @@ One agent answers for a seat. It may play through others, its inner agents. Whil
 context variable, and an agent that is made or used meanwhile joins it. So it doesn't matter where an agent is held.
 """
 
+import secrets
 import threading
-import uuid
 import weakref
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -29,7 +29,7 @@ class AgentSeat:
     def __init__(self, kind: Any, seed: Seed, settings: Any) -> None:
         """`settings` are the game's, as its `Settings` or as plain data."""
         self.kind, self.seed, self.settings = kind, seed, settings
-        self.id = uuid.uuid4().hex
+        self.id = secrets.token_hex(16)
         self.agent: Any = None
         """The one that answers for the seat."""
         self.news: list[tuple[Inform, Any]] = []

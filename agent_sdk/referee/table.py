@@ -33,9 +33,8 @@ class Table:
     def __init__(self, game: Game, luck: Seed | Chance) -> None:
         self.game = game
         self.faults: list[Fault] = []
-        self._seats = range(game.players)
-        self.seated = set(self._seats)
-        """The seats that no fault has ended."""
+        self._seats = list(range(game.players))
+        self._ended: set[int] = set()
         self.to_move: dict[int, Any] = {}
         """The seats that owe an action now, each with its observation. It is empty when the game is over."""
         self._chance = luck if isinstance(luck, Chance) else Chance(luck, game.players)
@@ -45,11 +44,17 @@ class Table:
         """Of each seat whose turn it is, seated or not. Actions are checked against these, and not agents' copies."""
         try:
             self._checker = ActionChecker(type(game), game.terms.settings)
+            self._load_action, self._max_turns = game.load_action, game.max_turns
             self.state = game.start(self._chance)
             self._transcript = game.transcript(game, self.state)
             self._begin_turn()
         except FAILURES as error:
             raise game_error(type(game), error) from error
+
+    @property
+    def seated(self) -> set[int]:
+        """The seats that no fault has ended."""
+        return set(self._seats) - self._ended
 
     @property
     def turn(self) -> int:
@@ -87,32 +92,33 @@ class Table:
             self._charge(seat, fault)
             return rest
 
-    def _play_turn(self, actions: Mapping[int, Plain]) -> None:
-        row: list[Plain] = [None] * self.game.players
-        loaded: dict[int, Any] = dict.fromkeys(self._observations)
-        for seat, action in actions.items():
-            if action is not None:
-                row[seat] = action
-                loaded[seat] = self.game.load_action(action)
+    def _play_turn(self, actions: dict[int, Plain]) -> None:
+        row: list[Plain] = [None] * len(self._seats)
+        loaded: dict[int, Any] = {}
+        load = self._load_action
+        for seat in self._observations:
+            action = row[seat] = actions.get(seat)
+            loaded[seat] = None if action is None else load(action)
         self._history.append(row)
         self.state.play(loaded)
         self._begin_turn()
 
     def _begin_turn(self) -> None:
         """An ended seat is observed too, so that a mended agent can replay the whole game."""
-        game = self.game
+        state = self.state
         self._observations, self.to_move = {}, {}
-        for seat in self.state.to_move() or ():
+        observations = self._observations
+        for seat in state.to_move() or ():
             if seat not in self._seats:
-                raise GameError(f"to_move gave {show(seat)}; the seats are 0 to {game.players - 1}")
-            self._observations[seat] = self.state.observe(seat)
-        if not self._observations:
+                raise GameError(f"to_move gave {show(seat)}; the seats are 0 to {len(self._seats) - 1}")
+            observations[seat] = state.observe(seat)
+        if not observations:
             return
-        if len(self._history) >= game.max_turns:
-            raise GameError(f"it was still going after {game.max_turns:,} turns, which is its max_turns")
-        for seat, observation in self._transcript.add_turn(self._observations).items():
-            if seat in self.seated:
-                self.to_move[seat] = observation
+        if len(self._history) >= self._max_turns:
+            raise GameError(f"it was still going after {self._max_turns:,} turns, which is its max_turns")
+        self.to_move = self._transcript.add_turn(observations).copy()
+        for seat in self._ended:
+            self.to_move.pop(seat, None)
 
     def _charge(self, seat: int, fault: Fault | None) -> None:
         if fault is None:
@@ -125,7 +131,7 @@ class Table:
                 causes.add(str(fault))
             fault = replace(fault, traceback=None) if str(fault) in causes else placed(_ANOTHER_CAUSE, seat, self.turn)
         else:
-            self.seated.discard(seat)
+            self._ended.add(seat)
         self.faults.append(fault)
 
     def last_observation(self, seat: int) -> Any:

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from operator import itemgetter
 from random import Random
+from typing import Any
 
 from pydantic import Field
 
@@ -17,6 +19,7 @@ from agent_sdk.games.matrix.payoffs import StateTables
 MAX_ROUNDS = 1_000_000
 
 Moves = tuple[int, ...]
+Seats = tuple[int, ...]
 RoundSeen = Callable[[int, int, Moves, bool], Round]
 """A round as one seat saw it, from the seat, the state, the moves and whether the seat faulted."""
 
@@ -46,22 +49,22 @@ class Match(State):
         chance: Chance,
     ) -> None:
         self._tables = tables
-        self._settings = settings
+        self._length, self._noise = settings.rounds, settings.noise
         self._round_seen = round_seen
         self._chance = chance
         self._options = [view.options for view in views]
-        self._seats = range(len(views))
+        self._seats = tuple(range(len(views)))
+        self._by_seat: Callable[[Mapping[int, int | None]], Any] = itemgetter(*self._seats)
         self._rounds: list[tuple[int, Moves]] = []
         self._faulted: list[list[int]] = [[] for _ in views]
         self._observations = [MatrixObservation(view.options, view) for view in views]
         # Observations are frozen and rounds repeat, so those of each distinct round are made once.
-        self._made: dict[tuple[int, Moves, tuple[int, ...]], list[MatrixObservation]] = {}
-        self._state = self._draw_state()
+        self._made: dict[tuple[int, Moves, Seats], list[MatrixObservation]] = {}
+        self._has_states = len(tables.chances) > 1
+        self._state = self._draw_state() if self._has_states else 0
 
     def _draw_state(self) -> int:
         chances = self._tables.chances
-        if len(chances) == 1:
-            return 0
 
         def draw(rng: Random) -> int:
             return rng.choices(range(len(chances)), chances)[0]
@@ -69,14 +72,14 @@ class Match(State):
         return self._chance.shared(draw, self._tables.informed, "states")
 
     def to_move(self) -> Sequence[int]:
-        return self._seats if len(self._rounds) < self._settings.rounds else ()
+        return self._seats if len(self._rounds) < self._length else ()
 
     def observe(self, seat: int) -> MatrixObservation:
         return self._observations[seat]
 
     def _as_played(self, seat: int, action: int | None) -> int:
         """After any noise. A seat that faulted gets a random move."""
-        noise, options = self._settings.noise, len(self._options[seat])
+        noise, options = self._noise, len(self._options[seat])
         if noise and (slips := self._chance.stream("noise", seat)).random() < noise:
             slip = slips.randrange(options)  # drawn after a fault too, so that a fault doesn't shift later noise
             if action is not None:
@@ -84,22 +87,28 @@ class Match(State):
         return self._chance.stream("replacement", seat).randrange(options) if action is None else action
 
     def play(self, actions: Mapping[int, int | None]) -> None:
-        played, faulted = [], []
-        for seat in self._seats:
-            played.append(self._as_played(seat, actions[seat]))
-            if actions[seat] is None:
-                faulted.append(seat)
-                self._faulted[seat].append(len(self._rounds))
-        moves = tuple(played)
-        key = self._state, moves, tuple(faulted)
-        if key not in self._made:
-            self._made[key] = [
-                MatrixObservation(options, None, self._round_seen(seat, self._state, moves, seat in faulted))
-                for seat, options in enumerate(self._options)
-            ]
-        self._observations = self._made[key]
+        moves = self._by_seat(actions)
+        faulted = self._note_faults(moves) if None in moves else ()
+        if faulted or self._noise:
+            moves = tuple(map(self._as_played, self._seats, moves))
+        key = self._state, moves, faulted
+        self._observations = self._made.get(key) or self._make_observations(*key)
         self._rounds.append((self._state, moves))
-        self._state = self._draw_state()
+        if self._has_states:
+            self._state = self._draw_state()
+
+    def _note_faults(self, actions: Sequence[int | None]) -> Seats:
+        faulted = tuple(seat for seat, action in enumerate(actions) if action is None)
+        for seat in faulted:
+            self._faulted[seat].append(len(self._rounds))
+        return faulted
+
+    def _make_observations(self, state: int, moves: Moves, faulted: Seats) -> list[MatrixObservation]:
+        made = self._made[state, moves, faulted] = [
+            MatrixObservation(options, None, self._round_seen(seat, state, moves, seat in faulted))
+            for seat, options in enumerate(self._options)
+        ]
+        return made
 
     @cached_property
     def _reports(self) -> list[Report]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.plain import adapter
@@ -10,8 +11,10 @@ from agent_sdk.core.text import count
 from agent_sdk.referee.record import Record, SeatView, save_record
 from agent_sdk.tournament.dealing import Fixture
 from server.cli.terminal.output import notice
-from server.cli.terminal.remote import Course
 from server.wire.runs import GameInfo
+
+if TYPE_CHECKING:
+    from server.cli.terminal.remote import Course
 
 
 class Saver:
@@ -51,7 +54,7 @@ class Saver:
             self._first, self._saved = None, 0
 
 
-def games_of(course: Course, run: int) -> list[GameInfo]:
+def games_of(course: "Course", run: int) -> list[GameInfo]:
     """The games that the caller's token may see."""
     games: list[GameInfo] = []
     while page := course.get_list(GameInfo, f"/runs/{run}/games", after=games[-1].number if games else None):
@@ -59,12 +62,12 @@ def games_of(course: Course, run: int) -> list[GameInfo]:
     return games
 
 
-def views_of(course: Course, run: int) -> Iterator[SeatView]:
+def views_of(course: "Course", run: int) -> Iterator[SeatView]:
     for game in games_of(course, run):
         yield adapter(SeatView).validate_python(course.client.get(f"/games/{game.id}"))
 
 
-def save_run(saver: Saver, admin: Course, run: int, own: Course | None = None) -> None:
+def save_run(saver: Saver, admin: "Course", run: int, own: "Course | None" = None) -> None:
     """Whole records from a server of one's own: those of one entrant, or all."""
     for game in games_of(own or admin, run) if saver.folder else ():
         saver.save(adapter(Record).validate_python(admin.client.get(f"/games/{game.id}") | {"own_seat": game.seat}))

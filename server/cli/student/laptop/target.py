@@ -1,5 +1,6 @@
 """The game that a command plays: as its options say, or as a competition on the course's server does."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from agent_sdk.core.game import Game, Terms
 from agent_sdk.games.registry import is_code, kind_named, named_game, open_code, outside_origin
 from agent_sdk.referee.turns import TimeLimits
 from agent_sdk.tournament.field import Contender
-from server.cli.terminal import course_game, lineup, options, output, remote
+from server.cli.terminal import lineup, options, output
 from server.wire.competitions import CompetitionInfo, Limits
 
 
@@ -31,6 +32,8 @@ class Target:
         given = options.settings_from(settings)
         if competition is None:
             return cls(game, given)
+        from server.cli.terminal import course_game, remote  # the HTTP client is slow to import
+
         with remote.connect() as course:
             chosen = remote.choose_competition(course, competition)
         terms = chosen.game
@@ -61,6 +64,7 @@ class Target:
         return origin.path if origin and origin.is_file else self.game
 
     def line_up(self, references: Sequence[str], *, keep_state: bool = False) -> tuple[Game, list[Contender]]:
+        gc.freeze()  # earlier games' modules are collected often, which needn't walk through all of ours each time
         loaded = lineup.load_all(references, keep_state=keep_state)
         game = lineup.choose_game(self.game, [each.kinds() for each in loaded], self.settings)
         return game, [each.as_contender(game.terms) for each in loaded]
