@@ -35,13 +35,19 @@ PROCESS_LOCK = threading.RLock()
 """Held while an agent's turn changes what all threads share, such as the modules and the working directory."""
 
 
+SOURCES: dict[str, bytes] = {}
+"""What each file held when `compile_once` first read it. Workers get these, since a file may be edited in a run."""
+
+
 def compile_file(path: str) -> CodeType:
     return compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
 
 
 @cache
 def compile_once(path: str) -> CodeType:
-    return compile_file(path)
+    if path not in SOURCES:
+        SOURCES[path] = Path(path).read_bytes()
+    return compile(SOURCES[path], path, "exec", dont_inherit=True)
 
 
 class _Loader(SourceFileLoader):
@@ -133,7 +139,8 @@ class OwnModules:
             sys.modules.update(self._helpers)
         if self._in_folder:
             self._outer_folder = os.getcwd()  # noqa: PTH109
-            os.chdir(self._folder)
+            if self._outer_folder != self._folder:
+                os.chdir(self._folder)
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         try:

@@ -2,7 +2,7 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ class Bench:
     game: Game
     against: Sequence[Contender]
     games: int | None = None
-    workers: int = 1
+    workers: int | None = 1
     turn_seconds: float | None = None
     limits: TimeLimits | None = None
     watch: Watcher | None = None
@@ -59,7 +59,7 @@ class Bench:
         """How many games `play` takes for so many agents."""
         return sum(tried if 0 in fixture.positions else 1 for fixture in self._plan(seed))
 
-    def _scores(self, agent: Contender, which: int | None, plan: Plan, games: Iterable[Fixture]) -> tuple[Scores, int]:
+    def _scores(self, agent: Contender, which: int | None, plan: Plan, games: list[Fixture]) -> tuple[Scores, int]:
         """With the agent's faults."""
         scores: Scores = defaultdict(list)
         run, faults = LocalRun(self.game, [agent, *self.against], (), self.turn_seconds, self.limits), 0

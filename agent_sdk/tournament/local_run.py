@@ -1,15 +1,23 @@
 """Playing a plan's games in process."""
 
+import gc
+import math
 import operator
 import os
 import pickle
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import sys
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import cache
+from itertools import islice, takewhile
+from typing import TypeVar
 
 from agent_sdk.agents.faults import Fault
+from agent_sdk.agents.imports import SOURCES
 from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.game import Game
@@ -20,10 +28,17 @@ from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import open_origin, outside_origin
 from agent_sdk.referee.record import Record
 from agent_sdk.referee.turns import TimeLimits, play_local
-from agent_sdk.tournament.dealing import Fixture
+from agent_sdk.tournament.dealing import Fixture, Plan
 from agent_sdk.tournament.field import Contender, Faulting, reuses_an_agent, specimen_of
+from agent_sdk.tournament.side_effects import NeedsOneProcess, SideEffects, is_debugged
 from agent_sdk.tournament.standings import Identity
 
+T = TypeVar("T")
+Played = tuple[Fixture, Record]
+
+_SAMPLE_SECONDS = 0.2
+_WORTH_WORKERS_SECONDS = 2.0  # of play still to come; workers take up to a second to start
+_BATCH_SECONDS = 0.1
 _BATCH = 10
 _MAX_WORKERS = 256
 
@@ -58,6 +73,11 @@ def _prepare_worker(origin: Origin | None) -> None:
     """A worker loads a game file before it meets that file's classes in a pickle. The file may print."""
     replace_unencodable_output()
     open_origin(origin)
+    gc.freeze()  # so that collecting earlier games' modules needn't walk through all of ours
+
+
+_side_effects = cache(SideEffects)
+"""A worker's one watch."""
 
 
 @dataclass
@@ -99,30 +119,50 @@ class LocalRun:
             if fault.kind == "timeout":
                 self._timed_out.add(fixture.positions[fault.seat])
 
-    def _play_here(self, fixtures: Iterable[Fixture]) -> Iterator[tuple[Fixture, Record]]:
+    def _play_here(self, fixtures: Iterable[Fixture]) -> Iterator[Played]:
         with global_random_state_kept(), Watchdog(self.turn_seconds):
             for fixture in fixtures:
                 record = self._play(fixture)
                 self._note_timeouts(fixture, record)
                 yield fixture, record
 
-    def _play_batch(self, fixtures: list[Fixture]) -> list[tuple[Fixture, Record]]:
+    def _play_batch(self, fixtures: list[Fixture], sources: dict[str, bytes]) -> list[Played]:
+        SOURCES.update(sources)
         for each in self.entrants if self.limits else ():  # a new process has yet to import their libraries
             specimen_of(each.factory, self.game)
         return list(self._play_here(fixtures))
 
-    def _play_on_cores(self, fixtures: Iterator[Fixture], workers: int) -> Iterator[tuple[Fixture, Record]]:
+    def _try_batch(self, fixtures: list[Fixture], sources: dict[str, bytes]) -> tuple[list[Played], str] | None:
+        """The games and what they printed, or None if the main process must play them."""
+        try:
+            with _side_effects():
+                played = self._play_batch(fixtures, sources)
+        except NeedsOneProcess:
+            return None
+        # A crash or a timeout may be due to the worker, and a timeout decides the games after it.
+        if any(fault.kind != "invalid" for _, record in played for fault in record.faults):
+            return None
+        return played, _side_effects().take_printed()
+
+    def _in_workers(
+        self, play: Callable[..., T], fixtures: Iterator[Fixture], workers: int, size: int
+    ) -> Generator[T, None, None]:
+        """What `play` gives for each batch of `size` games, in order."""
         # joblib, because it can send a notebook's classes and lambdas to another process.
         from joblib import Parallel, delayed
+
+        batches, sources = iter(lambda: list(islice(fixtures, size)), []), dict(SOURCES)
+        origin = outside_origin(type(self.game))
+        parallel = Parallel(workers, return_as="generator", initializer=_prepare_worker, initargs=(origin,))
+        with _safe_path():
+            results: Generator[T, None, None] = parallel(delayed(play)(batch, sources) for batch in batches)
+        return results
+
+    def _play_on_cores(self, fixtures: Iterator[Fixture], workers: int) -> Iterator[Played]:
         from joblib.externals.loky import BrokenProcessPool
 
-        batches = iter(lambda: list(islice(fixtures, _BATCH)), [])
         try:
-            origin = outside_origin(type(self.game))
-            parallel = Parallel(workers, return_as="generator", initializer=_prepare_worker, initargs=(origin,))
-            with _safe_path():
-                played = parallel(map(delayed(self._play_batch), batches))
-            for batch in played:
+            for batch in self._in_workers(self._play_batch, fixtures, workers, _BATCH):
                 for fixture, record in batch:
                     self._note_timeouts(fixture, record)
                     yield fixture, record
@@ -130,16 +170,51 @@ class LocalRun:
             cause = "an agent ended its process, or holds something that can't be sent to one"
             raise ArenaError(f"a worker process failed: {cause}; try with one worker") from error
 
-    def play(self, fixtures: Iterable[Fixture], workers: int = 1) -> Iterator[tuple[Fixture, Record]]:
-        """The games in order. `workers` is a number of processes, or -1 for one a core."""
-        if type(workers) is not int or not (workers == -1 or 1 <= workers <= _MAX_WORKERS):
-            raise UsageError(f"workers is {show(workers)}; it must be from 1 to {_MAX_WORKERS}, or -1 for one a core")
-        if workers != 1 and any(getattr(each.factory, "keep_state", False) for each in self.entrants):
-            raise UsageError("--keep-state needs one worker, since each process would keep a state of its own")
+    def _try_on_cores(self, fixtures: Iterator[Fixture], size: int) -> Iterator[Played]:
+        """Stops before the first batch that needs the main process, or that fails in any way."""
+        from joblib import effective_n_jobs
+
+        with warnings.catch_warnings(action="ignore"):  # that this process may not start others
+            cores = effective_n_jobs(-1)
+        if cores == 1:
+            return
+        warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")  # of the batches that are dropped
+        with suppress(Exception), closing(self._in_workers(self._try_batch, fixtures, cores, size)) as batches:
+            for played, printed in iter(lambda: next(batches, None), None):
+                sys.stdout.write(printed)
+                yield from played
+
+    def _play_where_quickest(self, fixtures: Plan | Sequence[Fixture]) -> Iterator[Played]:
+        """Time the first games here, give the rest to workers if that gains, and play here whatever they leave."""
+        done, start = 0, time.process_time()
+        for played in self._play_here(takewhile(lambda _: time.process_time() - start < _SAMPLE_SECONDS, fixtures)):
+            done += 1
+            yield played
+        a_game = (time.process_time() - start) / max(done, 1)
+        if a_game * (len(fixtures) - done) > _WORTH_WORKERS_SECONDS and not (is_debugged() or self._state_problem()):
+            for played in self._try_on_cores(islice(fixtures, done, None), math.ceil(_BATCH_SECONDS / a_game)):
+                done += 1
+                yield played
+        yield from self._play_here(islice(fixtures, done, None))
+
+    def _state_problem(self) -> str | None:
+        """Why the games depend on each other, if they do."""
+        if any(getattr(each.factory, "keep_state", False) for each in self.entrants):
+            return "--keep-state needs one worker, since each process would keep a state of its own"
         for each in self.entrants:
-            if workers != 1 and reuses_an_agent(each.factory, self.game):
-                raise UsageError(
+            if reuses_an_agent(each.factory, self.game):
+                return (
                     f"{each.name} uses the same agent object in every game, and each worker would train a copy of its "
                     "own; pass workers=1, or make a new agent for each game"
                 )
+        return None
+
+    def play(self, fixtures: Plan | Sequence[Fixture], workers: int | None = 1) -> Iterator[Played]:
+        """The games in order. `workers` is a number of processes, -1 for one a core, or None for that if it gains."""
+        if workers is None:
+            return self._play_where_quickest(fixtures)
+        if type(workers) is not int or not (workers == -1 or 1 <= workers <= _MAX_WORKERS):
+            raise UsageError(f"workers is {show(workers)}; it must be from 1 to {_MAX_WORKERS}, or -1 for one a core")
+        if workers != 1 and (problem := self._state_problem()):
+            raise UsageError(problem)
         return self._play_here(fixtures) if workers == 1 else self._play_on_cores(iter(fixtures), workers)

@@ -14,7 +14,7 @@ COMMANDS = {
     ),
     "new": Command("student.laptop.game", "Write a starter agent that already plays."),
     "test": Command("student.laptop.test.test", "Try an agent against a table of bots, on a real server over HTTP."),
-    "simulate": Command("student.laptop.simulate", "Play a tournament in this process, with bots in the empty seats."),
+    "simulate": Command("student.laptop.simulate", "Play a tournament on this machine, with bots in the empty seats."),
     "compare": Command(
         "student.laptop.compare", "Play two agents in the same hands of the same deals, and say which is better."
     ),

@@ -27,7 +27,7 @@ def compare(
     games: options.Games = None,
     seed: options.Seed = None,
     settings: options.Set = None,
-    workers: options.Workers = 1,
+    workers: options.WorkersIfQuicker = None,
     keep_state: options.KeepState = False,
     save: options.Save = None,
     as_json: options.Json = False,

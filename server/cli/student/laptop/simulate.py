@@ -31,7 +31,7 @@ def simulate(
     opponents: Annotated[
         int | None, typer.Option(metavar="K", min=1, help="In a round robin: meet only K others.")
     ] = None,
-    workers: options.Workers = 1,
+    workers: options.WorkersIfQuicker = None,
     keep_state: options.KeepState = False,
     save: options.Save = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a row for each agent in each game.")] = None,
@@ -40,7 +40,7 @@ def simulate(
     competition: options.AsIn = None,
     fixed_seats: Annotated[bool, typer.Option("--fixed-seats", help="Seat the agents in the order given.")] = False,
 ) -> None:
-    """Play a tournament in this process, with bots in the empty seats."""
+    """Play a tournament on this machine, with bots in the empty seats."""
     faults, saver = FaultLog(), Saver(save)
     with output.agents_print_to_stderr():
         target = Target.of(game, settings, competition)
