@@ -1,6 +1,6 @@
-"""This tree against a released commit: `python -m benchmarks.hosted.release`. Linux only. Exits 1 on a missed target.
+"""This tree against a released commit: `python -m benchmarks.hosted.release [ROW...]`. Linux only.
 
-It installs the commit in a temporary folder, and checks that both give the same scores.
+It installs the commit in a temporary folder, and checks that both give the same scores. Exits 1 on a missed target.
 """
 
 import argparse
@@ -10,29 +10,21 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.hosted.hosting import TIT_FOR_TAT
+from joblib import cpu_count
+
 from benchmarks.hosted.uploads import AGENT, cpu_seconds, family
 from server.sandbox.archive import pack
 from tests.support import servers
 
 ROOT = Path(__file__).parents[2]
-IN_PROCESS = """
-import time
-from agent_sdk import simulate
-from sample_agents import QualitySeeker, RandomBidder, Shading, Truthful
-field, times = ([RandomBidder, Truthful, Shading, QualitySeeker] * 3)[:10], []
-for _ in range(3):
-    start = time.process_time()
-    results = simulate("adx-two-day", field, games=200, seed=1, keep_records=False)
-    times.append(time.process_time() - start)
-print([min(times) / 200, [row.mean for row in results.standings]])
-"""
+MATRIX_AGENTS = ROOT / "benchmarks/laptop/matrix_agents"
 UPLOADS = {
-    "prisoners-dilemma": (0.5, 10, {}, lambda number: f"{TIT_FOR_TAT}    name = 'agent-{number}'"),
-    "adx-two-day": (0.7, 20, {"games": 30}, lambda number: AGENT.format(number=number, hangs_from="float('inf')")),
+    "adx-two-day": (0.75, 20, {"games": 30}, lambda number: AGENT.format(number=number, hangs_from="float('inf')")),
 }
 
 
@@ -55,26 +47,40 @@ def judge(what, pythons, measure, repeats, target):
     return ratio <= target
 
 
-def in_process(pythons, folder):
-    means = []
+def arena(python, folder, *arguments):
+    command = [python, "-P", "-m", "server.cli", *arguments]
+    return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout
+
+
+def judge_command(what, pythons, folder, arguments, scores_in, repeats, target):
+    """By wall time, from the start of Python to its end."""
+    scores = []
 
     def measure(python):
-        seconds, own = json.loads(subprocess.check_output([python, "-c", IN_PROCESS], cwd=folder))
-        means.append(own)
-        assert own == means[0], "the same seed gave other scores"
+        start = time.perf_counter()
+        printed = arena(python, folder, *arguments, "--seed", "1", "--json")
+        seconds = time.perf_counter() - start
+        scores.append(scores_in(json.loads(printed)))
+        assert scores[-1] == scores[0], f"the same seed gave other scores: {scores}"
         return seconds
 
-    return judge("A two-day game in process, CPU", pythons, measure, 7, 0.75)
+    return judge(f"{what}, wall time", pythons, measure, repeats, target)
 
 
-def arena_test(pythons, folder):
-    def measure(python, command=("test", "my_agent.py")):
-        start = time.perf_counter()
-        subprocess.run([python, "-P", "-m", "server.cli", *command], cwd=folder, capture_output=True, check=True)
-        return time.perf_counter() - start
+def simulate(pythons, folder):
+    def scores_in(document):
+        return sorted((row["name"], row["mean"], row["games"]) for row in document["standings"])
 
-    measure(pythons[0], ("new", "adx-two-day"))
-    return judge("arena test, wall time", pythons, measure, 7, 1)
+    line = ["simulate", "tit_for_tat.py", "contrarian.py", "--game", "prisoners-dilemma", "--games", "500"]
+    what = "arena simulate of two files in 1,000 matches, one worker"
+    return judge_command(what, pythons, MATRIX_AGENTS, [*line, "--workers", "1"], scores_in, 5, 0.45)
+
+
+def compare(pythons, folder):
+    arena(pythons[1], folder, "new", "adx-two-day")
+    line = ["compare", "my_agent.py", "shading", "--games", "3000"]
+    what = f"arena compare of 3,000 two-day games, on {cpu_count()} cores"
+    return judge_command(what, pythons, folder, line, itemgetter("means", "difference", "games"), 3, 0.65)
 
 
 def upload_run(pythons, folder, game):
@@ -100,18 +106,24 @@ def upload_run(pythons, folder, game):
         return judge(f"A game of an upload run of {game}, CPU", pythons, measure, 5, target)
 
 
+ROWS = {"simulate": simulate, "compare": compare, "upload": partial(upload_run, game="adx-two-day")}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--commit", default="f5d2180")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; by default all")
+    parser.add_argument("--commit", default="044c15f")
+    chosen = parser.parse_args()
+    if unknown := set(chosen.rows) - ROWS.keys():
+        parser.error(f"there is no row {min(unknown)}; the rows are {', '.join(ROWS)}")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        pythons = [sys.executable, install(parser.parse_args().commit, folder / "release")]
+        pythons = [sys.executable, install(chosen.commit, folder / "release")]
         for python, root in zip(pythons, (ROOT, folder / "release"), strict=True):
             subprocess.run(
                 [python, "-m", "compileall", "-q", "agent_sdk", "sample_agents", "server"], cwd=root, check=True
             )
-        met = [in_process(pythons, folder), arena_test(pythons, folder)]
-        met += [upload_run(pythons, folder, game) for game in UPLOADS]
+        met = [ROWS[row](pythons, folder) for row in chosen.rows or ROWS]
     return 0 if all(met) else 1
 
 

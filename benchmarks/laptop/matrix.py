@@ -1,15 +1,18 @@
-"""Times matrix games in process, against OpenSpiel.
+"""Times matrix games between agents' files, as the commands play them, against OpenSpiel.
 
 Run it as `python -m benchmarks.laptop.matrix`. Exits 1 on a missed target.
 """
 
+import gc
 import sys
 import time
 from functools import partial
+from pathlib import Path
 
 import pyspiel
 
-from agent_sdk import MatrixAgent, simulate
+from agent_sdk import simulate
+from agent_sdk.agents.loader import AgentFile
 
 REPEATS = 7
 COMPARED = (300, 1_000, 10_000)
@@ -19,18 +22,8 @@ GROWTH_TARGET = 1.5  # a round's cost at 100,000 rounds over that at 1,000; quad
 
 OPTIONS = ["cooperate", "defect"]
 DILEMMA = pyspiel.create_matrix_game("pd", "pd", OPTIONS, OPTIONS, [[3, 0], [5, 1]], [[3, 5], [0, 1]])
-
-
-class TitForTat(MatrixAgent):
-    def get_action(self):
-        return self.history[-1].opponent_action if self.history else 0
-
-
-class Contrarian(MatrixAgent):
-    """Does what its opponent didn't. Against tit for tat, the match goes round all four outcomes."""
-
-    def get_action(self):
-        return 1 - self.history[-1].opponent_action if self.history else 0
+FOLDER = Path(__file__).with_name("matrix_agents")
+AGENTS = [AgentFile(FOLDER / "tit_for_tat.py"), AgentFile(FOLDER / "contrarian.py")]
 
 
 # The same two for OpenSpiel, whose observation is each player's last move: one-hot in a tensor, or named in a string.
@@ -51,7 +44,7 @@ def string_agents(seat):
 def arena(rounds, passes):
     """A round robin of two: a match in each order for each pass. Gives the scores, by match and seat."""
     settings = {"rounds": rounds}
-    results = simulate("prisoners-dilemma", [TitForTat, Contrarian], games=passes, seed=1, settings=settings)
+    results = simulate("prisoners-dilemma", AGENTS, games=passes, seed=1, settings=settings)
     return sorted(record.scores for record in results.records)
 
 
@@ -89,6 +82,7 @@ def rounds_a_second(cases):
 
 
 def main():
+    gc.freeze()  # as the commands do
     for rounds in range(1, 10):  # equal scores at every length mean equal moves
         scores = {name: engine(rounds, 1) for name, engine in ENGINES.items()}
         if any(each != scores["simulate"] for each in scores.values()):
