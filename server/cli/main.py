@@ -24,7 +24,7 @@ COMMANDS = {
     "replay": Command(
         "student.laptop.replay", "Tell a game turn by turn, draw it, or run your agent through it again."
     ),
-    "login": Command("student.course.login", "Check a token and remember it, with the server's address."),
+    "login": Command("student.course.login", "Sign this computer in, with a code that you confirm in a browser."),
     "get": Command("student.course.get", "Write a competition's game file, starter and handout into this folder."),
     "submit": Command(
         "student.course.submit", "Upload an agent: one file, or a folder with its helper modules and data."

@@ -34,7 +34,7 @@ def test_a_student_submits_a_folder_and_goes_back(terminal, course):
     assert unpack(course.request("GET", "/competitions/c/submissions/1/archive?login=ann").content).keys() == {*sent}
     (terminal.folder / "mine/agent.py").rename(terminal.folder / "mine/alone.py")
     alone = terminal.run("submit mine/alone.py", code=1, **ann)
-    assert "2 files to c for its trial games: alone.py, helper.py." in alone.err
+    assert "2 files to c: alone.py, helper.py." in alone.err
     assert re.search(r"rejected.*helper.py:2: FileNotFoundError.*submit a folder", alone.out, re.DOTALL)
     assert terminal.run("submit truthful --json", **ann).json["playing"]
     assert "Version 1 (tidy) plays" in terminal.run("revert 1", **ann).out

@@ -55,7 +55,7 @@ def login(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Sign this computer in, with a code that you confirm in a browser, and remember the server."""
+    """Sign this computer in, with a code that you confirm in a browser."""
     if mail is not None:
         with Course(url, None) as course:
             asked = course.call(LinkAsked, "POST", "/link-requests", json={"login": mail})

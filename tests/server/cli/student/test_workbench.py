@@ -39,7 +39,7 @@ def test_a_crash_on_the_server_happens_again_under_the_debugger(terminal, course
     assert here["message"] == there["message"]
     assert f"(Pdb) {float(there['message'].split('(')[1].split(',')[0]) * 2}" in done.err
     assert "seed" not in done.json
-    assert "only staff" in terminal.run(f"replay {game} --verify", code=1, ARENA_TOKEN=ann).err
+    assert "only instructors" in terminal.run(f"replay {game} --verify", code=1, ARENA_TOKEN=ann).err
     assert terminal.run(f"replay {game} --json", code=1, ARENA_TOKEN=bo).json.keys() == {"error"}
     assert terminal.run(f"replay {game} --verify --json", ARENA_ADMIN_TOKEN=ADMIN_TOKEN).json["verified"]
 

@@ -180,7 +180,7 @@ def test_a_practice_that_is_held_back_is_asked_about_less_often(lite):
 
 def test_a_practice_that_a_server_leaves_is_played_by_the_next(tmp_path, database_url):
     with server_thread(tmp_path / "data", database_url) as course:
-        create(course)
+        create(course, limits={"practice_seconds": 600})
         ann = course.entrant("ann")
         going = ask(course, ann, source("slow", "time.sleep(0.2)"), games=15).json()["id"]
         until(lambda: course.get(f"/practices/{going}", ann)["status"] == "running")
