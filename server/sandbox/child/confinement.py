@@ -30,7 +30,8 @@ class Confinement:
         if not unsafe:
             self._abi = landlock.version()
             self._shared = [str(path) for path in landlock.shared_paths()]
-            self._filter = seccomp.compile_filter()
+            self._filter = seccomp.Filter()
+            kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)  # children inherit it, and nothing can undo it
 
     def apply(self, folder: str, cpu_seconds: float, memory_mb: int) -> None:
         os.chdir(folder)
@@ -48,8 +49,7 @@ class Confinement:
         if os.getppid() != self._helper:
             os._exit(1)
         if not self.unsafe:
-            kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
             kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
             landlock.restrict([*self._shared, folder, code_folder(folder)], self._abi)
             kernel.call("capset", struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
-            seccomp.load_filter(self._filter)
+            self._filter.load()

@@ -100,6 +100,7 @@ def main() -> None:
         os.putenv(name, value)  # for native libraries that an agent loads later; os.environ stays empty
     del sys.argv[1:]
     prepare_signals()
+    gc.collect()
     gc.freeze()  # a collection in a child would otherwise copy every page
     if order["rehearse"]:
         use_huge_pages()

@@ -73,7 +73,7 @@ def _rules() -> list[tuple[int, str, tuple[int, int, int] | None]]:
     ]
 
 
-def compile_filter() -> bytes:
+def _compile() -> bytes:
     seccomp = library()
     context = ctypes.c_void_p(seccomp.seccomp_init(_ERRNO | errno.EPERM))
     # As it loads a filter, the kernel runs it for every call there is. A tree is quicker to run than a list.
@@ -93,6 +93,13 @@ def compile_filter() -> bytes:
         return file.read()
 
 
-def load_filter(program: bytes) -> None:
-    instructions = ctypes.create_string_buffer(program, len(program))
-    prctl(PR_SET_SECCOMP, _MODE_FILTER, struct.pack("HP", len(program) // 8, ctypes.addressof(instructions)))
+class Filter:
+    """Made once, and loaded by each child."""
+
+    def __init__(self) -> None:
+        program = _compile()
+        self._instructions = ctypes.create_string_buffer(program, len(program))
+        self._header = struct.pack("HP", len(program) // 8, ctypes.addressof(self._instructions))
+
+    def load(self) -> None:
+        prctl(PR_SET_SECCOMP, _MODE_FILTER, self._header)
