@@ -1,5 +1,6 @@
 """Agents to upload, at tables of three."""
 
+import glob
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -57,7 +58,7 @@ def rows(run):
 def unpacked(text):
     """The copies of agents with this text that workers on this machine hold."""
     found = []
-    for file in Path(tempfile.gettempdir()).glob("arena-agents-*/*/agent.py"):
+    for file in map(Path, glob.glob(f"{tempfile.gettempdir()}/arena-agents-*/*/agent.py")):  # noqa: PTH207
         with suppress(OSError):  # other servers' come and go
             found += [file] * (text in file.read_text(errors="replace"))
     return found

@@ -1,5 +1,6 @@
 """A worker's unpacked submissions."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -52,7 +53,9 @@ def _is_alive(pid: int) -> bool:
 
 def remove_unpacked(digests: Collection[str], parent: int) -> None:
     """From the workers that the process `parent` started, and from what killed ones left. Any process may call it."""
-    for label in Path(tempfile.gettempdir()).glob(f"{_PREFIX}[0-9]*-*/*{_LABEL}"):
+    # Not `Path.glob`, which fails if a worker ends and removes its folder meanwhile.
+    found = glob.glob(f"{_PREFIX}[0-9]*-*/*{_LABEL}", root_dir=tempfile.gettempdir())  # noqa: PTH207
+    for label in (Path(tempfile.gettempdir(), each) for each in found):
         with suppress(OSError, ValueError):  # gone already, or not ours
             owner = int(label.parent.name.removeprefix(_PREFIX).partition("-")[0])
             if (owner == parent or not _is_alive(owner)) and label.read_text(encoding="utf-8") in digests:

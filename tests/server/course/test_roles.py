@@ -6,7 +6,8 @@ import pytest
 from alembic import command
 from sqlalchemy import text
 
-from server.course.access.tokens import authenticate, first_admin_token, hash_token
+from server.course.access.sign_ins import SignIns
+from server.course.access.tokens import first_admin_token, hash_token
 from server.store.database import Database, _alembic
 from tests.server.api.test_refusals import refusal
 from tests.server.cli.terminal import Terminal
@@ -116,4 +117,4 @@ def test_staff_from_before_roles_are_instructors(database_url):
             connection.execute(text(f"INSERT INTO people ({columns}) VALUES ({values})"), {"digest": hash_token("t")})
         database.migrate()
         with database.read() as session:
-            assert authenticate(session, "t", None).role == "instructor"
+            assert SignIns(None).by_token(session, "t").role == "instructor"
