@@ -1,4 +1,4 @@
-"""Auction days for the tests and the benchmark."""
+"""Auction days for the tests."""
 
 import json
 from pathlib import Path
