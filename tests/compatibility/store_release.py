@@ -7,16 +7,21 @@ import gzip
 import json
 import sys
 import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
+
+from sqlalchemy import update
 
 from agent_sdk import simulate
 from agent_sdk.agents.samples import house_bots, starter
 from agent_sdk.games.registry import BUILT_IN, catalogue, named_game
 from server.sandbox.archive import pack
+from server.store.models import Practice
 from tests.compatibility import pickled
-from tests.support.servers import server_thread
+from tests.support.servers import server_thread, until
 
 RELEASES = Path(__file__).with_name("releases")
+_FAR_OFF = datetime(2199, 1, 1, tzinfo=UTC)
 SMALL = {"players": 3, "days": 4, "rounds": 5, "increment": 5}
 
 
@@ -26,6 +31,25 @@ def small(name):
 
 def submit(course, name, token, archive):
     return course.call("POST", f"/competitions/{name}/submissions", token, content=archive)
+
+
+def fill_a_lab(course, token, folder):
+    """A draft, a TA, a handout, a late version, a practice and an unranked run. Returns the paths that show them."""
+    course.entrant("tia", staff=True, role="ta")
+    course.create("draft", opens="never", deadline="2199-01-01", final_at="deadline")
+    late = {"deadline": "2020-01-01", "late_until": "2199-01-01"}
+    course.create("lab", "adx-one-day", entry="upload", games=3, settings=small("adx-one-day"), **late)
+    course.call("PATCH", "/competitions/lab/materials", json={"handout": "# The lab"})
+    archive = (folder / "submission-adx-one-day.zip").read_bytes()
+    submit(course, "lab", token, archive)
+    course.call("POST", "/competitions/lab/practices", token, content=archive, params={"games": 6})
+    until(lambda: course.get("/practices/1")["status"] == "finished")
+    with course.arena.database.write() as session:  # or its answers would change when its hour and its week end
+        session.execute(update(Practice).values(created_at=_FAR_OFF, renews_at=_FAR_OFF))
+    course.run("lab")
+    course.run("lab", unranked=True, settings={"reserve": 0.1})
+    own = ("runs", "gradebook", "status?login=ann")
+    return ["/competitions/draft", "/practices/1", "/practice-games/1", *(f"/competitions/lab/{part}" for part in own)]
 
 
 def fill(course, folder):
@@ -44,6 +68,7 @@ def fill(course, folder):
         (folder / f"submission-{name}.zip").write_bytes(archive)
         runs.append(course.run(name, final=True))
         paths += [f"/competitions/{name}/{part}" for part in ("status?login=ann", "gradebook")]
+    paths += fill_a_lab(course, token, folder)
     for run in runs:
         game = course.get(f"/runs/{run['id']}/games")[0]["id"]
         paths += [f"/competitions/{run['competition']}/leaderboard", f"/games/{game}", f"/games/{game}?seat=0"]

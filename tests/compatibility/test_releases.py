@@ -21,6 +21,8 @@ from tests.support.uploads import needs_sandbox
 DROPPED = {"final_games"}
 """Keys of old answers that were never stored or documented."""
 
+BEFORE_1_2 = ("1.0.0", "1.1.0")
+
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
 
 
@@ -95,7 +97,8 @@ def test_its_pickles_load(release):
     old, new = pickle.loads(unzipped(release / "values.pickle.gz")), pickled.values()
     for key in old.keys() - {"results", "agents", "comparison"}:
         assert old[key] == new[key], key
-    assert old["comparison"] == replace(new["comparison"], leads=None, lead_change=None, lead_change_margin=None)
+    lacked = dict.fromkeys(("leads", "lead_change", "lead_change_margin")) if release.name in BEFORE_1_2 else {}
+    assert old["comparison"] == replace(new["comparison"], **lacked)
     assert [each.rows() for each in old["results"]] == [each.rows() for each in new["results"]]
     learner, bidder, trader = old["agents"]
     assert (learner.weights, learner.history) == (new["agents"][0].weights, new["agents"][0].history)
@@ -111,7 +114,7 @@ def test_its_submission_with_a_pickle_still_plays(release, course):
     assert submit(course, "c", course.entrant("ann"), archive)["verdict"] == "accepted"
 
 
-@each_release
+@pytest.mark.parametrize("release", [RELEASES / name for name in BEFORE_1_2], ids=BEFORE_1_2)
 def test_its_adx_games_keep_any_targeting(release, tmp_path):
     (tmp_path / "arena.db").write_bytes(unzipped(release / "arena.db.gz"))
     with closing(Database(f"sqlite:///{tmp_path / 'arena.db'}")) as database:
