@@ -40,7 +40,7 @@ def _lay_out(figure: "Figure", file_format: str) -> None:
     from matplotlib.backend_bases import get_registered_canvas_class
 
     get_registered_canvas_class(file_format)(figure)  # text is measured as this format sets it
-    if engine := figure.get_layout_engine():
+    if figure.axes and (engine := figure.get_layout_engine()):
         engine.execute(figure)
     figure.set_layout_engine(None)
 

@@ -36,7 +36,9 @@ WhichRun = Annotated[int | None, Query(ge=1, le=MAX_ID, description="A finished 
 
 @router.post("/competitions", status_code=201)
 def create_competition(new: NewCompetition, steps: StaffSteps) -> CompetitionSaved:
-    return steps.carry_out(steps.arena.creating(new))
+    created = steps.carry_out(steps.arena.creating(new))
+    steps.arena.trials.begin_waiting(created.name)  # of baselines that were copied
+    return created
 
 
 @router.patch("/competitions/{name}")

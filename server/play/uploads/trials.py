@@ -60,6 +60,13 @@ class Trials:
         for submission in waiting:
             self.begin(submission)
 
+    def begin_waiting(self, competition: str) -> None:
+        """For versions that a staff step has stored."""
+        waiting = select(Submission).join(Competition).where(Competition.name == competition)
+        with self._database.read() as session:
+            for submission in session.scalars(waiting.where(Submission.verdict == "pending")).all():
+                self.begin(submission)
+
     def stop(self) -> None:
         self._stop.set()
 

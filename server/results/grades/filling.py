@@ -102,7 +102,7 @@ def _days_late(grade: Grade) -> int:
 
 def _penalised(value: float, grade: Grade, percent: float | None) -> float:
     share = min(1.0, _days_late(grade) * (percent or 0) / 100)
-    return round(value - share * abs(value), 2)
+    return round(value - share * abs(value), 2) if share else value
 
 
 def _notes_on_lateness(late: Sequence[Grade], percent: float | None) -> list[str]:

@@ -12,7 +12,7 @@ from agent_sdk.core.errors import ArenaError, ServerError
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.remote import Course
 from server.wire.invitations import LinkAsked
-from server.wire.people import Me
+from server.wire.people import ROLE_NAMES, Me
 from server.wire.sign_ins import LoginCode
 
 _ASK_EVERY = 2.0
@@ -65,6 +65,5 @@ def login(
     with Course(url, token) as course:
         me = course.get(Me, "/me")
         path = remote.save_login(course.url, token)
-    output.report(
-        as_json, me.document() | {"url": course.url}, f"Logged in to {course.url} as {me.login}. Saved in {path}."
-    )
+    who = f"{me.login} ({ROLE_NAMES[me.role]})" if me.role else me.login
+    output.report(as_json, me.document() | {"url": course.url}, f"Logged in to {course.url} as {who}. Saved in {path}.")

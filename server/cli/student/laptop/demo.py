@@ -37,7 +37,7 @@ def _add_lab(scratch: ScratchServer, student_token: str, seed: int, games: int) 
         scratch.signed_in(token).client.call("POST", f"/competitions/lab/{to}", content=archive, params=query)
 
     lab = {"name": "lab", "game": sample.GAME, "entry": "upload", "games": games, "settings": {"players": 5}}
-    scratch.admin.client.call("POST", "/competitions", json=lab | {"extra_minutes": 1})
+    scratch.admin.client.call("POST", "/competitions", json=lab | {"extra_minutes": 0})
     send(scratch.admin_token, "baselines", "passing", 0.3)
     send(student_token, "submissions", "my-agent", 0.15)
     for name, share in {"steady": 0.7, "bold": 1.0, "reckless": 2.8}.items():
