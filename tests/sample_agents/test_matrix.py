@@ -42,6 +42,7 @@ def test_random_players_in_kota():
     assert np.mean([each["mean_payoff"] for each in reports[::2]]) == pytest.approx(50, abs=1)
 
 
+@pytest.mark.long
 def test_proportional_learners_mostly_end_at_coaching():
     coached = Counter()
     for seed in range(14):  # of 1,400 matches, 3 points are three standard errors
@@ -71,6 +72,7 @@ def test_answers_to_one_defection(agent, moves):
 
 
 @pytest.mark.parametrize("agent", [FictitiousPlay, Exp3, QLearner])
+@pytest.mark.long
 def test_learners_find_paper_against_rock(agent):
     assert (moves_of_first(matches("rps", agent, Constant, 10, rounds=600))[:, -100:] == 1).mean() > 0.8
 

@@ -82,6 +82,7 @@ def send_examples(course, operation):
     return statuses
 
 
+@pytest.mark.long
 def test_no_generated_request_gets_a_5xx(filled, caplog):
     schema = schemathesis.openapi.from_url(f"{filled.url}/openapi.json")
     schema.config.generation.update(with_security_parameters=False)

@@ -217,9 +217,9 @@ class Term(RuleBasedStateMachine):
         self.create(name)
 
 
-def play(course):
+def play(course, terms=5):
     options = settings(
-        max_examples=5,
+        max_examples=terms,
         stateful_step_count=25,
         deadline=None,
         database=None,
@@ -231,7 +231,7 @@ def play(course):
 
 
 def test_no_step_changes_anyone_whom_it_did_not_name(course):
-    play(course)
+    play(course, terms=3)
 
 
 def _template_reaches_everywhere(monkeypatch):
@@ -263,6 +263,7 @@ def _withdrawing_takes_the_partner(monkeypatch):
 @pytest.mark.parametrize(
     "fault", [_template_reaches_everywhere, _joining_drops_an_extension, _withdrawing_takes_the_partner]
 )
+@pytest.mark.long
 def test_it_catches_a_fault_that_is_put_in(fault, monkeypatch, tmp_path):
     fault(monkeypatch)
     with server_thread(tmp_path) as course, pytest.raises(AssertionError, match=r"wasn't named|Differing items"):

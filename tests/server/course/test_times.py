@@ -3,7 +3,10 @@
 import pytest
 
 from server.course.competitions import get_competition
+from tests.support.sqlite import database_url
 from tests.support.uploads import needs_sandbox
+
+__all__ = ["database_url"]
 
 
 def change(course, **fields):

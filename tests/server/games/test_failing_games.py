@@ -50,6 +50,7 @@ def test_the_server_names_the_games_line(lab):
     assert blame("scores") in trial["output"]
 
 
+@pytest.mark.long
 def test_a_competition_outlasts_its_game(tmp_path, sandbox):
     data = tmp_path / "data"
     with server_process(data, ARENA_GAMES=str(KUHN)) as course:

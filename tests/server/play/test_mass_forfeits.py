@@ -4,7 +4,10 @@ import pytest
 
 from tests.support.live_agents import Steered, faults_by_name
 from tests.support.servers import server_thread
+from tests.support.sqlite import database_url
 from tests.support.uploads import create, enter, mark, needs_sandbox
+
+__all__ = ["database_url"]
 
 
 @pytest.fixture

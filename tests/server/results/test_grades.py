@@ -95,7 +95,7 @@ def test_the_export_says_who_when_and_which_run(staff):
         "idle": ["", "", "", "Blue", "", "", "1"],
         "gone": ["", "", "", "", "", "", "1"],
     }
-    assert list(rows["ann"])[-4:] == ["run", "Bar_difference", "Bar_margin", "Bar_verdict"]
+    assert list(rows["ann"])[-5:] == ["run", "late_minutes", "Bar_difference", "Bar_margin", "Bar_verdict"]
     assert float(rows["ann"]["Bar_difference"]) == pytest.approx(1_000_012.3456)
     assert (rows["ann"]["Bar_verdict"], rows["idle"]["Bar_verdict"]) == ("beats", "")
     sent = datetime.fromisoformat(rows["ann"]["submitted_at"])

@@ -13,7 +13,10 @@ from server.store.models import Competition, Run, now
 from server.wire.runs import RunRequest
 from tests.support.live_agents import Steered
 from tests.support.servers import until
+from tests.support.sqlite import database_url
 from tests.support.uploads import create, enter, mark, needs_sandbox, rows, send, source
+
+__all__ = ["database_url"]
 
 
 def test_a_slot_with_nobody_connected_leaves_the_leaderboard_alone(course):

@@ -43,6 +43,7 @@ def test_no_link_or_button_refuses_a_ta_and_no_page_has_the_seed(course, visit):
     everything = "".join(page.text for page in pages.values())
     assert set(re.findall(r'<form[^>]* action="[./]*([^"]*)"', everything)) == {
         "sign-out",
+        "computers",
         "staff/competitions/c/run",
         "staff/competitions/c/extensions",
         "staff/competitions/draft/run",

@@ -104,7 +104,7 @@ def test_uploading_a_zip_or_several_files_and_going_back_a_version(course, visit
 def test_the_demo_stays_up_with_both_kinds_of_game(tmp_path):
     with Terminal(tmp_path, "") as terminal:
         demo = terminal.start("demo --serve --games 2")
-        demo.says("in a browser")
+        until(lambda: demo.process.poll() is not None or "in a browser" in demo.out, seconds=150)
         uploads = sandbox_problem() is None
         with Visitor(re.search(r"Open (\S+)", demo.out)[1]) as student:
             assert text(student.sign_in(re.search(r"arena_\w+", demo.out)[0])).count("Rank") == 2 + uploads

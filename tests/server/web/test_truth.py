@@ -69,7 +69,7 @@ def test_the_entry_page_follows_a_slow_trial_a_revert_and_a_refusal(course, wind
     page, token = window(course.url), enter(course, "ann", "bid = 0", name="first")
     sign_in(page, token)
     page.goto("me/c")
-    monkeypatch.setattr("server.web.student._VERDICT_SECONDS", 0)
+    monkeypatch.setattr("server.web.student.VERDICT_SECONDS", 0)
     upload(page, source("second", "time.sleep(0.3)"))
     says(page, "Version 2 waits for its trial")
     says(page, "Version 2 plays: second")

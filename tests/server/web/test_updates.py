@@ -72,7 +72,7 @@ def test_a_students_open_pages_show_a_new_run(course, window, ta, enter):
         opened(page, path)
     says(mine, "not on its leaderboard yet")
     choose(entry, "files", "next.py", "pass")
-    entry.locator("[name=class_name]").press_sequentially("Half")
+    entry.locator("[name=class_name]").first.press_sequentially("Half")
 
     course.run()
     entry.clock.fast_forward(30_000)
@@ -86,5 +86,5 @@ def test_a_students_open_pages_show_a_new_run(course, window, ta, enter):
     mine.clock.fast_forward(30_000)
     says(mine, "Rank 1 of")
     entry.keyboard.type("Typed")
-    expect(entry.locator("[name=class_name]")).to_have_value("HalfTyped")
-    assert entry.locator("[name=files]").evaluate("node => node.files[0].name") == "next.py"
+    expect(entry.locator("[name=class_name]").first).to_have_value("HalfTyped")
+    assert entry.locator("[name=files]").first.evaluate("node => node.files[0].name") == "next.py"
