@@ -67,6 +67,7 @@ class DefectsOnce(Constant):
 
 
 @pytest.mark.parametrize(("agent", "moves"), [(TitForTat, [0, 0, 1, 0, 0]), (Grim, [0, 0, 1, 1, 1])])
+@pytest.mark.long
 def test_answers_to_one_defection(agent, moves):
     assert moves_of_first(matches("prisoners-dilemma", agent, DefectsOnce, 2, rounds=5)).tolist() == [moves] * 2
 

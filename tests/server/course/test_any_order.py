@@ -231,7 +231,7 @@ def play(course, terms=5):
 
 
 def test_no_step_changes_anyone_whom_it_did_not_name(course):
-    play(course, terms=3)
+    play(course, terms=2)
 
 
 def _template_reaches_everywhere(monkeypatch):

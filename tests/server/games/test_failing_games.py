@@ -19,6 +19,7 @@ def blame(method):
         ("simulate", ["broken.py"], "broken.py:2: the game in broken.py failed: ValueError"),
     ],
 )
+@pytest.mark.long
 def test_commands_name_the_games_line(lab, command, flags, expected):
     (lab.folder / "three.py").write_text(picker("pick"))
     done = arena(command, "three.py", "--game", *flags, cwd=lab.folder)
@@ -82,6 +83,7 @@ def test_a_competition_outlasts_its_game(tmp_path, sandbox):
         assert course.call("PATCH", "/competitions/poker", json={"closed": True})["closed"]
 
 
+@pytest.mark.long
 def test_a_listed_file_that_is_edited_plays_as_it_was_until_a_restart(tmp_path, sandbox):
     file = tmp_path / "pick.py"
     file.write_text(pick_game("pick"))
@@ -94,6 +96,7 @@ def test_a_listed_file_that_is_edited_plays_as_it_was_until_a_restart(tmp_path, 
         assert "pick.py has changed since the server started" in page(course, "/staff").text
 
 
+@pytest.mark.long
 def test_staff_are_told_of_a_trial_that_a_worker_cannot_hold_and_a_restart_holds_it(tmp_path, sandbox):
     site = install_game(tmp_path, "packaged")
     with server_process(tmp_path / "data", PYTHONPATH=str(site)) as course:

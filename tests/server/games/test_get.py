@@ -91,6 +91,7 @@ def test_windows_line_ends_are_the_same_game(ann):
     assert mean(ann) == 3
 
 
+@pytest.mark.long
 def test_a_fix_in_mid_lab(tmp_path, sandbox):
     with Terminal(tmp_path / "ann", "") as ann:
         with serving(tmp_path, GAME) as course:

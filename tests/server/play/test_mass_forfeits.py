@@ -29,6 +29,7 @@ def check_replaced_nothing(course, run, earlier, words):
     [({"waiting_seconds": 0.1}, False), ({"turn_seconds": 0.2}, False), ({}, True)],
     ids=["forfeit", "timeout", "disconnect"],
 )
+@pytest.mark.long
 def test_a_live_final_that_loses_everyone_fails(course, limits, leave):
     course.create(games=1, limits=limits, settings={"players": 3})
     earlier = course.run()

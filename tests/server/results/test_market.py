@@ -17,7 +17,10 @@ from tests.server.cli.terminal import Terminal
 from tests.server.games.written import KUHN, page, pick_game
 from tests.server.web.support.visitors import Visitor, table_rows, text
 from tests.support.servers import ADMIN_TOKEN, server_process, server_thread, until
+from tests.support.sqlite import database_url
 from tests.support.uploads import create, enter, needs_sandbox
+
+__all__ = ["database_url"]
 
 pytestmark = needs_sandbox
 
@@ -94,6 +97,7 @@ def test_staff_download_every_record(terminal):
 
 
 @pytest.mark.parametrize(("limit", "value", "games"), [("MOST_GAMES", 4, 4), ("MOST_BYTES", 1, 1)])
+@pytest.mark.long
 def test_a_large_run_gives_a_fixed_sample(course, monkeypatch, limit, value, games):
     create(course, games=12)
     run = course.run()["id"]
@@ -182,7 +186,7 @@ def test_a_courses_own_games(tmp_path):
         figure.suptitle(f"drawn from {len(rows['picks'])} row")
 """
     with Terminal(tmp_path, "", ARENA_TOKEN=ADMIN_TOKEN) as terminal:
-        (file := terminal.folder / "pick.py").write_text(pick_game("pick") + methods)
+        (file := tmp_path / "pick.py").write_text(pick_game("pick") + methods)
         with server_process(tmp_path / "data", ARENA_GAMES=f"{KUHN},{file}") as course:
             course.create("c", "pick", entry="upload", games=2)
             run = course.run()
@@ -190,8 +194,8 @@ def test_a_courses_own_games(tmp_path):
             assert ["<b>1", str(2 * run["played"])] in table_rows(shown)
             assert "drawn from 1 row" in page(course, "/runs/1/market.svg").text
             assert "Pick" in terminal.run("market", ARENA_URL=course.url).out  # the tables need no game's code
-            assert "--game" in terminal.run("market --plot m.svg", code=2, ARENA_URL=course.url).err
-            terminal.run("market --plot m.svg --game pick.py", ARENA_URL=course.url)
+            assert "arena get" in terminal.run("market --plot m.svg", code=2, ARENA_URL=course.url).err
+            terminal.run("market --plot m.svg --game", file, ARENA_URL=course.url)
 
             course.call("PATCH", "/competitions/c", json={"settings": {"fails": "market"}})
             assert "the game pick failed: AssertionError" in refused(course, course.run()["id"], ADMIN_TOKEN)[1]
@@ -203,6 +207,7 @@ def test_a_courses_own_games(tmp_path):
 
 
 @pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
+@pytest.mark.long
 def test_runs_of_earlier_releases_have_markets(release, tmp_path):
     (tmp_path / "arena.db").write_bytes(gzip.decompress((release / "arena.db.gz").read_bytes()))
     with server_thread(tmp_path) as course:

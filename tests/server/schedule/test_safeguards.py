@@ -4,6 +4,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
+import pytest
 from sqlalchemy import update
 
 from server.course.competitions import get_competition
@@ -19,6 +20,7 @@ from tests.support.uploads import create, enter, mark, needs_sandbox, rows, send
 __all__ = ["database_url"]
 
 
+@pytest.mark.long
 def test_a_slot_with_nobody_connected_leaves_the_leaderboard_alone(course):
     course.create(games=1, settings={"players": 3}, schedule="0 0 1 1 *")
     ann = Steered(course, "ann")

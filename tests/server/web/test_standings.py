@@ -101,6 +101,7 @@ def test_uploading_a_zip_or_several_files_and_going_back_a_version(course, visit
     assert cy.send_form(f"{path}/9/revert").status_code == 404
 
 
+@pytest.mark.long
 def test_the_demo_stays_up_with_both_kinds_of_game(tmp_path):
     with Terminal(tmp_path, "") as terminal:
         demo = terminal.start("demo --serve --games 2")
@@ -114,4 +115,5 @@ def test_the_demo_stays_up_with_both_kinds_of_game(tmp_path):
                 assert "Earlier runs" in text(student.get(f"/competitions/{name}"))
         demo.ctrl_c()
         demo.ends()
-        assert terminal.files() == []
+        left = [path.name for folder in (terminal.folder, terminal.temp) for path in folder.iterdir()]
+        assert all(name.startswith("arena-tables-") for name in left)  # locks that all of a user's servers share
