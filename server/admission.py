@@ -20,3 +20,8 @@ def open_to_tas(handler: Handler) -> Handler:
 
 def admit(request: Request, caller: Caller) -> Caller:
     return caller.as_instructor() if caller.ta and request.scope["endpoint"] not in _OPEN_TO_TAS else caller
+
+
+def client_address(request: Request) -> str:
+    """What the rate limits count by."""
+    return request.client.host if request.client else ""

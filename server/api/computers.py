@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request
 
-from server.admission import open_to_tas
+from server.admission import client_address, open_to_tas
 from server.api.access import Anyone, TheArena
 from server.course.access import computers
 from server.course.errors import TooOften
@@ -15,7 +15,7 @@ router = APIRouter()
 @router.post("/login-codes", status_code=201, tags=["public"])
 def ask_for_login_code(wanted: LoginCodeRequest, request: Request, arena: TheArena) -> LoginCode:
     """Get a token for this computer. It works once someone who is signed in has entered its code."""
-    address = request.client.host if request.client else ""
+    address = client_address(request)
     if not arena.login_codes.count(address):
         raise TooOften("too many codes were asked for from this network address; wait a minute")
     with arena.database.write(routine=True) as session:

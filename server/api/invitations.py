@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request
 
+from server.admission import client_address
 from server.api.access import StaffSteps, TheArena
 from server.course.access import invitations
 from server.course.access.reissuing import ReissueTokens
@@ -40,5 +41,5 @@ def reissue_tokens(steps: StaffSteps, dry_run: bool = False) -> list[Reissued]:
 @router.post("/link-requests", status_code=202, tags=["public"])
 async def ask_for_link(wanted: LinkRequest, request: Request, arena: TheArena) -> LinkAsked:
     """Ask for a link by mail. The present token works until the link is used."""
-    arena.links.ask(wanted.login, request.client.host if request.client else "")
+    arena.links.ask(wanted.login, client_address(request))
     return LinkAsked(message=invitations.ASKED)

@@ -15,7 +15,7 @@ from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import game_from_text, named_game
 from server.course.access.tokens import Caller
 from server.course.calendar.dates import final_due_at, notes_on_dates, set_dates
-from server.course.calendar.deadlines import extension_of, notes_on_deadline, notes_on_zone
+from server.course.calendar.deadlines import deadline_of, notes_on_deadline, notes_on_zone
 from server.course.calendar.drafts import require_unentered, settle_draft
 from server.course.calendar.slots import check_zone, five_fields
 from server.course.competitions import (
@@ -179,7 +179,7 @@ def _deadlines_moved(session: Session, old: Competition, new: Competition) -> li
         return []
     moved: defaultdict[str, list[str]] = defaultdict(list)
     for entrant_id, people in members(session, old.id).items():
-        was, due = (extension_of(session, each, entrant_id) or each.deadline for each in (old, new))
+        was, due = (deadline_of(session, each, entrant_id) for each in (old, new))
         if was != due:
             before, after = (time_in(each, new.timezone) if each else "none" for each in (was, due))
             moved[f"their deadline moves from {before} to {after}"] += [person.login for person in people]

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from agent_sdk.core.text import one_line
+from server.admission import client_address
 from server.course.access.campus import person_of
 from server.course.access.provider import CALLBACK, Attempt, Provider
 from server.course.access.throttle import Throttle
@@ -55,7 +56,7 @@ def _turned_away(visitor: Visitor, wanted: str, error: Forbidden | Unavailable) 
 async def go_to_provider(visitor: TheVisitor, next: str = "") -> Response:
     request, provider = visitor.request, _provider(visitor)
     trips: Trips = request.app.state.trips
-    if not trips.throttle.count(request.client.host if request.client else ""):
+    if not trips.throttle.count(client_address(request)):
         raise TooOften("too many sign-ins from this network address; wait a minute")
     browser = request.cookies.get(VISIT) or secrets.token_hex(16)
     attempt = Attempt(f"{site_url(request)}/{CALLBACK}")

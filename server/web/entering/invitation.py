@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from server.admission import client_address
 from server.course.access import invitations
 from server.web.entering.sign_in import visit_page
 from server.web.forms.form import Posted
@@ -28,6 +29,5 @@ def accept_invitation(visitor: TheVisitor, form: Posted) -> Response:
 
 @router.post("/new-link")
 async def ask_for_new_link(visitor: TheVisitor, form: Posted) -> Response:
-    client = visitor.request.client
-    visitor.arena.links.ask(form["login"][:254], client.host if client else "")
+    visitor.arena.links.ask(form["login"][:254], client_address(visitor.request))
     return form.done(invitations.ASKED)

@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
+from server.admission import client_address
 from server.course.access.throttle import Throttle
 from server.course.access.tokens import looks_issued
 from server.course.errors import Unauthenticated
@@ -68,7 +69,7 @@ async def sign_in(visitor: TheVisitor) -> Response:
     async with checked_form(request, VISIT) as form:  # no receipt, since signing in twice does no harm
         token, wanted = (str(form.get(name, "")).strip() for name in ("token", "next"))
     throttle: Throttle = request.app.state.throttle
-    address = request.client.host if request.client else ""
+    address = client_address(request)
     throttled = not throttle.allows(address)
     # A class may share one address, so an issued token is always checked: it has too many bits to guess. One that
     # staff chose themselves may be weak, and waits with the rest.
