@@ -11,16 +11,17 @@ from sqlalchemy.exc import OperationalError
 
 from agent_sdk.core.errors import UsageError
 from server.config import Config
-from server.course import baselines, competitions, practices, submissions
+from server.course import competitions
 from server.course.access.link_requests import LinkRequests
 from server.course.access.mail_queue import MailQueue
 from server.course.access.sign_ins import SignIns
 from server.course.access.throttle import Throttle
 from server.course.access.tokens import Caller, mark_used
-from server.course.archives import Upload
 from server.course.errors import Refusal
 from server.course.setting_up import ChangeCompetition, CreateCompetition
 from server.course.steps import Done, Step, carry_out
+from server.course.uploads import baselines, practices, submissions
+from server.course.uploads.archives import Upload
 from server.play.live.lobby import Lobby
 from server.play.live.run import LiveRun, connected_field, skip_if_deserted
 from server.play.pools.cluster.security import Endpoint

@@ -7,7 +7,7 @@ from server.api.access import Anyone, TheArena
 from server.course.access import computers
 from server.course.errors import TooOften
 from server.ids import Id
-from server.wire.sign_ins import Computer, LoginCode, LoginCodeRequest
+from server.wire.access import Computer, LoginCode, LoginCodeRequest
 
 router = APIRouter()
 

@@ -11,9 +11,8 @@ from server.api.access import Anyone, TheArena
 from server.ids import MAX_ID, Id
 from server.results import games
 from server.upkeep.libraries import installed_libraries
-from server.wire.market import RunMarket
 from server.wire.people import Me
-from server.wire.runs import GameInfo
+from server.wire.runs import GameInfo, RunMarket
 from server.wire.submissions import Libraries
 
 router = APIRouter(tags=["entrants"])

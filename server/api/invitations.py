@@ -6,7 +6,7 @@ from server.admission import client_address
 from server.api.access import StaffSteps, TheArena
 from server.course.access import invitations
 from server.course.access.reissuing import ReissueTokens
-from server.wire.invitations import Invited, InviteRequest, Letters, LinkAsked, LinkRequest, Reissued
+from server.wire.access import Invited, InviteRequest, Letters, LinkAsked, LinkRequest, Reissued
 
 router = APIRouter()
 

@@ -9,7 +9,7 @@ from agent_sdk.referee.record import SeatView
 from server.admission import open_to_tas
 from server.api.access import ActingFor, Anyone, TheArena, Whose
 from server.api.submissions import ZIP, ZIP_BODY, Main
-from server.course.practices import practice_code
+from server.course.uploads.practices import practice_code
 from server.ids import Id
 from server.results import practices
 from server.wire.practice import MAX_PRACTICE_GAMES, PracticeDetail, PracticeList

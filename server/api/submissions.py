@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from server.admission import open_to_tas
 from server.api.access import ActingFor, Anyone, TheArena, Whose
-from server.course import submissions
+from server.course.uploads import submissions
 from server.ids import Id
 from server.results.entry import entrant_status
 from server.wire.submissions import Status, SubmissionInfo

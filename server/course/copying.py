@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.game import Game
 from server.course.access.tokens import Caller
-from server.course.archives import Upload
-from server.course.baselines import add_baseline, playing_baselines
 from server.course.competitions import game_of, get_competition
 from server.course.roster.lineup import Lineup
+from server.course.uploads.archives import Upload
+from server.course.uploads.baselines import add_baseline, playing_baselines
 from server.store.models import Archive, Competition, Membership, now
 from server.wire.competitions import Limits, NewCompetition
 

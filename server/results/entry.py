@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from server.course.calendar.deadlines import extension_of, late_warning
 from server.course.competitions import competition_info, get_competition
-from server.course.submissions import list_versions
+from server.course.uploads.submissions import list_versions
 from server.results.baselines import against_baselines
 from server.results.leaderboard import get_run, leaderboard, place_of
 from server.results.usage import usage_of

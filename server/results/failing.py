@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from sqlalchemy.orm import Session
 
 from server.course.competitions import get_competition
-from server.course.submissions import playing_versions
 from server.course.teams import members
+from server.course.uploads.submissions import playing_versions
 from server.results.entry import feedback_of, version_at
 from server.results.gradebook import chosen_run, ranked_places
 from server.results.usage import latest_overrun, overran, overrun_of, spenders

@@ -10,7 +10,7 @@ from agent_sdk.referee.record import SeatView
 from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
-from server.course.practices import allowance_of, get_practice
+from server.course.uploads.practices import allowance_of, get_practice
 from server.store.models import Practice, PracticeGame, now
 from server.wire.practice import Answer, PracticeDetail, PracticeGameInfo, PracticeInfo, PracticeList
 

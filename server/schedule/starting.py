@@ -15,8 +15,8 @@ from server.course.calendar.deadlines import notes_on_final
 from server.course.competitions import game_of, get_competition
 from server.course.errors import Refusal
 from server.course.steps import Step
-from server.course.submissions import playing_versions
 from server.course.teams import members, named_entrant
+from server.course.uploads.submissions import playing_versions
 from server.results.gradebook import graded_in
 from server.results.leaderboard import leading_run, run_info
 from server.schedule.queue import queue_run, require_room, run_with_status, trials_awaited

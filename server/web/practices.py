@@ -14,14 +14,14 @@ from agent_sdk.games.registry import outside_origin
 from server.admission import open_to_tas
 from server.course.calendar.deadlines import extension_of, late_warning
 from server.course.competitions import competition_info, require_game
-from server.course.practices import get_practice, practice_code
+from server.course.uploads.practices import get_practice, practice_code
 from server.ids import Id
 from server.results.practices import get_practice_game, practice_detail, view_in
 from server.web.charts.cache import TheAppearance, TheChartCache
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
-from server.web.games import told
 from server.web.rendering import attachment_headers, page
+from server.web.results.games import told
 from server.web.student import VERDICT_SECONDS, chosen_upload, entry_page_of
 from server.web.visitor import TheVisitor, Visitor
 from server.wire.practice import MAX_PRACTICE_GAMES

@@ -9,12 +9,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from server.course.access.throttle import Throttle
 from server.hiding import hiding_staff_only
-from server.web import agents, games, market, materials, practices, standings, student
+from server.web import materials, practices, student
 from server.web.charts.cache import ChartCache
 from server.web.entering import campus, computers, invitation, sign_in
 from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
+from server.web.results import agents, games, market, standings
 from server.web.staff import entrants, grading, overview, people, person, runs, settings
 from server.web.staff import materials as attaching
 from server.web.visitor import visitor_of

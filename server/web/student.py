@@ -10,11 +10,11 @@ from agent_sdk.agents.finding import MAIN, is_clutter
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import show
 from server.admission import open_to_tas
-from server.course import submissions
 from server.course.access.computers import list_computers
 from server.course.competitions import get_competition, list_competitions
 from server.course.errors import Checks
 from server.course.teams import entrant_meant
+from server.course.uploads import submissions
 from server.ids import Id
 from server.play.keeping import FEEDBACK_GAMES
 from server.results.entry import entrant_status

@@ -1,4 +1,4 @@
-"""Runs, their games and their standings."""
+"""Runs, and their games, standings and market."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,13 +7,11 @@ from typing import Any, Literal
 from pydantic import Field
 from rich.filesize import decimal
 
+from agent_sdk.core.documents.story import MarketRows, Section
 from agent_sdk.core.game import Terms
 from agent_sdk.core.text import count
 from agent_sdk.tournament.standings import Standing
-from server.wire.competitions import (
-    Limits,
-    Sized,
-)
+from server.wire.competitions import Limits, Sized
 from server.wire.reply import Reply
 
 RunStatus = Literal["queued", "running", "finished", "failed", "cancelled", "abandoned", "missed", "skipped"]
@@ -192,3 +190,21 @@ class AgentRecord(Reply):
     history: list[Point] = Field(description="Oldest first.")
     scores: list[float] = Field(description="Of its games, in rising order; empty once the run is pruned.")
     against: list[Opposition]
+
+
+class RunMarket(Reply):
+    """What a run's whole field paid or chose. It names nobody."""
+
+    competition: str
+    run: int
+    kind: str = Field(description="The kind of game, whose code can draw the rows.")
+    games: int = Field(description="How many games the figures come from. Of a large run, they are a fixed sample.")
+    played: int = Field(description="How many games the run had.")
+    rows: MarketRows = Field(description="Lists of flat rows, by name. The game decides which.")
+    sections: list[Section] = Field(description="The main figures, as tables to read.")
+
+    @property
+    def source(self) -> str:
+        if self.games < self.played:
+            return f"a fixed sample of {self.games:,} of its {count(self.played, 'game')}"
+        return f"all of its {self.played:,} games" if self.played > 1 else "its one game"

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query, Request
 
 from server.api.access import Staff, StaffSteps, TheArena
 from server.api.submissions import ZIP_BODY, Main
-from server.course import baselines
-from server.course.archives import Upload
+from server.course.uploads import baselines
+from server.course.uploads.archives import Upload
 from server.wire.submissions import BaselineInfo
 
 router = APIRouter(prefix="/competitions/{name}/baselines", tags=["staff"])

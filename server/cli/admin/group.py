@@ -2,20 +2,8 @@
 
 import typer
 
-from server.cli.admin import (
-    baselines,
-    competitions,
-    deadlines,
-    ending,
-    grades,
-    invitations,
-    jobs,
-    materials,
-    people,
-    reports,
-    runs,
-    upkeep,
-)
+from server.cli.admin import baselines, competitions, deadlines, grades, invitations, materials, people, reports, runs
+from server.cli.admin.upkeep import backups, ending, jobs
 
 app = typer.Typer(help="Staff work, over HTTP.", no_args_is_help=True)
 
@@ -36,9 +24,9 @@ for command in (
     reports.log,
     invitations.invite,
     invitations.mail,
-    upkeep.backup,
-    upkeep.restore,
-    upkeep.prune,
+    backups.backup,
+    backups.restore,
+    backups.prune,
     jobs.jobs,
 ):
     app.command()(command)

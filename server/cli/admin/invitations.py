@@ -9,7 +9,7 @@ import typer
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.text import count
 from server.cli.terminal import options, output, remote
-from server.wire.invitations import Invited, Letters, Reissued
+from server.wire.access import Invited, Letters, Reissued
 from server.wire.people import TOKEN_COLUMNS
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only list the students.")]

@@ -15,7 +15,7 @@ from server.course.access.tokens import Caller, hash_token, new_token
 from server.course.errors import NotFound
 from server.course.steps import Step
 from server.store.models import SignIn, now
-from server.wire.sign_ins import Computer, LoginCode
+from server.wire.access import Computer, LoginCode
 from server.wire.steps import Preview
 
 CODE_MINUTES = 10

@@ -14,7 +14,7 @@ from server.course.errors import NotFound
 from server.course.steps import Step
 from server.course.teams import get_person
 from server.store.models import Invitation, Letter, Person, now
-from server.wire.invitations import Invited, InviteRequest, Unsent
+from server.wire.access import Invited, InviteRequest, Unsent
 from server.wire.people import Issued
 from server.wire.steps import Preview, by_command
 

@@ -16,7 +16,7 @@ from server.course.access.tokens import hash_token
 from server.course.errors import Refusal
 from server.store.database import Database
 from server.store.models import Invitation, Letter, Person, now
-from server.wire.invitations import Invited, LetterInfo, Letters, LetterStatus
+from server.wire.access import Invited, LetterInfo, Letters, LetterStatus
 
 FIRST_PAUSE = 1.0
 

@@ -12,7 +12,7 @@ from server.course.people import issued_to, person_info
 from server.course.steps import Step
 from server.course.teams import get_person
 from server.store.models import Person
-from server.wire.invitations import Reissued
+from server.wire.access import Reissued
 from server.wire.people import Issued, PersonInfo
 from server.wire.steps import Preview, Touch
 

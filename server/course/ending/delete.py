@@ -6,12 +6,12 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from server.course.access.tokens import Caller
-from server.course.archives import digests_of, drop_unused_archives
 from server.course.competitions import get_competition
 from server.course.ending.removal import RemovalStep, counted
 from server.course.errors import Refusal
 from server.course.jobs import Attempt, queue_job, unfinished_jobs
 from server.course.steps import lock_course
+from server.course.uploads.archives import digests_of, drop_unused_archives
 from server.store.models import ACTIVE, Base, Competition, Entrant, Membership, Person, Place, Run, Submission
 from server.store.queries import finished_in
 from server.wire.steps import Preview, Touch, by_command

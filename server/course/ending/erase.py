@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.text import count
 from server.course.access.campus import unlink
 from server.course.access.tokens import Caller, cancel_links, sign_out
-from server.course.archives import digests_of, drop_unused_archives
 from server.course.ending.mentions import LogMentions, TeamMentions
 from server.course.ending.removal import RemovalStep, counted
 from server.course.ending.traces import EntrantIds, clean_entrants, clean_games, entrants_of, team_mentions
@@ -18,6 +17,7 @@ from server.course.errors import Refusal
 from server.course.jobs import Attempt, queue_job
 from server.course.steps import lock_course
 from server.course.teams import find_person, get_student, teammates
+from server.course.uploads.archives import digests_of, drop_unused_archives
 from server.store.models import (
     ACTIVE,
     Entrant,

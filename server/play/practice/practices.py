@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import ArenaError
-from server.course.practices import prune_practices
+from server.course.uploads.practices import prune_practices
 from server.play.pools.dispatch import Dispatcher
 from server.play.practice.field import PracticeField
 from server.play.practice.run import PracticeRun

@@ -10,10 +10,10 @@ from agent_sdk.agents.samples import house_bots
 from agent_sdk.core.game import Game
 from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.standings import Identity
-from server.course.baselines import playing_baselines
 from server.course.competitions import seat_limits
-from server.course.submissions import playing_versions
 from server.course.teams import in_play
+from server.course.uploads.baselines import playing_baselines
+from server.course.uploads.submissions import playing_versions
 from server.sandbox.worker.jobs import Code, GameJob, pack_game
 from server.schedule.rerun import repeated_field
 from server.store.models import Place, Run, Submission

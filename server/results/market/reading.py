@@ -16,7 +16,7 @@ from server.results.leaderboard import get_run
 from server.store.database import Database
 from server.store.models import Place, Run, StoredGame
 from server.store.scores import unpacked_games
-from server.wire.market import RunMarket
+from server.wire.runs import RunMarket
 
 MOST_GAMES = 600
 MOST_BYTES = 20_000_000

@@ -5,19 +5,19 @@ from fastapi import APIRouter, Response
 
 from agent_sdk.core.errors import about
 from server.admission import open_to_tas
-from server.course import baselines
-from server.course.archives import Upload
 from server.course.calendar import deadlines
 from server.course.calendar.extensions import Extend
 from server.course.competitions import competition_info, get_competition
-from server.course.submissions import playing_versions
 from server.course.teams import members, orphans
+from server.course.uploads import baselines
+from server.course.uploads.archives import Upload
+from server.course.uploads.submissions import playing_versions
 from server.results.failing import troubles
 from server.store.models import Submission
-from server.web.agents import RunId
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
+from server.web.results.agents import RunId
 from server.web.student import chosen_upload
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
 from server.wire.competitions import ExtensionRequest

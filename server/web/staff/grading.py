@@ -14,11 +14,11 @@ from server.results.gradebook import chosen_run, gradebook
 from server.results.grades.code import list_code, zip_code
 from server.results.grades.filling import fill_gradebook
 from server.results.leaderboard import get_run, run_info
-from server.web.agents import RunId
 from server.web.forms.form import Posted
 from server.web.forms.receipts import Download
 from server.web.forms.route import FormRoute
 from server.web.rendering import attachment_headers, download, page
+from server.web.results.agents import RunId
 from server.web.visitor import STAFF_ONLY, TheVisitor
 from server.wire.grades import FillRequest
 

@@ -22,7 +22,7 @@ from server.web.forms.receipts import KEPT_MINUTES, Download
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
-from server.wire.invitations import InviteRequest, Reissued
+from server.wire.access import InviteRequest, Reissued
 from server.wire.people import TOKEN_COLUMNS, Issued, NewPerson
 
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)

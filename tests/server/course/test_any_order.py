@@ -13,8 +13,8 @@ from server.course.calendar.deadlines import extension_of
 from server.course.competitions import get_competition
 from server.course.roster.changes import ChangePerson
 from server.course.roster.lineup import Lineup
-from server.course.submissions import list_versions
 from server.course.teams import get_person, named_entrant, teammates
+from server.course.uploads.submissions import list_versions
 from server.results.gradebook import gradebook
 from server.store.models import Base
 from server.store.queries import latest_run

@@ -7,7 +7,7 @@ import pytest
 from agent_sdk.agents.loader import AgentFile
 from agent_sdk.core.errors import UsageError
 from server.cli.terminal.lineup import NamedAgent
-from server.course.archives import Upload
+from server.course.uploads.archives import Upload
 from server.sandbox.archive import BadArchive, unpack
 from tests.server.sandbox.test_archive import zipped
 

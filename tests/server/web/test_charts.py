@@ -8,8 +8,8 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from agent_sdk import Standing
-from server.web.board import _rows
 from server.web.charts.drawing import Appearance, draw_leads, draw_versions, render
+from server.web.results.board import _rows
 
 WIDE = Appearance(dark=False, narrow=False)
 

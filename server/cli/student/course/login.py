@@ -11,9 +11,8 @@ import typer
 from agent_sdk.core.errors import ArenaError, ServerError
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.remote import Course
-from server.wire.invitations import LinkAsked
+from server.wire.access import LinkAsked, LoginCode
 from server.wire.people import ROLE_NAMES, Me
-from server.wire.sign_ins import LoginCode
 
 _ASK_EVERY = 2.0
 

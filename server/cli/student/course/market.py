@@ -8,7 +8,7 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.games.registry import kind_named
 from server.cli.terminal import course_game, lineup, options, output, remote
 from server.cli.terminal.plots import check_chart_file, save_chart
-from server.wire.market import RunMarket
+from server.wire.runs import RunMarket
 
 
 def _draw(found: RunMarket, plot: Path) -> None:

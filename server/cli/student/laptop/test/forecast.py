@@ -17,7 +17,7 @@ from agent_sdk.games.registry import outside_origin
 from agent_sdk.referee.record import Record, SeatView, seat_view, to_plain
 from server.cli.student.laptop.test.agent_process import AgentProcess
 from server.cli.terminal.lineup import NamedAgent
-from server.course.archives import Upload
+from server.course.uploads.archives import Upload
 from server.play.uploads.verdict import TRIAL_GAMES, Verdict, hold_trial
 from server.sandbox.archive import pack
 from server.sandbox.errors import RunStopped

@@ -8,10 +8,10 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
 from server.course.access.tokens import Caller
-from server.course.archives import Upload, drop_unused_archives, store_archive, stored_bytes
 from server.course.competitions import get_competition, require_open
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften
 from server.course.teams import entrant_meant
+from server.course.uploads.archives import Upload, drop_unused_archives, store_archive, stored_bytes
 from server.store.models import ACTIVE, Archive, Competition, Entrant, Practice, now
 from server.wire.competitions import Limits
 from server.wire.practice import Allowance

@@ -20,10 +20,10 @@ from server.course.errors import NotFound
 from server.ids import MAX_ID, Id
 from server.results import leaderboard
 from server.results.history import recent_leads
-from server.web.board import current_board, run_board
 from server.web.charts.cache import ChartCache, TheAppearance
 from server.web.charts.drawing import Appearance, draw_leads
 from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render
+from server.web.results.board import current_board, run_board
 from server.web.visitor import TheVisitor, Visitor, site_url, visitor_of
 from server.wire.runs import Pooled
 

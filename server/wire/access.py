@@ -1,6 +1,7 @@
-"""Mailed links, and tokens for a mail merge."""
+"""Getting in: mailed links, tokens for a mail merge, and the short codes that sign computers in."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
@@ -73,3 +74,19 @@ class Reissued(Reply):
     team: str | None
     name: str
     email: str
+
+
+class LoginCodeRequest(Request):
+    name: str = Field("", max_length=255, description="The computer's, for its owner's list.")
+
+
+class LoginCode(Reply):
+    code: str = Field(description="For its owner to enter on the page `/computers`.")
+    token: str = Field(description="Until then, a request with it is refused with the code `code-waiting`.")
+    seconds: int = Field(description="How long the code lasts.")
+
+
+class Computer(Reply):
+    id: int
+    name: str
+    created_at: datetime

@@ -8,7 +8,7 @@ import typer
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
-from server.cli.admin.jobs import wait_for
+from server.cli.admin.upkeep.jobs import wait_for
 from server.cli.terminal import options, output, remote
 from server.wire.upkeep import Pruned
 

@@ -13,7 +13,7 @@ from server.web.charts.cache import TheAppearance, TheChartCache
 from server.web.charts.drawing import draw_market
 from server.web.rendering import attachment_headers, page
 from server.web.visitor import TheVisitor, Visitor
-from server.wire.market import RunMarket
+from server.wire.runs import RunMarket
 
 router = APIRouter()
 

@@ -12,12 +12,12 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.errors import suggestion
 from agent_sdk.core.text import one_line, show
 from server.course.access.tokens import Caller
-from server.course.archives import Upload
 from server.course.competitions import get_competition, require_game
 from server.course.errors import NotFound, Refusal
 from server.course.steps import Step
-from server.course.submissions import list_versions, store_version
 from server.course.teams import new_key
+from server.course.uploads.archives import Upload
+from server.course.uploads.submissions import list_versions, store_version
 from server.store.models import Competition, Entrant, Submission
 from server.wire.steps import Preview, by_command
 from server.wire.submissions import BaselineInfo

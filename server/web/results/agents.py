@@ -14,10 +14,10 @@ from server.ids import MAX_ID
 from server.results.games import own_place, worst_games
 from server.results.history import agent_record, recent_leads, run_to_show
 from server.results.leaderboard import get_run, run_info, standings_of
-from server.web.board import current_board
 from server.web.charts.cache import TheAppearance, TheChartCache
 from server.web.charts.drawing import draw_spread, draw_versions
 from server.web.rendering import page
+from server.web.results.board import current_board
 from server.web.visitor import TheVisitor
 from server.wire.runs import GameInfo
 

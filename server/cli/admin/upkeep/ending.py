@@ -6,7 +6,7 @@ import typer
 
 from agent_sdk.client.http import competition_path, segment
 from server.cli.admin.asking import Yes, carry_out
-from server.cli.admin.jobs import wait_for
+from server.cli.admin.upkeep.jobs import wait_for
 from server.cli.terminal import options, output, remote
 from server.wire.upkeep import Removal
 

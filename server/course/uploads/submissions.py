@@ -8,11 +8,11 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
 from server.course.access.tokens import Caller
-from server.course.archives import Upload, store_archive, version_bytes
 from server.course.calendar.deadlines import deadline_of, late_minutes, require_in_time, under_extension
 from server.course.competitions import get_competition, require_entry, require_open
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften
 from server.course.teams import entrant_meant, members
+from server.course.uploads.archives import Upload, store_archive, version_bytes
 from server.store.models import Archive, Competition, Entrant, Membership, Person, Submission, now
 from server.wire.competitions import Limits
 from server.wire.submissions import MOVED_DURING_TRIAL, SubmissionInfo

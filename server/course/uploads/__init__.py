@@ -1,0 +1,1 @@
+"""Code that is sent to the server: versions, baselines and practices."""

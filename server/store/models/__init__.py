@@ -1,0 +1,42 @@
+"""The tables. A change here needs a migration."""
+
+from server.store.models.base import Base, SignInKind, now
+from server.store.models.competitions import (
+    Archive,
+    Competition,
+    Entrant,
+    Membership,
+    Practice,
+    PracticeGame,
+    Submission,
+)
+from server.store.models.people import Invitation, Letter, Person, RosterTeam, SignIn
+from server.store.models.runs import ACTIVE, Feedback, OverallTable, PackedDeal, Place, Run, StoredGame
+from server.store.models.upkeep import Job, StaffAction
+
+__all__ = [
+    "ACTIVE",
+    "Archive",
+    "Base",
+    "Competition",
+    "Entrant",
+    "Feedback",
+    "Invitation",
+    "Job",
+    "Letter",
+    "Membership",
+    "OverallTable",
+    "PackedDeal",
+    "Person",
+    "Place",
+    "Practice",
+    "PracticeGame",
+    "RosterTeam",
+    "Run",
+    "SignIn",
+    "SignInKind",
+    "StaffAction",
+    "StoredGame",
+    "Submission",
+    "now",
+]

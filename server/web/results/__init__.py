@@ -1,0 +1,1 @@
+"""The pages of what runs leave: standings, agents, games and the market."""
