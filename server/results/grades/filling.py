@@ -129,7 +129,7 @@ def _check_range(values: Sequence[float], points: float | None) -> list[str]:
 
 
 def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: int | None = None) -> Filled:
-    """Only students who played have a row, since even an empty cell would overwrite a grade."""
+    """Only students who get a grade have a row, since any other cell would overwrite one given since the export."""
     book = gradebook(session, name, run_id)
     baseline = _baseline(book, request.value)
     sheet = read_sheet(request.text, request.filename)
@@ -145,7 +145,7 @@ def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: in
         example = f", such as {sheet.label(rows[0])}," if rows else ""
         raise UsageError(f"no student in the file{example} has the login or email of a student in {name}")
     played = [(rows[at], grade) for at, grade in sorted(matched.items()) if grade.rank is not None]
-    closed, close, values, replaced = defaultdict(list), [], [], 0
+    closed, close, values, graded, replaced = defaultdict(list), [], [], [], 0
     for row, grade in played:
         if reason := sheet.why_closed(row, column):
             closed[reason].append(grade.login)
@@ -155,17 +155,17 @@ def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: in
             values.append(value := _penalised(value, grade, request.late_penalty))
             old, row[column] = row[column].strip(), number(value).replace(".", mark)
             replaced += old not in ("", "-", row[column])
+            graded.append(row)
 
     notes = [*sheet.notes, *_check_range(values, points)]
     notes += _notes_on_lateness([grade for _, grade in played if grade.late_minutes], request.late_penalty)
     if guessed:
         notes.append(f"Matched by the part before the @: {', '.join(guessed)}.")
-    notes += [f"{reason}, so left as they were: {', '.join(who)}." for reason, who in closed.items()]
+    notes += [f"{reason}, so left out: {', '.join(who)}." for reason, who in closed.items()]
     if close:
         notes.append(
-            f"Too close to {baseline} to call, so given no grade: {', '.join(close)}. "
-            "Grade them by hand after the upload, which writes their cells back as they were exported; "
-            f"or choose to pass or fail them all{by_flag('--too-close pass|fail')}."
+            f"Too close to {baseline} to call, so left out: {', '.join(close)}. "
+            f"Grade them by hand, or choose to pass or fail them all{by_flag('--too-close pass|fail')}."
         )
     if replaced:
         notes.append(f"Replaced {count(replaced, 'earlier grade')}.")
@@ -178,5 +178,5 @@ def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: in
         only_in_file=[sheet.label(row) for at, row in enumerate(rows) if at not in matched],
         only_in_arena=[grade.login for grade in book.entrants if grade.login not in found],
         notes=notes,
-        text=sheet.upload(column, [row for row, _ in played]),
+        text=sheet.upload(column, graded),
     )

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.text import one_line, show
@@ -44,6 +45,7 @@ class Sheet:
 
     ITEM = re.compile(r"(.*)")  # the heading of a grade item, with its name as the group
     NO_ITEM = re.compile(r"(?!)")  # found in other headings that take no grades
+    IDENTITY: ClassVar[Sequence[str]] = _KEYS  # every student has something in one of these columns
     KEPT = frozenset[str]()  # the columns that an upload needs beside the grades
     IF_NEW = ""
 
@@ -61,10 +63,11 @@ class Sheet:
 
     def label(self, row: Cells) -> str:
         name, keys = " ".join(self._cells(row, _NAMES)), self.keys(row)
-        return one_line(f"{name} ({keys[0]})" if name and keys else name or keys[0])
+        return one_line(f"{name} ({keys[0]})" if name and keys else name or "".join(keys[:1]) or "a row with no name")
 
     def students(self) -> list[Cells]:
-        return [row for row in self.rows if (self._cells(row, _NAMES) or self.keys(row)) and row != self.header]
+        """Not rows that staff added, such as a total, which lack what the system gives every student."""
+        return [row for row in self.rows if self._cells(row, self.IDENTITY) and row != self.header]
 
     def why_closed(self, row: Cells, column: int) -> str | None:
         """Why this student's cell takes no grade."""
@@ -149,6 +152,7 @@ class Sheet:
 class Canvas(Sheet):
     ITEM = re.compile(r"(.*) \(\d+\)")
     NO_ITEM = re.compile(r"(current|final|override) (score|points|grade)")
+    IDENTITY = (*_KEYS, "id")
     KEPT = frozenset({*_NAMES, "id", "sis user id", "sis login id", "integration id", "root account", "section"})
     IF_NEW = "Canvas will offer to make it an assignment"
 
@@ -216,6 +220,7 @@ class MoodleWorksheet(Moodle):
 class Brightspace(Sheet):
     ITEM = re.compile(r"(.*) points grade(?: <.*>)?", re.IGNORECASE)
     NO_ITEM = re.compile(r"(numerator|denominator|(weighted|text) grade|(scheme|grade) symbol)( <.*>)?$")
+    IDENTITY = ("username", "email", _END_OF_LINE)
     KEPT = frozenset({"orgdefinedid", "username", _END_OF_LINE})
     IF_NEW = "Have Brightspace create a grade item when you import"
 

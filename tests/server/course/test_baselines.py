@@ -49,12 +49,12 @@ def test_a_baseline_from_entry_to_removal(course, tmp_path):
         ("Bar", 0, 0, "too close"),
         ("Bar", pytest.approx(-3), 0, "loses"),
     ]
-    sheet = "Username,Lab (Real)\nann,{}\nbo,{}\n"
-    body = {"text": sheet.format("", ""), "column": "Lab", "value": "beats:Bar", "points": 5}
-    for choice, cell in ((None, ""), ("pass", "5.00"), ("fail", "0.00")):
+    sheet = "Username,Lab (Real)\n{}bo,{}\n"
+    body = {"text": sheet.format("ann,\n", ""), "column": "Lab", "value": "beats:Bar", "points": 5}
+    for choice, row in ((None, ""), ("pass", "ann,5.00\n"), ("fail", "ann,0.00\n")):
         filled = course.call("POST", "/competitions/c/gradebook/fill", json=body | {"too_close": choice})
-        assert filled["text"] == sheet.format(cell, "0.00")
-        assert ("so given no grade: ann." in "".join(filled["notes"])) == (choice is None)
+        assert filled["text"] == sheet.format(row, "0.00")
+        assert ("so left out: ann." in "".join(filled["notes"])) == (choice is None)
     marked = [line for line in staff("leaderboard").stdout.splitlines() if line.strip().startswith("baseline")]
     assert len(marked) == 1
     assert " Bar " in marked[0]

@@ -24,7 +24,9 @@ Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (41),Lab 2 (42),Final Score
 "Mate, M",3,009,mate,S1,EX,,
 "Idle, I",4,010,idle,S1,3.00,,
 "New, N",5,011,new,S1,4.00,,
+"Unlisted, U",6,,,S1,,,
 "Student, Test",9,,1f3c,S1,,,
+Total,,,,,16.00,-1.50,
 """
 MOODLE = """\
 First name;Last name;ID number;Email address;Assignment: Lab 1 (Real);Assignment: Lab 1 (Feedback);Course total (Real)\r
@@ -36,7 +38,6 @@ Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (41)
     Points Possible,,,,,10.00
 "Ås, Ann",1,007,ANN,S1,{}
 "Bo, B",2,008,b.b@example.edu,S1,{}
-"Mate, M",3,009,mate,S1,EX
 """
 WORKSHEET = """\
 Identifier,Full name,Email address,Grade,Maximum Grade,Grade can be changed,Last modified (grade),Feedback comments
@@ -46,6 +47,7 @@ Participant 2,Ann,ann@example.edu,,100.00,No,-,
 BRIGHTSPACE = """\
 OrgDefinedId,Username,Last Name,Lab 1 Points Grade <Numeric MaxPoints:10 Weight:5>,End-of-Line Indicator
 #1,#bo,Bo,,#
+Total,,,0,
 """
 
 
@@ -111,7 +113,10 @@ def test_a_canvas_gradebook_changes_in_one_column_of_a_new_file(staff):
     assert (staff.folder / "g-filled.csv").read_bytes().decode() == UPLOAD.format("6.94", "2.00")
     assert "2 grades from run 1 in the column Lab 1 (41)" in told
     assert "Replaced 1 earlier grade" in told
-    assert told.endswith("\n  idle\nIn g.csv but not in c:\n  New, N (new)\nIn c but not in g.csv:\n  gone\n")
+    assert "Excused, so left out: mate." in told
+    assert told.endswith(
+        "idle\nIn g.csv but not in c:\n  New, N (new)\n  Unlisted, U\nIn c but not in g.csv:\n  gone\n"
+    )
     assert "must be a new file" in staff.run(*command, "-o", "g.csv", code=2).err
     assert "'pass' or 'fail'" in staff.run(*command, "-o", "h.csv", "--too-close", "maybe", code=2).err
     assert (staff.folder / "g.csv").read_bytes() == given
@@ -137,7 +142,6 @@ def test_moodle_gets_decimal_points_and_another_address_is_another_person(graded
         (canvas("1.000,00"), {}, "1000,00"),
         (canvas("1,000.00"), {}, "1000.00"),
         (canvas("1,000"), {"points": 1000}, "1000.00"),
-        (canvas("10", "N/A"), {}, "N/A"),
         (canvas("10"), {"value": "rank", "scale": "5:1"}, "7.50"),
         (canvas("10"), {"value": "lead", "scale": "0:1"}, "10.00"),
         (canvas("10"), {"value": "lead", "scale": "3:4"}, "0.00"),
@@ -147,19 +151,25 @@ def test_a_cell_gets_its_share_of_what_the_column_is_out_of(graded, text, more, 
     assert fill(graded, text, **{"value": "beats:bar"} | more)["text"].endswith(f"\nBo;2;bo;S1;{cell}\n")
 
 
+def test_a_student_who_is_not_assigned_has_no_row(graded):
+    filled = fill(graded, canvas("10", "N/A"), value="beats:Bar")
+    assert filled["text"] == "Student;ID;SIS Login ID;Section;Lab 1 (1)\nPoints Possible;;;;10\n"
+    assert filled["notes"] == ["Not assigned, so left out: bo."]
+
+
 def test_a_worksheet_goes_back_without_its_feedback(graded):
     filled = fill(graded, WORKSHEET, "grade", "beats:Bar")
     assert filled["text"].splitlines() == [
         "Identifier,Full name,Email address,Grade,Last modified (grade)",
         "Participant 1,Bo,b.b@example.edu,100.00,-",
-        "Participant 2,Ann,ann@example.edu,,-",
     ]
-    assert "Locked, so left as they were: ann." in filled["notes"]
+    assert "Locked, so left out: ann." in filled["notes"]
 
 
 def test_brightspace_keeps_its_keys_and_its_last_column(graded):
     upload = "OrgDefinedId,Username,{} Points Grade <Numeric MaxPoints:{}>,End-of-Line Indicator\n#1,#bo,{},#\n"
     assert fill(graded, BRIGHTSPACE, value="beats:Bar")["text"] == upload.format("Lab 1", "10 Weight:5", "10.00")
+    assert fill(graded, BRIGHTSPACE, value="beats:Bar")["only_in_file"] == []
     assert fill(graded, BRIGHTSPACE, "New", "rank", points=5)["text"] == upload.format("New", "5.00", "2")
 
 
