@@ -1,4 +1,4 @@
-"""Help for code that was written for the servers of Brown's course. `docs/porting.md` has the whole map."""
+"""Help for code that was written for the servers of Brown's course. `docs/porting.md` is its manual."""
 
 import inspect
 import logging
