@@ -14,7 +14,7 @@ from server.config import Config
 from server.course import competitions
 from server.course.access.link_requests import LinkRequests
 from server.course.access.mail_queue import MailQueue
-from server.course.access.sign_ins import SignIns
+from server.course.access.sign_ins import SignIns, drop_expired
 from server.course.access.throttle import Throttle
 from server.course.access.tokens import Caller, mark_used
 from server.course.errors import Refusal
@@ -133,6 +133,8 @@ class Arena:
         self.database.close()
 
     def _prune(self) -> bool:
+        with self.database.write(routine=True) as session:
+            drop_expired(session)
         self.practices.prune()
         return prune_expired(self.database)
 
@@ -154,6 +156,7 @@ class Arena:
         self.scheduler.wake()  # the step may have queued or cancelled something
         self.jobs.wake()
         self.mailing.wake()
+        self.trials.begin_baselines()
         return done
 
     @cached_property

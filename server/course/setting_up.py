@@ -16,7 +16,7 @@ from agent_sdk.games.registry import game_from_text, named_game
 from server.course.access.tokens import Caller
 from server.course.calendar.dates import final_due_at, notes_on_dates, set_dates
 from server.course.calendar.deadlines import deadline_of, notes_on_deadline, notes_on_zone
-from server.course.calendar.drafts import require_unentered, settle_draft
+from server.course.calendar.drafts import opening_is_due, require_unentered, settle_draft
 from server.course.calendar.slots import check_zone, five_fields
 from server.course.competitions import (
     NAME,
@@ -44,11 +44,13 @@ Warn = Callable[[CompetitionInfo], str | None]
 _NEED_NO_GAME = CompetitionChange.model_fields.keys() - {"games", "opponents"}
 
 
-def _set_times(competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks) -> None:
+def _set_times(
+    session: Session, competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks
+) -> None:
     if "timezone" in fields and change.timezone != competition.timezone:
         with checks.field("timezone"):
             competition.timezone = check_zone(change.timezone)
-    set_dates(competition, change, fields, checks)
+    set_dates(session, competition, change, fields, checks)
     if "closed" in fields:
         competition.closed = change.closed
     with checks.field("schedule"):
@@ -59,8 +61,10 @@ def _set_times(competition: Competition, change: CompetitionChange, fields: set[
             plan_next_slot(competition)
 
 
-def _set(competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks) -> None:
-    _set_times(competition, change, fields, checks)
+def _set_fields(
+    session: Session, competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks
+) -> None:
+    _set_times(session, competition, change, fields, checks)
     if "games" in fields:
         competition.games = change.games or game_of(competition.terms, competition.definition).default_games
     if "minutes" in fields or change.games:
@@ -104,7 +108,7 @@ def read_game(new: NewCompetition) -> Game:
         return game_from_text(one_line(new.game), new.game_file, new.settings)
 
 
-def _drafted(session: Session, new: NewCompetition, game: Game | None, checks: Checks) -> Competition:
+def _checked(session: Session, new: NewCompetition, game: Game | None, checks: Checks) -> Competition:
     """Not yet stored. Without a game, `checks` holds the reason, and gains whatever else is wrong."""
     with checks.field("name"):
         if not NAME.fullmatch(new.name):
@@ -118,13 +122,13 @@ def _drafted(session: Session, new: NewCompetition, game: Game | None, checks: C
     if game:
         competition.terms, competition.definition = asdict(game.terms), game.spec.definition
         competition.limits, competition.games = default_limits(game).model_dump(), new.games or game.default_games
-    _set(competition, new, _NEED_NO_GAME | ({"opponents"} if game else set()), checks)
+    _set_fields(session, competition, new, _NEED_NO_GAME | ({"opponents"} if game else set()), checks)
     checks.finish()
     return competition
 
 
 def _stored(session: Session, caller: Caller, new: NewCompetition, game: Game) -> Competition:
-    competition = _drafted(session, new, game, Checks())
+    competition = _checked(session, new, game, Checks())
     session.add(competition)
     session.flush()
     settle_draft(session, competition)
@@ -156,10 +160,7 @@ class CreateCompetition(Step[CompetitionSaved]):
                 raise Refusal(problem, code="no-sandbox")
 
     def preview(self, session: Session) -> Preview:
-        drafted = _drafted(session, self._new, self._game, self._checks)
-        if drafted.final_at_deadline and (end := drafted.late_until or drafted.deadline) and end < now():
-            with about("final_at"):
-                raise UsageError("the deadline has already passed, so the final would start before anyone has entered")
+        _checked(session, self._new, self._game, self._checks)
         return Preview(action=f"Create {self._new.name}")
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> CompetitionSaved:
@@ -192,7 +193,7 @@ class ChangeCompetition(Step[CompetitionSaved]):
     change: CompetitionChange
     warn: Warn
 
-    def _change(self, competition: Competition) -> None:
+    def _change(self, session: Session, competition: Competition) -> None:
         checks = Checks()
         if self.change.settings:
             with checks.field():
@@ -200,7 +201,7 @@ class ChangeCompetition(Step[CompetitionSaved]):
                 if game.format != game_of(competition.terms, competition.definition).format:
                     competition.games, competition.opponents = game.default_games, None  # they mean another thing now
                 competition.terms = asdict(game.terms)
-        _set(competition, self.change, self.change.model_fields_set, checks)
+        _set_fields(session, competition, self.change, self.change.model_fields_set, checks)
         checks.finish()
 
     def preview(self, session: Session) -> Preview:
@@ -208,16 +209,13 @@ class ChangeCompetition(Step[CompetitionSaved]):
         changed = Competition(
             **{column.key: getattr(stored, column.key) for column in inspect(Competition).column_attrs}
         )
-        self._change(changed)
+        self._change(session, changed)
         if changed.draft and not stored.draft:
             with about("opens"):
                 require_unentered(session, stored)
         preview = Preview(action=f"Change {self.name}", touched=_deadlines_moved(session, stored, changed))
         due = final_due_at(session, changed)
-        if changed.opens_at and changed.opens_at <= now():
-            if due and due < now():
-                with about("final_at"):
-                    raise UsageError("its final is already due, so it would start before anyone has entered; move it")
+        if opening_is_due(changed):
             preview.notes.append("It opens to students now. Its runs so far stay hidden from them.")
         if due and not changed.draft and due < now() and due != final_due_at(session, stored):
             preview.notes.append("The final starts now, since every deadline has passed, and the grades freeze at it.")
@@ -226,7 +224,7 @@ class ChangeCompetition(Step[CompetitionSaved]):
     def apply(self, session: Session, caller: Caller, preview: Preview) -> CompetitionSaved:
         competition = get_competition(session, self.name)
         old_zone, old_deadline = competition.timezone, competition.deadline
-        self._change(competition)
+        self._change(session, competition)
         settle_draft(session, competition)
         given = self.change.model_dump(mode="json", exclude_unset=True)
         given = given.pop("settings", {}) | given.pop("limits", {}) | given

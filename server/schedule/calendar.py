@@ -1,12 +1,12 @@
 """What a competition's calendar calls for: opening a draft, and queueing the final."""
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from server.course.calendar.dates import final_due_at
-from server.course.calendar.drafts import settle_draft
+from server.course.calendar.drafts import opening_is_due, settle_draft
 from server.course.competitions import game_problem, get_competition
-from server.schedule.queue import STORING, queue_run, run_with_status, trials_awaited
+from server.schedule.queue import queue_run, run_with_status, uploads_are_unsettled
 from server.store.database import Database
 from server.store.models import Competition, StaffAction, now
 from server.wire.runs import RunRequest
@@ -15,24 +15,18 @@ _CALENDAR = "(calendar)"
 """Who the staff log says did it. No login has brackets."""
 
 
-def _opening_is_due(competition: Competition) -> bool:
-    return competition.opens_at is not None and competition.opens_at <= now()
-
-
 def _final_is_due(session: Session, competition: Competition) -> bool:
     """It is queued as late as can be, so that an extension that is given meanwhile still holds it back."""
     due = None if competition.draft else final_due_at(session, competition)
     if due is None or due > now() or game_problem(competition.terms):
         return False
-    awaits_uploads = competition.final_at_deadline and competition.entry == "upload"
-    on_trial = select(exists().where(trials_awaited(competition.id)))
-    if awaits_uploads and (now() < due + STORING or session.scalar(on_trial)):
+    if competition.final_at_deadline and uploads_are_unsettled(session, competition):
         return False
     return run_with_status(session, competition.id, "queued") is None
 
 
-def _keep(session: Session, competition: Competition) -> None:
-    if _opening_is_due(competition):
+def _do_what_is_due(session: Session, competition: Competition) -> None:
+    if opening_is_due(competition):
         settle_draft(session, competition)
         session.add(StaffAction(login=_CALENDAR, action=f"opened {competition.name}"))
     if _final_is_due(session, competition):
@@ -48,8 +42,8 @@ def keep_calendars(database: Database) -> bool:
     perhaps = (Competition.opens_at <= now()) | (Competition.final_time <= now()) | at_deadline
     with database.read() as session:
         found = session.scalars(select(Competition).where(perhaps, ~Competition.being_removed)).all()
-        names = [each.name for each in found if _opening_is_due(each) or _final_is_due(session, each)]
+        names = [each.name for each in found if opening_is_due(each) or _final_is_due(session, each)]
     for name in names:
         with database.write() as session:
-            _keep(session, get_competition(session, name, lock=True))
+            _do_what_is_due(session, get_competition(session, name, lock=True))
     return bool(names)

@@ -20,7 +20,7 @@ from server.wire.competitions import MAX_WAITING_SECONDS
 from server.wire.runs import RunRequest, RunStatus
 
 _TRIALS = timedelta(minutes=5)
-STORING = timedelta(seconds=10)
+_STORING = timedelta(seconds=10)
 """An upload that arrived just in time may take this long to be unpacked and stored."""
 
 
@@ -64,17 +64,24 @@ def trials_awaited(competition_id: int) -> ColumnElement[bool]:
     return (Submission.competition_id == competition_id) & (Submission.verdict == "pending") & (could_play | baseline)
 
 
+def uploads_are_unsettled(session: Session, competition: Competition) -> bool:
+    """Whether one is on trial, or one that came just in time may still be on its way into the database."""
+    if competition.entry != "upload":
+        return False
+    extensions = session.scalars(select(Membership.extension).where(Membership.competition_id == competition.id))
+    ends = filter(None, [competition.deadline, competition.late_until, *extensions])
+    on_trial = select(exists().where(trials_awaited(competition.id)))
+    return any(end <= now() < end + _STORING for end in ends) or bool(session.scalar(on_trial))
+
+
 def awaits_uploads(session: Session, run: Run) -> bool:
     """Whether a queued run should wait for uploads. Grades hang on a final, so it waits however long they take."""
     if run.rerun_of or run.competition.entry != "upload":
         return False
-    trials = trials_awaited(run.competition_id)
-    if not run.final:
-        earlier = Submission.submitted_at <= run.created_at
-        return now() - run.created_at < _TRIALS and bool(session.scalar(select(exists().where(trials, earlier))))
-    extensions = session.scalars(select(Membership.extension).where(Membership.competition_id == run.competition_id))
-    ends = filter(None, [run.competition.deadline, run.competition.late_until, *extensions])
-    return any(end < now() < end + STORING for end in ends) or bool(session.scalar(select(exists().where(trials))))
+    if run.final:
+        return uploads_are_unsettled(session, run.competition)
+    earlier = exists().where(trials_awaited(run.competition_id), Submission.submitted_at <= run.created_at)
+    return now() - run.created_at < _TRIALS and bool(session.scalar(select(earlier)))
 
 
 def require_room(session: Session, competition: Competition) -> None:

@@ -36,9 +36,7 @@ WhichRun = Annotated[int | None, Query(ge=1, le=MAX_ID, description="A finished 
 
 @router.post("/competitions", status_code=201)
 def create_competition(new: NewCompetition, steps: StaffSteps) -> CompetitionSaved:
-    created = steps.carry_out(steps.arena.creating(new))
-    steps.arena.trials.begin_waiting(created.name)  # of baselines that were copied
-    return created
+    return steps.carry_out(steps.arena.creating(new))
 
 
 @router.patch("/competitions/{name}")

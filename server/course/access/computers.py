@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import about
@@ -24,7 +24,6 @@ _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 
 
 def new_login_code(session: Session, name: str, address: str) -> LoginCode:
-    session.execute(delete(SignIn).where(SignIn.expires_at < now()))
     token, code = new_token(), "".join(secrets.choice(_LETTERS) for _ in range(8))
     until, name = now() + timedelta(minutes=CODE_MINUTES), one_line(name) or "a computer"
     session.add(

@@ -131,7 +131,6 @@ class MailQueue:
             if problem := obstacle(person):  # which arose while the letter waited
                 session.execute(same.values(status="failed", reason=problem))
                 return
-            session.execute(delete(Invitation).where(Invitation.expires_at < now()))
             session.add(Invitation(token_hash=hash_token(code), person_id=person.id, expires_at=until))
         site = str(self._config.public_url).rstrip("/")
         text = _TEXT.format(login=person.login, link=f"{site}/invitation?code={code}", until=until, site=site)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from server.course.access.tokens import Caller, caller_for, hash_token
 from server.course.errors import Unauthenticated
-from server.store.models import Person, SignIn, SignInKind, now
+from server.store.models import Invitation, Person, SignIn, SignInKind, now
 
 SESSION_DAYS = 30
 
@@ -63,7 +63,6 @@ class SignIns:
 
     def begin_session(self, session: Session, person_id: int | None, computer: SignIn | None = None) -> str:
         """Returns the secret for the browser's cookie. The transaction must have taken its turn, as resets do."""
-        session.execute(delete(SignIn).where(SignIn.expires_at < now()))
         secret, until = secrets.token_urlsafe(32), now() + timedelta(days=SESSION_DAYS)
         sign_in = SignIn(kind="browser", secret_hash=hash_token(secret), expires_at=until)
         sign_in.computer_id = computer.id if computer else None
@@ -77,6 +76,12 @@ class SignIns:
         return self.begin_session(
             session, self.by_token(session, token).person_id, self._find(session, "computer", token)
         )
+
+
+def drop_expired(session: Session) -> None:
+    """Sessions, codes and mailed links. None of them works any more, so this only saves room."""
+    for table in (SignIn, Invitation):
+        session.execute(delete(table).where(table.expires_at < now()))
 
 
 def end_session(session: Session, secret: str) -> None:

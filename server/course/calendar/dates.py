@@ -7,13 +7,16 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
 from server.course.calendar.deadlines import last_upload_at, moment_meant
+from server.course.calendar.drafts import opening_is_due
 from server.course.errors import Checks
 from server.store.models import Competition, now
 from server.wire.competitions import CompetitionChange
 from server.wire.times import time_in
 
 
-def set_dates(competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks) -> None:
+def set_dates(
+    session: Session, competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks
+) -> None:
     """A draft whose time has come stays one here, until `settle_draft` opens it."""
 
     def moment(given: datetime | str | None, what: str) -> datetime | None:
@@ -30,16 +33,25 @@ def set_dates(competition: Competition, change: CompetitionChange, fields: set[s
     if "late_until" in fields:
         with checks.field("late_until"):
             competition.late_until = moment(change.late_until, "the end of late uploads")
-    if "final_at" in fields:
-        with checks.field("final_at"):
+    with checks.field("final_at"):
+        if "final_at" in fields:
             competition.final_time = moment(change.final_at, "the final")
             competition.final_at_deadline = change.final_at == "deadline"
-            if competition.final_time and competition.final_time < now():
-                raise UsageError("the final's time has already passed; give a later one, or start the final by hand")
+        _refuse_overdue_final(session, competition, time_is_new="final_at" in fields)
     if not checks.failed:
         for field, problem in _disorder(competition):
             with checks.field(field):
                 raise UsageError(problem)
+
+
+def _refuse_overdue_final(session: Session, it: Competition, *, time_is_new: bool) -> None:
+    """It would start at once. That is allowed only after the deadline of a competition that has been open."""
+    if (due := final_due_at(session, it)) is None or due >= now():
+        return
+    if it.final_time and time_is_new:
+        raise UsageError("the final's time has already passed; give a later one, or start the final by hand")
+    if it.id is None or opening_is_due(it):
+        raise UsageError("its final is already due, so it would start before anyone has entered; move it")
 
 
 def _disorder(it: Competition) -> Iterator[tuple[str, str]]:

@@ -16,11 +16,15 @@ def require_unentered(session: Session, competition: Competition) -> None:
         raise Refusal(f"students have entered {competition.name}, so it can't become a draft again; close it instead")
 
 
+def opening_is_due(competition: Competition) -> bool:
+    return competition.opens_at is not None and competition.opens_at <= now()
+
+
 def settle_draft(session: Session, competition: Competition) -> None:
     """Open a draft whose time has come, or else see that staff can enter it."""
     if not competition.draft:
         return
-    if competition.opens_at and competition.opens_at <= now():
+    if opening_is_due(competition):
         competition.draft, competition.opens_at = False, None
         session.execute(update(Run).where(Run.competition_id == competition.id).values(unranked=True, frozen=False))
         session.execute(delete(OverallTable).where(OverallTable.competition_id == competition.id))

@@ -9,7 +9,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, select, update
 
 from agent_sdk.core.errors import GameError
 from server.course.competitions import game_of
@@ -20,7 +20,7 @@ from server.play.uploads.verdict import hold_trial
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.worker.jobs import Code
 from server.store.database import Database, cause_of, is_outage
-from server.store.models import Competition, Submission, now
+from server.store.models import Competition, Entrant, Submission, now
 from server.wire.competitions import Limits
 
 logger = logging.getLogger(__name__)
@@ -52,20 +52,18 @@ class Trials:
         if time.monotonic() < self._next_sweep:
             return
         self._next_sweep = time.monotonic() + _ORPHANED.total_seconds()
-        old = Submission.submitted_at < max(self._started_at, now() - _ORPHANED)
+        self._begin_pending(Submission.submitted_at < max(self._started_at, now() - _ORPHANED))
+
+    def begin_baselines(self) -> None:
+        """Baselines are the only versions that a staff step stores."""
+        self._begin_pending(Submission.entrant_id.in_(select(Entrant.id).where(Entrant.baseline)))
+
+    def _begin_pending(self, which: ColumnElement[bool]) -> None:
+        pending = select(Submission).where(Submission.verdict == "pending", which).order_by(Submission.id)
         with self._database.read() as session:
-            waiting = session.scalars(
-                select(Submission).where(Submission.verdict == "pending", old).order_by(Submission.id)
-            ).all()
+            waiting = session.scalars(pending).all()
         for submission in waiting:
             self.begin(submission)
-
-    def begin_waiting(self, competition: str) -> None:
-        """For versions that a staff step has stored."""
-        waiting = select(Submission).join(Competition).where(Competition.name == competition)
-        with self._database.read() as session:
-            for submission in session.scalars(waiting.where(Submission.verdict == "pending")).all():
-                self.begin(submission)
 
     def stop(self) -> None:
         self._stop.set()

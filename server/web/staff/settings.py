@@ -93,7 +93,6 @@ def copy_competition(name: str, caller: Staff, visitor: TheVisitor, form: Posted
     """The copy is a draft, so that staff can give it its dates before anyone sees it."""
     new = form.read(NewCompetition, {"name": form["name"], "like": name, "opens": "never"})
     created = form.carry_out(caller, visitor.arena.creating(new))
-    visitor.arena.trials.begin_waiting(created.name)
     at = f"staff/competitions/{created.name}/settings"
     return form.done(f"{created.name} is created. Give it its dates below.", at=at, notes=created.notes)
 

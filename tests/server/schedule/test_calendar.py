@@ -154,6 +154,8 @@ def test_dates_that_dont_fit_together_are_refused(course):
     saved = change(course, opens="2099-01-01", deadline="2099-01-01 23:59", final_at="2099-01-01 23:59").json()
     assert saved["opens"] == "2099-01-01T00:00:00Z"
     assert "final is already due" in change(course, opens="now", deadline="2020-01-01", final_at="deadline").text
+    overdue = {"name": "d", "game": "adx-one-day", "deadline": "2020-01-01", "final_at": "deadline"}
+    assert "final is already due" in course.request("POST", "/competitions", json=overdue).text
 
 
 def test_a_copy_has_the_settings_limits_baselines_and_teams_but_no_dates(course):

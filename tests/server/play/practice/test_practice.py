@@ -1,5 +1,6 @@
 """Practices on a real server, in the sandbox."""
 
+import random
 import threading
 from datetime import timedelta
 from unittest.mock import Mock
@@ -187,6 +188,17 @@ def test_a_practice_that_a_server_leaves_is_played_by_the_next(tmp_path, databas
     with server_thread(tmp_path / "data", database_url) as course:
         practice = ended(course, ann, going)
         assert (practice["status"], practice["games"], practice["note"]) == ("finished", 15, None)
+
+
+def test_practices_that_fill_the_storage_block_another_but_no_submission(lite):
+    create(lite, limits={"storage_mb": 1})
+    ann = lite.entrant("ann")
+    large = pack({"agent.py": source("large").encode(), "weights.bin": random.Random(1).randbytes(1_100_000)})
+    first = lite.request("POST", "/competitions/c/practices", ann, content=large, params={"games": 1})
+    ended(lite, ann, first.json()["id"])
+    refused = ask(lite, ann, source("small"))
+    assert (refused.status_code, "versions and practices fill the 1 MB" in refused.text) == (413, True)
+    assert send(lite, ann, source("small")).json()["verdict"] == "accepted"
 
 
 def test_practices_go_with_age_and_with_their_owner_but_shared_code_stays(course):

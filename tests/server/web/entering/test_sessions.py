@@ -3,11 +3,11 @@
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from server.store.models import SignIn, now
 from tests.server.web.support.visitors import Visitor, text
-from tests.support.servers import ADMIN_TOKEN, server_thread
+from tests.support.servers import ADMIN_TOKEN, server_thread, until
 
 
 @pytest.fixture
@@ -70,6 +70,19 @@ def test_a_code_works_once_expires_and_cant_be_guessed_at(course, visit):
     assert bob.send_form("/computers", code=ask(course)["code"]).status_code == 429
     assert (course.get("/me", used["token"])["login"], works(course, old["token"])) == ("ann", False)
     assert 429 in (course.request("POST", "/login-codes", None, json={}).status_code for _ in range(130))
+
+
+def test_only_expired_sign_ins_are_pruned(course):
+    def names():
+        with course.arena.database.read() as session:
+            return set(session.scalars(select(SignIn.name)))
+
+    for name in ("old", "new"):
+        ask(course, name)
+    with course.arena.database.write() as session:
+        session.execute(update(SignIn).where(SignIn.name == "old").values(expires_at=now() - timedelta(seconds=1)))
+    course.arena.janitor.wake()
+    until(lambda: names() == {"new"})
 
 
 def test_what_came_from_the_servers_own_token_ends_when_that_changes(tmp_path):
