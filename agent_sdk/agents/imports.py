@@ -17,7 +17,7 @@ from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from agent_sdk.agents.faults import LIBRARIES
 from agent_sdk.core.seeding import derive
@@ -28,6 +28,7 @@ RESERVED = frozenset({*sys.stdlib_module_names, "agent_sdk", "sample_agents", "n
 
 _COLLECT_SECONDS = 0.5
 
+T = TypeVar("T")
 CodeSource = Callable[[str], CodeType]
 """Gives the compiled code of the file at a path."""
 
@@ -94,21 +95,28 @@ def _take_out(names: Iterable[str]) -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in names if name in sys.modules}
 
 
+def _change_folder(folder: str) -> str:
+    """Returns the working directory as it was."""
+    previous = os.getcwd()  # noqa: PTH109
+    if previous != folder:
+        os.chdir(folder)
+    return previous
+
+
 class OwnModules:
-    """Use it as a context around the agent's code. Those that are `kept` also stay in place between turns."""
+    """In place while `run` calls the agent's code. Those that are `kept` also stay in place between turns."""
 
     def __init__(self, file: Path, code_of: CodeSource, *, in_folder: bool, kept: bool) -> None:
         self._file, self._folder, self._code_of = str(file), str(file.parent), code_of
         self._in_folder, self._kept = in_folder, kept
         self._main_name = f"_arena_agent_{derive(ascii(file))[:12]}"
         self._main: ModuleType | None = None
-        self._helper_names: set[str] = set()
-        self._helpers: dict[str, ModuleType] = {}
+        self._names = {self._main_name}
+        """Of the main file and of the helpers that it has imported."""
+        self._modules: dict[str, ModuleType] = {}
         self._shadowed_names = self._names_to_shadow()
-        self._shadowed: dict[str, ModuleType] = {}
         resting_folder = _interpreter.resting._folder if _interpreter.resting else None
         self._path = [self._folder, *(each for each in sys.path if each != resting_folder)]
-        self._depth = 0
         if not kept:
             _interpreter.collect_garbage()
 
@@ -117,61 +125,51 @@ class OwnModules:
         packages, resting = set(), _interpreter.resting
         for name in (importable_names(self._folder) - RESERVED) & sys.modules.keys():
             file = getattr(sys.modules[name], "__file__", None) or ""
-            will_leave = resting is not None and name in resting._helpers
+            will_leave = resting is not None and name in resting._modules
             if not (will_leave or file.startswith(str(Path(self._folder, name))) or is_game_code(file)):
                 packages.add(name)
         return [name for name in list(sys.modules) if name.partition(".")[0] in packages] if packages else []
 
-    def __enter__(self) -> None:
-        PROCESS_LOCK.acquire()
-        self._depth += 1
-        if self._depth > 1:
-            return
-        if _interpreter.resting:
-            _interpreter.resting._stop_resting()
-        self._outer, _interpreter.running = _interpreter.running, self
-        self._outer_path, sys.path = sys.path, self._path
-        if self._main:
-            sys.modules[self._main_name] = self._main
-        if self._shadowed_names:
-            self._shadowed = _take_out(self._shadowed_names)
-        if self._helpers:
-            sys.modules.update(self._helpers)
-        if self._in_folder:
-            self._outer_folder = os.getcwd()  # noqa: PTH109
-            if self._outer_folder != self._folder:
-                os.chdir(self._folder)
-
-    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+    def run(self, code: Callable[..., T], *args: Any) -> T:
+        PROCESS_LOCK.acquire()  # a `with` takes twice as long, in every turn
         try:
-            self._depth -= 1
-            if self._depth:
-                return
-            _interpreter.running = self._outer
-            self._path, sys.path = sys.path, self._outer_path
-            sys.modules.pop(self._main_name, None)
-            if self._helper_names:
-                self._helpers = _take_out(self._helper_names)
-            if self._kept and self._outer is None:
-                self._rest()
-            if self._shadowed:
-                sys.modules.update(self._shadowed)
-            if self._in_folder:
-                os.chdir(self._outer_folder)
+            outer = _interpreter.running
+            if outer is self:
+                return code(*args)
+            if _interpreter.resting:
+                _interpreter.resting._stop_resting()
+            outer_folder = _change_folder(self._folder) if self._in_folder else None
+            outer_path, sys.path = sys.path, self._path
+            _interpreter.running = self
+            shadowed = _take_out(self._shadowed_names) if self._shadowed_names else None
+            sys.modules.update(self._modules)
+            try:
+                return code(*args)
+            finally:
+                _interpreter.running = outer
+                self._path, sys.path = sys.path, outer_path
+                for name in self._names:
+                    if name in sys.modules:
+                        self._modules[name] = sys.modules.pop(name)
+                    else:  # its import failed, or the agent took it out
+                        self._modules.pop(name, None)
+                if self._kept and outer is None:
+                    self._rest()
+                if shadowed:
+                    sys.modules.update(shadowed)
+                if outer_folder:
+                    os.chdir(outer_folder)
         finally:
             PROCESS_LOCK.release()
 
     def _rest(self) -> None:
         _interpreter.resting = self
-        if self._main:
-            sys.modules[self._main_name] = self._main
-        sys.modules.update(self._helpers)
+        sys.modules.update(self._modules)
         sys.path.append(self._folder)
 
     def _stop_resting(self) -> None:
         _interpreter.resting = None
-        sys.modules.pop(self._main_name, None)
-        for name, module in self._helpers.items():
+        for name, module in self._modules.items():
             if sys.modules.get(name) is module:
                 del sys.modules[name]
         if sys.path[-1:] == [self._folder]:
@@ -197,7 +195,7 @@ class OwnModules:
             and not place.startswith(tuple(libraries))
             and spec.name.partition(".")[0] not in ("agent_sdk", "sample_agents")
         ):
-            self._helper_names.add(spec.name)
+            self._names.add(spec.name)
             if type(spec.loader) is SourceFileLoader:
                 spec.loader = _Loader(spec.name, place, self._code_of)
 

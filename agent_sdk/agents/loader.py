@@ -3,11 +3,12 @@
 import inspect
 import re
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import ModuleType
+from typing import Any, Protocol, TypeVar
 
 from agent_sdk.agents.faults import BrokenAgent, fault_from
 from agent_sdk.agents.finding import MAIN, agent_in, is_python, split_class, what_to_send
@@ -17,18 +18,24 @@ from agent_sdk.core.agent import Agent, AgentFactory
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.streams import replace_unencodable_output
 
+T = TypeVar("T")
+
+
+class Scope(Protocol):
+    def run(self, code: Callable[..., T], *args: Any) -> T:
+        """Call `code(*args)` with what one agent needs in place."""
+
 
 class ScopedFactory(ABC):
     """A factory whose agents need something in place while their code runs, such as their own modules."""
 
     @abstractmethod
-    def for_one_game(self) -> tuple[AgentFactory, AbstractContextManager[None]]:
-        """What makes the agent, and the context in which to make it and to play each of its turns."""
+    def for_one_game(self) -> tuple[AgentFactory, Scope]:
+        """What makes the agent, and the scope in which to make it and to play each of its turns."""
 
     def __call__(self) -> Agent:
         make, scope = self.for_one_game()
-        with scope:
-            return make()
+        return scope.run(make)
 
 
 @dataclass(frozen=True)
@@ -101,8 +108,7 @@ class AgentFile(ScopedFactory):
         modules = modules or self.modules()
         replace_unencodable_output()
         try:
-            with modules:
-                module = modules.import_main()
+            module = modules.run(modules.import_main)
         except KeyboardInterrupt:
             raise
         except BaseException as error:

@@ -1,14 +1,13 @@
 """The agent's side of a seat: the same at a local, a live and a hosted one."""
 
 import logging
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from agent_sdk.agents.faults import BrokenAgent, Fault, fault_from, placed
 from agent_sdk.agents.inspection import class_problem, method_line
-from agent_sdk.agents.loader import ScopedFactory
+from agent_sdk.agents.loader import Scope, ScopedFactory
 from agent_sdk.core.agent import Agent, AgentFactory, GameAgent
 from agent_sdk.core.blame import FAILURES, game_code
 from agent_sdk.core.errors import InvalidAction
@@ -52,8 +51,9 @@ class Player(AgentSeat):
     def __init__(self, kind: type[Game], factory: AgentFactory, seed: Seed, settings: Any) -> None:
         super().__init__(kind, seed, settings)
         replace_unencodable_output()
+        self._inform, self._ask = kind.inform, kind.ask
         self._factory = factory
-        self._scope: AbstractContextManager[None] = nullcontext()
+        self._scope: Scope | None = None
         if isinstance(factory, ScopedFactory):
             self._factory, self._scope = factory.for_one_game()
 
@@ -64,8 +64,8 @@ class Player(AgentSeat):
 
     def sit(self, observation: Any) -> Agent:
         """Make the agent without asking it to move."""
-        with self._scope:
-            return self.run(self._make_agent, observation)
+        make = partial(self.run, self._make_agent, observation)
+        return make() if self._scope is None else self._scope.run(make)
 
     def _make_agent(self, observation: Any) -> Agent:
         agent = self.make(self._factory, observation)
@@ -80,17 +80,19 @@ class Player(AgentSeat):
         if self.agent is None:
             self._make_agent(observation)
         else:
-            self.tell(observation, self.kind.inform)
-        return self.kind.ask(self.agent, observation)
+            self.tell(observation, self._inform)
+        return self._ask(self.agent, observation)
 
     def _show_ending(self, observation: Any) -> None:
         self.tell(observation, partial(_inform_of_the_end, self.kind))
 
     def act(self, observation: Any, last: bool = False) -> Any:
         """The agent's action, unchecked, or a `Move` with its fault. The watchdog looks for this frame."""
+        code = self._show_ending if last else self._play_turn
         try:
-            with self._scope:
-                return self.run(self._show_ending if last else self._play_turn, observation)
+            if self._scope is None:
+                return self.run(code, observation)
+            return self._scope.run(self.run, code, observation)
         except KeyboardInterrupt:
             raise
         except BaseException as error:

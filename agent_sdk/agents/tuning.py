@@ -1,12 +1,11 @@
 """An agent with some of its parameters set."""
 
 import inspect
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from agent_sdk.agents.imports import PROCESS_LOCK
 from agent_sdk.agents.loader import AgentFile, ScopedFactory
@@ -14,6 +13,7 @@ from agent_sdk.core.agent import Agent, AgentFactory
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.text import show
 
+T = TypeVar("T")
 ClassAttributes = dict[tuple[type, str], Any]
 """Values, by the class that defines the attribute and by its name."""
 
@@ -49,7 +49,7 @@ def _arguments_and_attributes(agent: AgentFactory, values: Mapping[str, Any]) ->
 
 
 class _TunedSeat:
-    """A context for one seat's code, in which the agent's class holds that seat's values.
+    """A scope for one seat's code, in which the agent's class holds that seat's values.
 
     The class itself must hold them, since code may read `MyAgent.SHARE`. Between the seat's turns it has its own
     values back, since an opponent may be made from the same class.
@@ -58,12 +58,10 @@ class _TunedSeat:
     def __init__(self, agent: AgentFactory, values: Mapping[str, Any]) -> None:
         self._agent, self._values = agent, values
         self._modules = agent.modules() if isinstance(agent, AgentFile) else None
-        self._outer_scope: AbstractContextManager[Any] = self._modules or PROCESS_LOCK
         self._set_aside: ClassAttributes = {}
-        self._depth = 0
 
     def make(self) -> Agent:
-        """Call it within the context."""
+        """Call it within `run`."""
         agent, values = self._agent, self._values
         if isinstance(agent, AgentFile):  # which starts every game afresh, even if it changes a list that it is given
             agent, values = agent.load(self._modules), deepcopy(values)
@@ -76,17 +74,13 @@ class _TunedSeat:
             self._set_aside[owner, name] = getattr(owner, name, None)
             setattr(owner, name, value)
 
-    def __enter__(self) -> None:
-        self._outer_scope.__enter__()
-        self._depth += 1
-        if self._depth == 1:
+    def run(self, code: Callable[..., T], *args: Any) -> T:
+        with PROCESS_LOCK:
             self._exchange()
-
-    def __exit__(self, *error: Any) -> None:
-        self._depth -= 1
-        if self._depth == 0:
-            self._exchange()
-        self._outer_scope.__exit__(*error)
+            try:
+                return self._modules.run(code, *args) if self._modules else code(*args)
+            finally:
+                self._exchange()
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,12 @@ def _seated(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(method)
     def seated(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        member = self._arena_member
-        if member is None or member.seat is not AgentSeat.running.get() or member.agent() is not self:
-            member = member_of(self)
-        if member is None or member.answers or member.runs_at_once(self, name):
+        seat = AgentSeat.running.get()
+        if seat is not None and seat.present is self:
             return method(self, *args, **kwargs) if args or kwargs else method(self)  # unpacking is slow
+        member = member_of(self)
+        if member is None or member.answers or member.runs_at_once(self, name):
+            return method(self, *args, **kwargs)
         return member.call(self, Call(method, name, args, kwargs))
 
     seated._arena_written = method  # type: ignore[attr-defined]
@@ -47,8 +48,8 @@ class FromSeat(Generic[T]):
     def __get__(self, agent: Any, owner: type | None = None) -> T:
         if agent is None:
             return self  # type: ignore[return-value]
-        member = agent._arena_member
-        if member is None or not member.answers or member.seat is not AgentSeat.running.get():
+        seat = AgentSeat.running.get()
+        if seat is None or seat.present is not agent:
             bring_up_to_date(agent)
         try:
             return getattr(agent, self._stored_as)  # type: ignore[no-any-return]
@@ -62,8 +63,8 @@ class _Rng:
     def __get__(self, agent: Any, owner: type | None = None) -> random.Random:
         if agent is None:
             return self  # type: ignore[return-value]
-        member = agent._arena_member
-        if member is None or member.seat is not AgentSeat.running.get():
+        seat = AgentSeat.running.get()
+        if seat is None or seat.present is not agent:
             member_of(agent)
         if agent._arena_rng is None:
             agent._arena_rng = random.Random(None if agent._arena_seed is None else int(agent._arena_seed, 16))

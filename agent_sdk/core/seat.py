@@ -24,6 +24,7 @@ _this_thread = threading.local()
 
 
 class AgentSeat:
+    # On the class, since a notebook's agent goes to a worker with the globals that its wrapped methods use.
     running: ClassVar[ContextVar["AgentSeat | None"]] = ContextVar("running_seat", default=None)
 
     def __init__(self, kind: Any, seed: Seed, settings: Any) -> None:
@@ -32,6 +33,8 @@ class AgentSeat:
         self.id = secrets.token_hex(16)
         self.agent: Any = None
         """The one that answers for the seat."""
+        self.present: Any = None
+        """The same, except while it holds another seat's values because it also plays there."""
         self.news: list[tuple[Inform, Any]] = []
         """Every observation so far, with the function that hands it to an agent."""
         self.telling = False
@@ -62,7 +65,8 @@ class AgentSeat:
         """Make it the one that answers. It may have been made earlier, and so may the agents in its attributes."""
         member = self.member(agent) or self.add(agent, self.seed)
         member.catch_up(agent)
-        self.agent, member.answers = agent, True
+        self.agent = self.present = agent
+        member.answers = True
         for value in list(vars(agent).values()):
             if isinstance(value, self.kind.agent_type):
                 bring_up_to_date(value)
@@ -70,7 +74,7 @@ class AgentSeat:
     def tell(self, observation: Any, inform: Inform) -> None:
         """Inform every agent here. All know the news before any student's code runs, and outer ones act on it first."""
         agent = self.agent
-        if agent._arena_member.seat is not self:  # it also plays in another seat
+        if self.present is None:
             self.members[id(agent)].enter(agent)
         self.news.append((inform, observation))
         self.telling = True
@@ -196,6 +200,10 @@ class Member:
         known = {key: own.pop(key) for key in list(own) if key.startswith("_arena_") or key in informed}
         if previous is not None and previous.agent() is agent:
             previous._set_aside = known
+            if previous.answers:
+                previous.seat.present = None
+        if self.answers:
+            seat.present = agent
         if not self._set_aside:
             self._told = 0
         own.update(self._set_aside, _arena_member=self, _arena_seat_id=seat.id, _arena_seed=self.seed)

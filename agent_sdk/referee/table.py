@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from agent_sdk.agents.faults import Fault, placed
@@ -23,8 +24,16 @@ _ANOTHER_CAUSE = Fault("invalid", f"another invalid action; only a seat's first 
 Locate = Callable[[int], str | None]
 """Where a seat's actions come from, for an invalid one that doesn't know its own line."""
 
-Ask = Callable[[int, Any], Any]
-"""From a seat and its observation to a `Move`, or to whatever its agent returned."""
+Ask = Callable[[Any], Any]
+"""From a seat's observation to a `Move`, or to whatever its agent returned."""
+
+
+def _given(replies: Mapping[int, Any], seat: int, observation: Any) -> Any:
+    return replies[seat]
+
+
+def _without(observations: dict[int, Any], seats: set[int]) -> dict[int, Any]:
+    return {seat: observation for seat, observation in observations.items() if seat not in seats}
 
 
 class Table:
@@ -44,7 +53,8 @@ class Table:
         """Of each seat whose turn it is, seated or not. Actions are checked against these, and not agents' copies."""
         try:
             self._checker = ActionChecker(type(game), game.terms.settings)
-            self._load_action, self._max_turns = game.load_action, game.max_turns
+            self._load_action = None if game.plain_actions else game.load_action
+            self._max_turns = game.max_turns
             self.state = game.start(self._chance)
             self._transcript = game.transcript(game, self.state)
             self._begin_turn()
@@ -63,51 +73,47 @@ class Table:
 
     def play(self, replies: Mapping[int, Any], locate: Locate = lambda seat: None) -> None:
         """Play a turn. Each seat of `to_move` has a `Move`, or whatever its agent returned."""
-        self.step(lambda seat, observation: replies[seat], locate)
+        self.step([partial(_given, replies, seat) for seat in self._seats], locate)
 
-    def step(self, ask: Ask, locate: Locate) -> None:
+    def step(self, asks: Sequence[Ask], locate: Locate) -> None:
         """Play a turn by asking each seat of `to_move`, and then any turns in which only ended seats are to move."""
-        actions: dict[int, Plain] = {}
+        row: list[Plain] = [None] * len(asks)
+        check = self._checker.check
         for seat, observation in self.to_move.items():
-            actions[seat] = self._judge(seat, ask(seat, observation), locate)
+            reply = asks[seat](observation)
+            try:
+                row[seat] = self._judge(seat, reply) if type(reply) is Move else check(self._observations[seat], reply)
+            except FAILURES as error:
+                row[seat], fault, _ = refused(error, locate(seat))
+                self._charge(seat, fault)
         try:
-            self._play_turn(actions)
-            while self._observations and not self.to_move:
-                self._play_turn({})
+            self._play_turn(row)
+            while not self.to_move and self._observations:
+                self._play_turn([None] * len(row))
         except FAILURES as error:
             raise game_error(type(self.game), error) from error
 
-    def _judge(self, seat: int, reply: Any, locate: Locate) -> Plain:
-        """The action that counts, or None. Any fault is charged to the seat."""
-        observation = self._observations[seat]
-        try:
-            if type(reply) is not Move:
-                return self._checker.check(observation, reply)
-            self._charge(seat, reply.fault)
-            if reply.fault and (reply.action is None or reply.fault.kind != "invalid"):
-                return None
-            return self._checker.check_again(observation, reply.action)
-        except FAILURES as error:
-            rest, fault, _ = refused(error, locate(seat))
-            self._charge(seat, fault)
-            return rest
+    def _judge(self, seat: int, move: Move) -> Plain:
+        """The action that counts, or None. The move's own fault is charged to the seat."""
+        self._charge(seat, move.fault)
+        if move.fault and (move.action is None or move.fault.kind != "invalid"):
+            return None
+        return self._checker.check_again(self._observations[seat], move.action)
 
-    def _play_turn(self, actions: dict[int, Plain]) -> None:
-        row: list[Plain] = [None] * len(self._seats)
-        loaded: dict[int, Any] = {}
+    def _play_turn(self, row: list[Plain]) -> None:
+        """`row` has each seat's checked action, or None."""
+        actions: dict[int, Any] = {}
         load = self._load_action
         for seat in self._observations:
-            action = row[seat] = actions.get(seat)
-            loaded[seat] = None if action is None else load(action)
+            actions[seat] = row[seat] if load is None or row[seat] is None else load(row[seat])
         self._history.append(row)
-        self.state.play(loaded)
+        self.state.play(actions)
         self._begin_turn()
 
     def _begin_turn(self) -> None:
         """An ended seat is observed too, so that a mended agent can replay the whole game."""
         state = self.state
-        self._observations, self.to_move = {}, {}
-        observations = self._observations
+        observations = self._observations = self.to_move = {}
         for seat in state.to_move() or ():
             if seat not in self._seats:
                 raise GameError(f"to_move gave {show(seat)}; the seats are 0 to {len(self._seats) - 1}")
@@ -116,9 +122,9 @@ class Table:
             return
         if len(self._history) >= self._max_turns:
             raise GameError(f"it was still going after {self._max_turns:,} turns, which is its max_turns")
-        self.to_move = self._transcript.add_turn(observations).copy()
-        for seat in self._ended:
-            self.to_move.pop(seat, None)
+        self.to_move = self._transcript.add_turn(observations)
+        if self._ended:
+            self.to_move = _without(self.to_move, self._ended)
 
     def _charge(self, seat: int, fault: Fault | None) -> None:
         if fault is None:

@@ -28,15 +28,12 @@ class Seat(Protocol):
 def play_out(table: Table, seats: Sequence[Seat], until_fault_of: Collection[int] = ()) -> None:
     """To the end of the game, or of the first turn in which one of the given seats faults."""
 
-    def ask(seat: int, observation: Any) -> Any:
-        return seats[seat].act(observation)
-
     def locate(seat: int) -> str | None:
         return seats[seat].locate()
 
-    judged = 0
+    asks, judged = [seat.act for seat in seats], 0
     while table.to_move:
-        table.step(ask, locate)
+        table.step(asks, locate)
         if until_fault_of and table.to_move and any(fault.seat in until_fault_of for fault in table.faults[judged:]):
             return
         judged = len(table.faults)

@@ -31,9 +31,10 @@ class ActionChecker:
 
         self._check, self._parse = method("check"), method("parse_action")
         self._read, self._dump = kind.read_action, kind.dump_action
+        self.check: Callable[[Any, Any], Plain] = self._check if kind.plain_actions else self._convert_and_check
+        """From an observation and whatever an agent returned to new plain data. It raises if the action is invalid."""
 
-    def check(self, observation: Any, returned: Any) -> Plain:
-        """From whatever an agent returned to new plain data. It raises if the action is invalid."""
+    def _convert_and_check(self, observation: Any, returned: Any) -> Plain:
         try:
             action = self._check(observation, self._read(returned))
         except InvalidAction as error:

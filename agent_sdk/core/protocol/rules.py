@@ -68,7 +68,7 @@ class Rules(ABC):
     """A new competition's limits, where the usual ones don't suit."""
     rules_version: ClassVar[int] = 1
     plain_actions: ClassVar[bool] = False
-    """Short for writing `read_action`, `dump_action` and `load_action` so that they convert nothing."""
+    """Whether to go without `read_action`, `dump_action` and `load_action`. `check` must then return plain data."""
 
     settings: Any
 
@@ -89,13 +89,11 @@ class Rules(ABC):
     @classmethod
     def read_action(cls, returned: Any, /) -> Any:
         """What `check` gets for what an agent returned. It goes through JSON, so a wire makes no difference."""
-        return returned if cls.plain_actions else _as_type(cls.action_type, returned)
+        return _as_type(cls.action_type, returned)
 
     @classmethod
     def dump_action(cls, action: Any, /) -> Plain:
         """What `check` returned, for a wire or a record."""
-        if cls.plain_actions:
-            return action
         if action is None:
             raise InvalidAction(f"the check of {cls.__name__} returned None, where it must return the action")
         return dump(cls.action_type, action)
@@ -103,7 +101,7 @@ class Rules(ABC):
     @classmethod
     def load_action(cls, data: Plain, /) -> Any:
         """What `State.play` gets."""
-        return data if cls.plain_actions else adapter(cls.action_type).validate_python(data)
+        return adapter(cls.action_type).validate_python(data)
 
     @staticmethod
     def parse_action(data: Plain) -> Any:

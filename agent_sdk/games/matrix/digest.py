@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Final
 
 import numpy as np
@@ -51,7 +52,9 @@ class MatchDigest(Digest):
     def add(self, positions: Sequence[int], outcomes: Outcomes) -> None:
         self._matches += 1
         self._house_take += outcomes["house_take"]
-        reports, moves = outcomes["players"], np.array(outcomes["moves"])
+        reports = outcomes["players"]
+        # Several times as quick as np.array on the nested lists.
+        moves = np.fromiter(chain.from_iterable(outcomes["moves"]), int).reshape(-1, len(reports))
         for seat, (position, report) in enumerate(zip(positions, reports, strict=True)):
             if position >= len(self._names):
                 continue

@@ -35,6 +35,7 @@ class MatrixGame(Game):
     agent_type = MatrixAgent
     observation_type: ClassVar[Any] = MatrixObservation
     action_type = int | str
+    plain_actions = True  # `check` says better than a type could what is wrong, and returns a number
     turn_word = "round"
     score_word = "net gain a round"
     head_to_head = True
@@ -112,14 +113,6 @@ class MatrixGame(Game):
     @staticmethod
     def ask(agent: MatrixAgent, observation: MatrixObservation) -> Any:
         return agent.get_action()
-
-    @staticmethod
-    def read_action(returned: Any) -> Any:
-        """`check` takes it as it is, and says better than a type could what is wrong with it."""
-        return returned
-
-    # A checked action is an option's number, which needs no converting by its type.
-    dump_action = load_action = staticmethod(int)
 
     @staticmethod
     def check(observation: MatrixObservation, action: Any) -> int:

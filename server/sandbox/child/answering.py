@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -87,6 +88,17 @@ class Answerer:
         return to_json({**news, "action": action, "fault": fault and vars(fault)}) + b"\n"
 
 
+def _answer_all(answerer: Answerer, questions: Iterable[Plain]) -> None:
+    for question in questions:
+        line = answerer.answer(question)
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        except Exception:  # the agent may have closed or replaced them
+            pass
+        _send(line)
+
+
 def serve_seat(folder: str, questions: Iterable[bytes], *, restricted: bool) -> None:
     """`restricted` says that the sandbox's rules hold in this process."""
 
@@ -100,21 +112,13 @@ def serve_seat(folder: str, questions: Iterable[bytes], *, restricted: bool) -> 
     if restricted:
         accommodate(folder)
     _send(READY + b"\n")
-    answerer = None
-    for line in questions:
-        question = from_json(line, cache_strings=False)  # its cache would cost a page for each new string
-        if "compile" in question:
-            return _send(to_json({"action": compile_folder(folder), "fault": None}) + b"\n")
-        if answerer is None:
-            code_of = partial(stored_code, folder)
-            agent_file = AgentFile.in_submission(Path(folder), question["main"], code_of).keeping_state()
-            agent_file.modules().__enter__()  # for good: the process is this agent's alone
-            answerer = Answerer(agent_file, question, explain)
-        line = answerer.answer(question)
-        try:
-            sys.stdout.flush()
-            sys.stderr.flush()
-        except Exception:  # the agent may have closed or replaced them
-            pass
-        _send(line)
-    return None
+    # The cache of strings would cost a page for each new one.
+    asked = (from_json(line, cache_strings=False) for line in questions)
+    if (first := next(asked, None)) is None:
+        return
+    if "compile" in first:
+        _send(to_json({"action": compile_folder(folder), "fault": None}) + b"\n")
+        return
+    file = AgentFile.in_submission(Path(folder), first["main"], partial(stored_code, folder)).keeping_state()
+    # The modules stay in place between turns, since the process is this agent's alone.
+    file.modules().run(_answer_all, Answerer(file, first, explain), chain([first], asked))

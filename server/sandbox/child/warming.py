@@ -28,8 +28,7 @@ def _rehearse(kind: type[Game], folder: Path) -> None:
     file.write_text(f"import {bot.__module__} as own\nclass Mine(own.{bot.__name__}): pass\n")
     for _ in range(_TIMES):
         agent = AgentFile(file, kept_modules=AgentFile(file).modules())
-        with agent.modules():
-            Answerer(agent, question, lambda fault, _: fault).answer(from_json(to_json(question)))
+        agent.modules().run(Answerer(agent, question, lambda fault, _: fault).answer, from_json(to_json(question)))
 
 
 def warm_up(kinds: Iterable[type[Game]], folder: Path) -> None:
