@@ -8,6 +8,7 @@ import typer
 
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.text import count
+from server.cli.admin.token_file import TokenFile, token_report
 from server.cli.terminal import options, output, remote
 from server.wire.access import Invited, Letters, Reissued
 from server.wire.people import TOKEN_COLUMNS
@@ -61,10 +62,10 @@ def mail(as_json: options.Json = False) -> None:
     output.report(as_json, queue, *(lines or ["No mail is left to send."]))
 
 
-def reissue(dry_run: DryRun = False, as_json: options.Json = False) -> None:
+def reissue(dry_run: DryRun = False, token_file: TokenFile = None, as_json: options.Json = False) -> None:
     """Replace every student's token that was never used, and print the new ones as CSV for a mail merge."""
-    with remote.connect(staff=True) as course:
+    with remote.connect(staff=True) as course, token_report(None if dry_run else token_file, as_json) as report:
         people = course.call_list(Reissued, "POST", "/unused-tokens", params={"dry_run": dry_run})
-    rows = [each.document() for each in people]
-    output.report_csv(as_json, {"entrants": rows}, to_csv(TOKEN_COLUMNS, rows))
+        rows = [each.document() for each in people]
+        report({"entrants": rows}, to_csv(TOKEN_COLUMNS, rows))
     output.notice(f"{'Would reissue' if dry_run else 'Reissued'} {count(len(rows), 'unused token')}.")

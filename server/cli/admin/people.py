@@ -11,6 +11,7 @@ from agent_sdk.core.documents.files import decode_with_notes, read_bytes
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.documents.story import Cell, Section
 from server.cli.admin.asking import Yes, carry_out
+from server.cli.admin.token_file import TokenFile, token_report
 from server.cli.terminal import options, output, remote
 from server.wire.people import (
     ROLE_NAMES,
@@ -207,6 +208,7 @@ def import_roster(
     ] = None,
     teams_from: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that names the teams.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how the file is read, and change nothing.")] = False,
+    token_file: TokenFile = None,
     yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
@@ -216,7 +218,7 @@ def import_roster(
         output.notice(note)
     request = RosterFile(text=text, filename=file.name, competition=competition, teams_from=teams_from, dry_run=dry_run)
     body = request.model_dump(exclude_defaults=True)
-    with remote.connect(staff=True) as course:
+    with remote.connect(staff=True) as course, token_report(token_file, as_json) as report:
         if dry_run:
             imported = course.call(Imported, "POST", "/roster", json=body)
             rows = [list(dict(row).values()) for row in imported.rows]
@@ -226,5 +228,5 @@ def import_roster(
         else:
             imported = carry_out(course, Imported, "POST", "/roster", yes=yes, json=body)
             sheet = to_csv(TOKEN_COLUMNS, map(dict, imported.entrants))
-            output.report_csv(as_json, imported, sheet if imported.entrants else "")
+            report(imported, sheet if imported.entrants else "")
     output.notice(imported.summary() + (" Tokens are shown only this once." if imported.entrants else ""))

@@ -42,6 +42,7 @@ class _ImportPlan:
     def __init__(self, session: Session, roster: Roster, competition: str | None) -> None:
         self._session, self._roster, self._competition = session, roster, competition
         self._people = {each.folded_login: each for each in session.scalars(select(Person).order_by(Person.id))}
+        self._staff = {address_of(each).casefold(): each for each in self._people.values() if each.staff}
         self.teams = Regrouping(session, competition)
         self._added: dict[Person, None] = {}
         self._details: dict[Person, tuple[str, str, str]] = {}
@@ -54,7 +55,8 @@ class _ImportPlan:
 
     def _read(self, new: NewPerson) -> RosterRow:
         row = RosterRow(login=new.login, name=new.real_name, email=new.email, section=new.section, team=new.team)
-        person = self._people.get(new.login.casefold())
+        # Moodle lists teachers among the students, and everyone by address.
+        person = self._people.get(new.login.casefold()) or self._staff.get(new.login.casefold())
         if person is None:
             person = self._people[new.login.casefold()] = new_person(new)
             self._added[person], row.change = None, "added"

@@ -1,3 +1,4 @@
+import csv
 from pathlib import Path
 
 import pytest
@@ -119,6 +120,27 @@ def test_a_second_import_repairs_a_name_and_a_redirected_csv_keeps_it(course, tm
 
 def send(course, text, **options):
     return course.call("POST", "/roster", json={"text": text, **options})
+
+
+def test_a_file_without_roles_makes_no_student_of_known_staff(course):
+    course.entrant("tia", staff=True, role="ta", email="Tia@x.edu")
+    done = send(course, "First name,Last name,Email address\nAnn,Lee,ann@x.edu\nTia,Wu,tia@x.edu\n")
+    assert [each["login"] for each in done["entrants"]] == ["ann@x.edu"]
+    assert "tia is staff, and was left as they are" in done["notes"]
+
+
+def test_a_file_of_tokens_is_never_written_over(course, tmp_path):
+    with Terminal(tmp_path, course.url, ARENA_ADMIN_TOKEN=ADMIN_TOKEN) as staff:
+        (staff.folder / "r.csv").write_text("login,name\nluk,Łukasz\n", encoding="utf-8")
+        assert "arena_" not in staff.run("admin roster import r.csv --output tokens.csv").out
+        saved = (staff.folder / "tokens.csv").read_text(encoding="utf-8-sig")
+        assert "is there already" in staff.run("admin token reissue --output tokens.csv", code=2).err
+        staff.run("admin roster import r.csv --output nobody-new.csv")
+        assert sorted(path.name for path in staff.folder.glob("*.csv")) == ["r.csv", "tokens.csv"]
+        assert (staff.folder / "tokens.csv").read_text(encoding="utf-8-sig") == saved
+        assert (staff.folder / "tokens.csv").stat().st_mode & 0o077 == 0
+    (row,) = csv.DictReader(saved.splitlines())
+    assert (row["name"], course.get("/me", row["token"])["login"]) == ("Łukasz", "luk")
 
 
 def test_a_dry_run_says_what_the_import_does_and_changes_nothing(course):
