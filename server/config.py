@@ -1,5 +1,6 @@
 """A server's settings. Each is also an environment variable, such as ARENA_DATABASE_URL."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -21,6 +22,12 @@ def _secure(url: str) -> str:
     return url
 
 
+def _without_credentials(command: str) -> str:
+    if re.search(r"https?://[^/\s]*@", command, re.IGNORECASE):
+        raise ValueError("everyone can read it on the pages, so take the user and the password out of its address")
+    return command
+
+
 SecureUrl = Annotated[str, AfterValidator(_secure)]
 
 
@@ -32,7 +39,7 @@ class Config(BaseSettings):
     admin_token: SecretStr | None = None
     public_url: str | None = Field(None, pattern=r"^https?://[^\s/]+(/\S*)?$")
     """The address that students use, where a proxy hides it."""
-    install: str | None = None
+    install: Annotated[str, AfterValidator(_without_credentials)] | None = None
     """What students give to pip to install the SDK, or the whole command. The pages show it to everyone."""
     lease_seconds: float = Field(15, ge=1)
     """How long a silent server keeps its run before another takes it over."""

@@ -7,6 +7,8 @@ from importlib.metadata import PathDistribution
 
 import pytest
 
+from agent_sdk.core.errors import UsageError
+from server.config import Config
 from server.course.materials.installing import command_for, install_command
 from server.upkeep.backup import write_backup
 from tests.server.cli.terminal import Terminal
@@ -71,6 +73,15 @@ def test_how_to_enter_begins_with_pip(tmp_path):
 
 def test_the_setting_may_be_a_whole_command():
     assert install_command("uv pip install adx-arena==2") == "uv pip install adx-arena==2"
+
+
+def test_the_setting_may_hold_no_credentials():
+    for setting in ("git+https://hunter2@example.edu/a.git", "pip install -i HTTPS://me:hunter2@example.edu/simple a"):
+        with pytest.raises(UsageError, match="install: everyone can read it") as refused:
+            Config.read(install=setting)
+        assert "hunter2" not in str(refused.value)
+    for setting in ("git+ssh://git@example.edu/a.git", "adx-arena @ git+https://example.edu/a.git@v2"):
+        assert Config.read(install=setting).install == setting
 
 
 GIT = {"vcs_info": {"vcs": "git", "commit_id": "abc123", "requested_revision": "main"}}
