@@ -11,7 +11,7 @@ from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.seeding import run_seed
 from server.course.access.tokens import Caller
 from server.course.calendar.dates import final_due_at
-from server.course.calendar.deadlines import notes_on_final
+from server.course.calendar.deadlines import last_upload_at, notes_on_final
 from server.course.competitions import game_of, get_competition
 from server.course.errors import Refusal
 from server.course.steps import Step
@@ -21,12 +21,21 @@ from server.results.gradebook import graded_in
 from server.results.leaderboard import leading_run, run_info
 from server.schedule.queue import queue_run, require_room, run_with_status, trials_awaited
 from server.schedule.sizing import estimate_run, size_of
-from server.store.models import Competition, Submission
+from server.store.models import Competition, Run, Submission
 from server.store.queries import frozen_run
 from server.wire.competitions import Sized
 from server.wire.runs import RunQueued, RunRequest
 from server.wire.steps import Preview, Touch, by_command
 from server.wire.times import time_in
+
+
+def _settled_run(session: Session, competition: Competition) -> Run | None:
+    """The unfrozen run that gives the grades, if it is the final or began once everyone's time was up."""
+    shown = leading_run(session, competition.id)
+    if shown is None or shown.frozen or competition.draft:
+        return None
+    last = last_upload_at(session, competition) if competition.entry == "upload" else None
+    return shown if shown.final or (last and shown.started_at and last < shown.started_at) else None
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,9 @@ class StartRun(Step[RunQueued]):
         sized = self.request.model_fields_set & Sized.model_fields.keys()
         if chosen := sorted({*self.request.model_dump(exclude_defaults=True), *sized}):
             caller.as_instructor(f"start any but an ordinary run (this one sets {', '.join(chosen)})")
+        if settled := _settled_run(session, get_competition(session, self.competition)):
+            why = "is the final" if settled.final else "was played after the deadline"
+            caller.as_instructor(f"replace run {settled.id}, which {why} and gives the grades")
 
     def _left_out(self, session: Session, competition: Competition) -> list[int]:
         with about("without"):
@@ -87,6 +99,11 @@ class StartRun(Step[RunQueued]):
         if final:
             how = "graded by it" + (f", and not by run {shown.id}" if shown else "")
             yield Touch(logins=sorted(logins(playing)), competition=competition.name, how=how)
+        elif settled := _settled_run(session, competition):
+            how = f"no longer graded by {'the final, ' if settled.final else ''}run {settled.id}"
+            yield Touch(
+                logins=sorted(graded | logins(playing)), competition=competition.name, how=how, harms=settled.final
+            )
 
     def _notes(self, session: Session, competition: Competition) -> Iterator[str]:
         if not self.request.final:

@@ -9,9 +9,11 @@ from sqlalchemy import text
 from server.course.access.sign_ins import SignIns
 from server.course.access.tokens import first_admin_token, hash_token
 from server.store.database import Database, _alembic
+from server.store.models import now
 from tests.server.api.test_refusals import refusal
 from tests.server.cli.terminal import Terminal
 from tests.support.servers import ADMIN_TOKEN
+from tests.support.uploads import create, enter, needs_sandbox
 
 
 @pytest.fixture
@@ -38,6 +40,34 @@ def test_a_ta_starts_only_a_run_that_sets_nothing(course, ta):
     assert course.get("/competitions/c/runs") == []
     course.post("/competitions/c/runs", {"seed": None, "final": False, "without": []}, ta)
     assert log(course)[0] == ("tia", "started run 1 of c")
+
+
+def start(course, token=ADMIN_TOKEN, **query):
+    return course.request("POST", "/competitions/c/runs", token, json={}, params=query)
+
+
+@needs_sandbox
+def test_a_run_replaces_settled_grades_only_when_an_instructor_is_told_whose(course, ta):
+    create(course, games=3)
+    enter(course, "ann")
+    course.run()
+    course.call("PATCH", "/competitions/c", json={"deadline": now().isoformat()})
+    assert course.ended(start(course, ta).json()["id"])["id"] == 2  # the first with the last versions
+
+    assert "can't replace run 2" in refusal(start(course, ta), 403)
+    (touch,) = start(course, confirmed="").json()["error"]["preview"]["touched"]
+    assert (touch["logins"], touch["how"], touch["harms"]) == (["ann"], "no longer graded by run 2", False)
+
+    course.call("PATCH", "/competitions/c", json={"deadline": None})
+    course.run(final=True, games=3)
+    course.call("DELETE", "/competitions/c/freeze")
+    assert "can't replace run 3" in refusal(start(course, ta), 403)
+    (touch,) = start(course, confirmed="").json()["error"]["preview"]["touched"]
+    assert (touch["how"], touch["harms"]) == ("no longer graded by the final, run 3", True)
+
+    course.call("POST", "/competitions/c/freeze")
+    course.ended(start(course, ta).json()["id"])
+    assert course.get("/competitions/c/gradebook")["run"] == 3
 
 
 def test_a_ta_resets_only_a_token_that_a_student_has(course, ta):
