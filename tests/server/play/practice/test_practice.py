@@ -97,6 +97,7 @@ def test_a_student_sees_their_own_faults_and_nothing_of_a_classmate(lite):
     assert (game["fault"]["where"], game["output"]) == ("agent.py:7", "mine\n")
     view = lite.get(f"/practice-games/{game['id'][1:]}", ann)
     assert sorted(view["agents"]) == ["broken", "opponent", "opponent"]
+    assert view["outcomes"].keys() == {"revenue", "days", "outbid"}  # as in a run, with the prices that beat the seat
     assert not any(word in str([practice, view]) for word in ("SECRET", "bob", "'seed'"))
     assert lite.get("/competitions/c/status", bob)["feedback"] == []
     for path in (f"/practices/{practice['id']}", f"/practices/{practice['id']}/archive", "/practice-games/1"):
