@@ -29,7 +29,7 @@ def _for_people(error: Exception, failure: Failure) -> tuple[int, str]:
 
 
 def _is_upload(request: Request) -> bool:
-    return getattr(request.scope.get("route"), "name", "") in ("upload", "add_baseline")
+    return getattr(request.scope.get("route"), "name", "") in ("upload", "practise", "add_baseline")
 
 
 def _to_sign_in(request: Request) -> Response:

@@ -40,3 +40,12 @@ def test_an_upload_is_stored_once_and_a_mistake_keeps_the_file(course, window):
     page.reload()
     expect(page.locator("main")).to_contain_text("Version 1 is stored")
     assert [each["name"] for each in course.get("/competitions/c/status", ann)["versions"]] == ["tidy"]
+
+
+@needs_sandbox
+def test_a_practice_after_the_session_leads_back_to_its_form(course, visit):
+    create(course)
+    ann = visit(course.entrant("ann"))
+    course.post("/people/ann/token")
+    answer = ann.send_form("/me/c/practices", files={"files": ("mine.py", source("mine"))})
+    assert (answer.url.params.get("next"), "nothing was uploaded" in answer.text) == ("me/c", True)
