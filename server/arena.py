@@ -186,7 +186,7 @@ class Arena:
     ) -> SubmissionInfo:
         """Store a version and wait a while for its trial's verdict. It is safe from the moment that it is stored."""
         stored = await to_thread.run_sync(self._store_submission, caller, name, login, archive, main, now())
-        await self._try(stored, seconds)
+        await self._await_trial(stored, seconds)
         return await self.cache.read(
             ("version", stored.id), lambda session: submissions.verdict_on(session, caller, name, login, stored)
         )
@@ -231,12 +231,12 @@ class Arena:
 
         return await to_thread.run_sync(read)
 
-    async def _try(self, stored: Submission, seconds: float = _VERDICT_SECONDS) -> None:
+    async def _await_trial(self, stored: Submission, seconds: float = _VERDICT_SECONDS) -> None:
         await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored))], timeout=seconds)
 
     async def try_baseline(self, stored: Submission) -> BaselineInfo:
         """Wait a while for its trial's verdict."""
-        await self._try(stored)
+        await self._await_trial(stored)
         return await self.cache.read(("baseline", stored.id), partial(baselines.baseline_info, submission_id=stored.id))
 
     def _play_live(self, lease: Lease, competition: str) -> None:

@@ -8,7 +8,7 @@ from fastapi.responses import PlainTextResponse
 from server.api.access import IsStaff, TheArena, arena_of
 from server.course import competitions
 from server.course.competitions import competition_info
-from server.ids import MAX_ID, Id
+from server.ids import MAX_ID, Id, OptionalId
 from server.results import leaderboard
 from server.results.history import agent_record
 from server.upkeep.health import check_health
@@ -78,9 +78,7 @@ def get_run(run_id: Id, arena: TheArena) -> RunDetail:
 
 
 @router.get("/competitions/{name}/agents/{agent_id}")
-async def get_agent(
-    name: str, agent_id: str, arena: TheArena, run: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None
-) -> AgentRecord:
+async def get_agent(name: str, agent_id: str, arena: TheArena, run: OptionalId = None) -> AgentRecord:
     """One agent's history in a competition, by its id in the standings."""
     return await arena.cache.read(
         ("record", name, agent_id, run), lambda session: agent_record(session, name, agent_id, run)

@@ -17,7 +17,7 @@ from server.store.models import Archive, Competition, Membership, now
 from server.wire.competitions import Limits, NewCompetition
 
 
-def filled_in(session: Session, new: NewCompetition, like: str) -> tuple[NewCompetition, Game]:
+def request_like(session: Session, new: NewCompetition, like: str) -> tuple[NewCompetition, Game]:
     """The request, with the other competition's values for all that it doesn't give itself."""
     with about("like"):
         other = get_competition(session, like)

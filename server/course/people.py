@@ -1,4 +1,4 @@
-"""Students, teams and staff."""
+"""Checking a login, and describing people."""
 
 import re
 
@@ -25,14 +25,12 @@ def check_login(login: str) -> str:
 
 def issued_to(person: Person) -> Issued:
     """Give them a new token."""
-    team = person.roster_team and person.roster_team.name
     return Issued(
-        login=person.login, token=issue_token(person), team=team, name=person.real_name, email=address_of(person)
+        login=person.login, token=issue_token(person), team=person.team, name=person.real_name, email=address_of(person)
     )
 
 
 def person_info(person: Person) -> PersonInfo:
-    usual = person.roster_team and person.roster_team.name
     entrants = {each.competition.name: each.entrant for each in person.memberships}
     return PersonInfo(
         login=person.login,
@@ -40,11 +38,11 @@ def person_info(person: Person) -> PersonInfo:
         staff=person.staff,
         role=person.role,
         id=person.usual_key,
-        team=usual,
+        team=person.team,
         withdrawn=person.withdrawn,
         email=person.email,
         section=person.section,
-        teams={name: entrant.team for name, entrant in entrants.items() if entrant.team != usual},
+        teams={name: entrant.team for name, entrant in entrants.items() if entrant.team != person.team},
         ids={name: entrant.key for name, entrant in entrants.items()},
         has_token=person.token_hash is not None,
         campus=person.campus_subject is not None,

@@ -27,7 +27,7 @@ from server.course.competitions import (
     get_competition,
     plan_next_slot,
 )
-from server.course.copying import copy_entrants, filled_in
+from server.course.copying import copy_entrants, request_like
 from server.course.errors import Checks, Refusal
 from server.course.roster.lineup import copy_roster
 from server.course.steps import Step
@@ -154,7 +154,7 @@ class CreateCompetition(Step[CompetitionSaved]):
                 self._game = read_game(new)
             else:
                 with database.read() as session:
-                    self._new, self._game = filled_in(session, new, new.like)
+                    self._new, self._game = request_like(session, new, new.like)
         with self._checks.field("entry"):
             if self._new.entry == "upload" and (problem := upload_problem()):
                 raise Refusal(problem, code="no-sandbox")
@@ -198,8 +198,9 @@ class ChangeCompetition(Step[CompetitionSaved]):
         if self.change.settings:
             with checks.field():
                 game = game_of(competition.terms, competition.definition, self.change.settings)
+                # The size counts games at tables and passes in a round robin, so it doesn't carry over.
                 if game.format != game_of(competition.terms, competition.definition).format:
-                    competition.games, competition.opponents = game.default_games, None  # they mean another thing now
+                    competition.games, competition.opponents = game.default_games, None
                 competition.terms = asdict(game.terms)
         _set_fields(session, competition, self.change, self.change.model_fields_set, checks)
         checks.finish()

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from typing import Any, cast
 
-from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
@@ -29,6 +28,7 @@ from server.schedule.rerun import is_outdated
 from server.store.database import Database
 from server.store.models import Place, Run, now
 from server.store.played import PlayedGame, SeatScore
+from server.store.queries import places_of
 from server.store.scores import stored_seats, whole_games
 from server.wire.competitions import Limits
 from server.wire.runs import Usage
@@ -55,7 +55,7 @@ class RunRecorder:
         with database.write() as session:
             get_competition(session, self._competition, lock=True)  # so that nobody moves while the field is gathered
             run = session.get_one(Run, lease.run_id)
-            self.field = list(session.scalars(select(Place).where(Place.run_id == run.id).order_by(Place.position)))
+            self.field = places_of(session, run.id)
             if not self.field:
                 self.field = self._fill(session, run, gather(session, run))
                 if run.final and not run.competition.draft and not any(place.logins for place in self.field):

@@ -35,7 +35,7 @@ def regraded(session: Session, old: Run | None, graded: set[str], by: str) -> It
         yield Touch(logins=sorted(graded), competition=name, how=f"graded by {by}, and not by run {old.id}")
 
 
-def _moving(session: Session, old: Run | None, new: Run | None) -> list[Touch]:
+def _regraded_by_move(session: Session, old: Run | None, new: Run | None) -> list[Touch]:
     if new is None or new is old:
         return []
     touched = list(regraded(session, old, graded_in(session, new), f"run {new.id}"))
@@ -96,7 +96,7 @@ class Freeze(Step[RunInfo]):
         run = self._run(session)
         return Preview(
             action=f"Freeze at run {run.id}",
-            touched=_moving(session, leading_run(session, run.competition_id), run),
+            touched=_regraded_by_move(session, leading_run(session, run.competition_id), run),
             notes=["Scheduled runs are skipped until it is unfrozen."],
         )
 
@@ -114,7 +114,7 @@ class Unfreeze(Step[None]):
         competition_id = get_competition(session, self.competition).id
         preview = Preview(action=f"Unfreeze {self.competition}")
         if frozen := frozen_run(session, competition_id):
-            preview.touched += _moving(session, frozen, latest_run(session, competition_id))
+            preview.touched += _regraded_by_move(session, frozen, latest_run(session, competition_id))
             preview.notes += [
                 f"The leaderboard and the grades leave run {frozen.id}, and follow the latest run again.",
                 "Scheduled runs start again.",

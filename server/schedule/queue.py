@@ -84,7 +84,7 @@ def awaits_uploads(session: Session, run: Run) -> bool:
     return now() - run.created_at < _TRIALS and bool(session.scalar(select(earlier)))
 
 
-def require_room(session: Session, competition: Competition) -> None:
+def require_can_queue(session: Session, competition: Competition) -> None:
     require_game(competition.terms)
     if waiting := run_with_status(session, competition.id, "queued"):
         raise Refusal(f"run {waiting.id} of {competition.name} is already waiting to start")

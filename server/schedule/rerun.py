@@ -14,9 +14,9 @@ from server.course.errors import Refusal
 from server.course.steps import Step
 from server.results.leaderboard import get_run, leading_run, run_info
 from server.schedule.control import regraded
-from server.schedule.queue import queue_run, require_room
+from server.schedule.queue import queue_run, require_can_queue
 from server.store.models import Competition, Entrant, Person, Place, Run, Submission
-from server.store.queries import latest_run
+from server.store.queries import latest_run, places_of
 from server.wire.competitions import Limits
 from server.wire.runs import Entered, RunQueued, RunRequest, RunSetup
 from server.wire.steps import Preview, by_command
@@ -39,16 +39,12 @@ def run_setup(session: Session, run_id: int) -> RunSetup:
     )
 
 
-def _places(session: Session, run_id: int) -> Sequence[Place]:
-    return session.scalars(select(Place).where(Place.run_id == run_id).order_by(Place.position)).all()
-
-
 def repeated_field(session: Session, run_id: int) -> list[Place]:
     """A run's entrants in their order, with the versions and members that they had. House bots are added afresh."""
     kept = ("entrant_id", "submission_id", "key", "name", "bot", "baseline", "logins")
     return [
         Place(**{column: getattr(place, column) for column in kept})
-        for place in _places(session, run_id)
+        for place in places_of(session, run_id)
         if place.submission_id
     ]
 
@@ -122,8 +118,8 @@ class Rerun(Step[RunQueued]):
 
     def preview(self, session: Session) -> Preview:
         old = get_run(session, self.run_id)
-        places = _places(session, old.id)
-        require_room(session, old.competition)
+        places = places_of(session, old.id)
+        require_can_queue(session, old.competition)
         _require_repeatable(old, old.competition, places)
         check_opponents(old.competition, old.opponents)
         preview = Preview(action=f"Play run {old.id} again", notes=list(_notes(session, old, places)))

@@ -14,9 +14,10 @@ from server.schedule.budget import LEAST_DEALS, Budget
 from server.store.models import Competition, Entrant, Run, StoredGame
 from server.store.queries import finished_in
 from server.store.scores import PACKED_SEAT_BYTES, WORST_GAMES, whole_games
-from server.wire.competitions import FINAL_TIMES, MAX_GAMES_EACH, MAX_MINUTES
+from server.wire.competitions import MAX_GAMES_EACH, MAX_MINUTES
 from server.wire.runs import Estimate, RunRequest
 
+_FINAL_TIMES = 10
 _GAMES_WEIGHED = 200
 _PAGE_SLACK = 1.2
 """A database's pages and indexes take about this much more than the rows in them."""
@@ -35,7 +36,7 @@ def size_of(competition: Competition, request: RunRequest) -> Size:
     minutes = request.minutes if request.games or "minutes" in given else competition.minutes
     check_opponents(competition, request.opponents)
     opponents = request.opponents if "opponents" in given else competition.opponents
-    times = FINAL_TIMES if request.final else 1
+    times = _FINAL_TIMES if request.final else 1
     if minutes:
         return Size(0, request.minutes or min(times * minutes, MAX_MINUTES), opponents)
     return Size(request.games or min(times * competition.games, MAX_GAMES_EACH), None, opponents)

@@ -19,7 +19,7 @@ from server.course.teams import members, named_entrant
 from server.course.uploads.submissions import playing_versions
 from server.results.gradebook import graded_in
 from server.results.leaderboard import leading_run, run_info
-from server.schedule.queue import queue_run, require_room, run_with_status, trials_awaited
+from server.schedule.queue import queue_run, require_can_queue, run_with_status, trials_awaited
 from server.schedule.sizing import estimate_run, size_of
 from server.store.models import Competition, Run, Submission
 from server.store.queries import frozen_run
@@ -142,9 +142,8 @@ class StartRun(Step[RunQueued]):
         with about("settings"):
             game = game_of(competition.terms, competition.definition, request.settings)
         differences: dict[str, Any] = {"terms": asdict(game.terms)}
-        if (
-            game.format != game_of(competition.terms, competition.definition).format
-        ):  # the usual size means another thing
+        # The usual size counts games at tables and passes in a round robin, so it doesn't carry over.
+        if game.format != game_of(competition.terms, competition.definition).format:
             differences |= {"opponents": None} | (
                 {} if request.minutes else {"games": request.games or game.default_games, "minutes": None}
             )
@@ -152,7 +151,7 @@ class StartRun(Step[RunQueued]):
 
     def preview(self, session: Session) -> Preview:
         competition = get_competition(session, self.competition)
-        require_room(session, competition)
+        require_can_queue(session, competition)
         size_of(competition, self.request)
         self._differences(competition)
         if self.request.unranked or competition.draft:

@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from server.store.models import Job, Run
+from server.store.models import Job, Place, Run
 
 REMOVALS = Job.kind.in_(("erase", "delete")) & (Job.status == "finished")
 """The jobs after which copies and caches may hold what is gone."""
@@ -17,6 +17,11 @@ def finished_in(competition_id: int) -> ColumnElement[bool]:
 def latest_run(session: Session, competition_id: int) -> Run | None:
     """The run that a leaderboard shows while it isn't frozen."""
     return session.scalar(select(Run).where(finished_in(competition_id), ~Run.aside).order_by(Run.id.desc()).limit(1))
+
+
+def places_of(session: Session, run_id: int) -> list[Place]:
+    """A run's field, by position."""
+    return list(session.scalars(select(Place).where(Place.run_id == run_id).order_by(Place.position)))
 
 
 def frozen_run(session: Session, competition_id: int) -> Run | None:

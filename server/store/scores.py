@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from server.store.models import PackedDeal, StoredGame
@@ -55,16 +55,18 @@ def stored_seats(
                 yield begins + row, [SeatScore(*seat) for seat in table[row].tolist()]
 
 
-def unpacked_games(session: Session, run_id: int) -> list[int]:
-    """The ids of the games before the first packed one, in order. Later records are kept for being unusual."""
+def _before_packing(run_id: int) -> ColumnElement[bool]:
+    """A run's games before its first packed one. Later records are kept only for being unusual."""
     first = select(func.min(PackedDeal.start)).where(PackedDeal.run_id == run_id).scalar_subquery()
-    ids = select(StoredGame.id).where(StoredGame.run_id == run_id, StoredGame.number < func.coalesce(first, _END))
-    return list(session.scalars(ids.order_by(StoredGame.number)))
+    return (StoredGame.run_id == run_id) & (StoredGame.number < func.coalesce(first, _END))
+
+
+def unpacked_games(session: Session, run_id: int) -> list[int]:
+    """Their ids, in order."""
+    return list(session.scalars(select(StoredGame.id).where(_before_packing(run_id)).order_by(StoredGame.number)))
 
 
 def count_games(session: Session, run_id: int) -> int:
     """A game that is both packed and stored whole counts once."""
     packed = session.scalar(select(func.sum(PackedDeal.games)).where(PackedDeal.run_id == run_id))
-    first = select(func.min(PackedDeal.start)).where(PackedDeal.run_id == run_id).scalar_subquery()
-    whole = select(func.count()).where(StoredGame.run_id == run_id, StoredGame.number < func.coalesce(first, _END))
-    return (packed or 0) + (session.scalar(whole) or 0)
+    return (packed or 0) + (session.scalar(select(func.count()).where(_before_packing(run_id))) or 0)

@@ -43,9 +43,8 @@ def schedule_problem(session: Session) -> str | None:
         if ended and ended.status == "failed":
             return f"the last run of {competition.name} failed: {ended.note}"
         if late := latest_overrun(session, competition.id):
-            return f"run {late.id} overran its slot; see who held it up" + by_command(
-                f"admin failing {competition.name}"
-            )
+            command = by_command(f"admin failing {competition.name}")
+            return f"run {late.id} overran its slot; see who held it up{command}"
     return None
 
 

@@ -21,7 +21,7 @@ from server.web.charts.cache import TheAppearance, TheChartCache
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import attachment_headers, page
-from server.web.results.games import told
+from server.web.results.games import story_or_error
 from server.web.student import VERDICT_SECONDS, chosen_upload, entry_page_of
 from server.web.visitor import TheVisitor, Visitor
 from server.wire.practice import MAX_PRACTICE_GAMES
@@ -91,7 +91,7 @@ def practice_game_page(game_id: Id, visitor: TheVisitor) -> Response:
         game = get_practice_game(session, caller, game_id)
         practice, view = get_practice(session, caller, game.practice_id), view_in(game)
         require_game(practice.competition.terms)
-    return page(visitor, "student/practice_game", game=game, practice=practice, view=view, **told(view))
+    return page(visitor, "student/practice_game", game=game, practice=practice, view=view, **story_or_error(view))
 
 
 def _origin(visitor: Visitor, game_id: int, session: Session) -> Origin | None:

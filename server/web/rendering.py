@@ -33,25 +33,8 @@ _POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'"
 )
-_OPENINGS = {
-    "a",
-    "an",
-    "can't",
-    "choose",
-    "fill",
-    "give",
-    "no",
-    "nobody",
-    "only",
-    "run",
-    "that",
-    "the",
-    "there",
-    "this",
-    "too",
-    "you",
-    "your",
-}
+_OPENINGS = re.compile(r"(an?|can't|choose|fill|give|no|nobody|only|run|that|the|there|this|too|your?)( |$)")
+"""First words that are surely no file's name or login."""
 _COMMON = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store"}
 HEADERS = _COMMON | {"Content-Security-Policy": f"{_POLICY}; frame-ancestors 'none'"}
 EMBEDDABLE = _COMMON | {"Content-Security-Policy": _POLICY}
@@ -66,10 +49,8 @@ def _time(moment: datetime | None, zone: str = "UTC") -> str:
 
 def _sentence(message: str) -> str:
     """Errors begin in lower case, to follow `error:` in a terminal. A file's name or a login must stay as it is."""
-    capital = message.partition(" ")[0] in _OPENINGS
-    return (message[:1].upper() + message[1:] if capital else message) + (
-        "" if message.endswith((".", "?", ")")) else "."
-    )
+    capitalised = message[0].upper() + message[1:] if _OPENINGS.match(message) else message
+    return capitalised if message.endswith((".", "?", ")")) else f"{capitalised}."
 
 
 @cache

@@ -49,10 +49,11 @@ def own_page(visitor: TheVisitor) -> Response:
 
 def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Response:
     with visitor.arena.database.read() as session:
-        entrant_id = entrant_meant(session, visitor.signed_in(), get_competition(session, name), login).id
+        caller, competition = visitor.signed_in(), get_competition(session, name)
+        entrant_id = entrant_meant(session, caller, competition, login).id
         entry = entrant_status(session, name, entrant_id)
         played = entry.version_played and submissions.get_submission(
-            session, get_competition(session, name), entrant_id, entry.version_played
+            session, competition, entrant_id, entry.version_played
         )
         practices = list_practices(session, name, entrant_id)
     connected = entrant_id in visitor.arena.lobby.connected(name)

@@ -38,10 +38,10 @@ class Letters(Reply):
     letters: list[LetterInfo] = Field(description="Each person's latest.")
     stalled: bool = Field(description="The last few tries all failed. The server keeps trying.")
 
-    def left(self) -> list[LetterInfo]:
+    def unsent(self) -> list[LetterInfo]:
         return [each for each in self.letters if each.status != "sent"]
 
-    def moving(self, logins: Collection[str]) -> int:
+    def still_to_go(self, logins: Collection[str]) -> int:
         """How many of these people's letters are worth waiting for."""
         return 0 if self.stalled else sum(each.status == "waiting" and each.login in logins for each in self.letters)
 

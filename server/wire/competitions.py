@@ -23,7 +23,6 @@ HOURLY = "0 * * * *"
 MAX_GAMES_EACH = 100_000
 MAX_MINUTES = 10_080
 MAX_OPPONENTS = 100_000
-FINAL_TIMES = 10
 EXTRA_MINUTES = 15
 MAX_WAITING_SECONDS = 86_400
 
@@ -151,12 +150,6 @@ class CompetitionInfo(Reply):
     has_handout: bool = False
     own_starter: bool = Field(False, description="Whether staff have attached a starter.")
     problem: str | None = Field(None, description="Why it can't be played, if its game has been removed.")
-
-    def final_size(self) -> dict[str, float]:
-        """What a final asks for, unless staff say otherwise."""
-        if self.minutes:
-            return {"minutes": min(FINAL_TIMES * self.minutes, MAX_MINUTES)}
-        return {"games": min(FINAL_TIMES * self.games, MAX_GAMES_EACH)}
 
 
 class CompetitionSaved(CompetitionInfo):

@@ -65,7 +65,7 @@ class Grade(Reply):
     Each baseline adds the keys `NAME_difference`, `NAME_margin` and `NAME_verdict`.
     """
 
-    model_config = ConfigDict(extra="allow")  # flat, since released clients look up each of `columns` in each row
+    model_config = ConfigDict(extra="allow")  # so that a row has a key for each of the gradebook's `columns`
 
     login: str
     agent: str | None = None

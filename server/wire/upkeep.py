@@ -37,7 +37,7 @@ class JobInfo(Reply):
     def failure(self) -> str:
         return f"job {self.id} failed: {self.note}. Ask for the same step to try again"
 
-    def standing(self) -> str:
+    def status_text(self) -> str:
         if self.note is None:
             return self.status
         return f"failed: {self.note}" if self.status == "failed" else f"finished, but left {self.note}"

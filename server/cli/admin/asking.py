@@ -32,7 +32,8 @@ def _ask(preview: Preview) -> None:
 
 def send_step(course: Course, method: str, path: str, *, yes: bool, **options: Any) -> Any:
     """Tell staff the step's preview, and then do just that. Returns the reply's JSON; the options are httpx's."""
-    course.get(Me, "/me")  # a server from before previews would act at once, and its reply to this can't be read
+    # A server older than 1.2.0 would act without a preview. Its reply to this can't be read, which stops the command.
+    course.get(Me, "/me")
     query, confirmed = options.pop("params", {}), ""
     while True:
         try:

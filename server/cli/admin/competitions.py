@@ -39,13 +39,7 @@ ExtraMinutes = Annotated[
     float | None,
     typer.Option(metavar="M", min=0, help="The most for extra deals after each run; 15 with a schedule, else 0."),
 ]
-Limit = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="KEY=VALUE",
-        help=f"One of {', '.join(Limits.model_fields)}.",
-    ),
-]
+Limit = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help=f"One of {', '.join(Limits.model_fields)}.")]
 
 
 def _changes(settings: list[str] | None, limits: list[str] | None, **given: Any) -> dict[str, Any]:

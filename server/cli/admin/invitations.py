@@ -21,7 +21,7 @@ _PATIENCE_SECONDS = 150.0  # longer than the server waits for one answer
 def _follow(look: Callable[[], Letters], queued: Invited) -> Invited:
     """Wait for as long as the letters keep going out."""
     before, end = 0, 0.0
-    while left := (letters := look()).moving(queued.invited):
+    while left := (letters := look()).still_to_go(queued.invited):
         if left != before:
             output.notice(f"{count(left, 'link')} to go. The server carries on if you stop this command.")
             before, end = left, time.monotonic() + _PATIENCE_SECONDS
@@ -58,7 +58,7 @@ def mail(as_json: options.Json = False) -> None:
     """Show the mail that is still waiting, or that didn't go, and why."""
     with remote.connect(staff=True) as course:
         queue = course.call(Letters, "GET", "/invitations")
-    lines = [f"{each.login}: {each.status}" + (f" ({each.reason})" if each.reason else "") for each in queue.left()]
+    lines = [f"{each.login}: {each.status}" + (f" ({each.reason})" if each.reason else "") for each in queue.unsent()]
     output.report(as_json, queue, *(lines or ["No mail is left to send."]))
 
 

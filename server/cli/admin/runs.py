@@ -78,13 +78,8 @@ def final(
     as_json: options.Json = False,
 ) -> None:
     """Play a final, by default with ten times the usual games or minutes, and freeze the leaderboard at it."""
-    _start(
-        name,
-        {"seed": seed, **size_from(games, minutes, opponents), "without": without or [], "final": True},
-        yes,
-        wait,
-        as_json,
-    )
+    request = {"seed": seed, **size_from(games, minutes, opponents), "without": without or []}
+    _start(name, request | {"final": True}, yes, wait, as_json)
 
 
 def rerun(

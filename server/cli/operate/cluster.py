@@ -9,7 +9,7 @@ from agent_sdk.core.errors import ArenaError
 from agent_sdk.games.registry import loading_problems
 from server.cli.terminal import options, output
 from server.logs import start_logging
-from server.play.pools.cluster.security import Endpoint, require_extra
+from server.play.pools.cluster.security import DEFAULT_PORT, Endpoint, require_extra
 from server.sandbox.probe import child_problem
 from server.sandbox.support import SandboxOptions, sandbox_problem, usable_cores
 
@@ -41,7 +41,7 @@ def worker(
 @app.command()
 def scheduler(
     host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs --tls.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8786,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = DEFAULT_PORT,
     tls: options.Tls = None,
 ) -> None:
     """Run the scheduler, which hands the server's games to workers."""

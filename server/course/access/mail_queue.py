@@ -69,7 +69,7 @@ class MailQueue:
     def follow(self, queued: Invited, seconds: float) -> Invited:
         """Wait a while for the letters that were just queued, and say what became of them."""
         end = time.monotonic() + seconds
-        while (letters := self.letters()).moving(queued.invited) and time.monotonic() < end and not self._stopping:
+        while (letters := self.letters()).still_to_go(queued.invited) and time.monotonic() < end and not self._stopping:
             time.sleep(0.1)
         return letters.outcome(queued)
 

@@ -46,7 +46,7 @@ def _blank_teams_in_log(session: Session, person: Person, entrants: EntrantIds) 
     """Take their teams' names out of the staff log, since a team may be named after them."""
     mentions = TeamMentions(person, teammates(session, person))
     names = {*session.scalars(select(Entrant.team).where(Entrant.id.in_(entrants.own + entrants.shared)))}
-    names.add(person.roster_team and person.roster_team.name)
+    names.add(person.team)
     for name in filter(None, names):
         if (new := mentions.blank(name)) != name:
             named = re.compile(rf"(?<=team ){re.escape(name)}(?!\w)")

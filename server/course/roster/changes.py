@@ -11,7 +11,7 @@ from agent_sdk.core.text import one_line
 from server.course.access.tokens import Caller
 from server.course.errors import Refusal
 from server.course.people import check_login, issued_to, person_info
-from server.course.roster.lineup import called
+from server.course.roster.lineup import team_phrase
 from server.course.roster.regrouping import Regrouping
 from server.course.steps import Step
 from server.course.teams import find_person, get_student, new_key, teammates
@@ -121,7 +121,7 @@ class ChangePerson(Step[PersonChanged]):
         preview = Preview(action=f"Change {person.login}", touched=list(self._switch_touches(session, person)))
         if plan := self._moving(session, person):
             where = f"in {change.competition}" if change.competition else "on the roster"
-            preview.action = f"Move {person.login} to {called(change.team)} {where}"
+            preview.action = f"Move {person.login} to {team_phrase(change.team)} {where}"
             preview.touched += plan.touched()
             preview.notes += plan.notes()
             if person.withdrawn and change.withdrawn is None:

@@ -15,7 +15,7 @@ from server.course.access.tokens import Caller, cancel_links
 from server.course.people import issued_to
 from server.course.roster.changes import new_person
 from server.course.roster.reading import Roster
-from server.course.roster.regrouping import Regrouping, some
+from server.course.roster.regrouping import Regrouping, first_few
 from server.course.steps import Step
 from server.course.teams import require_staying
 from server.store.models import Person
@@ -90,20 +90,20 @@ class _ImportPlan:
             if len(others) == len(members):
                 continue
             if others:
-                yield f"the team {show(team)} also has {some(others)}, whom this file doesn't put there"
+                yield f"the team {show(team)} also has {first_few(others)}, whom this file doesn't put there"
             sections = {self._details[each][2] if each in self._details else each.section for each in members} - {""}
             if len(sections) > 1:
                 yield (
-                    f"the team {show(team)} has students of several sections ({some(sorted(sections))}); "
+                    f"the team {show(team)} has students of several sections ({first_few(sorted(sections))}); "
                     "if they are different teams, give each its own name and import again"
                 )
 
     def notes(self) -> Iterator[str]:
         yield from (*self._roster.notes, *self._remarks)
         if moved := [self._people[row.login.casefold()].login for row in self.rows if row.change == "moved"]:
-            yield f"the team changes for {count(len(moved), 'student')}: {some(moved)}"
+            yield f"the team changes for {count(len(moved), 'student')}: {first_few(moved)}"
         if renamed := [each.login for each, (name, _, _) in self._details.items() if each.real_name not in ("", name)]:
-            yield f"the name changes for {count(len(renamed), 'student')}: {some(renamed)}"
+            yield f"the name changes for {count(len(renamed), 'student')}: {first_few(renamed)}"
         if self._competition and not self._named_a_team:
             yield f"the file names no team, so none was set for {self._competition}"
         yield from (*self.teams.notes(), *self._mixed_teams(), *_look_alikes(self._people.values(), self._added))

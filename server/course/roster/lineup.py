@@ -15,7 +15,7 @@ from server.wire.steps import Touch
 from server.wire.times import time_in
 
 
-def called(team: str | None) -> str:
+def team_phrase(team: str | None) -> str:
     return f"the team {team}" if team else "no team"
 
 
@@ -89,7 +89,9 @@ class Lineup:
                 yield person, "is playing in a run now, and their agent loses its connection"
             if found := self._versions[new.id]:
                 joiners[new].append(person.login)
-                whose = called(new.team) if new.team else new.owner.login if new.owner else f"the entrant {new.key}"
+                whose = (
+                    team_phrase(new.team) if new.team else new.owner.login if new.owner else f"the entrant {new.key}"
+                )
                 yield person, f"gets the code of {whose} ({count(found, 'version')}), and is graded by it in later runs"
         for person, entrant in self._before.items():
             if entrant in joiners and self._after[person] is entrant:

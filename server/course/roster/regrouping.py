@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.text import one_line
 from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
-from server.course.roster.lineup import Lineup, called
+from server.course.roster.lineup import Lineup, team_phrase
 from server.course.teams import new_key
 from server.store.models import Competition, Person, RosterTeam
 from server.wire.steps import Touch, by_command
@@ -20,7 +20,7 @@ from server.wire.steps import Touch, by_command
 _NAMED = 10
 
 
-def some(logins: Sequence[str]) -> str:
+def first_few(logins: Sequence[str]) -> str:
     return ", ".join(logins[:_NAMED]) + (f" and {len(logins) - _NAMED:,} more" if len(logins) > _NAMED else "")
 
 
@@ -89,20 +89,21 @@ class Regrouping:
             yield f"The teams also change in {', '.join(reached)}, where nothing has been handed in yet."
         for lineup, people in self._left_alone.items():
             name, reason = lineup.competition.name, self._settled.get(lineup, "a team was set for it")
+            who = first_few([each.login for each in people])
             yield (
-                f"{name} is left alone for {some([each.login for each in people])}, since {reason}. To move someone "
+                f"{name} is left alone for {who}, since {reason}. To move someone "
                 f"there too, name that competition{by_command(f'admin entrant team LOGIN TEAM --competition {name}')}."
             )
 
     def write(self, caller: Caller) -> None:
         for person, team in self._roster_moves.items():
             person.roster_team = team
-            caller.log(self._session, f"moved {person.login} to {called(team.name if team else None)}")
+            caller.log(self._session, f"moved {person.login} to {team_phrase(team.name if team else None)}")
         if self._only:
             for person in self._only.moved():
                 if (name := self.team_of(person)) or person not in self._new:
                     caller.log(
-                        self._session, f"moved {person.login} to {called(name)} in {self._only.competition.name}"
+                        self._session, f"moved {person.login} to {team_phrase(name)} in {self._only.competition.name}"
                     )
         self._session.flush()
         for lineup in self._lineups:

@@ -80,7 +80,7 @@ class LiveRun:
         self._sitting: Counter[int] = Counter()
         self._open = 0
         self._open_turns = 0
-        """PlayedGame at the tables that are open."""
+        """How many turns have been played at the tables that are open."""
         # More opponents than fit at once are met in waves, and each wave is waited for anew.
         waves = recorder.plan.meets / TABLES_AT_ONCE if recorder.plan.format == "round-robin" else 1
         self._most_waiting = self._limits.waiting_seconds * max(1, waves)

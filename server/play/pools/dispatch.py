@@ -35,13 +35,11 @@ def _next_ended(ended: SimpleQueue[Future[T]], stop: threading.Event) -> Future[
 
 
 class Dispatcher:
-    def __init__(
-        self, database: Database, pool: Pool, options: SandboxOptions, memory_budget: MemoryBudget | None = None
-    ) -> None:
+    def __init__(self, database: Database, pool: Pool, options: SandboxOptions, memory_budget: MemoryBudget) -> None:
         self.pool = pool
         self.queue = WorkQueue(pool)
         self._database = database
-        self._options, self._memory_budget = options, memory_budget or MemoryBudget()
+        self._options, self._memory_budget = options, memory_budget
 
     def play_all(
         self, ticket: Ticket, jobs: Iterable[GameJob], stop: threading.Event

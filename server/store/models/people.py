@@ -64,6 +64,11 @@ class Person(Base):
         return role_of(staff=self.staff, ta=self.ta)
 
     @property
+    def team(self) -> str | None:
+        """On the roster."""
+        return self.roster_team.name if self.roster_team else None
+
+    @property
     def usual_key(self) -> str | None:
         """Their public id in a competition that has the roster's teams."""
         return self.roster_team.key if self.roster_team else self.key

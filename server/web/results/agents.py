@@ -1,16 +1,16 @@
 """The page of one agent, as of one run."""
 
 from functools import partial
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.tournament.standings import told_apart
 from server.course.access.tokens import Caller
 from server.course.competitions import competition_info, get_competition, kind_or_default
-from server.ids import MAX_ID
+from server.ids import OptionalId
 from server.results.games import own_place, worst_games
 from server.results.history import agent_record, recent_leads, run_to_show
 from server.results.leaderboard import get_run, run_info, standings_of
@@ -23,7 +23,6 @@ from server.wire.runs import GameInfo
 
 router = APIRouter()
 
-RunId = Annotated[int | None, Query(ge=1, le=MAX_ID)]
 
 _GAMES_LISTED = 200
 _RUNS_LISTED = 24
@@ -36,7 +35,9 @@ def _own_games(session: Session, caller: Caller | None, run_id: int, key: str) -
 
 
 @router.get("/competitions/{name}/agents/{key}")
-async def agent_page(name: str, key: str, visitor: TheVisitor, run: RunId = None, before: RunId = None) -> Response:
+async def agent_page(
+    name: str, key: str, visitor: TheVisitor, run: OptionalId = None, before: OptionalId = None
+) -> Response:
     board = await visitor.arena.cache.read(("board", name), partial(current_board, name))
 
     def read(session: Session) -> Response:
@@ -69,7 +70,7 @@ async def agent_chart(
     appearance: TheAppearance,
     chart_cache: TheChartCache,
     visitor: TheVisitor,
-    run: RunId = None,
+    run: OptionalId = None,
 ) -> Response:
     shown = run or await visitor.arena.cache.read(("shown", name, key), partial(run_to_show, name=name, key=key))
 

@@ -31,7 +31,7 @@ def _seat(visitor: Visitor, game_id: int, seat: int | None, session: Session) ->
     return seat, outside_origin(require_game(get_run(session, session.get_one(StoredGame, game_id).run_id).terms))
 
 
-def told(view: SeatView) -> dict[str, Any]:
+def story_or_error(view: SeatView) -> dict[str, Any]:
     try:
         return {"story": view.tell(), "untold": None}
     except GameError as error:  # the faults and the scores can still be shown
@@ -44,7 +44,9 @@ def game_page(game_id: Id, visitor: TheVisitor, seat: int | None = None) -> Resp
     with visitor.arena.database.read() as session:
         view = read_view(session, game_id, _seat(visitor, game_id, seat, session)[0])
         context = game_context(session, game_id, view)
-    return page(visitor, "student/game", id=game_id, view=view, context=context, kept=FEEDBACK_GAMES, **told(view))
+    return page(
+        visitor, "student/game", id=game_id, view=view, context=context, kept=FEEDBACK_GAMES, **story_or_error(view)
+    )
 
 
 @router.get("/games/{game_id}/chart.svg")

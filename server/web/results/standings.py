@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields
 from datetime import datetime
 from functools import partial
-from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from sqlalchemy.orm import Session
 
@@ -17,7 +16,7 @@ from server.course.access.tokens import Caller
 from server.course.calendar.deadlines import extension_of
 from server.course.competitions import competition_info, get_competition, list_competitions, public_rules
 from server.course.errors import NotFound
-from server.ids import MAX_ID, Id
+from server.ids import Id, OptionalId
 from server.results import leaderboard
 from server.results.history import recent_leads
 from server.web.charts.cache import ChartCache, TheAppearance
@@ -94,7 +93,7 @@ def rules_page(name: str, visitor: TheVisitor) -> Response:
 
 
 @router.get("/competitions/{name}/runs")
-def runs_page(name: str, visitor: TheVisitor, before: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None) -> Response:
+def runs_page(name: str, visitor: TheVisitor, before: OptionalId = None) -> Response:
     with visitor.arena.database.read() as session:
         competition = competition_info(get_competition(session, name))
         runs = leaderboard.list_runs(session, name, before=before, limit=_RUNS_LISTED + 1, staff=visitor.staff)

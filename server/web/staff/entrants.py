@@ -12,12 +12,12 @@ from server.course.teams import members, orphans
 from server.course.uploads import baselines
 from server.course.uploads.archives import Upload
 from server.course.uploads.submissions import playing_versions
+from server.ids import OptionalId
 from server.results.failing import troubles
 from server.store.models import Submission
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
-from server.web.results.agents import RunId
 from server.web.student import chosen_upload
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
 from server.wire.competitions import ExtensionRequest
@@ -27,7 +27,7 @@ router = APIRouter(prefix="/staff/competitions/{name}", dependencies=STAFF_ONLY,
 
 @router.get("/entrants")
 @open_to_tas
-def entrants_page(name: str, visitor: TheVisitor, run: RunId = None) -> Response:
+def entrants_page(name: str, visitor: TheVisitor, run: OptionalId = None) -> Response:
     with visitor.arena.database.read() as session:
         competition = get_competition(session, name)
         if competition.entry == "live":

@@ -9,7 +9,7 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
 from server.course.competitions import competition_info, get_competition
 from server.course.errors import Checks
-from server.ids import Id
+from server.ids import Id, OptionalId
 from server.results.gradebook import chosen_run, gradebook
 from server.results.grades.code import list_code, zip_code
 from server.results.grades.filling import fill_gradebook
@@ -18,7 +18,6 @@ from server.web.forms.form import Posted
 from server.web.forms.receipts import Download
 from server.web.forms.route import FormRoute
 from server.web.rendering import attachment_headers, download, page
-from server.web.results.agents import RunId
 from server.web.visitor import STAFF_ONLY, TheVisitor
 from server.wire.grades import FillRequest
 
@@ -26,7 +25,7 @@ router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRou
 
 
 @router.get("/competitions/{name}/grades")
-def grades_page(name: str, visitor: TheVisitor, run: RunId = None) -> Response:
+def grades_page(name: str, visitor: TheVisitor, run: OptionalId = None) -> Response:
     with visitor.arena.database.read() as session:
         competition = get_competition(session, name)
         shown = chosen_run(session, competition, run)
@@ -40,7 +39,7 @@ def grades_page(name: str, visitor: TheVisitor, run: RunId = None) -> Response:
 
 
 @router.get("/competitions/{name}/gradebook.csv")
-def download_gradebook(name: str, visitor: TheVisitor, run: RunId = None) -> Response:
+def download_gradebook(name: str, visitor: TheVisitor, run: OptionalId = None) -> Response:
     with visitor.arena.database.read() as session:
         book = gradebook(session, name, run)
     return download(book.csv(), f"{name}-grades-run-{book.run}.csv")

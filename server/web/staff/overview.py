@@ -30,7 +30,7 @@ router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRou
 _JOBS_SHOWN = 10
 
 
-def still_going(reply: JobReply) -> str | None:
+def note_if_unfinished(reply: JobReply) -> str | None:
     return f"Job {reply.job} has started. The staff page shows how it stands." if reply.job else None
 
 
@@ -61,7 +61,7 @@ def overview(visitor: TheVisitor, actions: Annotated[int, Query(ge=1, le=10_000)
 def prune_games(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
     request = form.read(PruneRequest, {"older_than_days": form["older_than_days"]})
     pruned = visitor.arena.jobs.reply(form.carry_out(caller, Prune(request)))
-    return form.done(still_going(pruned) or f"Pruned {count(pruned.games, 'game')}.")
+    return form.done(note_if_unfinished(pruned) or f"Pruned {count(pruned.games, 'game')}.")
 
 
 @router.get("/backup")

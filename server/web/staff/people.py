@@ -50,7 +50,7 @@ def people_page(visitor: TheVisitor) -> Response:
         people=everyone,
         competitions=names,
         mails=bool(visitor.arena.config.smtp_host),
-        letters=visitor.arena.mail.letters().left(),
+        letters=visitor.arena.mail.letters().unsent(),
     )
 
 

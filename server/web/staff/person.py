@@ -15,7 +15,7 @@ from server.course.teams import get_person, teammates
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
-from server.web.staff.overview import still_going
+from server.web.staff.overview import note_if_unfinished
 from server.web.staff.people import with_tokens
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
 from server.wire.people import ROLE_NAMES, PersonChange, RoleChange
@@ -92,4 +92,4 @@ def reinstate(login: str, caller: Staff, form: Posted) -> Response:
 @router.post("/erase")
 def erase(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
     removal = visitor.arena.jobs.reply(form.carry_out(caller, ErasePerson(login)))
-    return form.done(still_going(removal) or "They are erased.", tables=[what_stays(removal)], at="staff/people")
+    return form.done(note_if_unfinished(removal) or "They are erased.", tables=[what_stays(removal)], at="staff/people")

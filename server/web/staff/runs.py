@@ -10,7 +10,7 @@ from server.ids import Id
 from server.results import leaderboard
 from server.schedule.control import Cancel, Freeze, Unfreeze
 from server.schedule.rerun import Rerun, run_setup
-from server.schedule.sizing import estimate_run
+from server.schedule.sizing import estimate_run, size_of
 from server.schedule.starting import StartRun
 from server.store.models import ACTIVE
 from server.store.queries import frozen_run
@@ -34,6 +34,7 @@ def runs_page(name: str, visitor: TheVisitor) -> Response:
         info, connected = competition_info(competition), set(visitor.arena.lobby.connected(name))
         sizes = {} if info.problem else {"A run": {}, "A final": {"final": True}}
         leading = leaderboard.leading_run(session, competition.id)
+        final = size_of(competition, RunRequest(final=True))
 
         def listed(*statuses: RunStatus) -> list[RunInfo]:
             return leaderboard.list_runs(session, name, limit=_LISTED, statuses=statuses, staff=True)
@@ -47,6 +48,7 @@ def runs_page(name: str, visitor: TheVisitor) -> Response:
             runs=listed("finished", "failed", "cancelled", "abandoned"),
             missed=listed("missed", "skipped"),
             connected=len(connected),
+            final_size=final._asdict() | {"games": final.games or None},
             settings=fields.fields_of(kind_or_default(info.game.kind).Settings, "settings"),
             values=fields.prefixed("settings", info.game.settings),
             estimates={

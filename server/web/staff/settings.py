@@ -14,13 +14,13 @@ from server.course.calendar.slots import slots_after
 from server.course.ending.delete import DeleteCompetition
 from server.course.ending.removal import what_stays
 from server.course.errors import Checks
-from server.results.leaderboard import leading_run
 from server.store.models import Competition, now
+from server.store.queries import frozen_run
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
 from server.web.staff import fields
-from server.web.staff.overview import still_going
+from server.web.staff.overview import note_if_unfinished
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
 from server.wire.competitions import CompetitionChange, NewCompetition
 from server.wire.times import time_in
@@ -45,7 +45,7 @@ def _next_times(session: Session, competition: Competition) -> str:
         return "It has no schedule, so it runs when staff start it."
     if competition.draft:
         return "The schedule begins when the competition opens."
-    if competition.closed or ((shown := leading_run(session, competition.id)) and shown.frozen):
+    if competition.closed or frozen_run(session, competition.id):
         return f"The schedule starts no run while the competition is {'closed' if competition.closed else 'frozen'}."
     slots = islice(slots_after(competition.schedule, competition.timezone, now()), _TIMES_SHOWN)
     times = "; ".join(time_in(slot, competition.timezone) for slot in slots)
@@ -138,4 +138,4 @@ def change_competition(name: str, caller: Staff, visitor: TheVisitor, form: Post
 @router.post("/competitions/{name}/delete")
 def remove_competition(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
     removal = visitor.arena.jobs.reply(form.carry_out(caller, DeleteCompetition(name)))
-    return form.done(still_going(removal) or f"{name} is deleted.", tables=[what_stays(removal)], at="staff")
+    return form.done(note_if_unfinished(removal) or f"{name} is deleted.", tables=[what_stays(removal)], at="staff")

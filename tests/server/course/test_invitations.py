@@ -95,7 +95,7 @@ def test_asking_tells_nothing_and_is_limited(course):
     replies = {ask(login) for login in ("nobody", "out", "ta")}
     for sent in (1, 2, 3, 3, 3):
         replies.add(ask("ANN@example.edu"))
-        until(lambda sent=sent: len(course.inbox) == sent and not course.arena.mail.letters().left())
+        until(lambda sent=sent: len(course.inbox) == sent and not course.arena.mail.letters().unsent())
     [(status, _)] = replies | {ask("bob")}
     assert status == 202
     until(lambda: course.inbox and course.inbox[-1][0] == "bob@example.edu")

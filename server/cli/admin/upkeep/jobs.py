@@ -32,6 +32,6 @@ def jobs(
     """Show the backups, prunes, erasures and deletions, and how each stands."""
     with remote.connect(staff=True) as course:
         found = course.get_list(JobInfo, "/jobs", limit=limit)
-    rows = [[str(job.id), output.when(job.created_at, None), job.login, job.action, job.standing()] for job in found]
+    rows = [[str(job.id), output.when(job.created_at, None), job.login, job.action, job.status_text()] for job in found]
     table = Section("", ["Job", "Started", "Who", "What", "Status"], rows)
     output.report(as_json, {"jobs": [job.document() for job in found]}, table if rows else "There are no jobs yet.")

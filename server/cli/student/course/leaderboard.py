@@ -32,7 +32,7 @@ def leaderboard(
             found = course.get(RunDetail, f"/runs/{run}")
             if found.competition != name or found.status != "finished":
                 raise ArenaError(f"run {run} is not a finished run of {name}")
-            about = dict(found.document())
+            about = found.document()
             board = Leaderboard.model_validate({"competition": name, "standings": about.pop("standings"), "run": about})
     if (shown := board.run) is None:
         output.report(as_json, board, f"{name} has no finished run yet.")
