@@ -1,1 +1,1 @@
-"""People, tokens, competitions and submissions."""
+"""People, teams, competitions, and the staff's steps."""
