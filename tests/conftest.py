@@ -4,14 +4,18 @@ import os
 import pytest
 
 from agent_sdk.games import registry
+from server.cli.table import importing
 from server.sandbox.support import sandbox_problem
 from tests.support.postgres import postgres_server
 from tests.support.servers import server_thread
 
 
-@pytest.fixture(scope="session", autouse=True)
-def frozen_imports():
-    gc.freeze()  # or every full collection searches all that the tests have imported
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Python's own thresholds would have the garbage collector take a tenth of the tests' time."""
+    gc.set_threshold(20_000)
+    with importing():
+        return (yield)
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,7 +14,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
@@ -21,7 +22,7 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import one_line
 from server.store.forgetting import forget_in_postgres, forget_in_sqlite
-from server.store.models import StaffAction
+from server.store.models import Base, StaffAction
 
 OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
 """Errors that pass when the database is back or the disk has room."""
@@ -101,8 +102,20 @@ def _alembic() -> Config:
     return config
 
 
+@cache
+def _migrations() -> ScriptDirectory:
+    return ScriptDirectory.from_config(_alembic())
+
+
 def latest_revision() -> str | None:
-    return ScriptDirectory.from_config(_alembic()).get_current_head()
+    return _migrations().get_current_head()
+
+
+def upgrade(connection: Connection, revision: str) -> None:
+    """Run each migration up to this one."""
+    config = _alembic()
+    config.attributes["connection"] = connection
+    command.upgrade(config, revision)
 
 
 class Database:
@@ -191,18 +204,17 @@ class Database:
                 yield connection
 
     def migrate(self) -> None:
-        config = _alembic()
+        """Bring the tables up to date. An empty database gets today's at once, which is far quicker than each step."""
         try:
             with plain_errors(), self._migrating() as connection:
-                config.attributes["connection"] = connection
-                outdated = MigrationContext.configure(connection).get_current_revision() != latest_revision()
-                command.upgrade(config, "head")
-                if (
-                    outdated
-                    and self.is_sqlite
-                    and (broken := connection.execute(text("PRAGMA foreign_key_check")).first())
-                ):
-                    raise UsageError(f"the database is damaged: a row of {broken[0]} refers to none of {broken[2]}")
+                context = MigrationContext.configure(connection)
+                if not inspect(connection).get_table_names():
+                    Base.metadata.create_all(connection, checkfirst=False)
+                    context.stamp(_migrations(), "head")
+                elif context.get_current_revision() != latest_revision():
+                    upgrade(connection, "head")
+                    if self.is_sqlite and (broken := connection.execute(text("PRAGMA foreign_key_check")).first()):
+                        raise UsageError(f"the database is damaged: a row of {broken[0]} refers to none of {broken[2]}")
         except CommandError:
             raise UsageError("the database was made by a newer version of AdX Arena; upgrade this one") from None
 

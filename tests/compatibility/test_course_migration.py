@@ -6,9 +6,8 @@ from contextlib import closing
 from datetime import datetime
 
 import sqlalchemy as sa
-from alembic import command
 
-from server.store.database import Database, _alembic
+from server.store.database import Database, upgrade
 from tests.compatibility.store_release import RELEASES
 from tests.support.servers import server_thread
 
@@ -57,8 +56,7 @@ def fill_as_the_release_did(connection):
 
 def test_everyone_keeps_what_they_had(tmp_path, database_url):
     with closing(Database(database_url)) as database, database.engine.begin() as connection:
-        (config := _alembic()).attributes["connection"] = connection
-        command.upgrade(config, "0005")
+        upgrade(connection, "0005")
         fill_as_the_release_did(connection)
     with server_thread(tmp_path / "data", database_url) as course:
 

@@ -95,11 +95,11 @@ def server_thread(data, database_url=None, **settings):
     """A server in this process; its `.arena` gives the parts. Quick to start, but it can't be killed."""
     url = database_url and SecretStr(database_url)
     config = Config.model_construct(data=data, database_url=url, admin_token=SecretStr(ADMIN_TOKEN), **settings)
-    sharing.copy_empty_database(config)
     pool = None if config.scheduler else sharing.LentPool(config.workers)
     server = Server(Arena(config, pool), listen("127.0.0.1", 0))
     server.app.state.chart_cache.drawing_pool = sharing.drawing_pool()
     sharing.reuse_routes(server.app)
+    sharing.reuse_statements(server.arena.database)
     thread = threading.Thread(target=server.serve_forever, daemon=True)
     thread.start()
     course = Course(server.url)

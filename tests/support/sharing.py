@@ -1,14 +1,11 @@
 """Parts that are slow to make and hold no state, which one test's server hands on to the next."""
 
-import atexit
-import shutil
-import tempfile
 from collections import defaultdict
 from functools import cache
-from pathlib import Path
+
+from sqlalchemy import event
 
 from server.play.pools.local import LocalPool
-from server.store.database import Database
 from server.web.charts.pool import DrawingPool
 
 _idle_pools = defaultdict(list)
@@ -51,19 +48,19 @@ def reuse_routes(app):
     app.router.routes = _routes
 
 
-@cache
-def _empty_database():
-    folder = tempfile.mkdtemp()
-    atexit.register(shutil.rmtree, folder)
-    database = Database(file := Path(folder, "arena.db"))
-    database.migrate()
-    database.close()
-    return file
+class _CompiledStatements(dict):
+    """SQLAlchemy's keys begin with the engine's own dialect object. Here only its kind counts."""
+
+    def get(self, key):
+        return super().get((type(key[0]), *key[1:]))
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__((type(key[0]), *key[1:]), compiled)
 
 
-def copy_empty_database(config):
-    """In place of migrating a new SQLite file."""
-    file = str(config.database).removeprefix("sqlite:///")
-    if "://" not in file and not Path(file).exists():
-        config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        shutil.copy(_empty_database(), file)
+_statements = _CompiledStatements()
+
+
+def reuse_statements(database):
+    """Each new engine would compile the same SQL again."""
+    event.listen(database.engine, "engine_connect", lambda opened: opened.execution_options(compiled_cache=_statements))

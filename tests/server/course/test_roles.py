@@ -3,12 +3,11 @@
 from contextlib import closing
 
 import pytest
-from alembic import command
 from sqlalchemy import text
 
 from server.course.access.sign_ins import SignIns
 from server.course.access.tokens import first_admin_token, hash_token
-from server.store.database import Database, _alembic
+from server.store.database import Database, upgrade
 from server.store.models import now
 from tests.server.api.test_refusals import refusal
 from tests.server.cli.terminal import Terminal
@@ -140,8 +139,7 @@ def test_a_server_with_only_tas_makes_an_instructor_s_token_when_it_starts(cours
 def test_staff_from_before_roles_are_instructors(database_url):
     with closing(Database(database_url)) as database:
         with database.engine.begin() as connection:
-            (config := _alembic()).attributes["connection"] = connection
-            command.upgrade(config, "0013")
+            upgrade(connection, "0013")
             columns = "login, folded_login, real_name, email, section, staff, bot, withdrawn, token_used, token_hash"
             values = "'old', 'old', '', '', '', true, false, false, true, :digest"
             connection.execute(text(f"INSERT INTO people ({columns}) VALUES ({values})"), {"digest": hash_token("t")})

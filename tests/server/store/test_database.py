@@ -5,10 +5,10 @@ from datetime import datetime
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import select, text
+from sqlalchemy import inspect, select, text
 
 from agent_sdk import UsageError
-from server.store.database import Database
+from server.store.database import Database, latest_revision, upgrade
 from server.store.models import Base, StaffAction
 
 
@@ -19,8 +19,30 @@ def database(database_url):
         yield database
 
 
-def test_the_migrations_give_the_models_and_can_be_run_again(database):
+def schema(database):
+    """What Alembic's own comparison overlooks: checks, the conditions of indexes, and ids that are never reused."""
+    found, tables = set(), inspect(database.engine)
+    for table in tables.get_table_names():
+        found |= {(table, check["name"], check["sqltext"]) for check in tables.get_check_constraints(table)}
+        found.add((table, *tables.get_pk_constraint(table)["constrained_columns"]))
+        for index in tables.get_indexes(table):
+            found.add((table, index["name"], *map(str, index.get("dialect_options", {}).values())))
+    sqlite = "SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%'"
+    postgres = "SELECT table_name FROM information_schema.columns WHERE column_default LIKE 'nextval%'"
+    with database.read() as session:
+        return found | set(session.scalars(text(sqlite if database.is_sqlite else postgres)))
+
+
+def test_the_migrations_give_what_a_new_database_has_and_can_be_run_again(database):
+    new = schema(database)
+    assert {"people", ("people", "id")} < new and database.revision() == latest_revision()
+    with database.engine.begin() as connection:
+        Base.metadata.drop_all(connection)
+        connection.execute(text("DROP TABLE alembic_version"))
+        upgrade(connection, "0001")
     database.migrate()
+    database.migrate()
+    assert schema(database) == new and database.revision() == latest_revision()
     with database.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
 
