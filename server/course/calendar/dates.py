@@ -33,15 +33,17 @@ def set_dates(
     if "late_until" in fields:
         with checks.field("late_until"):
             competition.late_until = moment(change.late_until, "the end of late uploads")
-    with checks.field("final_at"):
-        if "final_at" in fields:
+    if "final_at" in fields:
+        with checks.field("final_at"):
             competition.final_time = moment(change.final_at, "the final")
             competition.final_at_deadline = change.final_at == "deadline"
-        _refuse_overdue_final(session, competition, time_is_new="final_at" in fields)
     if not checks.failed:
         for field, problem in _disorder(competition):
             with checks.field(field):
                 raise UsageError(problem)
+    if not checks.failed:  # dates that are out of order can make a final look overdue
+        with checks.field("final_at"):
+            _refuse_overdue_final(session, competition, time_is_new="final_at" in fields)
 
 
 def _refuse_overdue_final(session: Session, it: Competition, *, time_is_new: bool) -> None:
