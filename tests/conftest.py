@@ -6,6 +6,7 @@ import pytest
 from agent_sdk.games import registry
 from server.cli.table import importing
 from server.sandbox.support import sandbox_problem
+from tests.support.commands import forking
 from tests.support.postgres import postgres_server
 from tests.support.servers import server_thread
 
@@ -16,6 +17,12 @@ def pytest_collection():
     gc.set_threshold(20_000)
     with importing():
         return (yield)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_commands():
+    with forking():
+        yield
 
 
 @pytest.fixture(scope="session")

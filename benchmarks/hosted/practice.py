@@ -15,7 +15,8 @@ from benchmarks.hosted.spare_time import trial_seconds
 from benchmarks.hosted.uploads import AGENT, enter
 from benchmarks.rankings.fairness import verdict
 from server.sandbox.archive import pack
-from tests.support.servers import ARENA, environment, server_process
+from tests.support.commands import ARENA
+from tests.support.servers import environment, server_process
 
 ENTRANTS, CROWD = 60, 30
 TARGET_SECONDS, RUN_TARGET = 60, 1.2

@@ -19,7 +19,7 @@ from joblib import cpu_count
 
 from benchmarks.hosted.uploads import AGENT, cpu_seconds, family
 from server.sandbox.archive import pack
-from tests.support import servers
+from tests.support import commands, servers
 
 ROOT = Path(__file__).parents[2]
 MATRIX_AGENTS = ROOT / "benchmarks/laptop/matrix_agents"
@@ -88,7 +88,7 @@ def upload_run(pythons, folder, game):
     with ExitStack() as stack:
         courses = {}
         for number, python in enumerate(pythons):
-            with patch.object(servers, "ARENA", [python, *servers.ARENA[1:]]):
+            with patch.object(commands, "ARENA", [python, *commands.ARENA[1:]]):
                 course = courses[python] = stack.enter_context(servers.server_process(folder / f"{game}-{number}"))
             course.create(game=game, entry="upload", **size)
             for entrant in range(entrants):

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.servers import ARENA
+from tests.support.commands import ARENA
 
 REPEATS = 5
 TARGET_SECONDS = {"--help": 0.5, "test my_agent.py": 4, "demo": 20}

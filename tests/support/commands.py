@@ -1,44 +1,117 @@
-"""`arena` as a child that is forked with the common imports done, since they are most of a short command's time."""
+"""`arena` as a process of its own. In tests it is forked with its imports done, which are most of a command's time."""
 
-import multiprocessing
+import json
 import os
+import signal
+import socket
 import subprocess
 import sys
-import tempfile
-import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from server.cli.main import main
+ARENA = [sys.executable, "-P", "-m", "server.cli"]
 
-# A fork does what a fresh interpreter does, unless the command starts processes or a variable changes Python's start.
-_START_PROCESSES = {"cluster", "demo", "doctor", "play", "serve", "sweep", "test", "worker", "--workers"}
-_READ_AT_START = ("PYTHON", "LANG", "LC_")
-
-_forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload([__name__, "server.cli.terminal.output", "server.cli.terminal.remote", "httpcore"])
+_parents = []
 
 
-def can_fork(arguments, variables):
-    return _START_PROCESSES.isdisjoint(arguments) and not any(key.startswith(_READ_AT_START) for key in variables)
+def _read_at_start(env):
+    """The variables that change how Python starts, and so can't be given to a fork."""
+    names = [name for name in env if name.startswith(("PYTHON", "LANG", "LC_")) and name != "PYTHONDONTWRITEBYTECODE"]
+    return {name: env[name] for name in names}
 
 
-def _become_arena(arguments, cwd, env, files):
-    for descriptor, file in enumerate(files):
-        os.dup2(os.open(file, os.O_RDWR), descriptor)
-    os.chdir(cwd)
-    os.environ.clear()
-    os.environ.update(env)
-    time.tzset()
-    sys.argv, sys.stdin = ["arena", *arguments], os.fdopen(0)
-    main()
+@contextmanager
+def forking():
+    """Outside it, as in a benchmark, every command is a fresh interpreter."""
+    channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    script = [sys.executable, "-P", Path(__file__).with_name("command_parent.py"), str(theirs.fileno())]
+    with theirs:
+        parent = subprocess.Popen(script, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
+    with parent, channel:
+        _parents.append((channel, _read_at_start(os.environ)))
+        try:
+            yield
+        finally:
+            _parents.pop()
 
 
-def forked(arguments, cwd, env, stdin):
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, name) for name in ("in", "out", "err")]
-        for file, text in zip(files, (stdin, "", ""), strict=True):
-            file.write_text(text, encoding="utf-8")
-        child = _forks.Process(target=_become_arena, args=(arguments, cwd, env, files), daemon=True)
-        child.start()
-        child.join()
-        return subprocess.CompletedProcess(arguments, child.exitcode, *(each.read_text("utf-8") for each in files[1:]))
+class _Forked:
+    """As much of `subprocess.Popen` as the tests use."""
+
+    def __init__(self, channel, order, stdout, stderr):
+        self.args, self.returncode = order["arguments"], None
+        self._reports, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        reading, writing = os.pipe()
+        self.stdin = os.fdopen(writing, "wb")
+        with theirs, os.fdopen(reading):
+            descriptors = [theirs.fileno(), reading, stdout.fileno(), stderr.fileno()]
+            socket.send_fds(channel, [json.dumps(order).encode()], descriptors)
+        self.pid = int(self._reports.recv(32))
+
+    def wait(self, timeout=None):
+        if self.returncode is None:
+            self._reports.settimeout(timeout)
+            try:
+                self.returncode = int(self._reports.recv(32))
+            except (BlockingIOError, TimeoutError):
+                raise subprocess.TimeoutExpired(self.args, timeout) from None
+            self._reports.close()
+        return self.returncode
+
+    def poll(self):
+        with suppress(subprocess.TimeoutExpired):
+            return self.wait(0)
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+
+class Command:
+    """It leads a process group, as a command in a shell does. Its output goes to two files, named after `logs`."""
+
+    def __init__(self, arguments, logs, cwd, env):
+        self.out_file, self.err_file = Path(f"{logs}.out"), Path(f"{logs}.err")
+        arguments = list(map(str, arguments))
+        with self.out_file.open("w") as out, self.err_file.open("w") as err:
+            if _parents and _parents[-1][1] == _read_at_start(env):
+                self.process = _Forked(_parents[-1][0], {"arguments": arguments, "cwd": str(cwd), "env": env}, out, err)
+            else:
+                streams = {"stdin": subprocess.PIPE, "stdout": out, "stderr": err}
+                self.process = subprocess.Popen(
+                    [*ARENA, *arguments], cwd=cwd, env=env, start_new_session=True, **streams
+                )
+
+    @property
+    def out(self):
+        return self.out_file.read_text(encoding="utf-8")
+
+    @property
+    def err(self):
+        return self.err_file.read_text(encoding="utf-8")
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def finish(self, stdin=""):
+        """Type this, and wait for the exit code."""
+        with suppress(BrokenPipeError):
+            if stdin:
+                self.process.stdin.write(stdin.encode())
+            self.process.stdin.close()
+        return self.process.wait(150)
+
+    def close(self):
+        if self.process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.stdin.close()
+        self.process.wait()

@@ -4,10 +4,11 @@ import os
 import re
 import socket
 import subprocess
-import sys
+import tempfile
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import httpx
 from pydantic import SecretStr
@@ -16,10 +17,9 @@ from server.app import Server, listen
 from server.arena import Arena
 from server.config import Config
 from tests.support import sharing
-from tests.support.commands import can_fork, forked
+from tests.support.commands import Command
 
 ADMIN_TOKEN = "the-staff-token-of-the-tests"
-ARENA = [sys.executable, "-P", "-m", "server.cli"]
 
 
 def until(condition, seconds=60):
@@ -43,12 +43,9 @@ def environment(folder, **variables):
 
 
 def arena(*arguments, cwd, stdin="", **variables):
-    arguments, env = list(map(str, arguments)), environment(cwd, **variables)
-    if can_fork(arguments, variables):
-        return forked(arguments, cwd, env, stdin)
-    return subprocess.run(
-        [*ARENA, *arguments], cwd=cwd, env=env, input=stdin, capture_output=True, text=True, check=False
-    )
+    env = environment(cwd, **variables)
+    with tempfile.TemporaryDirectory() as logs, closing(Command(arguments, f"{logs}/arena", cwd, env)) as command:
+        return subprocess.CompletedProcess(arguments, command.finish(stdin), command.out, command.err)
 
 
 class Course:
@@ -117,24 +114,19 @@ def server_thread(data, database_url=None, **settings):
 def server_process(data, *flags, port=0, **variables):
     """`arena serve` as a child; it has `.process`, `.port` and `.log`, the file that takes its stderr."""
     data.mkdir(parents=True, exist_ok=True)
-    log = data.parent / f"{data.name}-{time.monotonic_ns()}.log"
+    logs = data.parent / f"{data.name}-{time.monotonic_ns()}"
     env = environment(data.parent, **{"ARENA_ADMIN_TOKEN": ADMIN_TOKEN} | variables)
-    command = [*ARENA, "serve", "--port", str(port), "--data", str(data), *flags]
-    with (
-        log.open("w") as errors,
-        subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=errors, text=True) as process,
-    ):
+    with closing(Command(["serve", "--port", port, "--data", data, *flags], logs, Path.cwd(), env)) as command:
+        process, address = command.process, re.compile(r"http://\S+:(\d+)\s")
         try:
-            found = next(filter(None, (re.search(r"http://\S+:(\d+)", line) for line in process.stdout)), None)
-            assert found, log.read_text()
-            course = Course(found[0])
-            course.process, course.port, course.log = process, int(found[1]), log
+            until(lambda: process.poll() is not None or address.search(command.out))
+            found = address.search(command.out)
+            assert found, command.err
+            course = Course(found[0].strip())
+            course.process, course.port, course.log = process, int(found[1]), command.err_file
             with course.http:
                 course.get("/competitions")
                 yield course
         finally:
             process.terminate()
-            try:
-                process.wait(30)
-            finally:
-                process.kill()
+            process.wait(30)

@@ -15,7 +15,7 @@ from server import logs
 from server.api import public
 from server.front import connections
 from tests.server.web.support.visitors import session_of
-from tests.support import servers
+from tests.support import commands
 from tests.support.network import socks_proxy
 from tests.support.servers import ADMIN_TOKEN, arena, server_process, server_thread
 
@@ -68,7 +68,8 @@ def test_a_half_sent_request_is_dropped_and_an_idle_connection_is_not(tmp_path, 
 
 def test_health_outlasts_more_half_sent_requests_than_there_are_descriptors(tmp_path, monkeypatch):
     limited = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (200, 400))
-    monkeypatch.setattr(servers.subprocess, "Popen", partial(subprocess.Popen, preexec_fn=limited))
+    monkeypatch.setattr(commands, "_parents", [])  # a fresh interpreter, to have the limit from its start
+    monkeypatch.setattr(subprocess, "Popen", partial(subprocess.Popen, preexec_fn=limited))
     with server_process(tmp_path / "data") as course, ExitStack() as stack:
         assert resource.prlimit(course.process.pid, resource.RLIMIT_NOFILE) == (400, 400)
         for _ in range(600):

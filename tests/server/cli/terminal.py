@@ -1,13 +1,11 @@
 """A user's terminal: a folder, a temp folder and a saved login of its own, and `arena` as a child process."""
 
-import json
 import os
 import signal
-import subprocess
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
-from tests.support.commands import can_fork, forked
-from tests.support.servers import ARENA, environment, until
+from tests.support import commands
+from tests.support.servers import environment, until
 
 AGENT = """\
 import math, os, sys, time
@@ -22,38 +20,7 @@ class Mine(TwoDaysTwoCampaignsAgent):
 """
 
 
-class Output:
-    def __init__(self, out, err):
-        self.out, self.err = out, err
-
-    @property
-    def json(self):
-        return json.loads(self.out)
-
-    def checked(self, code, expected):
-        assert code == expected, self.out + self.err
-        assert "server/cli/" not in self.err, self.err  # a traceback of ours
-        return self
-
-
-class Command(Output):
-    """It leads a process group, as a command in a shell does."""
-
-    def __init__(self, arguments, logs, **options):
-        self._out, self._err = logs.with_suffix(".out"), logs.with_suffix(".err")
-        with self._out.open("w") as out, self._err.open("w") as err:
-            self.process = subprocess.Popen(
-                [*ARENA, *arguments], stdin=subprocess.PIPE, stdout=out, stderr=err, start_new_session=True, **options
-            )
-
-    @property
-    def out(self):
-        return self._out.read_text(encoding="utf-8")
-
-    @property
-    def err(self):
-        return self._err.read_text(encoding="utf-8")
-
+class Command(commands.Command):
     def says(self, text):
         until(lambda: self.process.poll() is not None or text in self.out + self.err)
         assert text in self.out + self.err
@@ -62,8 +29,9 @@ class Command(Output):
         os.killpg(self.process.pid, signal.SIGINT)
 
     def ends(self, code=0, stdin=""):
-        self.process.communicate(stdin.encode(), timeout=90)
-        return self.checked(self.process.returncode, code)
+        assert self.finish(stdin) == code, self.out + self.err
+        assert "server/cli/" not in self.err, self.err  # a traceback of ours
+        return self
 
     def left_a_process(self):
         try:
@@ -71,13 +39,6 @@ class Command(Output):
         except ProcessLookupError:
             return False
         return True
-
-    def close(self):
-        if self.process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.stdin.close()
-        self.process.wait()
 
 
 class Terminal(ExitStack):
@@ -100,11 +61,7 @@ class Terminal(ExitStack):
         return command
 
     def run(self, line, *more, code=0, stdin="", **variables):
-        arguments = [*line.split(), *map(str, more)]
-        if not can_fork(arguments, self._variables | variables):
-            return self.start(line, *more, **variables).ends(code, stdin)
-        done = forked(arguments, self.folder, self._environment(variables), stdin)
-        return Output(done.stdout, done.stderr).checked(done.returncode, code)
+        return self.start(line, *more, **variables).ends(code, stdin)
 
     def write(self, name, line="pass", method="def get_bid_bundle(self, day)"):
         """An agent in NAME.py, with `method` on line 5 and `line` on line 7."""

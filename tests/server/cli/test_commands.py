@@ -21,6 +21,18 @@ for line in sys.argv[1:]:
 print(*sys.modules, file=sys.stderr)
 """
 
+EACH_ALONE = """
+import gc, os, sys
+gc.disable()
+import agent_sdk, fastapi, httpx, sqlalchemy.orm, typer
+for module in sys.argv[1:]:
+    if not os.fork():
+        __import__(module)
+        print(module, flush=True)
+        os._exit(0)
+    os.wait()
+"""
+
 
 @pytest.mark.parametrize(
     ("lines", "unwanted"),
@@ -32,6 +44,13 @@ print(*sys.modules, file=sys.stderr)
 def test_a_command_loads_without_what_it_has_no_use_for(lines, unwanted):
     result = subprocess.run([sys.executable, "-c", IMPORTED, *lines], capture_output=True, text=True, check=True)
     assert not unwanted & set(result.stderr.split())
+
+
+def test_each_command_loads_as_the_first():
+    """Other tests fork commands with everything imported, which would hide a circle of imports."""
+    modules = {f"server.cli.{command.module}" for command in COMMANDS.values()}
+    result = subprocess.run([sys.executable, "-c", EACH_ALONE, *modules], capture_output=True, text=True, check=True)
+    assert set(result.stdout.split()) == modules, result.stderr
 
 
 def test_each_summary_is_how_the_commands_own_help_begins():

@@ -11,7 +11,8 @@ from agent_sdk.games.registry import open_game
 from server.sandbox.errors import PlatformError
 from server.sandbox.worker.jobs import pack_game, unpack_game
 from tests.server.games.written import KUHN, POKER_AGENT, page, picker, store, submit
-from tests.support.servers import ARENA, arena, environment, until
+from tests.support.commands import ARENA
+from tests.support.servers import arena, environment, until
 
 AGENTS = {name: POKER_AGENT.format(name=name, cards=cards) for name, cards in {"ann": "K", "bob": "JQ"}.items()}
 

@@ -12,7 +12,8 @@ from agent_sdk import UsageError
 from server.store.database import Database
 from server.store.models import Archive, Base, Person
 from server.upkeep.backup import restore_backup, write_backup
-from tests.support.servers import ADMIN_TOKEN, ARENA, arena, environment, server_thread, until
+from tests.support.commands import ARENA
+from tests.support.servers import ADMIN_TOKEN, arena, environment, server_thread, until
 from tests.support.uploads import create, enter, needs_sandbox, send, source
 
 

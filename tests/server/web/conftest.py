@@ -9,6 +9,8 @@ from tests.server.web.support.browsing import sign_in
 from tests.server.web.support.visitors import Visitor
 from tests.support.servers import ADMIN_TOKEN
 
+_CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first draws no window, so it is quickest
+
 
 @pytest.fixture
 def visit(course):
@@ -30,9 +32,11 @@ def staff(visit):
 
 @pytest.fixture(scope="module")  # no longer, since Playwright holds this thread's event loop
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    chromium = next(filter(None, map(shutil.which, _CHROMIUMS)), None)
     if chromium is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
+            "Chromium isn't installed: apt-get install chromium-headless-shell"
+        )
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import psutil
 
-from tests.support.servers import ARENA, environment, until
+from tests.support.commands import ARENA
+from tests.support.servers import environment, until
 
 
 class Node:
