@@ -18,8 +18,14 @@ _EVENTS = frozenset(
         *("socket.__new__", "sqlite3.connect"),
     }
 )
-_PLAIN_LIBRARIES = frozenset({*sys.stdlib_module_names, "numpy", "scipy", "pydantic_core"})
-"""Other compiled libraries, such as torch, may write files unseen, and may need a machine's whole memory."""
+_PLAIN_LIBRARIES = frozenset(
+    {
+        *sys.stdlib_module_names,
+        *("agent_sdk", "sample_agents", "pydantic_core"),
+        *("numpy", "scipy", "charset_normalizer"),  # importing scipy loads the last, where it is installed
+    }
+)
+"""Any other may remember things from game to game. A compiled one, such as torch, may also write files unseen."""
 
 
 class NeedsOneProcess(KeyboardInterrupt):
@@ -35,9 +41,14 @@ def is_debugged() -> bool:
 def _is_side_effect(event: str, args: tuple[Any, ...]) -> bool:
     if event == "open":
         return bool(args[2] & _WRITING)
-    if event == "import":  # which names a file only for a compiled module
+    if event == "import":  # it names a file only for a compiled module, which may be too large to load in each worker
         return args[1] is not None and args[0].partition(".")[0] not in _PLAIN_LIBRARIES
     return event in _EVENTS
+
+
+def _libraries() -> set[str]:
+    """An agent's own modules are gone between its turns. Names that start with `_` are parts of other libraries."""
+    return {name.partition(".")[0] for name in list(sys.modules) if not name.startswith("_")}
 
 
 class SideEffects:
@@ -45,6 +56,7 @@ class SideEffects:
 
     def __init__(self) -> None:
         self._watching = self._seen = False
+        self._allowed = _PLAIN_LIBRARIES | _libraries()
         self._printed = tempfile.TemporaryFile("w+", encoding=sys.stderr.encoding, errors="replace")  # noqa: SIM115
         for descriptor in (1, 2):
             os.dup2(self._printed.fileno(), descriptor)
@@ -64,7 +76,7 @@ class SideEffects:
 
     def __exit__(self, *error: object) -> None:
         self._watching = False
-        if self._seen:  # the agent may have caught the first one
+        if self._seen or _libraries() - self._allowed:  # the agent may have caught the first interrupt
             raise NeedsOneProcess
 
     def take_printed(self) -> str:

@@ -98,3 +98,21 @@ def test_an_agent_that_learns_through_a_file_plays_in_order(play, tmp_path):
 def test_what_a_worker_cant_do_is_played_here(play, code):
     records, here, _ = play(f"return 1 if os.getpid() == {os.getpid()} else {code}")
     assert (moves(records), here) == ([1] * 6, [True] * 6)
+
+
+def test_an_agent_that_learns_inside_a_library_plays_in_order(play, tmp_path_factory):
+    library = tmp_path_factory.mktemp("library")
+    (library / "remembering.py").write_text("SEEN = []")
+    body = f"""sys.path.append({str(library)!r})
+        from remembering import SEEN
+        SEEN.append(1)
+        return int(len(SEEN) > 4)"""
+    records, here, _ = play(body)
+    del sys.modules["remembering"]
+    assert (moves(records), here) == ([0, 0, 0, 0, 1, 1], [True] * 6)
+
+
+def test_helper_files_and_scipy_play_on_workers(play, tmp_path):
+    (tmp_path / "helper.py").write_text("from scipy.special import comb\nONE = int(comb(2, 2))")
+    records, here, _ = play("from helper import ONE; return ONE")
+    assert (moves(records), here) == ([1] * 6, [False] * 6)
