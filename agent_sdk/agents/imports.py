@@ -95,9 +95,12 @@ def _take_out(names: Iterable[str]) -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in names if name in sys.modules}
 
 
-def _change_folder(folder: str) -> str:
-    """Returns the working directory as it was."""
-    previous = os.getcwd()  # noqa: PTH109
+def _change_folder(folder: str) -> str | None:
+    """Returns the working directory as it was. None if that is deleted, which may be another agent's doing."""
+    try:
+        previous = os.getcwd()  # noqa: PTH109
+    except FileNotFoundError:
+        previous = None
     if previous != folder:
         os.chdir(folder)
     return previous

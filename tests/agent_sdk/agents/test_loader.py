@@ -1,6 +1,9 @@
+import sys
+from pathlib import Path
+
 import pytest
 
-from agent_sdk import UsageError
+from agent_sdk import UsageError, simulate
 from agent_sdk.agents.faults import BrokenAgent
 from agent_sdk.agents.loader import AgentFile
 
@@ -53,3 +56,15 @@ def test_each_agent_gets_its_own_module_of_a_shared_name(tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "tactics.py").write_text(f"NAME = {name!r}")
         assert load(tmp_path / name, IMPORT + "import tactics\nclass A(Truthful): name = tactics.NAME").name == name
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows can't delete a working directory")
+def test_an_agent_that_deletes_the_working_directory_costs_no_other_a_fault(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    head = "import os, tempfile\nfrom agent_sdk import MatrixAgent\nclass Mine(MatrixAgent):\n  def get_action(self):\n"
+    Path("leaves.py").write_text(head + "    with tempfile.TemporaryDirectory() as gone: os.chdir(gone)\n    return 0")
+    Path("agent.py").write_text(head + "    with open('move') as file: return int(file.read())")
+    Path("move").write_text("1")
+    field = [AgentFile.find("leaves.py"), AgentFile.find("agent.py")]
+    record = simulate("chicken", field, settings={"rounds": 2}, fixed_seats=True).records[0]
+    assert (record.actions, record.faults) == ([[0, 1], [0, 1]], [])
