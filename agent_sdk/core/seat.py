@@ -130,7 +130,7 @@ def current_seat() -> AgentSeat | None:
 def member_of(agent: Any) -> "Member | None":
     """The agent's place at the running seat, which it joins if need be. Outside a game, its last place."""
     seat, own = current_seat(), agent._arena_member
-    if own is not None and own.agent() is not agent:  # a shallow copy has the original's
+    if own is not None and own.agent() is not agent:  # a copy has the original's
         own = None
     if seat is None:
         return own  # type: ignore[no-any-return]
@@ -190,8 +190,12 @@ class Member:
         self._after_calls: dict[str, Any] = {}
 
     def __reduce__(self) -> Any:
-        """Pickles and deep copies of an agent leave the seat out."""
+        """A pickle of an agent leaves the seat out."""
         return type(None), ()
+
+    def __deepcopy__(self, memo: object) -> "Member":
+        """An agent that puts a copy of its own attributes back, to undo a trial move, must keep its seat."""
+        return self
 
     def enter(self, agent: Any) -> None:
         """Swap what the platform keeps on the agent for this seat's. All that is the student's own stays."""

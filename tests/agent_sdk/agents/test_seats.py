@@ -124,6 +124,17 @@ def test_a_learner_gets_each_games_luck_and_can_play_itself():
     assert scores(lambda: coin, lambda: coin) == scores(RandomPlayer, RandomPlayer)
 
 
+def test_an_agent_that_restores_a_copy_of_its_attributes_keeps_its_seats():
+    class Undoes(RandomPlayer):
+        def get_action(self):
+            vars(self).update(copy.deepcopy(vars(self)))
+            with ThreadPoolExecutor(1) as pool:
+                return pool.submit(super().get_action).result()
+
+    shared = Undoes()
+    assert scores(Undoes, Undoes) == scores(lambda: shared, lambda: shared) == scores(RandomPlayer, RandomPlayer)
+
+
 def test_a_factorys_other_agents_learn_nothing():
     population = []
 
