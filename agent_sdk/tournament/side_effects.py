@@ -22,7 +22,8 @@ _PLAIN_LIBRARIES = frozenset(
     {
         *sys.stdlib_module_names,
         *("agent_sdk", "sample_agents", "pydantic_core"),
-        *("numpy", "scipy", "charset_normalizer"),  # importing scipy loads the last, where it is installed
+        *("numpy", "scipy"),
+        *("charset_normalizer", "threadpoolctl"),  # scipy loads these where they are installed
     }
 )
 """Any other may remember things from game to game. A compiled one, such as torch, may also write files unseen."""

@@ -113,6 +113,6 @@ def test_an_agent_that_learns_inside_a_library_plays_in_order(play, tmp_path_fac
 
 
 def test_helper_files_and_scipy_play_on_workers(play, tmp_path):
-    (tmp_path / "helper.py").write_text("from scipy.special import comb\nONE = int(comb(2, 2))")
+    (tmp_path / "helper.py").write_text("import scipy.io\nfrom scipy.special import comb\nONE = int(comb(2, 2))")
     records, here, _ = play("from helper import ONE; return ONE")
     assert (moves(records), here) == ([1] * 6, [False] * 6)
