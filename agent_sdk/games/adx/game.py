@@ -29,6 +29,7 @@ _TARGETING_RULES = {
 class AdxGame(Game):
     turn_word = "day"
     score_word = "profit a game"
+    plain_actions = True  # `check` says better than a type could what is wrong, and returns new plain data
     transcript = Transcript
     shows_ending = False
     reveals = ("outbid",)
@@ -44,11 +45,6 @@ class AdxGame(Game):
         super().__init__(settings)
         self.format = "round-robin" if self.players == 2 else "tables"
         self.turns = getattr(self, "days", None) or self.settings.days
-
-    @staticmethod
-    def read_action(returned: Any) -> Any:
-        """`check` takes it as it is, and says better than a type could what is wrong with it."""
-        return returned
 
     def describe(self) -> Account:
         rows: list[list[Cell]] = [

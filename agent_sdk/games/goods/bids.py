@@ -54,10 +54,5 @@ def sell(offers: Sequence[tuple[Amount, int]], lot: random.Random) -> tuple[int,
     return tied[0] if len(tied) == 1 else lot.choice(tied), amounts[0], amounts[1] if offers[1:] else 0
 
 
-def places_from(seat: int, players: int) -> list[int]:
-    """The seats as one of them sees the table: itself, and then the others in turn."""
-    return [(seat + step) % players for step in range(players)]
-
-
 def listing(goods: Iterable[str]) -> str:
     return " ".join(sorted(goods)) or "nothing"

@@ -142,6 +142,12 @@ def test_a_check_may_take_self_and_read_the_settings(tmp_path):
     assert [fault.message for fault in record.faults] == ["over the cap"] * 3
 
 
+def test_a_game_may_read_actions_in_its_own_way(tmp_path):
+    halves = "    read_action = staticmethod(lambda returned: 0.5)\n    def start("
+    file = changed(tmp_path, AUCTION, {"    def start(": halves})
+    assert simulate(file, open_game(file).bots * 3, games=1, seed=1).records[0].actions == [[0.5] * 3]
+
+
 def test_plain_actions_are_not_converted(tmp_path):
     in_cents = {"actions[seat] or 0.0": 'actions[seat]["cents"] / 100 if actions[seat] else 0.0'}
     check_game(changed(tmp_path, AUCTION, {"    def start(": PLAIN} | in_cents))

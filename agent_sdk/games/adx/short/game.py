@@ -75,7 +75,6 @@ class _ShortGame(AdxGame):
     Settings = ShortSettings
     observation_type = AdxObservation
     action_type = PlainBundle
-    plain_actions = True  # `check_bundle` makes new plain data, which the auction only reads
     encoding = ShortEncoding()
     days: ClassVar[int]
 

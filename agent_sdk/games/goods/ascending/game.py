@@ -46,6 +46,7 @@ class LsvmGame(Game):
     agent_type = AscendingAgent
     observation_type = AscendingObservation
     action_type = Bids
+    plain_actions = True  # `check` says better than a type could what is wrong, and returns new plain data
     transcript = Transcript
     turn_word = "round"
     score_word = "utility a game"
@@ -74,11 +75,6 @@ class LsvmGame(Game):
     @staticmethod
     def ask(agent: AscendingAgent, observation: AscendingObservation) -> Any:
         return agent.get_bids()
-
-    @staticmethod
-    def read_action(returned: Any) -> Any:
-        """`check` takes it as it is, and says better than a type could what is wrong with it."""
-        return returned
 
     @staticmethod
     def check(observation: AscendingObservation, action: Any) -> Bids:

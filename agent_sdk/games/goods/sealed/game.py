@@ -51,6 +51,7 @@ class _SealedGame(Game):
     agent_type = SealedBidAgent
     observation_type = SealedObservation
     action_type = Bids
+    plain_actions = True  # `check` says better than a type could what is wrong, and returns new plain data
     transcript = Transcript
     turn_word = "round"
     score_word = "utility a round"
@@ -85,11 +86,6 @@ class _SealedGame(Game):
     @staticmethod
     def ask(agent: SealedBidAgent, observation: SealedObservation) -> Any:
         return agent.get_bids()
-
-    @staticmethod
-    def read_action(returned: Any) -> Any:
-        """`check` takes it as it is, and says better than a type could what is wrong with it."""
-        return returned
 
     @staticmethod
     def check(observation: SealedObservation, action: Any) -> Bids:

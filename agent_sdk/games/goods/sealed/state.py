@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import Any, NamedTuple, TypedDict
 
 from agent_sdk.games import Chance, State
-from agent_sdk.games.goods.bids import Bids, names, places_from, sell
+from agent_sdk.games.goods.bids import Bids, names, sell
 from agent_sdk.games.goods.sealed.agent import SealedObservation, SealedRound, worth_of
 
 
@@ -29,7 +29,7 @@ def round_seen(sale: Sale, seat: int, settings: Any) -> SealedRound:
     """New objects throughout, so that nothing an agent does to them reaches the game."""
     values, bids, prices = sale["values"][seat], sale["bids"], sale["prices"]
     won = tuple(good for good, winner in sale["winners"].items() if winner == seat)
-    others = tuple(dict(bids[other]) for other in places_from(seat, len(bids))[1:])
+    others = tuple(map(dict, bids[seat + 1 :] + bids[:seat]))
     return SealedRound(
         dict(values),
         dict(bids[seat]),
