@@ -95,27 +95,30 @@ def _take_out(names: Iterable[str]) -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in names if name in sys.modules}
 
 
-def _change_folder(folder: str) -> str | None:
-    """Returns the working directory as it was. None if that is deleted, which may be another agent's doing."""
+def _working_directory() -> str | None:
+    """None if it is deleted, which may be another agent's doing."""
     try:
-        previous = os.getcwd()  # noqa: PTH109
+        return os.getcwd()  # noqa: PTH109
     except FileNotFoundError:
-        previous = None
-    if previous != folder:
-        os.chdir(folder)
-    return previous
+        return None
 
 
 class OwnModules:
-    """In place while `run` calls the agent's code. Those that are `kept` also stay in place between turns."""
+    """One agent's modules, import path and working directory, which are in place while `run` calls its code.
+
+    Modules that are `kept` also stay in place between turns, until another agent's code runs.
+    """
 
     def __init__(self, file: Path, code_of: CodeSource, *, in_folder: bool, kept: bool) -> None:
         self._file, self._folder, self._code_of = str(file), str(file.parent), code_of
-        self._in_folder, self._kept = in_folder, kept
+        self._kept = kept
+        self._own_directory = self._folder if in_folder else None
+        """The agent's working directory, or None if it uses the caller's."""
+        self._outer_directory: str | None = None
         self._main_name = f"_arena_agent_{derive(ascii(file))[:12]}"
         self._main: ModuleType | None = None
         self._names = {self._main_name}
-        """Of the main file and of the helpers that it has imported."""
+        """The module names of the main file and of the helpers that it has imported."""
         self._modules: dict[str, ModuleType] = {}
         self._shadowed_names = self._names_to_shadow()
         resting_folder = _interpreter.resting._folder if _interpreter.resting else None
@@ -128,7 +131,7 @@ class OwnModules:
         packages, resting = set(), _interpreter.resting
         for name in (importable_names(self._folder) - RESERVED) & sys.modules.keys():
             file = getattr(sys.modules[name], "__file__", None) or ""
-            will_leave = resting is not None and name in resting._modules
+            will_leave = resting is not None and resting._modules.get(name) is sys.modules[name]
             if not (will_leave or file.startswith(str(Path(self._folder, name))) or is_game_code(file)):
                 packages.add(name)
         return [name for name in list(sys.modules) if name.partition(".")[0] in packages] if packages else []
@@ -141,7 +144,9 @@ class OwnModules:
                 return code(*args)
             if _interpreter.resting:
                 _interpreter.resting._stop_resting()
-            outer_folder = _change_folder(self._folder) if self._in_folder else None
+            self._outer_directory = self._own_directory and _working_directory()
+            if self._own_directory and self._own_directory != self._outer_directory:
+                os.chdir(self._own_directory)
             outer_path, sys.path = sys.path, self._path
             _interpreter.running = self
             shadowed = _take_out(self._shadowed_names) if self._shadowed_names else None
@@ -160,8 +165,8 @@ class OwnModules:
                     self._rest()
                 if shadowed:
                     sys.modules.update(shadowed)
-                if outer_folder:
-                    os.chdir(outer_folder)
+                if self._outer_directory:
+                    os.chdir(self._outer_directory)
         finally:
             PROCESS_LOCK.release()
 
@@ -185,7 +190,12 @@ class OwnModules:
             module = importlib.util.module_from_spec(ModuleSpec(self._main_name, loader, origin=self._file))
             module.__file__ = self._file
             sys.modules[self._main_name] = module
-            loader.exec_module(module)
+            before = _working_directory()
+            try:
+                loader.exec_module(module)
+            finally:
+                if (after := _working_directory()) != before:  # the file called os.chdir, which must not affect others
+                    self._own_directory, self._outer_directory = after, self._outer_directory or before
             self._main = module
         return self._main
 

@@ -58,13 +58,49 @@ def test_each_agent_gets_its_own_module_of_a_shared_name(tmp_path):
         assert load(tmp_path / name, IMPORT + "import tactics\nclass A(Truthful): name = tactics.NAME").name == name
 
 
+def write_player(path, move, at_import=""):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(
+        f"import os, pathlib, tempfile, agent_sdk\n{at_import}\n"
+        f"class Mine(agent_sdk.MatrixAgent):\n    def get_action(self):\n        {move}"
+    )
+
+
+def moves(*field):
+    record = simulate("chicken", field, settings={"rounds": 2}, fixed_seats=True).records[0]
+    assert record.faults == []
+    return record.actions
+
+
+READS_ITS_MOVE = "return int(pathlib.Path('move').read_text())"
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows can't delete a working directory")
 def test_an_agent_that_deletes_the_working_directory_costs_no_other_a_fault(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    head = "import os, tempfile\nfrom agent_sdk import MatrixAgent\nclass Mine(MatrixAgent):\n  def get_action(self):\n"
-    Path("leaves.py").write_text(head + "    with tempfile.TemporaryDirectory() as gone: os.chdir(gone)\n    return 0")
-    Path("agent.py").write_text(head + "    with open('move') as file: return int(file.read())")
+    write_player(Path("leaves.py"), "with tempfile.TemporaryDirectory() as gone: return os.chdir(gone) or 0")
+    write_player(Path("agent.py"), READS_ITS_MOVE)
     Path("move").write_text("1")
-    field = [AgentFile.find("leaves.py"), AgentFile.find("agent.py")]
-    record = simulate("chicken", field, settings={"rounds": 2}, fixed_seats=True).records[0]
-    assert (record.actions, record.faults) == ([[0, 1], [0, 1]], [])
+    assert moves(AgentFile.find("leaves.py"), AgentFile.find("agent.py")) == [[0, 1], [0, 1]]
+
+
+@pytest.mark.parametrize("name", ["single.py", "agent.py"])
+def test_a_working_directory_chosen_at_import_is_that_agents_alone(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    for move in "01":
+        write_player(Path(move, name), READS_ITS_MOVE, "os.chdir(os.path.dirname(__file__) + '/data')")
+        Path(move, "data").mkdir()
+        Path(move, "data", "move").write_text(move)
+    assert moves(AgentFile.find(f"0/{name}"), AgentFile.find(f"1/{name}")) == [[0, 1], [0, 1]]
+    assert Path.cwd() == tmp_path
+
+
+def test_agents_that_keep_state_may_both_name_a_helper_as_a_loaded_module(tmp_path):
+    field = []
+    for move in "01":
+        write_player(tmp_path / move / "agent.py", "return pytest.MOVE", "import pytest")
+        (tmp_path / move / "pytest.py").write_text(f"MOVE = {move}")
+        field.append(AgentFile.find(str(tmp_path / move)).keeping_state())
+        field[-1].load()
+    assert moves(*field) == [[0, 1], [0, 1]]
+    assert sys.modules["pytest"] is pytest
