@@ -96,7 +96,7 @@ _problems: WeakKeyDictionary[type[Agent], Fault | None] = WeakKeyDictionary()
 
 
 def class_problem(agent: type[Agent]) -> Fault | None:
-    """Asked of every new agent. The memory is weak, since a file's class is made anew for each game."""
+    """Asked of every new agent. The cache holds classes weakly, since a file's class is made anew for each game."""
     if agent not in _problems:
         _problems[agent] = _class_problem(agent)
         warn_of_unused_hooks(agent)

@@ -9,7 +9,7 @@ from agent_sdk.core.game import Terms
 
 MAX_WAIT = 30.0
 API_HEADER, API_VERSION = "Arena-Api", 2
-"""Raised whenever an older command would misread the server. The server then tells its user to upgrade."""
+"""Add 1 whenever an older command would misread the server. The server then tells its user to upgrade."""
 
 
 class Request(BaseModel):

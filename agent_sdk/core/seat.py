@@ -24,7 +24,8 @@ _this_thread = threading.local()
 
 
 class AgentSeat:
-    # On the class, since a notebook's agent goes to a worker with the globals that its wrapped methods use.
+    # Not a global: a notebook's agent is pickled for a worker with the globals that its wrapped methods use, and a
+    # ContextVar can't be pickled.
     running: ClassVar[ContextVar["AgentSeat | None"]] = ContextVar("running_seat", default=None)
 
     def __init__(self, kind: Any, seed: Seed, settings: Any) -> None:
@@ -34,7 +35,10 @@ class AgentSeat:
         self.agent: Any = None
         """The one that answers for the seat."""
         self.present: Any = None
-        """The same, except while it holds another seat's values because it also plays there."""
+        """`agent` while its attributes are this seat's, or None while they are those of another seat that it plays.
+
+        Every call of an agent's method compares with it, so that the usual agent needs no look-up.
+        """
         self.news: list[tuple[Inform, Any]] = []
         """Every observation so far, with the function that hands it to an agent."""
         self.telling = False
@@ -62,7 +66,7 @@ class AgentSeat:
         return factory()
 
     def choose(self, agent: Any) -> None:
-        """Make it the one that answers. It may have been made earlier, and so may the agents in its attributes."""
+        """Make the agent answer for this seat. It may have been made earlier, and so may those in its attributes."""
         member = self.member(agent) or self.add(agent, self.seed)
         member.catch_up(agent)
         self.agent = self.present = agent
@@ -185,9 +189,12 @@ class Member:
         """While it is being informed: what to do when the game calls one of the student's methods."""
         self._in_method = False
         self._made: dict[tuple[str | int, ...], Call] = {}
+        """The game's calls that the agent has had, so that one which the outer agent passes on isn't made twice."""
         self._waiting: list[Call] = []
         self._at_first_call: dict[str, Any] = {}
+        """The agent's attributes when the first of the waiting calls came."""
         self._after_calls: dict[str, Any] = {}
+        """Attributes that `inform` changed after that, to set once the waiting calls are made."""
 
     def __reduce__(self) -> Any:
         """A pickle of an agent leaves the seat out."""

@@ -60,7 +60,7 @@ class Bench:
         return sum(tried if 0 in fixture.positions else 1 for fixture in self._plan(seed))
 
     def _scores(self, agent: Contender, which: int | None, plan: Plan, games: list[Fixture]) -> tuple[Scores, int]:
-        """With the agent's faults."""
+        """Play the games. Returns everyone's scores, and how many faults the agent made."""
         scores: Scores = defaultdict(list)
         run, faults = LocalRun(self.game, [agent, *self.against], (), self.turn_seconds, self.limits), 0
         for fixture, record in run.play(games, self.workers):

@@ -22,7 +22,7 @@ class Comparison:
     margin: float | None
     """Half the width of the difference's 95% interval; None with only one deal."""
     games: int
-    """That each played."""
+    """How many each of the two played."""
     faults: tuple[int, int]
     seed: int
     leads: tuple[float, float] | None = None

@@ -77,7 +77,7 @@ def _prepare_worker(origin: Origin | None) -> None:
 
 
 _side_effects = cache(SideEffects)
-"""A worker's one watch."""
+"""A worker makes only one, since its audit hook can't be removed."""
 
 
 @dataclass
@@ -185,7 +185,7 @@ class LocalRun:
                 yield from played
 
     def _play_where_quickest(self, fixtures: Plan | Sequence[Fixture]) -> Iterator[Played]:
-        """Time the first games here, give the rest to workers if that gains, and play here whatever they leave."""
+        """Time the first games here, give the rest to workers if that is quicker, and play here what they leave."""
         done, start = 0, time.process_time()
         for played in self._play_here(takewhile(lambda _: time.process_time() - start < _SAMPLE_SECONDS, fixtures)):
             done += 1
@@ -210,7 +210,7 @@ class LocalRun:
         return None
 
     def play(self, fixtures: Plan | Sequence[Fixture], workers: int | None = 1) -> Iterator[Played]:
-        """The games in order. `workers` is a number of processes, -1 for one a core, or None for that if it gains."""
+        """The games in order. `workers` is a number of processes, -1 for one a core, or None to use all if quicker."""
         if workers is None:
             return self._play_where_quickest(fixtures)
         if type(workers) is not int or not (workers == -1 or 1 <= workers <= _MAX_WORKERS):

@@ -48,12 +48,15 @@ def _is_side_effect(event: str, args: tuple[Any, ...]) -> bool:
 
 
 def _libraries() -> set[str]:
-    """An agent's own modules are gone between its turns. Names that start with `_` are parts of other libraries."""
+    """The packages that are imported now. An agent's own modules aren't among them between its turns.
+
+    A name that starts with `_` is a part of another library.
+    """
     return {name.partition(".")[0] for name in list(sys.modules) if not name.startswith("_")}
 
 
 class SideEffects:
-    """Takes over this process's input and output for good. As a context, it raises `NeedsOneProcess` at any other."""
+    """Captures this process's input and output for good. As a context, it raises `NeedsOneProcess` at a side effect."""
 
     def __init__(self) -> None:
         self._watching = self._seen = False

@@ -112,7 +112,7 @@ def serve_seat(folder: str, questions: Iterable[bytes], *, restricted: bool) -> 
     if restricted:
         accommodate(folder)
     _send(READY + b"\n")
-    # The cache of strings would cost a page for each new one.
+    # Pydantic's cache of strings is off, since each new entry would copy a page that is shared with the helper.
     asked = (from_json(line, cache_strings=False) for line in questions)
     if (first := next(asked, None)) is None:
         return

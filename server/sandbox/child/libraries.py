@@ -72,7 +72,7 @@ def accommodate(folder: str) -> None:
 
 
 def seed_libraries(seed: Seed) -> None:
-    """Or every agent of one helper would draw the same numbers from torch."""
+    """Seed torch too, or every agent that one helper forks would draw the same numbers from it."""
     seed_globals(seed)
     if generator := getattr(sys.modules.get("torch"), "default_generator", None):
         generator.manual_seed(int(derive(seed, "torch")[:15], 16))

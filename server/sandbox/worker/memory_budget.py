@@ -76,7 +76,7 @@ class MeteredSeat(Protocol):
 
 
 class TableMonitor:
-    """Over the hosted seats of one table."""
+    """Watches the memory of one table's hosted seats, and keeps the clock that times them."""
 
     def __init__(self, memory_budget: MemoryBudget) -> None:
         self.memory_budget = memory_budget
@@ -119,7 +119,10 @@ def _locks() -> Path:
 
 @contextmanager
 def _on_one_core(locks: Path) -> Iterator[None]:
-    """If a core has no table yet. Only one of a table's processes runs at a time, and waking another core is slow."""
+    """Pin this thread to a core that has no table yet, if there is one.
+
+    Only one of a table's processes runs at a time, and waking another core is slow.
+    """
     import fcntl
 
     cores = os.sched_getaffinity(0) if sys.platform == "linux" else set()

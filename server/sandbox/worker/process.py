@@ -72,6 +72,5 @@ def play_pickled(pickled: bytes) -> Outcome | Lacking:
     """On a cluster, where the bytes come from the server, and each machine decides for itself whether to confine."""
     job = pickle.loads(pickled)
     options = replace(job.options, unsafe=unconfined.is_set())
-    return play_job(
-        replace(job, options=options, memory_budget=MemoryBudget(max(2, usable_cores())))
-    )  # it may have neighbours
+    budget = MemoryBudget(tables=max(2, usable_cores()))  # other workers may share this machine
+    return play_job(replace(job, options=options, memory_budget=budget))

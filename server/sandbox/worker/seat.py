@@ -124,7 +124,7 @@ class HostedSeat:
                 self._ask({"last": self._plain(observation)})
 
     def compile(self) -> dict[str, str]:
-        """In place of playing. It is empty if that passes a limit."""
+        """Have the process compile its files, and not play. The result is empty if that passes a limit."""
         return self._ask({"compile": True}).action or {}
 
     def locate(self) -> None:

@@ -53,10 +53,8 @@ def _warnings(hand: Hand, rounds: Sequence[AscendingRound], held: Sequence[str])
 
 def tell(view: View) -> Story:
     hand, rounds = _read(view)
-    end, last_bids = (
-        rounds[-1],
-        {good: (bid, at) for at, seen in enumerate(rounds, 1) for good, bid in seen.bids.items()},
-    )
+    end = rounds[-1]
+    last_bids = {good: (bid, at) for at, seen in enumerate(rounds, 1) for good, bid in seen.bids.items()}
     held = [good for good in GOODS if end.holders.get(good) == 0]
     worth, paid = worth_of(held, hand.role, hand.values), sum((end.prices[good] for good in held), 0.0)
     role = f"{hand.role}, at {hand.home}" if hand.home else hand.role

@@ -70,7 +70,7 @@ def _options(source: Source, value: Any) -> list[list[str]]:
 def check_keys(
     source: Source, data: dict[str, Any], keys: Sequence[str], *, required: Sequence[str], start: int = 0
 ) -> None:
-    """Of the file, or of the section that begins at `start`."""
+    """Refuse unknown and missing keys in the file, or in the section that begins at `start`."""
     for key in data:
         if key not in keys:
             message = f"there is no key {show(key)}{suggestion(key, keys)}; the keys are {', '.join(keys)}"

@@ -43,7 +43,7 @@ def _gains(game: StateTables, play: Play, seat: int) -> np.ndarray:
 
 
 def pure_equilibria(game: StateTables) -> tuple[list[Play], bool]:
-    """Also whether the search was complete."""
+    """Those that were found, and whether the search was complete."""
     candidates = _candidates(game)
     blind = [seat for seat in range(game.expected.players) if seat not in game.informed]
     found = [

@@ -39,7 +39,7 @@ def _builtin(game_id: str) -> StateTables:
 
 
 def game_in_file(filename: str, text: str, settings: Mapping[str, Any] | None) -> MatrixGame:
-    """With or without states."""
+    """The game that a file defines, with or without states."""
     source = Source(filename, text)
     if filename.lower().endswith(".toml") and "states" in text.lower() and "states" in (data := parse(source)):
         return StatesGame(one_line(filename), states_from(source, data), settings)
