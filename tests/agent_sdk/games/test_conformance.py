@@ -1,5 +1,6 @@
 """Each check of the suite rejects a game that has the mistake it is for."""
 
+import json
 import re
 
 import pytest
@@ -177,3 +178,17 @@ def test_the_command(tmp_path):
     result = arena("game", "check", changed(tmp_path, AUCTION, ALL_VALUES), cwd=tmp_path)
     assert result.returncode == 1
     assert re.search("FAILED +a view holds only", result.stdout)
+
+
+def test_a_view_may_be_a_list(tmp_path):
+    as_list = {
+        OWN_VALUE + "}": '[outcomes["values"][seat]]',
+        'Seen(view["value"]': "Seen(view[0]",
+        '[view["value"]]': "view",
+    }
+    changed(tmp_path, AUCTION, as_list)
+    arena("new", "a_game.py", "mine.py", cwd=tmp_path)
+    tested = arena("test", "mine.py", "--game", "a_game.py", "--games", "1", "--json", cwd=tmp_path)
+    (game,) = json.loads(tested.stdout)["games"]
+    assert game.keys() == {"score", "view"}
+    assert game["view"][0] in range(1, 21)

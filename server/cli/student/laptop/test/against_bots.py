@@ -103,6 +103,12 @@ def _worst_in_detail(views: Sequence[SeatView]) -> Iterator[Section]:
         yield Section(f"Game {number}, your worst. {section.title}", section.columns, section.rows[:_ROWS_SHOWN], notes)
 
 
+def _as_json(view: SeatView) -> dict[str, object]:
+    """A course's own game may have any plain data as its view."""
+    shown = view.outcomes if isinstance(view.outcomes, dict) else {"view": view.outcomes}
+    return {"score": view.scores[view.seat], **shown}
+
+
 def tell_games(results: Results, as_json: bool) -> None:
     game, faults = results.game, FaultLog()
     rows: list[list[Cell]] = []
@@ -118,7 +124,7 @@ def tell_games(results: Results, as_json: bool) -> None:
     shown = warnings[:_WARNINGS_SHOWN]
     if len(warnings) > len(shown):
         shown.append(f"... and {len(warnings) - len(shown)} more; --json lists them all.")
-    games = [{"score": view.scores[view.seat], **view.outcomes} for view in results.views]
+    games = [_as_json(view) for view in results.views]
     document = {"game": game.id, "seed": results.seed, "id": results.entrant, "standings": results.standings}
     if results.broken:
         faults.add(0, results.name, [results.broken])
