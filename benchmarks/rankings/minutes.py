@@ -16,6 +16,7 @@ from agent_sdk.agents.player import Player
 from agent_sdk.agents.samples import house_bots
 from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
+from server.course.access.tokens import Caller
 from server.course.setting_up import create_competition
 from server.course.steps import carry_out
 from server.play.recorder import RunRecorder
@@ -30,7 +31,7 @@ from server.wire.runs import RunRequest
 ENTRANTS = 40
 GAME = named_game("adx-two-day", {})
 BOTS = house_bots(GAME, ENTRANTS)
-STAFF = SimpleNamespace(log=lambda session, action: None)
+STAFF = Caller("admin", staff=True)
 
 
 def field(session, run):
