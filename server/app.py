@@ -2,22 +2,21 @@
 
 import socket
 from importlib.metadata import version
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
-from server.api import computers, entrant, errors, invitations, live, materials, openapi, practices, public, submissions
+from server.api import entrant, errors, live, openapi, public
 from server.api.access import current_client, is_staff
-from server.api.staff import baselines, competitions, ending, grades, operations, people
+from server.api.staff import competitions
 from server.arena import Arena
 from server.failures import HANDLED, failure_of
 from server.front.bodies import BodyLimit
 from server.front.connections import guarded_protocol, raise_descriptor_limit
 from server.hiding import hiding_staff_only
-from server.web.errors import error_page, is_for_programs
 
 _QUEUE = 2048
 _BACKLOG = 64
@@ -30,11 +29,33 @@ class _App(FastAPI):
 
 
 async def _failed(request: Request, error: Exception) -> Response:
-    failure = failure_of(error)
-    return errors.error_response(failure) if is_for_programs(request) else await error_page(request, error, failure)
+    return errors.error_response(failure_of(error))
 
 
-def create_app(arena: Arena, *, pages: bool = True) -> FastAPI:
+def _add_routes(app: FastAPI, *modules: ModuleType, hiding: bool = False) -> None:
+    guards = [Depends(current_client), *([hiding_staff_only(is_staff)] if hiding else [])]
+    for module in modules:
+        app.include_router(module.router, prefix="/api/v1", responses=errors.RESPONSES, dependencies=guards)
+
+
+def _add_the_course(app: FastAPI) -> None:
+    """All that live play can do without. It is imported late, so that `arena test` and `arena demo` start sooner."""
+    from server.api import computers, invitations, materials, practices, submissions
+    from server.api.staff import baselines, ending, grades, operations, people
+    from server.web.errors import error_page, is_for_programs
+    from server.web.site import add_pages
+
+    async def failed(request: Request, error: Exception) -> Response:
+        failure = failure_of(error)
+        return errors.error_response(failure) if is_for_programs(request) else await error_page(request, error, failure)
+
+    _add_routes(app, materials, submissions, practices, invitations, computers, hiding=True)
+    _add_routes(app, baselines, grades, people, ending, operations)
+    add_pages(app)
+    app.exception_handlers.update(dict.fromkeys(HANDLED, failed))
+
+
+def create_app(arena: Arena, *, only_live: bool = False) -> FastAPI:
     app = _App(
         title="AdX Arena",
         version=version("adx-arena"),
@@ -46,18 +67,12 @@ def create_app(arena: Arena, *, pages: bool = True) -> FastAPI:
         exception_handlers=dict.fromkeys(HANDLED, _failed),
     )
     app.state.arena = arena
-    if pages:
-        from server.web.site import add_pages  # late, since `arena test` starts quicker without them
-
-        add_pages(app)
-    staff = (competitions, baselines, grades, people, ending, operations)
-    for module in (public, live, entrant, materials, submissions, practices, invitations, computers, *staff):
-        # Live play goes by the caller's own entrants, of which a student has none in a draft.
-        hiding = [] if module in (live, *staff) else [hiding_staff_only(is_staff)]
-        app.include_router(
-            module.router, prefix="/api/v1", responses=errors.RESPONSES, dependencies=[Depends(current_client), *hiding]
-        )
+    _add_routes(app, live)  # it goes by the caller's own entrants, of which a student has none in a draft
+    _add_routes(app, public, entrant, hiding=True)
+    _add_routes(app, competitions)
     app.include_router(public.root)
+    if not only_live:
+        _add_the_course(app)
     app.add_middleware(BodyLimit, arena)
     return app
 
@@ -77,8 +92,8 @@ def listen(host: str, port: int) -> socket.socket:
 class Server(uvicorn.Server):
     """Serves an arena on a socket, and starts and stops the arena with it."""
 
-    def __init__(self, arena: Arena, listener: socket.socket, *, pages: bool = True) -> None:
-        self.app = create_app(arena, pages=pages)
+    def __init__(self, arena: Arena, listener: socket.socket, *, only_live: bool = False) -> None:
+        self.app = create_app(arena, only_live=only_live)
         super().__init__(
             uvicorn.Config(
                 self.app,

@@ -8,6 +8,7 @@ import socket
 import sys
 import time
 from importlib import import_module
+from pkgutil import walk_packages
 
 _IMPORTED_LATE = ("server.cli.student.laptop.test.against_bots", "server.web.site", "httpcore", "psycopg")
 
@@ -57,7 +58,9 @@ def _import_everything():
     from server.cli.table import importing
 
     with importing():
-        for module in (*(f"server.cli.{command.module}" for command in COMMANDS.values()), *_IMPORTED_LATE):
+        commands = [f"server.cli.{command.module}" for command in COMMANDS.values()]
+        routes = [found.name for found in walk_packages(import_module("server.api").__path__, "server.api.")]
+        for module in (*commands, *routes, *_IMPORTED_LATE):
             import_module(module)
         import_module("sqlalchemy.orm").configure_mappers()
     return main

@@ -43,7 +43,7 @@ class ScratchServer:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-"))
             # Not from the environment, which may point to a course's real database.
             config = Config.model_construct(data=Path(folder), admin_token=SecretStr(self.admin_token))
-            self._server = Server(Arena(config), listen("127.0.0.1", self._port), pages=self._pages)
+            self._server = Server(Arena(config), listen("127.0.0.1", self._port), only_live=not self._pages)
             self.url = self._server.url
             thread = threading.Thread(target=self._server.serve_forever, daemon=True)
             thread.start()
