@@ -36,8 +36,10 @@ def postgres():
 def database_url(request, tmp_path):
     """The address of an empty database, of each kind in turn."""
     if request.param == "postgres":
-        return request.getfixturevalue("postgres").new_database()
-    return f"sqlite:///{tmp_path / 'arena.db'}"
+        with request.getfixturevalue("postgres").lent_database() as url:
+            yield url
+    else:
+        yield f"sqlite:///{tmp_path / 'arena.db'}"
 
 
 @pytest.fixture

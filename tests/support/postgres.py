@@ -30,6 +30,7 @@ class Postgres:
         self._folder = folder
         self.data = folder / "data"
         self._numbers = itertools.count(1)
+        self._spare = []
         self._account = {}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             shutil.chown(folder, "postgres")
@@ -65,6 +66,17 @@ class Postgres:
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self._url(name)
+
+    @contextmanager
+    def lent_database(self):
+        """The same, but it is emptied and used again, since making and deleting its hundreds of files is slow."""
+        url = self._spare.pop() if self._spare else self.new_database()
+        yield url
+        with psycopg.connect(url, autocommit=True) as connection:
+            others = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+            connection.execute(f"SELECT pg_terminate_backend(pid) FROM ({others}) AS others")
+            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        self._spare.append(url)
 
 
 @contextmanager

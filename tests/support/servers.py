@@ -24,10 +24,11 @@ ADMIN_TOKEN = "the-staff-token-of-the-tests"
 
 def until(condition, seconds=60):
     """Wait for a condition and return its value. The limit only keeps a broken test from hanging."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < seconds, "the condition never came true"
+        time.sleep(min(0.01 + waited / 4, 0.1))  # asking often would take a core from what is awaited
     return value
 
 

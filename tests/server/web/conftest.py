@@ -30,8 +30,9 @@ def staff(visit):
     return visit(ADMIN_TOKEN)
 
 
-@pytest.fixture(scope="module")  # no longer, since Playwright holds this thread's event loop
+@pytest.fixture(scope="session")
 def browser():
+    """Playwright keeps the main thread's event loop from here on, so a test that needs one runs it in a thread."""
     chromium = next(filter(None, map(shutil.which, _CHROMIUMS)), None)
     if chromium is None:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(

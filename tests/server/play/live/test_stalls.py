@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from sample_agents import Truthful
 from server.play.live.clock import ServingClock
@@ -22,7 +23,8 @@ def test_the_clock_stands_still_while_the_event_loop_is_blocked():
         await asyncio.sleep(0.3)
         return readings[0] - start, clock.now() - readings[0]
 
-    blocked, free = asyncio.run(main())
+    with ThreadPoolExecutor(1) as thread:
+        blocked, free = thread.submit(asyncio.run, main()).result()
     assert blocked <= 0.21
     assert free > 0
 
