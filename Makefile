@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test test-long lint
+.PHONY: install demo test lint
 
 install: .venv/.synced
 
@@ -12,10 +12,7 @@ demo: install
 
 test: install
 	$(BIN)/python -m compileall -q agent_sdk sample_agents server  # the tests start hundreds of commands
-	$(BIN)/pytest -n 3 --dist worksteal -m "not long"
-
-test-long: install
-	$(BIN)/pytest -n 2 -m long
+	$(BIN)/pytest -n 4 --dist worksteal  # more than the cores, since many tests wait for a clock
 
 lint: install
 	$(BIN)/ruff check .

@@ -19,6 +19,14 @@ def pytest_collection():
         return (yield)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def frozen_heap():
+    """Or each full collection would search all that earlier files have left in caches."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def forked_commands():
     with forking():

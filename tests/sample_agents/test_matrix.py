@@ -42,7 +42,6 @@ def test_random_players_in_kota():
     assert np.mean([each["mean_payoff"] for each in reports[::2]]) == pytest.approx(50, abs=1)
 
 
-@pytest.mark.long
 def test_proportional_learners_mostly_end_at_coaching():
     coached = Counter()
     for seed in range(14):  # of 1,400 matches, 3 points are three standard errors
@@ -67,13 +66,11 @@ class DefectsOnce(Constant):
 
 
 @pytest.mark.parametrize(("agent", "moves"), [(TitForTat, [0, 0, 1, 0, 0]), (Grim, [0, 0, 1, 1, 1])])
-@pytest.mark.long
 def test_answers_to_one_defection(agent, moves):
     assert moves_of_first(matches("prisoners-dilemma", agent, DefectsOnce, 2, rounds=5)).tolist() == [moves] * 2
 
 
 @pytest.mark.parametrize("agent", [FictitiousPlay, Exp3, QLearner])
-@pytest.mark.long
 def test_learners_find_paper_against_rock(agent):
     assert (moves_of_first(matches("rps", agent, Constant, 10, rounds=600))[:, -100:] == 1).mean() > 0.8
 

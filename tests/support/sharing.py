@@ -1,5 +1,6 @@
 """Parts that are slow to make and hold no state, which one test's server hands on to the next."""
 
+import time
 from collections import defaultdict
 from functools import cache
 
@@ -28,6 +29,9 @@ class LentPool:
             self._playing.pop()
 
     def close(self):
+        deadline = time.monotonic() + 1  # most games end sooner than new workers would start
+        while self._playing and time.monotonic() < deadline:
+            time.sleep(0.02)
         if self._playing:
             self._pool.close()
         else:

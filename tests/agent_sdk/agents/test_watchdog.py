@@ -33,7 +33,6 @@ def play(agent):
 
 
 @pytest.mark.parametrize("agent", [Spinner, Sleeper])
-@pytest.mark.long
 def test_a_stuck_agent_is_stopped_at_its_line_and_forfeits_its_other_games(agent):
     handler = signal.getsignal(signal.SIGINT)
     faults = [(record.agents[fault.seat], fault) for record in play(agent) for fault in record.faults]

@@ -10,7 +10,6 @@ from tests.support.live_agents import Steered, answer, faults_by_name, playing
 from tests.support.servers import server_process, until
 
 
-@pytest.mark.long
 def test_after_a_kill_the_run_is_abandoned_the_leaderboard_stays_and_the_agent_returns(tmp_path):
     with server_process(tmp_path / "data") as old:
         old.create(games=2, settings={"players": 3})

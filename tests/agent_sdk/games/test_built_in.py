@@ -33,7 +33,6 @@ def play(game):
     return among_bots(game, SEED)
 
 
-@pytest.mark.long
 def test_it_passes_the_conformance_suite(game):
     check_game(game.id, settings=small(game.id))
 

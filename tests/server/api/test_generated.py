@@ -15,7 +15,7 @@ from server.sandbox.archive import pack
 from tests.support.live_agents import Steered, playing
 from tests.support.servers import ADMIN_TOKEN, server_thread
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "10"))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "5"))
 AGENT = files("sample_agents.adx.starters").joinpath("two_day.py").read_bytes()
 
 schemathesis.serializer.alias("application/zip", "application/octet-stream")
@@ -82,7 +82,6 @@ def send_examples(course, operation):
     return statuses
 
 
-@pytest.mark.long
 def test_no_generated_request_gets_a_5xx(filled, caplog):
     schema = schemathesis.openapi.from_url(f"{filled.url}/openapi.json")
     schema.config.generation.update(with_security_parameters=False)

@@ -217,9 +217,9 @@ class Term(RuleBasedStateMachine):
         self.create(name)
 
 
-def play(course, terms=5):
+def test_no_step_changes_anyone_whom_it_did_not_name(course):
     options = settings(
-        max_examples=terms,
+        max_examples=2,
         stateful_step_count=25,
         deadline=None,
         database=None,
@@ -228,10 +228,6 @@ def play(course, terms=5):
         report_multiple_bugs=False,
     )
     run_state_machine_as_test(seed(3)(lambda: Term(course)), settings=options)
-
-
-def test_no_step_changes_anyone_whom_it_did_not_name(course):
-    play(course, terms=2)
 
 
 def _template_reaches_everywhere(monkeypatch):
@@ -261,10 +257,22 @@ def _withdrawing_takes_the_partner(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "fault", [_template_reaches_everywhere, _joining_drops_an_extension, _withdrawing_takes_the_partner]
+    ("fault", "steps"),
+    [
+        (_template_reaches_everywhere, [("move", "cy", "Group 1", None)]),
+        (_joining_drops_an_extension, [("extend", "cy", "lab", 5), ("move", "cy", "Group 1", "lab")]),
+        (_withdrawing_takes_the_partner, [("withdraw_or_reinstate", "ann")]),
+    ],
 )
-@pytest.mark.long
-def test_it_catches_a_fault_that_is_put_in(fault, monkeypatch, tmp_path):
-    fault(monkeypatch)
-    with server_thread(tmp_path) as course, pytest.raises(AssertionError, match=r"wasn't named|Differing items"):
-        play(course)
+def test_it_catches_a_fault_that_is_put_in(fault, steps, monkeypatch, tmp_path):
+    def take_steps():
+        term = Term(course)
+        term.begin({"ann": "Group 1", "bo": "Group 1", "cy": None, "dee": None}, "ann")
+        for name, *arguments in steps:
+            getattr(term, name)(*arguments)
+
+    with server_thread(tmp_path) as course:
+        take_steps()
+        fault(monkeypatch)
+        with pytest.raises(AssertionError, match=r"wasn't named|Differing items"):
+            take_steps()

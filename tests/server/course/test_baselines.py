@@ -4,10 +4,7 @@ import pytest
 
 from server.sandbox.archive import pack
 from tests.support.servers import ADMIN_TOKEN, arena
-from tests.support.sqlite import database_url
 from tests.support.uploads import needs_sandbox, rows, send
-
-__all__ = ["database_url"]
 
 pytestmark = needs_sandbox
 

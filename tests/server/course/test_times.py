@@ -3,10 +3,7 @@
 import pytest
 
 from server.course.competitions import get_competition
-from tests.support.sqlite import database_url
 from tests.support.uploads import needs_sandbox
-
-__all__ = ["database_url"]
 
 
 def change(course, **fields):

@@ -19,7 +19,6 @@ def blame(method):
         ("simulate", ["broken.py"], "broken.py:2: the game in broken.py failed: ValueError"),
     ],
 )
-@pytest.mark.long
 def test_commands_name_the_games_line(lab, command, flags, expected):
     (lab.folder / "three.py").write_text(picker("pick"))
     done = arena(command, "three.py", "--game", *flags, cwd=lab.folder)
@@ -51,10 +50,9 @@ def test_the_server_names_the_games_line(lab):
     assert blame("scores") in trial["output"]
 
 
-@pytest.mark.long
 def test_a_competition_outlasts_its_game(tmp_path, sandbox):
     data = tmp_path / "data"
-    with server_process(data, ARENA_GAMES=str(KUHN)) as course:
+    with server_process(data, "--workers=1", ARENA_GAMES=str(KUHN)) as course:
         course.create("poker", "kuhn-poker", entry="upload", games=2, schedule="0 0 1 1 *")
         course.create("other", "rps", entry="upload", settings={"rounds": 3}, schedule="0 0 1 1 *")
         token, _ = submit(course, "poker", "ann", POKER_AGENT.format(name="kings", cards="K"))
@@ -65,7 +63,7 @@ def test_a_competition_outlasts_its_game(tmp_path, sandbox):
     store(data, "UPDATE competitions SET next_slot = datetime('now', '-1 minute')")
 
     gone = "game kuhn-poker is no longer installed"
-    with server_process(data) as course:
+    with server_process(data, "--workers=1") as course:
         assert gone in course.get("/competitions/poker")["problem"]
         assert course.get("/competitions/poker/leaderboard")["standings"] == run["standings"]
         assert gone in page(course, "/competitions/poker").text
@@ -83,11 +81,10 @@ def test_a_competition_outlasts_its_game(tmp_path, sandbox):
         assert course.call("PATCH", "/competitions/poker", json={"closed": True})["closed"]
 
 
-@pytest.mark.long
 def test_a_listed_file_that_is_edited_plays_as_it_was_until_a_restart(tmp_path, sandbox):
     file = tmp_path / "pick.py"
     file.write_text(pick_game("pick"))
-    with server_process(tmp_path / "data", ARENA_GAMES=str(file)) as course:
+    with server_process(tmp_path / "data", "--workers=1", ARENA_GAMES=str(file)) as course:
         course.create("hw", "pick", entry="upload", games=2)
         assert "has changed" not in page(course, "/staff").text
         file.write_text("half an edit (")  # before any worker has started
@@ -96,10 +93,9 @@ def test_a_listed_file_that_is_edited_plays_as_it_was_until_a_restart(tmp_path, 
         assert "pick.py has changed since the server started" in page(course, "/staff").text
 
 
-@pytest.mark.long
 def test_staff_are_told_of_a_trial_that_a_worker_cannot_hold_and_a_restart_holds_it(tmp_path, sandbox):
     site = install_game(tmp_path, "packaged")
-    with server_process(tmp_path / "data", PYTHONPATH=str(site)) as course:
+    with server_process(tmp_path / "data", "--workers=1", PYTHONPATH=str(site)) as course:
         course.create("hw", "packaged", entry="upload", games=2)
         (site / "packaged.py").write_text(pick_game("packaged") + "# upgraded\n")
         token = course.entrant("fay")
@@ -107,7 +103,7 @@ def test_staff_are_told_of_a_trial_that_a_worker_cannot_hold_and_a_restart_holds
         assert trial["verdict"] == "pending"
         for told in (trial["output"], page(course, "/staff").text, page(course, "/health").text):
             assert "a worker has other code for the game packaged" in told
-    with server_process(tmp_path / "data", PYTHONPATH=str(site)) as course:
+    with server_process(tmp_path / "data", "--workers=1", PYTHONPATH=str(site)) as course:
         until(lambda: course.get("/competitions/hw/submissions/1", token)["verdict"] == "accepted")
         assert page(course, "/health").status_code == 200
 

@@ -21,7 +21,7 @@ TRAP = "open('ran', 'w').close()\n"
 @contextmanager
 def serving(folder, code, port=0):
     (folder / "pick.py").write_text(code)
-    with server_process(folder / "data", port=port, ARENA_GAMES=str(folder / "pick.py")) as course:
+    with server_process(folder / "data", "--workers=1", port=port, ARENA_GAMES=str(folder / "pick.py")) as course:
         yield course
 
 
@@ -91,7 +91,6 @@ def test_windows_line_ends_are_the_same_game(ann):
     assert mean(ann) == 3
 
 
-@pytest.mark.long
 def test_a_fix_in_mid_lab(tmp_path, sandbox):
     with Terminal(tmp_path / "ann", "") as ann:
         with serving(tmp_path, GAME) as course:

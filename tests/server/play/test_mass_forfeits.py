@@ -4,10 +4,7 @@ import pytest
 
 from tests.support.live_agents import Steered, faults_by_name
 from tests.support.servers import server_thread
-from tests.support.sqlite import database_url
 from tests.support.uploads import create, enter, mark, needs_sandbox
-
-__all__ = ["database_url"]
 
 
 @pytest.fixture
@@ -29,7 +26,6 @@ def check_replaced_nothing(course, run, earlier, words):
     [({"waiting_seconds": 0.1}, False), ({"turn_seconds": 0.2}, False), ({}, True)],
     ids=["forfeit", "timeout", "disconnect"],
 )
-@pytest.mark.long
 def test_a_live_final_that_loses_everyone_fails(course, limits, leave):
     course.create(games=1, limits=limits, settings={"players": 3})
     earlier = course.run()

@@ -9,10 +9,7 @@ from server.schedule.budget import Budget
 from server.store.models import PackedDeal, Run, StoredGame, now
 from server.wire.runs import Estimate
 from tests.support.servers import until
-from tests.support.sqlite import database_url
 from tests.support.uploads import create, enter, mark, needs_sandbox, rows, send
-
-__all__ = ["database_url"]
 
 
 @pytest.fixture

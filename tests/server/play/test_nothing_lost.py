@@ -63,7 +63,6 @@ def test_submissions_survive_the_server(serve):
 
 # It is slow, and test_outages.py kills a server on PostgreSQL.
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-@pytest.mark.long
 def test_a_run_survives_a_worker_and_the_server(serve):
     def half_way(course):
         run = course.start(seed=7)

@@ -64,7 +64,6 @@ def test_a_lost_database_is_reported_and_the_run_goes_on_when_it_is_back(tmp_pat
         check_healed(course, first, second)
 
 
-@pytest.mark.long
 def test_a_full_disk_is_reported_and_leaves_the_leaderboard_whole(tmp_path):
     with serve(tmp_path / "data") as course:
         first, second = part_way(course)
@@ -76,7 +75,6 @@ def test_a_full_disk_is_reported_and_leaves_the_leaderboard_whole(tmp_path):
         check_healed(course, first, second)
 
 
-@pytest.mark.long
 def test_sigterm_ends_the_server_cleanly_and_a_restart_finishes_the_run(tmp_path):
     with serve(tmp_path / "data") as course:
         first, second = part_way(course)

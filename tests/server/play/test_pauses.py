@@ -20,7 +20,6 @@ def serve(tmp_path):
 
 
 @needs_sandbox
-@pytest.mark.long
 def test_a_pause_costs_a_hosted_agent_neither_its_trial_nor_its_final(tmp_path):
     with serve(tmp_path) as course, ThreadPoolExecutor(1) as thread:
         server = psutil.Process(course.process.pid)

@@ -17,10 +17,7 @@ from tests.server.cli.terminal import Terminal
 from tests.server.games.written import KUHN, page, pick_game
 from tests.server.web.support.visitors import Visitor, table_rows, text
 from tests.support.servers import ADMIN_TOKEN, server_process, server_thread, until
-from tests.support.sqlite import database_url
 from tests.support.uploads import create, enter, needs_sandbox
-
-__all__ = ["database_url"]
 
 pytestmark = needs_sandbox
 
@@ -97,7 +94,6 @@ def test_staff_download_every_record(terminal):
 
 
 @pytest.mark.parametrize(("limit", "value", "games"), [("MOST_GAMES", 4, 4), ("MOST_BYTES", 1, 1)])
-@pytest.mark.long
 def test_a_large_run_gives_a_fixed_sample(course, monkeypatch, limit, value, games):
     create(course, games=12)
     run = course.run()["id"]
@@ -187,7 +183,7 @@ def test_a_courses_own_games(tmp_path):
 """
     with Terminal(tmp_path, "", ARENA_TOKEN=ADMIN_TOKEN) as terminal:
         (file := tmp_path / "pick.py").write_text(pick_game("pick") + methods)
-        with server_process(tmp_path / "data", ARENA_GAMES=f"{KUHN},{file}") as course:
+        with server_process(tmp_path / "data", "--workers=1", ARENA_GAMES=f"{KUHN},{file}") as course:
             course.create("c", "pick", entry="upload", games=2)
             run = course.run()
             shown = page(course, "/runs/1/market")
@@ -207,7 +203,6 @@ def test_a_courses_own_games(tmp_path):
 
 
 @pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
-@pytest.mark.long
 def test_runs_of_earlier_releases_have_markets(release, tmp_path):
     (tmp_path / "arena.db").write_bytes(gzip.decompress((release / "arena.db.gz").read_bytes()))
     with server_thread(tmp_path) as course:

@@ -14,13 +14,9 @@ from server.store.models import Competition, Run, now
 from server.wire.runs import RunRequest
 from tests.support.live_agents import Steered
 from tests.support.servers import until
-from tests.support.sqlite import database_url
 from tests.support.uploads import create, enter, mark, needs_sandbox, rows, send, source
 
-__all__ = ["database_url"]
 
-
-@pytest.mark.long
 def test_a_slot_with_nobody_connected_leaves_the_leaderboard_alone(course):
     course.create(games=1, settings={"players": 3}, schedule="0 0 1 1 *")
     ann = Steered(course, "ann")

@@ -19,9 +19,6 @@ from tests.server.web.support.nginx import nginx
 from tests.server.web.support.visitors import session_of
 from tests.support.live_agents import Steered
 from tests.support.servers import ADMIN_TOKEN, free_port, server_thread, until
-from tests.support.sqlite import database_url
-
-__all__ = ["database_url"]
 
 
 def slowed(function):
@@ -72,7 +69,6 @@ def test_backup_and_prune_outlast_the_proxy_s_patience(tmp_path, monkeypatch, so
         assert not list((tmp_path / "data").glob("*backup-*"))
 
 
-@pytest.mark.long
 def test_old_games_are_pruned_by_themselves_where_staff_ask_for_it(course):
     runs = {}
     for name, keep in {"kept": None, "c": 7}.items():

@@ -111,7 +111,7 @@ def test_markup_stays_text_and_a_flood_of_output_is_cut(course, window):
 def test_behind_a_proxy(tmp_path, window, strips, told, scripts):
     with (
         proxy(strips=strips) as front,
-        server_process(tmp_path / "data", ARENA_PUBLIC_URL=front.url if told else "") as course,
+        server_process(tmp_path / "data", "--workers=1", ARENA_PUBLIC_URL=front.url if told else "") as course,
     ):
         front.target = course.url
         course.create()

@@ -101,7 +101,6 @@ def test_uploading_a_zip_or_several_files_and_going_back_a_version(course, visit
     assert cy.send_form(f"{path}/9/revert").status_code == 404
 
 
-@pytest.mark.long
 def test_the_demo_stays_up_with_both_kinds_of_game(tmp_path):
     with Terminal(tmp_path, "") as terminal:
         demo = terminal.start("demo --serve --games 2")

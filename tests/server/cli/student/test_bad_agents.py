@@ -78,7 +78,6 @@ def test_an_agent_that_ends_its_process(terminal):
     assert "process ended with code 9" in done.err
 
 
-@pytest.mark.long
 def test_a_stuck_agent_is_stopped_at_its_line(terminal):
     terminal.write("loops", "while True: pass")
     terminal.write("sleeps", "time.sleep(1000)")
@@ -94,7 +93,6 @@ def test_a_stuck_agent_is_stopped_at_its_line(terminal):
 
 
 @pytest.mark.parametrize("how", ["ctrl-c", "sigterm"])
-@pytest.mark.long
 def test_an_interrupted_test_leaves_nothing_behind(terminal, how):
     deaf = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); print('stuck', flush=True)"
     terminal.write("loops", f"{deaf}\n        while True: pass")

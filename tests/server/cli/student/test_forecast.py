@@ -24,7 +24,6 @@ def warnings_of(terminal, line, verdict, **variables):
     return done.json["warnings"]
 
 
-@pytest.mark.long
 def test_a_cache_a_log_and_seeded_chance_get_no_warning_even_without_unix(terminal):
     (terminal.root / "sitecustomize.py").write_text(WITHOUT_UNIX)
     line = "assert sys.modules['fcntl'] is None; self.seen.append(1); logging.basicConfig(level=logging.INFO); "

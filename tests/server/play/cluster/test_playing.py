@@ -13,7 +13,6 @@ from tests.support.uploads import create, enter, needs_sandbox, send, source, un
 pytestmark = needs_sandbox
 
 
-@pytest.mark.long
 def test_the_standings_are_the_same_wherever_and_however_a_run_is_played(tmp_path):
     data, port, tls = tmp_path / "data", free_port(), ("--tls", str(tmp_path / "tls"))
     make_certificates(tmp_path / "tls")
@@ -64,7 +63,6 @@ def test_the_standings_are_the_same_wherever_and_however_a_run_is_played(tmp_pat
             stop_cleanly(node)
 
 
-@pytest.mark.long
 def test_each_worker_decides_on_its_own_confinement(tmp_path):
     port, private = free_port(), tmp_path / "private.txt"
     private.write_text("for staff")
@@ -86,7 +84,6 @@ def test_each_worker_decides_on_its_own_confinement(tmp_path):
         assert trial([], ["--unsafe-no-sandbox"])["verdict"] == "accepted"
 
 
-@pytest.mark.long
 def test_all_stop_cleanly_while_the_scheduler_is_away(tmp_path):
     port = free_port()
     with (

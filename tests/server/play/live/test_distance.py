@@ -7,9 +7,6 @@ from sample_agents import TitForTat
 from tests.support.live_agents import Steered, faults_by_name, playing
 from tests.support.network import delayed
 from tests.support.servers import until
-from tests.support.sqlite import database_url
-
-__all__ = ["database_url"]
 
 
 class Stalling(MatrixAgent):

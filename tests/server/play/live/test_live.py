@@ -13,9 +13,6 @@ from agent_sdk.referee.record import to_plain
 from sample_agents import QualitySeeker, RandomBidder, Shading, Truthful
 from server.store.models import Competition, Run
 from tests.support.live_agents import Steered, answer, faults_by_name, playing
-from tests.support.sqlite import database_url
-
-__all__ = ["database_url"]
 
 GAMES = 2
 

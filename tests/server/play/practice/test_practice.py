@@ -218,7 +218,7 @@ def test_practices_go_with_age_and_with_their_owner_but_shared_code_stays(course
 
 
 def test_a_courses_own_game_is_practised(tmp_path):
-    with server_process(tmp_path / "data", ARENA_GAMES=str(KUHN)) as course:
+    with server_process(tmp_path / "data", "--workers=1", ARENA_GAMES=str(KUHN)) as course:
         course.create("c", "kuhn-poker", entry="upload")
         ann, agent = course.entrant("ann"), POKER_AGENT.format(name="kings", cards="K")
         assert send(course, ann, agent).json()["verdict"] == "accepted"

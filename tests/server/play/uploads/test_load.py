@@ -7,10 +7,7 @@ import pytest
 from server.schedule.queue import fill_due_slots
 from server.store.models import Competition, Run, now
 from tests.support.servers import ADMIN_TOKEN, arena, server_thread, until
-from tests.support.sqlite import database_url
 from tests.support.uploads import create, enter, mark, needs_sandbox, rows
-
-__all__ = ["database_url"]
 
 pytestmark = needs_sandbox
 
@@ -20,7 +17,6 @@ def holding(megabytes):
 
 
 @pytest.mark.parametrize(("largest", "faults"), [(80, 0), (220, 2)])  # in one of three games it has already moved
-@pytest.mark.long
 def test_a_crowded_table_plays_alone_and_then_loses_only_its_largest_agent(tmp_path, largest, faults):
     with server_thread(tmp_path, workers=2, memory_mb=250) as course:
         saved = create(course, games=3)
