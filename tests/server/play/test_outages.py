@@ -5,7 +5,6 @@ import resource
 from contextlib import closing
 from datetime import UTC, datetime
 
-import pytest
 from sqlalchemy import update
 
 from server.store.database import Database

@@ -4,7 +4,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
-import pytest
 
 from tests.support.live_agents import Steered, answer, faults_by_name
 from tests.support.processes import pause, thinking

@@ -4,7 +4,6 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
-import pytest
 from sqlalchemy import update
 
 from server.course.competitions import get_competition

@@ -1,7 +1,5 @@
 """`arena test` says what would go otherwise for an upload, with the sandbox and without."""
 
-import pytest
-
 from tests.support.without_unix import WITHOUT_UNIX
 
 AGENT = """\

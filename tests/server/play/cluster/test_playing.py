@@ -3,8 +3,6 @@
 import secrets
 from contextlib import ExitStack
 
-import pytest
-
 from server.play.pools.cluster.certificates import make_certificates
 from tests.server.play.cluster.nodes import family, scheduler_process, stop_cleanly, worker_process
 from tests.support.servers import free_port, server_process, server_thread, until
