@@ -34,17 +34,17 @@ ROUTES = {
 }
 # By the handler's module and name.
 PAGES = {
-    "public": """standings.home standings.leaderboard_page standings.embedded_leaderboard standings.rules_page
-        standings.runs_page standings.run_page standings.standings_csv standings.overall_csv
-        standings.leaders_chart standings.history_chart agents.agent_page agents.agent_chart
-        entering.sign_in.sign_in_page entering.sign_in.sign_in entering.sign_in.sign_out
-        entering.campus.go_to_provider entering.campus.come_back
-        entering.invitation.invitation_page entering.invitation.accept_invitation entering.invitation.ask_for_new_link
-        forms.pages.result forms.pages.question forms.pages.own_token""",
-    "any token": """student.own_page student.entry_page games.game_page games.game_chart
+    "public": """results.standings.home results.standings.leaderboard_page results.standings.embedded_leaderboard
+        results.standings.rules_page results.standings.runs_page results.standings.run_page
+        results.standings.standings_csv results.standings.overall_csv results.standings.leaders_chart
+        results.standings.history_chart results.agents.agent_page results.agents.agent_chart
+        entering.sign_in.sign_in_page entering.sign_in.sign_in entering.sign_in.sign_out entering.campus.go_to_provider
+        entering.campus.come_back entering.invitation.invitation_page entering.invitation.accept_invitation
+        entering.invitation.ask_for_new_link forms.pages.result forms.pages.question forms.pages.own_token""",
+    "any token": """student.own_page student.entry_page results.games.game_page results.games.game_chart
         materials.materials_page materials.download_material
         entering.computers.computers_page entering.computers.confirm_code entering.computers.remove_computer
-        market.market_page market.market_file market.market_chart forms.pages.attachment
+        results.market.market_page results.market.market_file results.market.market_chart forms.pages.attachment
         practices.practice_page practices.practice_game_page practices.practice_game_chart""",
     "student or instructor": """practices.download_practice practices.stop_practice practices.submit_practice""",
     "owner or instructor": """student.upload student.revert student.download_version practices.practise""",
