@@ -40,7 +40,12 @@ def browser():
         )
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
+        flags = [
+            "--disable-gpu",
+            "--disable-software-rasterizer",
+            "--disable-background-networking",
+            "--disable-component-update",
+        ]
         browser = playwright.chromium.launch(executable_path=chromium, args=flags)
         yield browser
         browser.close()

@@ -1,5 +1,6 @@
 """A throwaway server on a free port, for `arena test` and `arena demo`."""
 
+import gc
 import secrets
 import tempfile
 import threading
@@ -22,6 +23,7 @@ from server.config import Config
 from server.course.access.tokens import ADMIN, Caller
 from server.course.roster.changes import AddPerson
 from server.course.setting_up import create_competition
+from server.course.steps import carry_out
 from server.wire.competitions import Limits, NewCompetition
 from server.wire.people import NewPerson
 from server.wire.runs import Leaderboard, RunInfo
@@ -39,6 +41,7 @@ class ScratchServer:
         self._entrants = 0
 
     def __enter__(self) -> Self:
+        gc.set_threshold(20_000)  # most of what a turn makes is freed at its end, so looking sooner is wasted
         with ExitStack() as stack:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-"))
             # Not from the environment, which may point to a course's real database.
@@ -74,7 +77,7 @@ class ScratchServer:
     def token(self, *, bot: bool = False) -> str:
         self._entrants += 1
         new = NewPerson(login=f"entrant{self._entrants}", bot=bot)
-        return self._server.arena.carry_out(_STAFF, AddPerson(new)).token
+        return carry_out(self._server.arena.database, _STAFF, AddPerson(new)).token  # it needn't wake the scheduler
 
     def signed_in(self, token: str) -> Course:
         return self._stack.enter_context(Course(self.url, token))
@@ -97,5 +100,5 @@ class ScratchServer:
         """Play a run and read the leaderboard back from its route."""
         path = competition_path(competition)
         started = self.admin.call(RunInfo, "POST", f"{path}/runs", json={"seed": seed})
-        await_run(self.admin, started.id, every=0.03, meanwhile=meanwhile)
+        await_run(self.admin, started.id, every=0.06, meanwhile=meanwhile)
         return self.admin.get(Leaderboard, f"{path}/leaderboard")
