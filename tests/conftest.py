@@ -1,5 +1,7 @@
 import gc
 import os
+import sys
+from contextlib import nullcontext
 
 import pytest
 
@@ -29,7 +31,7 @@ def frozen_heap():
 
 @pytest.fixture(scope="session", autouse=True)
 def forked_commands():
-    with forking():
+    with forking() if sys.platform == "linux" else nullcontext():
         yield
 
 

@@ -40,8 +40,9 @@ def _await_turn(channel):
     return json.loads(message)
 
 
-def _become(arguments, cwd, env):
-    os.setsid()
+def _become(arguments, cwd, env, own_session):
+    if own_session:
+        os.setsid()
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.chdir(cwd)
     os.environ.clear()

@@ -75,18 +75,21 @@ class _Forked:
 
 
 class Command:
-    """It leads a process group, as a command in a shell does. Its output goes to two files, named after `logs`."""
+    """Its output goes to two files, named after `logs`."""
+
+    own_session = False  # Linux shares the cores out by session, so one of its own would change a benchmark
 
     def __init__(self, arguments, logs, cwd, env):
         self.out_file, self.err_file = Path(f"{logs}.out"), Path(f"{logs}.err")
         arguments = list(map(str, arguments))
         with self.out_file.open("w") as out, self.err_file.open("w") as err:
             if _parents and _parents[-1][1] == _read_at_start(env):
-                self.process = _Forked(_parents[-1][0], {"arguments": arguments, "cwd": str(cwd), "env": env}, out, err)
+                order = {"arguments": arguments, "cwd": str(cwd), "env": env, "own_session": self.own_session}
+                self.process = _Forked(_parents[-1][0], order, out, err)
             else:
-                streams = {"stdin": subprocess.PIPE, "stdout": out, "stderr": err}
+                options = {"cwd": cwd, "env": env, "start_new_session": self.own_session}
                 self.process = subprocess.Popen(
-                    [*ARENA, *arguments], cwd=cwd, env=env, start_new_session=True, **streams
+                    [*ARENA, *arguments], stdin=subprocess.PIPE, stdout=out, stderr=err, **options
                 )
 
     @property
@@ -112,6 +115,6 @@ class Command:
     def close(self):
         if self.process.poll() is None:
             with suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
+                (os.killpg if self.own_session else os.kill)(self.process.pid, signal.SIGKILL)
         self.process.stdin.close()
         self.process.wait()

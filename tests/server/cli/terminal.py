@@ -21,6 +21,10 @@ class Mine(TwoDaysTwoCampaignsAgent):
 
 
 class Command(commands.Command):
+    """It leads a process group, as a command in a shell does."""
+
+    own_session = True
+
     def says(self, text):
         until(lambda: self.process.poll() is not None or text in self.out + self.err)
         assert text in self.out + self.err
