@@ -173,16 +173,25 @@ class LocalRun:
     def _try_on_cores(self, fixtures: Iterator[Fixture], size: int) -> Iterator[Played]:
         """Stops before the first batch that needs the main process, or that fails in any way."""
         from joblib import effective_n_jobs
+        from joblib.externals.loky import get_reusable_executor
 
         with warnings.catch_warnings(action="ignore"):  # that this process may not start others
             cores = effective_n_jobs(-1)
         if cores == 1:
             return
-        warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")  # of the batches that are dropped
-        with suppress(Exception), closing(self._in_workers(self._try_batch, fixtures, cores, size)) as batches:
-            for played, printed in iter(lambda: next(batches, None), None):
-                sys.stdout.write(printed)
-                yield from played
+        warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")  # of batches that Ctrl-C drops
+        stopped = False
+        wanted = takewhile(lambda _: not stopped, fixtures)
+        with suppress(Exception), closing(self._in_workers(self._try_batch, wanted, cores, size)) as batches:
+            # Batches that are already sent are waited for, since joblib may print a traceback if it cancels them.
+            for batch in batches:
+                stopped = stopped or batch is None
+                if batch is not None and not stopped:
+                    played, printed = batch
+                    sys.stdout.write(printed)
+                    yield from played
+            if stopped:  # the workers may hold what an agent left behind
+                get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
     def _play_where_quickest(self, fixtures: Plan | Sequence[Fixture]) -> Iterator[Played]:
         """Time the first games here, give the rest to workers if that is quicker, and play here what they leave."""
