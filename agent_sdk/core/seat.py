@@ -112,6 +112,11 @@ class AgentSeat:
             self._made_late += 1  # or an agent that is made anew in every turn would draw the same numbers in each
             self.add(agent, derive(self.seed, "inner", self._made_late)).enter(agent)
 
+    def vacate(self) -> None:
+        """After the game. Its agents can still be read, and are freed at once if nothing else holds them."""
+        self.agent = self.present = None
+        self.members.clear()
+
     def overlaps(self, other: "AgentSeat") -> bool:
         """Whether this seat has been in play since the other was opened."""
         return self in _in_turn or self._last_turn > other._opened

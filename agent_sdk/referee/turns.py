@@ -95,4 +95,6 @@ def play_local(
     table = Table(game, seed)
     players = [Player.at(game, *seat) for seat in zip(factories, agent_seeds, strict=True)]
     play_out(table, [_TimedSeat(player, limits) for player in players] if limits else players)
+    for player in players:
+        player.vacate()
     return table.record(names, agent_seeds)

@@ -268,6 +268,7 @@ def play_day(
         counts = COVERS[order.market_segment]
         impressions, cost = 0, 0.0
         for bid in bids:
+            del bid.limits  # they refer back to it, which would leave the whole day to the garbage collector
             cost += bid.report["cost"]
             if bid.user_type in counts:
                 impressions += bid.report["impressions"]

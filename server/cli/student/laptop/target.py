@@ -65,7 +65,6 @@ class Target:
 
     def line_up(self, references: Sequence[str], *, keep_state: bool = False) -> tuple[Game, list[Contender]]:
         gc.freeze()  # earlier games' modules are collected often, which needn't walk through all of ours each time
-        gc.set_threshold(20_000)  # most of what a game makes is freed at its end, so looking sooner is wasted
         loaded = lineup.load_all(references, keep_state=keep_state)
         game = lineup.choose_game(self.game, [each.kinds() for each in loaded], self.settings)
         return game, [each.as_contender(game.terms) for each in loaded]
