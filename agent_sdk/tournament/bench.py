@@ -50,6 +50,8 @@ class Bench:
     turn_seconds: float | None = None
     limits: TimeLimits | None = None
     watch: Watcher | None = None
+    scores_only: bool = False
+    """Whether `watch` can do without records' actions and outcomes."""
 
     def _plan(self, seed: Seed) -> Plan:
         games = usual_games(self.game) if self.games is None else self.games
@@ -62,7 +64,8 @@ class Bench:
     def _scores(self, agent: Contender, which: int | None, plan: Plan, games: list[Fixture]) -> tuple[Scores, int]:
         """Play the games. Returns everyone's scores, and how many faults the agent made."""
         scores: Scores = defaultdict(list)
-        run, faults = LocalRun(self.game, [agent, *self.against], (), self.turn_seconds, self.limits), 0
+        run = LocalRun(self.game, [agent, *self.against], (), self.turn_seconds, self.limits, self.scores_only)
+        faults = 0
         for fixture, record in run.play(games, self.workers):
             for position, score in zip(fixture.positions, record.scores, strict=True):
                 scores[plan.deal_of(fixture), position].append(score)

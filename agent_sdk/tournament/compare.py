@@ -72,4 +72,4 @@ def compare(
     """
     rules = open_game(game, settings)
     pair = [as_contender(first, rules), as_contender(second, rules)]
-    return play_comparison(Bench(rules, as_contenders(against, rules), games, workers), pair, seed)
+    return play_comparison(Bench(rules, as_contenders(against, rules), games, workers, scores_only=True), pair, seed)

@@ -11,7 +11,7 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice, takewhile
 from typing import TypeVar
@@ -88,6 +88,8 @@ class LocalRun:
     """Who takes spare seats, unranked. Without any, entrants who aren't at that table stand in."""
     turn_seconds: float | None = None
     limits: TimeLimits | None = None
+    scores_only: bool = False
+    """Whether records go without actions and outcomes. Those are slow to bring back from a worker."""
     _timed_out: set[int] = field(default_factory=set)
 
     def identities(self) -> list[Identity]:
@@ -112,7 +114,8 @@ class LocalRun:
         ]
         seed_globals(f"{fixture.run_seed} {fixture.number}")
         names = [each.name for each in seated]
-        return play_local(self.game, fixture.seed, fixture.agent_seeds(), factories, names, self.limits)
+        record = play_local(self.game, fixture.seed, fixture.agent_seeds(), factories, names, self.limits)
+        return replace(record, actions=[], outcomes=None) if self.scores_only else record
 
     def _note_timeouts(self, fixture: Fixture, record: Record) -> None:
         for fault in record.faults:

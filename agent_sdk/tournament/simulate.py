@@ -61,6 +61,7 @@ def simulate(
     An agent's failure is a fault in the records, never an exception here.
     """
     rules = open_game(game, settings)
-    simulation = Simulation(LocalRun(rules, as_contenders(agents, rules)), games, dealing, seed, opponents, fixed_seats)
+    run = LocalRun(rules, as_contenders(agents, rules), scores_only=not keep_records)
+    simulation = Simulation(run, games, dealing, seed, opponents, fixed_seats)
     records = [record for _, record in simulation.play(workers) if keep_records]
     return Results(simulation.tally.standings(), records, simulation.seed, rules, simulation.plan)

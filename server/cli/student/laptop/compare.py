@@ -50,7 +50,9 @@ def compare(
             advance(next(played), total)
 
         field, seed = lineup.opposition(rules, rivals), choose_seed(seed)
-        bench = Bench(rules, field, games, workers, target.turn_seconds, target.time_limits, watch)
+        bench = Bench(
+            rules, field, games, workers, target.turn_seconds, target.time_limits, watch, scores_only=save is None
+        )
         total = bench.total_games(2, run_seed(seed))
         result = play_comparison(bench, [one, other], seed)
     names = (first, second) if first != second else (f"{first} (first)", f"{second} (second)")

@@ -46,13 +46,14 @@ def simulate(
         target = Target.of(game, settings, competition)
         rules, named = target.line_up(agents, keep_state=keep_state)
         field = lineup.filled(rules, named)
-        run = LocalRun(rules, field, lineup.bots(rules, rules.players - 1), target.turn_seconds, target.time_limits)
         # A program gets the agents' own names, and tells rows apart by their ids.
         labels = [each.name for each in field] if as_json else lineup.labels(field, agents)
-        simulation = Simulation(run, games, dealing.value, seed, opponents, fixed_seats)
-        plan, seed = simulation.plan, simulation.seed
         with game_code(type(rules)):
             digest = rules.digest(labels)
+        spares, scores_only = lineup.bots(rules, rules.players - 1), not (save or csv or digest)
+        run = LocalRun(rules, field, spares, target.turn_seconds, target.time_limits, scores_only)
+        simulation = Simulation(run, games, dealing.value, seed, opponents, fixed_seats)
+        plan, seed = simulation.plan, simulation.seed
         if plot and digest is None:
             raise UsageError(f"a tournament of {rules.id} has no chart; `arena replay --plot` draws one of its games")
         check_chart_file(plot)
