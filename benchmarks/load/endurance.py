@@ -4,7 +4,6 @@ import argparse
 import sys
 import tempfile
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -26,7 +25,6 @@ STUDENTS = 100
 RUNS = 200
 WARM_UP_RUNS = 40
 COMPETITIONS = {"live-1": "live", "live-2": "live", "upload-1": "upload", "upload-2": "upload"}
-EVERY_SECOND = "* * * * * *"
 LIMIT_SECONDS = 300  # only so that a broken server can't hang a part
 
 MEMORY_TARGET = 1.1
@@ -139,26 +137,19 @@ def all_runs(course):
     return [run for name in COMPETITIONS for run in course.get(f"/competitions/{name}/runs", limit=500)]
 
 
-def finished(course):
-    return sum(run["status"] == "finished" for run in all_runs(course))
-
-
-def play_until(course, count):
-    """Lets the schedule go until `count` runs have finished, and measures the server at rest."""
-    for name in COMPETITIONS:
-        course.call("PATCH", f"/competitions/{name}", json={"schedule": EVERY_SECOND})
-    until(lambda: time.sleep(1) or finished(course) >= count, LIMIT_SECONDS)
-    for name in COMPETITIONS:
-        course.call("PATCH", f"/competitions/{name}", json={"schedule": None})
-    until(lambda: not any(run["status"] in ACTIVE for run in all_runs(course)))
+def play(course, runs):
+    """All the competitions play at once, as they do on the hour. Then it measures the server at rest."""
+    for _ in range(runs // len(COMPETITIONS)):
+        for run_id in [course.start(name) for name in COMPETITIONS]:
+            course.ended(run_id)
     time.sleep(1)  # the last games' processes are reaped after the run ends
     held = holdings(course)
-    print(f"  after {finished(course)} runs: {held}", flush=True)
+    print(f"  after {len(all_runs(course))} runs: {held}", flush=True)
     return held
 
 
 def term(course):
-    """Run after run on a quickened schedule."""
+    """Run after run."""
     with ExitStack() as stack:
         for name, entry in COMPETITIONS.items():
             course.create(name, entry=entry, games=2, dealing="independent")
@@ -168,16 +159,12 @@ def term(course):
             for number in range(3):
                 token = course.entrant(f"{name}-{number}")
                 course.call("POST", f"/competitions/{name}/submissions", token, content=archive(number))
-        print(f"{RUNS} scheduled runs, after {WARM_UP_RUNS} to warm up")
-        first = play_until(course, WARM_UP_RUNS)
-        warm = finished(course)
-        play_until(course, warm + RUNS // 2)
-        last = play_until(course, warm + RUNS)
+        print(f"{RUNS} runs, after {WARM_UP_RUNS} to warm up")
+        first, _, last = [play(course, runs) for runs in (WARM_UP_RUNS, RUNS // 2, RUNS // 2)]
     runs = all_runs(course)
     done = [course.get(f"/runs/{run['id']}") for run in runs if run["status"] == "finished"]
-    print(f"  slots: {dict(Counter(run['status'] for run in runs))}")
     return [
-        none("failed runs", sum(run["status"] == "failed" for run in runs)),
+        none("runs that didn't finish", len(runs) - len(done)),
         none(
             "runs without their 3 entrants", sum(sum(not row["bot"] for row in run["standings"]) != 3 for run in done)
         ),
