@@ -1,9 +1,6 @@
 """`arena admin`: failing agents and the log."""
 
 from collections.abc import Iterator
-from typing import Annotated
-
-import typer
 
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.story import Cell, Section
@@ -63,10 +60,7 @@ def _time_and_memory(found: Troubles) -> Iterator[Section]:
         yield Section("Slowest and largest", ["Login", "Agent", "Seconds", "Own time", "CPU", "MB"], rows, notes)
 
 
-def log(
-    limit: Annotated[int, typer.Option(min=1, max=10_000, help="How many, newest first.")] = 50,
-    as_json: options.Json = False,
-) -> None:
+def log(limit: options.HowMany = 50, as_json: options.Json = False) -> None:
     """Show what staff have done."""
     with remote.connect(staff=True) as course:
         actions = course.get_list(LoggedAction, "/log", limit=limit)

@@ -47,6 +47,7 @@ Unsafe = Annotated[
 KeepState = Annotated[
     bool, typer.Option("--keep-state", help="Keep each file's modules from game to game, which the server never does.")
 ]
+HowMany = Annotated[int, typer.Option("--limit", min=1, max=10_000, help="How many, newest first.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 

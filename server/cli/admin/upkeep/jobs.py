@@ -1,9 +1,7 @@
 """`arena admin jobs`, and waiting for a job."""
 
 import time
-from typing import Annotated, TypeVar
-
-import typer
+from typing import TypeVar
 
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import ArenaError
@@ -25,10 +23,7 @@ def wait_for(course: remote.Course, reply: R) -> R:
     return reply
 
 
-def jobs(
-    limit: Annotated[int, typer.Option(min=1, max=10_000, help="How many, newest first.")] = 50,
-    as_json: options.Json = False,
-) -> None:
+def jobs(limit: options.HowMany = 50, as_json: options.Json = False) -> None:
     """Show the backups, prunes, erasures and deletions, and how each stands."""
     with remote.connect(staff=True) as course:
         found = course.get_list(JobInfo, "/jobs", limit=limit)
