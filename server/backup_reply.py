@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import BinaryIO
 
 from anyio import to_thread
 from fastapi import Response
@@ -21,21 +20,23 @@ async def backup_file(arena: Arena, job_id: int, headers: Mapping[str, str]) -> 
     """Wait for the job, and send its file."""
     jobs, headers = arena.jobs, {**headers, "Content-Type": SQLITE}
 
-    async def finished() -> BinaryIO:
+    async def finished() -> int:
+        """The file's size."""
         while (await to_thread.run_sync(jobs.wait, job_id)).status != "finished":
             if jobs.stopping.is_set():
                 raise Unavailable(f"the server is stopping; job {job_id} goes on when it is back")
-        return await to_thread.run_sync(jobs.backups.read, job_id)
+        with await to_thread.run_sync(jobs.backups.read, job_id) as file:
+            return os.fstat(file.fileno()).st_size
 
-    def chunks(file: BinaryIO, sent: int) -> Iterator[bytes]:
-        with file:
+    def chunks(sent: int) -> Iterator[bytes]:
+        # It opens the file itself, since it never starts if the client has gone.
+        with jobs.backups.read(job_id) as file:
             if file.read(sent) != _SQLITE_START[:sent]:
                 raise ValueError("this build of SQLite begins its files otherwise; take the backup with --data")
             yield from iter(lambda: file.read(1 << 20), b"")
         jobs.backups.mark_downloaded(job_id)
 
-    def in_time(file: BinaryIO) -> Response:
-        size = os.fstat(file.fileno()).st_size
-        return StreamingResponse(chunks(file, 0), headers={**headers, "Content-Length": str(size)})
+    def in_time(size: int) -> Response:
+        return StreamingResponse(chunks(0), headers={**headers, "Content-Length": str(size)})
 
-    return await keep_alive(finished(), in_time, _SQLITE_START, chunks, headers)
+    return await keep_alive(finished(), in_time, _SQLITE_START, lambda _, sent: chunks(sent), headers)

@@ -1,5 +1,6 @@
 """Work that takes longer than the proxy waits, or than a lease lasts."""
 
+import asyncio
 import re
 import sqlite3
 import ssl
@@ -9,11 +10,13 @@ from contextlib import closing
 from datetime import timedelta
 
 import httpx
+import psutil
 import pytest
 
 from server import keep_alive
+from server.backup_reply import backup_file
 from server.store.models import Run, now
-from server.upkeep import backup, jobs, prune
+from server.upkeep import backup, backup_files, jobs, prune
 from server.web.visitor import SESSION, form_key
 from tests.server.web.support.nginx import nginx
 from tests.server.web.support.visitors import session_of
@@ -106,3 +109,12 @@ def test_a_slow_tick_does_not_let_a_lease_run_out(tmp_path):
             until(renewed, 20)
         finally:
             go_on.set()
+
+
+def test_a_backup_that_nobody_waits_for_is_not_held_open(tmp_path, monkeypatch):
+    monkeypatch.setattr(backup_files, "_KEPT_AFTER_DOWNLOAD", 600)
+    with server_thread(tmp_path) as course:
+        course.request("POST", "/backup").raise_for_status()
+        unsent = asyncio.run(backup_file(course.arena, 1, {}))
+        assert int(unsent.headers["Content-Length"]) > 0
+        assert [file.path for file in psutil.Process().open_files() if file.path.endswith("backup-1.db")] == []
