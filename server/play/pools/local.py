@@ -55,6 +55,8 @@ class LocalPool:
             return future.result()
         except (BrokenProcessPool, CancelledError, OSError):
             with self._lock:
+                if self._closed:  # which is what ended the worker
+                    raise RunStopped from None
                 if executor is not None and self._executor is executor:
                     self._discard()
             raise PlatformError("a worker process died") from None
