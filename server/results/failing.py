@@ -9,7 +9,7 @@ from server.course.competitions import get_competition
 from server.course.teams import members
 from server.course.uploads.submissions import playing_versions
 from server.results.entry import feedback_of, version_at
-from server.results.gradebook import chosen_run, ranked_places
+from server.results.leaderboard import chosen_run, ranked_places
 from server.results.usage import latest_overrun, overran, overrun_of, spenders
 from server.wire.grades import Trouble, Troubles
 

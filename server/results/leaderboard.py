@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.tournament.standings import Standing
 from server.course.competitions import get_competition
-from server.course.errors import NotFound
+from server.course.errors import NotFound, Refusal
 from server.results.overall import overall_rows
-from server.store.models import OverallTable, Place, Run
+from server.store.models import Competition, OverallTable, Place, Run
 from server.store.queries import frozen_run, latest_run
 from server.wire.runs import Leaderboard, RunDetail, RunInfo, RunStatus
 
@@ -47,6 +47,19 @@ def run_detail(session: Session, run_id: int) -> RunDetail:
 def leading_run(session: Session, competition_id: int) -> Run | None:
     """The run that the leaderboard shows."""
     return frozen_run(session, competition_id) or latest_run(session, competition_id)
+
+
+def chosen_run(session: Session, competition: Competition, run_id: int | None) -> Run | None:
+    if run_id is None:
+        return leading_run(session, competition.id)
+    run = get_run(session, run_id)
+    if run.competition_id != competition.id or run.status != "finished":
+        raise Refusal(f"run {run_id} is not a finished run of {competition.name}")
+    return run
+
+
+def ranked_places(session: Session, run: Run | None) -> Sequence[Place]:
+    return session.scalars(select(Place).where(Place.run_id == run.id).order_by(Place.rank)).all() if run else []
 
 
 def leaderboard(session: Session, name: str) -> Leaderboard:

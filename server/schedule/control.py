@@ -10,7 +10,7 @@ from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.steps import Step
-from server.results.gradebook import graded_in
+from server.grades.gradebook import graded_in
 from server.results.leaderboard import get_run, leading_run, run_info
 from server.store.models import ACTIVE, Run, now
 from server.store.queries import frozen_run, latest_run

@@ -17,7 +17,7 @@ from server.course.errors import Refusal
 from server.course.steps import Step
 from server.course.teams import members, named_entrant
 from server.course.uploads.submissions import playing_versions
-from server.results.gradebook import graded_in
+from server.grades.gradebook import graded_in
 from server.results.leaderboard import leading_run, run_info
 from server.schedule.queue import queue_run, require_can_queue, run_with_status, trials_awaited
 from server.schedule.sizing import estimate_run, size_of

@@ -10,9 +10,9 @@ from server.course import competitions
 from server.course.audit import staff_log
 from server.course.calendar import deadlines
 from server.course.calendar.extensions import Extend
+from server.grades.gradebook import gradebook
 from server.ids import MAX_ID, Id
 from server.results.failing import troubles
-from server.results.gradebook import gradebook
 from server.schedule.control import Cancel, Freeze, Unfreeze
 from server.schedule.rerun import Rerun, run_setup
 from server.schedule.sizing import estimate_run

@@ -7,9 +7,9 @@ from fastapi.responses import StreamingResponse
 
 from server.api.access import Staff, TheArena
 from server.api.staff.competitions import WhichRun
+from server.grades.code import list_code, zip_code
+from server.grades.filling import fill_gradebook
 from server.ids import MAX_ID
-from server.results.grades.code import list_code, zip_code
-from server.results.grades.filling import fill_gradebook
 from server.wire.grades import CodeListing, Filled, FillRequest
 
 router = APIRouter(prefix="/competitions/{name}", tags=["staff"])

@@ -9,10 +9,10 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
 from server.course.competitions import competition_info, get_competition
 from server.course.errors import Checks
+from server.grades.code import list_code, zip_code
+from server.grades.filling import fill_gradebook
+from server.grades.gradebook import chosen_run, gradebook
 from server.ids import Id, OptionalId
-from server.results.gradebook import chosen_run, gradebook
-from server.results.grades.code import list_code, zip_code
-from server.results.grades.filling import fill_gradebook
 from server.results.leaderboard import get_run, run_info
 from server.web.forms.form import Posted
 from server.web.forms.receipts import Download

@@ -15,7 +15,7 @@ from server.course.roster.changes import ChangePerson
 from server.course.roster.lineup import Lineup
 from server.course.teams import get_person, named_entrant, teammates
 from server.course.uploads.submissions import list_versions
-from server.results.gradebook import gradebook
+from server.grades.gradebook import gradebook
 from server.store.models import Base
 from server.store.queries import latest_run
 from tests.support.servers import server_thread

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
-from server.results.grades.code import fingerprint
+from server.grades.code import fingerprint
 from server.sandbox.archive import pack
 from server.store.models import Place, Submission
 from tests.server.cli.terminal import Terminal

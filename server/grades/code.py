@@ -17,7 +17,7 @@ from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.teams import members
 from server.course.uploads.submissions import playing_versions
-from server.results.gradebook import chosen_run, ranked_places
+from server.results.leaderboard import chosen_run, ranked_places
 from server.sandbox.archive import unpack
 from server.store.models import Archive, Submission
 from server.wire.grades import CodeFolder, CodeListing

@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError, about, suggestion
 from agent_sdk.core.text import count, show
-from server.results.gradebook import gradebook
-from server.results.grades.lms import by_flag, number, read_sheet
+from server.grades.gradebook import gradebook
+from server.grades.lms import by_flag, number, read_sheet
 from server.wire.grades import Filled, FillRequest, Grade, Gradebook
 
 _FIGURES = ("mean", "lead", "rank")

@@ -1,6 +1,5 @@
 """Everyone's grade in a run. For staff, since it shows logins."""
 
-from collections.abc import Sequence
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -12,24 +11,11 @@ from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.teams import members
 from server.results.baselines import against_baselines
-from server.results.leaderboard import get_run, leading_run, standings_of
+from server.results.leaderboard import chosen_run, ranked_places, standings_of
 from server.store.models import Competition, Entrant, Membership, Person, Place, Run, Submission
 from server.wire.grades import AGAINST, Grade, Gradebook, against_column
 
 _FIGURES = ("rank", "mean", "margin", "faults", "rank_low", "rank_high", "lead")
-
-
-def chosen_run(session: Session, competition: Competition, run_id: int | None) -> Run | None:
-    if run_id is None:
-        return leading_run(session, competition.id)
-    run = get_run(session, run_id)
-    if run.competition_id != competition.id or run.status != "finished":
-        raise Refusal(f"run {run_id} is not a finished run of {competition.name}")
-    return run
-
-
-def ranked_places(session: Session, run: Run | None) -> Sequence[Place]:
-    return session.scalars(select(Place).where(Place.run_id == run.id).order_by(Place.rank)).all() if run else []
 
 
 def graded_in(session: Session, run: Run) -> set[str]:

@@ -1,0 +1,1 @@
+"""Grades: the draft, marks and releases, and what staff take away to grade with."""

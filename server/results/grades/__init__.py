@@ -1,1 +1,0 @@
-"""What staff take away to grade: a filled gradebook, and the entrants' code."""
