@@ -19,9 +19,10 @@ from server.course.access.throttle import Throttle
 from server.course.access.tokens import Caller, mark_used
 from server.course.errors import Refusal
 from server.course.setting_up import ChangeCompetition, CreateCompetition
-from server.course.steps import Done, Step, carry_out
+from server.course.steps import Done, Step
 from server.course.uploads import baselines, practices, submissions
 from server.course.uploads.archives import Upload
+from server.grades.carrying_out import carry_out
 from server.play.live.lobby import Lobby
 from server.play.live.run import LiveRun, connected_field, skip_if_deserted
 from server.play.pools.cluster.security import Endpoint

@@ -18,7 +18,7 @@ from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
 from server.course.access.tokens import Caller
 from server.course.setting_up import create_competition
-from server.course.steps import carry_out
+from server.grades.carrying_out import carry_out
 from server.play.recorder import RunRecorder
 from server.schedule.leases import Leases
 from server.schedule.starting import StartRun

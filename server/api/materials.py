@@ -33,6 +33,6 @@ def get_game_file(name: str, caller: Anyone, arena: TheArena) -> Response:
 
 @router.patch("", tags=["staff"])
 def attach_materials(name: str, change: MaterialsChange, steps: StaffSteps) -> Materials:
-    """Attach, replace or remove the handout or staff's own starter."""
+    """Attach, replace or remove the handout, the rubric or staff's own starter."""
     steps.carry_out(AttachMaterials(name, change))
     return get_materials(name, steps.caller, steps.arena)

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query, Request, Response
 from server.admission import open_to_tas
 from server.api.access import ActingFor, Anyone, TheArena, Whose
 from server.course.uploads import submissions
+from server.grades.showing import status_for
 from server.ids import Id
-from server.results.entry import entrant_status
 from server.wire.submissions import Status, SubmissionInfo
 
 router = APIRouter(prefix="/competitions/{name}", tags=["entrants"])
@@ -56,7 +56,7 @@ def revert_to_submission(
 
 @router.get("/status")
 @open_to_tas
-def get_status(name: str, entrant_id: ActingFor, arena: TheArena) -> Status:
-    """The entrant's versions, rank, and latest faults and output."""
+def get_status(name: str, caller: Anyone, arena: TheArena, login: Whose = None) -> Status:
+    """The entrant's versions, rank, latest faults and output, and the student's released grade."""
     with arena.database.read() as session:
-        return entrant_status(session, name, entrant_id)
+        return status_for(session, caller, name, login)

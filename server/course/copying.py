@@ -25,9 +25,11 @@ def request_like(session: Session, new: NewCompetition, like: str) -> tuple[NewC
             raise UsageError(f"a competition like {like} plays its game, {other.terms['id']}; leave out the game")
     game = game_of(other.terms, other.definition, new.settings)
     given = {field: getattr(new, field) for field in new.model_fields_set}
-    copied: dict[str, Any] = {field: getattr(other, field) for field in ("entry", "schedule", "timezone", "keep_days")}
+    plain = ("entry", "schedule", "timezone", "keep_days", "release")
+    copied: dict[str, Any] = {field: getattr(other, field) for field in plain}
     if given.get("entry", other.entry) == other.entry:
         copied |= {"dealing": other.dealing, "extra_minutes": other.extra_minutes_given}
+        copied["keep_playing"] = other.keep_playing
     if game.format == game_of(other.terms, other.definition).format:
         copied["opponents"] = other.opponents
         if not (new.games or new.minutes):
@@ -37,13 +39,16 @@ def request_like(session: Session, new: NewCompetition, like: str) -> tuple[NewC
 
 
 def copy_entrants(session: Session, caller: Caller, other: Competition, competition: Competition) -> Iterator[str]:
-    """Its teams and its baselines. Yields what staff should know."""
+    """Its teams, its rubric and its baselines. Yields what staff should know."""
     session.flush()
     lineup = Lineup(session, competition)
     for each in session.scalars(select(Membership).filter_by(competition_id=other.id).order_by(Membership.person_id)):
         lineup.place(each.person, each.entrant.team, each.entrant.key)
     lineup.write()
     yield f"It has the settings, limits and teams of {other.name}, but none of its dates or extensions."
+    if other.rubric and competition.entry == other.entry:
+        competition.rubric = other.rubric
+        yield "Its rubric is copied too."
     if competition.entry == "upload" and (baselines := playing_baselines(session, other.id)):
         for entrant, version in baselines:
             upload = Upload(session.get_one(Archive, version.digest).content, version.main, now())

@@ -14,8 +14,8 @@ from agent_sdk.core.game import Game
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import game_from_text, named_game
 from server.course.access.tokens import Caller
-from server.course.calendar.dates import final_due_at, notes_on_dates, set_dates
-from server.course.calendar.deadlines import deadline_of, notes_on_deadline, notes_on_zone
+from server.course.calendar.dates import notes_on_dates, set_dates
+from server.course.calendar.deadlines import notes_on_deadline, notes_on_zone, windows_of
 from server.course.calendar.drafts import opening_is_due, require_unentered, settle_draft
 from server.course.calendar.slots import check_zone, five_fields
 from server.course.competitions import (
@@ -30,10 +30,10 @@ from server.course.competitions import (
 from server.course.copying import copy_entrants, request_like
 from server.course.errors import Checks, Refusal
 from server.course.roster.lineup import copy_roster
-from server.course.steps import Step
+from server.course.steps import CompetitionStep, GradeNeutralStep
 from server.course.teams import members
 from server.store.database import Database
-from server.store.models import Competition, now
+from server.store.models import Competition
 from server.wire.competitions import CompetitionChange, CompetitionInfo, CompetitionSaved, NewCompetition
 from server.wire.steps import Preview, Touch
 from server.wire.times import time_in
@@ -50,6 +50,8 @@ def _set_times(
     if "timezone" in fields and change.timezone != competition.timezone:
         with checks.field("timezone"):
             competition.timezone = check_zone(change.timezone)
+    if "keep_playing" in fields:
+        competition.keep_playing = change.keep_playing
     set_dates(session, competition, change, fields, checks)
     if "closed" in fields:
         competition.closed = change.closed
@@ -83,6 +85,8 @@ def _set_fields(
             if competition.entry == "live" and change.extra_minutes:
                 raise UsageError("extra deals need uploaded agents, since live ones connect only for runs")
         competition.extra_minutes_given = change.extra_minutes
+    if "release" in fields:
+        competition.release = change.release
     if "keep_days" in fields:
         competition.keep_days = change.keep_days
     competition.limits = competition.limits | change.limits.model_dump(exclude_unset=True)
@@ -142,7 +146,7 @@ def create_competition(session: Session, caller: Caller, new: NewCompetition, ga
     return competition
 
 
-class CreateCompetition(Step[CompetitionSaved]):
+class CreateCompetition(GradeNeutralStep[CompetitionSaved]):
     def __init__(
         self, database: Database, new: NewCompetition, warn: Warn, upload_problem: Callable[[], str | None]
     ) -> None:
@@ -179,8 +183,9 @@ def _deadlines_moved(session: Session, old: Competition, new: Competition) -> li
     if old.entry != "upload" or old.deadline == new.deadline:
         return []
     moved: defaultdict[str, list[str]] = defaultdict(list)
+    windows = [windows_of(session, each) for each in (old, new)]
     for entrant_id, people in members(session, old.id).items():
-        was, due = (deadline_of(session, each, entrant_id) for each in (old, new))
+        was, due = (each[entrant_id].due for each in windows)
         if was != due:
             before, after = (time_in(each, new.timezone) if each else "none" for each in (was, due))
             moved[f"their deadline moves from {before} to {after}"] += [person.login for person in people]
@@ -188,8 +193,8 @@ def _deadlines_moved(session: Session, old: Competition, new: Competition) -> li
 
 
 @dataclass(frozen=True)
-class ChangeCompetition(Step[CompetitionSaved]):
-    name: str
+class ChangeCompetition(CompetitionStep[CompetitionSaved]):
+    competition: str
     change: CompetitionChange
     warn: Warn
 
@@ -206,7 +211,7 @@ class ChangeCompetition(Step[CompetitionSaved]):
         checks.finish()
 
     def preview(self, session: Session) -> Preview:
-        stored = get_competition(session, self.name)
+        stored = get_competition(session, self.competition)
         changed = Competition(
             **{column.key: getattr(stored, column.key) for column in inspect(Competition).column_attrs}
         )
@@ -214,21 +219,18 @@ class ChangeCompetition(Step[CompetitionSaved]):
         if changed.draft and not stored.draft:
             with about("opens"):
                 require_unentered(session, stored)
-        preview = Preview(action=f"Change {self.name}", touched=_deadlines_moved(session, stored, changed))
-        due = final_due_at(session, changed)
+        preview = Preview(action=f"Change {self.competition}", touched=_deadlines_moved(session, stored, changed))
         if opening_is_due(changed):
             preview.notes.append("It opens to students now. Its runs so far stay hidden from them.")
-        if due and not changed.draft and due < now() and due != final_due_at(session, stored):
-            preview.notes.append("The final starts now, since every deadline has passed, and the grades freeze at it.")
         return preview
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> CompetitionSaved:
-        competition = get_competition(session, self.name)
+        competition = get_competition(session, self.competition)
         old_zone, old_deadline = competition.timezone, competition.deadline
         self._change(session, competition)
         settle_draft(session, competition)
         given = self.change.model_dump(mode="json", exclude_unset=True)
         given = given.pop("settings", {}) | given.pop("limits", {}) | given
         changes = ", ".join(f"{key}={'none' if value is None else value}" for key, value in given.items())
-        caller.log(session, one_line(f"changed {self.name}: {changes or 'nothing'}", 1000))
+        caller.log(session, one_line(f"changed {self.competition}: {changes or 'nothing'}", 1000))
         return _saved(session, competition, old_zone, old_deadline, self.warn)

@@ -16,7 +16,7 @@ from agent_sdk.agents.finding import parse
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.teams import members
-from server.course.uploads.submissions import playing_versions
+from server.course.uploads.versions import playing_versions
 from server.results.leaderboard import chosen_run, ranked_places
 from server.sandbox.archive import unpack
 from server.store.models import Archive, Submission

@@ -1,117 +1,48 @@
-"""Filling one column of a course's gradebook with a run's results."""
+"""Filling one column of a course's gradebook with grades."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.errors import UsageError, about, suggestion
-from agent_sdk.core.text import count, show
-from server.grades.gradebook import gradebook
+from agent_sdk.core.errors import UsageError, about
+from agent_sdk.core.text import count
+from server.course.competitions import get_competition
+from server.grades.facts import rubric_of
 from server.grades.lms import by_flag, number, read_sheet
-from server.wire.grades import Filled, FillRequest, Grade, Gradebook
-
-_FIGURES = ("mean", "lead", "rank")
-_DAY_MINUTES = 24 * 60
-
-
-def _baseline(book: Gradebook, value: str) -> str | None:
-    """The one that `beats:NAME` names."""
-    kind, _, name = (part.strip() for part in value.partition(":"))
-    if kind in _FIGURES and not name:
-        return None
-    if kind != "beats" or not name:
-        raise UsageError(f"the value must be mean, lead, rank or beats:BASELINE, not {show(value)}")
-    found = [each for each in book.baselines if each.casefold() == name.casefold()]
-    if not found:
-        known = f"; its baselines are {', '.join(book.baselines)}" if book.baselines else ", or any other"
-        raise UsageError(f"run {book.run} has no baseline {show(name)}{suggestion(name, book.baselines) or known}")
-    return name if name in found else found[0]
+from server.grades.values import released_values, run_values
+from server.store.models import Person
+from server.wire.grades import Filled, FillRequest
 
 
-def _index(grades: Sequence[Grade], key_of: Callable[[Grade], str]) -> dict[str, Grade]:
+def _index(students: Sequence[Person], key_of: Callable[[Person], str]) -> dict[str, Person]:
     """Without keys that several students share."""
     found = defaultdict(list)
-    for grade in grades:
-        found[key_of(grade).casefold()].append(grade)
+    for person in students:
+        found[key_of(person).casefold()].append(person)
     return {key: holders[0] for key, holders in found.items() if key and len(holders) == 1}
 
 
-def _match(rows: Sequence[list[str]], grades: Sequence[Grade]) -> tuple[dict[int, Grade], list[str]]:
+def _match(rows: Sequence[list[str]], students: Sequence[Person]) -> tuple[dict[int, Person], list[str]]:
     """Each row's student, from the row's logins and emails; and the matches that staff should check."""
-    exact = _index(grades, lambda grade: grade.email) | _index(grades, lambda grade: grade.login)
+    exact = _index(students, lambda person: person.email) | _index(students, lambda person: person.login)
     matched = {}
     for at, keys in enumerate(rows):
-        if grade := next((exact[key.casefold()] for key in keys if key.casefold() in exact), None):
-            matched[at] = grade
+        if person := next((exact[key.casefold()] for key in keys if key.casefold() in exact), None):
+            matched[at] = person
 
     # One side may have "ann" where the other has "ann@example.edu". Two different addresses never match.
-    taken = {grade.login for grade in matched.values()}
-    short = _index(grades, lambda grade: grade.login.partition("@")[0])
+    taken = {person.login for person in matched.values()}
+    short = _index(students, lambda person: person.login.partition("@")[0])
     guesses = {}
     for at, keys in enumerate(rows):
-        grade = short.get(keys[0].casefold().partition("@")[0]) if keys and at not in matched else None
-        if grade and grade.login not in taken and not ("@" in keys[0] and "@" in grade.login + grade.email):
-            guesses[at] = grade
-    claims = Counter(grade.login for grade in guesses.values())
-    guesses = {at: grade for at, grade in guesses.items() if claims[grade.login] == 1}
-    return matched | guesses, [f"{rows[at][0]} as {grade.login}" for at, grade in guesses.items()]
-
-
-def _span(scale: str) -> tuple[float, float]:
-    try:
-        low, high = map(float, scale.split(":"))
-    except ValueError:
-        low = high = 0
-    if low == high or not math.isfinite(high - low):
-        raise UsageError(f"the scale must be two different numbers, LOW:HIGH, such as 0:450.5, not {show(scale)}")
-    return low, high
-
-
-def _marking(request: FillRequest, baseline: str | None, points: float | None) -> Callable[[Grade], float | None]:
-    """What a student who played gets. It is None for one who is too close to call."""
-    if request.too_close and not baseline:
-        with about("too_close"):
-            raise UsageError(f"only beats:BASELINE can be too close to call; leave that out{by_flag('--too-close')}")
-    figure = request.value.strip(" :")
-    if not baseline and request.scale is None:
-        if figure == "rank" and request.late_penalty:
-            with about("late_penalty"):
-                raise UsageError(f"a penalty would make a rank better; scale it to points{by_flag('--scale LOW:HIGH')}")
-        return lambda grade: round(getattr(grade, figure), 2)
-    with about("points"):
-        if points is None:
-            raise UsageError(f"the file doesn't say what the column is out of; give the points{by_flag('--points N')}")
-        if points == 0:
-            raise UsageError("the column is out of 0, so all would get 0; change it in the gradebook and export again")
-    with about("scale"):
-        if request.scale is None:
-            undecided = {"pass": points, "fail": 0.0, None: None}[request.too_close]
-            earned = {"beats": points, "too close": undecided, "loses": 0.0}
-            return lambda grade: earned.get(grade.verdict(baseline or "") or "")
-        if baseline:
-            raise UsageError(f"only mean, lead and rank can be scaled; leave out the scale{by_flag('--scale')}")
-        low, high = _span(request.scale)
-    return lambda grade: min(max(0.0, round((getattr(grade, figure) - low) / (high - low) * points, 2)), points)
-
-
-def _days_late(grade: Grade) -> int:
-    return math.ceil((grade.late_minutes or 0) / _DAY_MINUTES)
-
-
-def _penalised(value: float, grade: Grade, percent: float | None) -> float:
-    share = min(1.0, _days_late(grade) * (percent or 0) / 100)
-    return round(value - share * abs(value), 2) if share else value
-
-
-def _notes_on_lateness(late: Sequence[Grade], percent: float | None) -> list[str]:
-    who = ", ".join(f"{grade.login} ({count(_days_late(grade), 'day')})" for grade in late)
-    if not late:
-        return []
-    if percent is None:
-        return [f"Late, and given no penalty: {who}. You can set one for each day{by_flag('--late-penalty PERCENT')}."]
-    return [f"Late, so {percent:g}% of their grade is taken for each day begun: {who}."]
+        person = short.get(keys[0].casefold().partition("@")[0]) if keys and at not in matched else None
+        if person and person.login not in taken and not ("@" in keys[0] and "@" in person.login + person.email):
+            guesses[at] = person
+    claims = Counter(person.login for person in guesses.values())
+    guesses = {at: person for at, person in guesses.items() if claims[person.login] == 1}
+    return matched | guesses, [f"{rows[at][0]} as {person.login}" for at, person in guesses.items()]
 
 
 def _check_range(values: Sequence[float], points: float | None) -> list[str]:
@@ -130,53 +61,52 @@ def _check_range(values: Sequence[float], points: float | None) -> list[str]:
 
 def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: int | None = None) -> Filled:
     """Only students who get a grade have a row, since any other cell would overwrite one given since the export."""
-    book = gradebook(session, name, run_id)
-    baseline = _baseline(book, request.value)
-    sheet = read_sheet(request.text, request.filename)
+    competition, sheet = get_competition(session, name), read_sheet(request.text, request.filename)
+    rubric = rubric_of(competition) if request.value is None else None
     with about("column"):
-        column = sheet.column(request.column, request.points)
+        column = sheet.column(request.column, request.points or (rubric.out_of if rubric else None))
     with about("points"):
         points = sheet.points(column, request.points)
-    value_of, mark = _marking(request, baseline, points), sheet.decimal_mark(column)
+    found = (released_values if request.value is None else run_values)(session, competition, run_id, request, points)
+    enrolled = session.scalars(select(Person).where(~Person.staff).order_by(Person.id))
+    students = [each for each in enrolled if each.login in found.points or not each.withdrawn]
 
-    rows = sheet.students()
-    matched, guessed = _match([sheet.keys(row) for row in rows], book.entrants)
+    rows, mark = sheet.students(), sheet.decimal_mark(column)
+    matched, guessed = _match([sheet.keys(row) for row in rows], students)
     if not matched:
         example = f", such as {sheet.label(rows[0])}," if rows else ""
         raise UsageError(f"no student in the file{example} has the login or email of a student in {name}")
-    played = [(rows[at], grade) for at, grade in sorted(matched.items()) if grade.rank is not None]
+    logins = {at: person.login for at, person in sorted(matched.items())}
     closed, close, values, graded, replaced = defaultdict(list), [], [], [], 0
-    for row, grade in played:
+    for row, login in ((rows[at], login) for at, login in logins.items() if login in found.points):
         if reason := sheet.why_closed(row, column):
-            closed[reason].append(grade.login)
-        elif (value := value_of(grade)) is None:
-            close.append(grade.login)
+            closed[reason].append(login)
+        elif (value := found.points[login]) is None:
+            close.append(login)
         else:
-            values.append(value := _penalised(value, grade, request.late_penalty))
+            values.append(value)
             old, row[column] = row[column].strip(), number(value).replace(".", mark)
             replaced += old not in ("", "-", row[column])
             graded.append(row)
 
-    notes = [*sheet.notes, *_check_range(values, points)]
-    notes += _notes_on_lateness([grade for _, grade in played if grade.late_minutes], request.late_penalty)
+    notes = [*sheet.notes, *_check_range(values, points), *found.notes]
     if guessed:
         notes.append(f"Matched by the part before the @: {', '.join(guessed)}.")
     notes += [f"{reason}, so left out: {', '.join(who)}." for reason, who in closed.items()]
     if close:
         notes.append(
-            f"Too close to {baseline} to call, so left out: {', '.join(close)}. "
+            f"Too close to the baseline to call, so left out: {', '.join(close)}. "
             f"Grade them by hand, or choose to pass or fail them all{by_flag('--too-close pass|fail')}."
         )
     if replaced:
         notes.append(f"Replaced {count(replaced, 'earlier grade')}.")
-    found = {grade.login for grade in matched.values()}
     return Filled(
-        run=book.run,
+        run=found.run,
         column=sheet.header[column],
         filled=len(values),
-        not_played=[grade.login for _, grade in sorted(matched.items()) if grade.rank is None],
+        not_played=[login for login in logins.values() if login not in found.points],
         only_in_file=[sheet.label(row) for at, row in enumerate(rows) if at not in matched],
-        only_in_arena=[grade.login for grade in book.entrants if grade.login not in found],
+        only_in_arena=[each.login for each in students if each.login not in logins.values()],
         notes=notes,
         text=sheet.upload(column, graded),
     )

@@ -7,11 +7,25 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.game import Game
 from agent_sdk.tournament.standings import Tally
+from server.course.access.tokens import CALENDAR
+from server.grades.releases import release_if_automatic
 from server.results.overall import pool_run
-from server.schedule.control import freeze_at
+from server.schedule.control import move_mark
 from server.store.models import Place, Run
+from server.store.queries import frozen_run
 
 _COLUMNS = ("rank", "mean", "lead", "margin", "games", "faults", "too_close", "rank_low", "rank_high")
+
+
+def _grade_by(session: Session, final: Run) -> None:
+    competition = final.competition
+    competition.final_unfinished = False
+    move_mark(session, final, "graded")
+    # If staff have unfrozen the leaderboard, playing the same final again doesn't undo that.
+    repeats = final.rerun_of is not None and session.get_one(Run, final.rerun_of).status == "finished"
+    if frozen_run(session, competition.id) or not (competition.keep_playing or repeats):
+        move_mark(session, final, "frozen")
+    release_if_automatic(session, competition, CALENDAR)
 
 
 def publish(session: Session, run_id: int, game: Game, tally: Tally) -> None:
@@ -20,11 +34,11 @@ def publish(session: Session, run_id: int, game: Game, tally: Tally) -> None:
     places = session.scalars(select(Place).where(Place.run_id == run_id).order_by(Place.position)).all()
     leads, games = tally.leads_by_deal()
     run.deal_games = games.tolist()
-    if run.final and not run.unranked:
-        freeze_at(session, run)
     for place in places:
         for column in _COLUMNS:
             setattr(place, column, rows[place.key][column])
         place.deal_leads = leads[:, place.position].astype("<f8").tobytes()
     if run.competition.entry == "upload" and not (run.aside or run.unranked):
         pool_run(session, run, game, tally)
+    if run.final and not run.unranked:
+        _grade_by(session, run)

@@ -24,7 +24,7 @@ from server.play.retries import retrying
 from server.sandbox.errors import PlatformError
 from server.schedule.budget import Budget, Stopwatch
 from server.schedule.leases import Lease
-from server.schedule.rerun import is_outdated
+from server.schedule.rerun import is_outdated, lags_behind
 from server.store.database import Database
 from server.store.models import Place, Run, now
 from server.store.played import PlayedGame, SeatScore
@@ -59,8 +59,8 @@ class RunRecorder:
             if not self.field:
                 self.field = self._fill(session, run, gather(session, run))
                 if run.final and not run.competition.draft and not any(place.logins for place in self.field):
-                    raise Refusal("no student was in the field when the final began, so it would freeze blank grades")
-                run.aside = is_outdated(session, run)
+                    raise Refusal("no student was in the field when the final began, so it would give blank grades")
+                run.aside = is_outdated(session, run) or lags_behind(session, run, self.field)
                 session.add_all(self.field)
             plan = Plan.of(
                 self.game, len(self.field), run.games or 1, cast(Dealing, run.dealing), run.seed, run.opponents

@@ -1,39 +1,59 @@
-"""How each entrant of a run fared against each baseline."""
+"""How each entrant fared against each baseline, in a run or in the overall table."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 from sqlalchemy import select
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy.orm import Session
 
-from agent_sdk.tournament.ranges import ROUNDING, spread_of
-from server.store.models import Place, Run
+from agent_sdk.tournament.ranges import ROUNDING, Spread, spread_of
+from agent_sdk.tournament.standings import Standing
+from server.results.leaderboard import standings_of
+from server.results.overall import pooled_field
+from server.results.pooling import PooledScores
+from server.store.models import OverallTable, Place, Run
+from server.wire.rubric import Gap, Result
 from server.wire.runs import AgainstBaseline
 
 
-def against(baseline: str, difference: float, margin: float) -> AgainstBaseline:
+def against(baseline: str, difference: float, margin: float | None) -> AgainstBaseline:
     verdict: Literal["beats", "too close", "loses"] = "too close"
-    if abs(difference) > margin + ROUNDING:
+    if margin is not None and abs(difference) > margin + ROUNDING:
         verdict = "beats" if difference > 0 else "loses"
-    known = margin if np.isfinite(margin) else None
+    known = margin if margin is not None and np.isfinite(margin) else None
     return AgainstBaseline(baseline=baseline, difference=difference, margin=known, verdict=verdict)
 
 
-def against_baselines(session: Session, run: Run) -> dict[int, list[AgainstBaseline]]:
-    """By entrant. The margins are paired over deals, so luck that both shared doesn't count."""
-    field = select(Place).where(Place.run_id == run.id).order_by(Place.position)
-    if run.status != "finished" or not (baselines := session.scalars(field.where(Place.baseline)).all()):
-        return {}
-    places = session.scalars(field.options(undefer(Place.deal_leads))).all()
-    gaps = spread_of(
-        np.column_stack([np.frombuffer(place.deal_leads or b"", "<f8") for place in places]),
-        np.array(run.deal_games, float),
-    ).gaps
+def against_baselines(result: Result) -> list[AgainstBaseline]:
+    return [against(name, *gap) for name, gap in result.gaps.items()]
+
+
+def _results(field: Sequence[Standing], spread: Spread | None) -> dict[str, Result]:
+    """`field` is by position. The margins are paired over deals, so luck that both shared doesn't count."""
+
+    def gap(at: int, other: int) -> Gap:
+        margin = float(spread.gaps[at, other]) if spread else np.inf
+        return Gap(field[at].mean - field[other].mean, margin if np.isfinite(margin) else None)
+
+    baselines = [at for at, row in enumerate(field) if row.baseline]
     return {
-        place.entrant_id: [
-            against(each.name, (place.mean or 0.0) - (each.mean or 0.0), float(gaps[place.position, each.position]))
-            for each in baselines
-        ]
-        for place in places
-        if place.entrant_id is not None and not place.baseline
+        row.id: Result(row.mean, row.lead, row.rank, row.faults, {field[it].name: gap(at, it) for it in baselines})
+        for at, row in enumerate(field)
     }
+
+
+def results_in(session: Session, run: Run) -> dict[str, Result]:
+    """Of a finished run, by each entrant's id in the standings."""
+    rows = {row.id: row for row in standings_of(session, run)}
+    places = select(Place.key, Place.deal_leads).where(Place.run_id == run.id).order_by(Place.position)
+    leads = {key: np.frombuffer(packed or b"", "<f8") for key, packed in session.execute(places)}
+    compared = any(row.baseline for row in rows.values())
+    spread = spread_of(np.column_stack(list(leads.values())), np.array(run.deal_games, float)) if compared else None
+    return _results([rows[key] for key in leads], spread)
+
+
+def overall_results(session: Session, table: OverallTable) -> dict[str, Result]:
+    field, scores = pooled_field(session, table), PooledScores.unpack(table.scores)
+    rows = {row.id: row for row in scores.standings(field)}
+    return _results([rows[each.id] for each in field], scores.spread(field))

@@ -6,8 +6,8 @@ from sqlalchemy.orm import Session
 from server.course.calendar.deadlines import extension_of, late_warning
 from server.course.competitions import competition_info, get_competition
 from server.course.uploads.submissions import list_versions
-from server.results.baselines import against_baselines
-from server.results.leaderboard import get_run, leaderboard, place_of
+from server.results.baselines import against_baselines, results_in
+from server.results.leaderboard import get_run, leaderboard, place_played
 from server.results.usage import usage_of
 from server.store.models import Entrant, Feedback, Place, Submission
 from server.wire.submissions import GameFeedback, Status
@@ -25,11 +25,12 @@ def version_at(session: Session, place: Place | None) -> int | None:
     return session.get_one(Submission, place.submission_id).version if place and place.submission_id else None
 
 
-def entrant_status(session: Session, name: str, entrant_id: int) -> Status:
+def entrant_status(session: Session, name: str, entrant_id: int, login: str | None) -> Status:
+    """With a member's `login`, the run's figures are of the place that they played in."""
     competition, key = get_competition(session, name), session.get_one(Entrant, entrant_id).key
     board = leaderboard(session, name)
     run, standings, overall = board.run, board.standings, board.overall or []
-    place = place_of(session, run.id, entrant_id) if run else None
+    place = place_played(session, get_run(session, run.id), entrant_id, login) if run else None
     return Status(
         competition=competition_info(competition),
         id=key,
@@ -38,11 +39,11 @@ def entrant_status(session: Session, name: str, entrant_id: int) -> Status:
         versions=list_versions(session, competition.id, entrant_id),
         run=run,
         entrants=len(standings),
-        standing=next((row for row in standings if row.id == key), None),
+        standing=next((row for row in standings if place and row.id == place.key), None),
         overall=next((row for row in overall if row.id == key), None),
         overall_entrants=len(overall),
         version_played=version_at(session, place),
-        baselines=against_baselines(session, get_run(session, place.run_id)).get(entrant_id, []) if place else [],
+        baselines=against_baselines(results_in(session, get_run(session, place.run_id))[place.key]) if place else [],
         feedback=feedback_of(session, place),
         usage=usage_of(get_run(session, place.run_id), place) if place else None,
     )

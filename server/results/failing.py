@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from server.course.competitions import get_competition
 from server.course.teams import members
-from server.course.uploads.submissions import playing_versions
+from server.course.uploads.versions import playing_versions
 from server.results.entry import feedback_of, version_at
 from server.results.leaderboard import chosen_run, ranked_places
 from server.results.usage import latest_overrun, overran, overrun_of, spenders

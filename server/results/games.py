@@ -11,7 +11,7 @@ from agent_sdk.tournament.standings import told_apart
 from server.course.access.tokens import Caller
 from server.course.competitions import game_of
 from server.course.errors import Forbidden, NotFound
-from server.results.leaderboard import get_run, place_of, run_info, standings_of
+from server.results.leaderboard import get_run, place_played, run_info, standings_of
 from server.store.models import Feedback, Place, Run, StoredGame, Submission
 from server.store.played import SeatScore, unpack_record
 from server.wire.runs import GameInfo, RunInfo
@@ -28,11 +28,7 @@ def own_place(session: Session, caller: Caller, run: Run) -> Place | None:
     if caller.staff or run.unranked or run.competition.draft:
         return None
     placed = caller.entrants.get(run.competition.name)
-    place = place_of(session, run.id, placed.entrant_id if placed else None)
-    if place and caller.login in place.logins:
-        return place
-    places = session.scalars(select(Place).where(Place.run_id == run.id))
-    return next((each for each in places if caller.login in each.logins), place)
+    return place_played(session, run, placed.entrant_id if placed else None, caller.login)
 
 
 def list_games(session: Session, caller: Caller, run_id: int, *, after: int = -1, limit: int = 1000) -> list[GameInfo]:

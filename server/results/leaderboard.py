@@ -11,7 +11,7 @@ from server.course.competitions import get_competition
 from server.course.errors import NotFound, Refusal
 from server.results.overall import overall_rows
 from server.store.models import Competition, OverallTable, Place, Run
-from server.store.queries import frozen_run, latest_run
+from server.store.queries import frozen_run, latest_run, places_of
 from server.wire.runs import Leaderboard, RunDetail, RunInfo, RunStatus
 
 
@@ -96,3 +96,12 @@ def place_of(session: Session, run_id: int, entrant_id: int | None) -> Place | N
     if entrant_id is None:
         return None
     return session.scalar(select(Place).where(Place.run_id == run_id, Place.entrant_id == entrant_id))
+
+
+def place_played(session: Session, run: Run, entrant_id: int | None, login: str | None) -> Place | None:
+    """Where a student played in a run, whatever their team is today. Failing that, their entrant's place."""
+    place = place_of(session, run.id, entrant_id)
+    if login is None or (place and login in place.logins):
+        return place
+    theirs = next((each for each in places_of(session, run.id) if login in each.logins), None)
+    return theirs or (None if run.graded else place)  # a team's grade is only of those who were in it then

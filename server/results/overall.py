@@ -51,10 +51,13 @@ def table_under(session: Session, competition: Competition, game: Game) -> Overa
     return table if then == today and table.field == field_digest(session, run, game) else None
 
 
-def pooled_standings(session: Session, table: OverallTable) -> list[Standing]:
+def pooled_field(session: Session, table: OverallTable) -> list[Identity]:
     field = select(Place.key, Place.name, Place.bot, Place.baseline).where(Place.run_id == table.run_id)
-    identities = [Identity(*row) for row in session.execute(field.order_by(Place.position))]
-    return PooledScores.unpack(table.scores).standings(identities)
+    return [Identity(*row) for row in session.execute(field.order_by(Place.position))]
+
+
+def pooled_standings(session: Session, table: OverallTable) -> list[Standing]:
+    return PooledScores.unpack(table.scores).standings(pooled_field(session, table))
 
 
 def add_games(table: OverallTable, tally: Tally) -> None:

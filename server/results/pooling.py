@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from agent_sdk.tournament.ranges import Numbers, spread_of
+from agent_sdk.tournament.ranges import Numbers, Spread, spread_of
 from agent_sdk.tournament.standings import KEPT_DEALS, Identity, Standing, Tally, median_of, ranked
 
 ENOUGH_GAMES = 10_000
@@ -45,14 +45,17 @@ class PooledScores:
             self.games[batch] += count
         self.faults += tally.faults
 
+    def spread(self, field: Sequence[Identity]) -> Spread:
+        games = self.games[self.games > 0]
+        by_batch = self.totals[self.games > 0] / games[:, None]
+        return spread_of(by_batch - median_of(field, by_batch)[:, None], games)
+
     def standings(self, field: Sequence[Identity]) -> list[Standing]:
-        games, totals = self.games[self.games > 0], self.totals[self.games > 0]
-        by_batch, means = totals / games[:, None], totals.sum(axis=0) / games.sum()
         return ranked(
             field,
-            means=means.tolist(),
-            spread=spread_of(by_batch - median_of(field, by_batch)[:, None], games),
-            games=[int(games.sum())] * len(field),
+            means=(self.totals.sum(axis=0) / self.games.sum()).tolist(),
+            spread=self.spread(field),
+            games=[int(self.games.sum())] * len(field),
             faults=self.faults.astype(int).tolist(),
         )
 

@@ -1,84 +1,81 @@
 """Staff steps that cancel runs, and that freeze and unfreeze the leaderboard."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from server.course.access.tokens import Caller
+from server.course.calendar.finals import plan_is_unmet
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
-from server.course.steps import Step
-from server.grades.gradebook import graded_in
-from server.results.leaderboard import get_run, leading_run, run_info
+from server.course.steps import CompetitionStep
+from server.results.leaderboard import get_run, run_info
 from server.store.models import ACTIVE, Run, now
 from server.store.queries import frozen_run, latest_run
 from server.wire.runs import RunInfo
-from server.wire.steps import Preview, Touch
+from server.wire.steps import Preview, by_command
 
 
-def freeze_at(session: Session, run: Run) -> None:
-    """A competition is frozen at one run at most."""
-    session.execute(update(Run).where(Run.competition_id == run.competition_id, Run.frozen).values(frozen=False))
-    session.execute(update(Run).where(Run.id == run.id).values(frozen=True))
-
-
-def regraded(session: Session, old: Run | None, graded: set[str], by: str) -> Iterator[Touch]:
-    """Whose grades change if the export leaves one run for another, which is called `by` and grades these logins."""
-    if old is None:
-        return
-    name = old.competition.name
-    if lost := sorted(graded_in(session, old) - graded):
-        yield Touch(logins=lost, competition=name, how=f"no grade, since they aren't in {by}", harms=True)
-    if graded:
-        yield Touch(logins=sorted(graded), competition=name, how=f"graded by {by}, and not by run {old.id}")
-
-
-def _regraded_by_move(session: Session, old: Run | None, new: Run | None) -> list[Touch]:
-    if new is None or new is old:
-        return []
-    touched = list(regraded(session, old, graded_in(session, new), f"run {new.id}"))
-    if old and old.final and not new.final and new.seed != old.seed:  # a rerun stands for the final
-        how = f"the final, run {old.id}, no longer gives their grade"
-        logins = sorted(graded_in(session, old))
-        touched.append(Touch(logins=logins, competition=old.competition.name, how=how, harms=True))
-    return touched
+def move_mark(session: Session, run: Run, mark: Literal["frozen", "graded"]) -> None:
+    """Only one run of a competition has each of these."""
+    session.execute(update(Run).filter_by(competition_id=run.competition_id, **{mark: True}).values({mark: False}))
+    session.execute(update(Run).where(Run.id == run.id).values({mark: True}))
 
 
 @dataclass(frozen=True)
-class Cancel(Step[list[RunInfo]]):
+class Cancel(CompetitionStep[list[RunInfo]]):
     """One run, or else the one that is going on and any that waits. Its server stops at its next write."""
 
     competition: str
     run_id: int | None = None
 
     def _runs(self, session: Session) -> list[Run]:
-        name, run_id = self.competition, self.run_id
-        active = select(Run).where(Run.competition_id == get_competition(session, name).id, Run.status.in_(ACTIVE))
+        competition, run_id = get_competition(session, self.competition), self.run_id
+        active = select(Run).where(Run.competition_id == competition.id, Run.status.in_(ACTIVE))
         runs = [run for run in session.scalars(active.order_by(Run.id)) if run_id in (None, run.id)]
-        if not runs:
-            raise Refusal(
-                f"{name} has no run going on" if run_id is None else f"run {run_id} of {name} is not going on"
-            )
+        if run_id is not None and not runs:
+            raise Refusal(f"run {run_id} of {competition.name} is not going on")
+        if not (runs or competition.final_unfinished):
+            raise Refusal(f"{competition.name} has no run going on")
         return runs
 
+    def _gives_up_final(self, session: Session) -> bool:
+        """With no run going on, what is cancelled is the wait for a failed final to be played again."""
+        competition, runs = get_competition(session, self.competition), self._runs(session)
+        going = select(Run).where(Run.competition_id == competition.id, Run.status.in_(ACTIVE), Run.final)
+        finals = set(session.scalars(going))
+        return competition.final_unfinished and (finals <= set(runs) if finals else not runs)
+
     def preview(self, session: Session) -> Preview:
+        competition = get_competition(session, self.competition)
         runs = " and ".join(f"run {run.id}" + (", the final" if run.final else "") for run in self._runs(session))
-        notes = ["Its games count for nothing, and the leaderboard stays as it is."]
-        return Preview(action=f"Cancel {runs}", notes=notes)
+        notes = [
+            "Its games count for nothing, and the leaderboard stays as it is." if runs else "It isn't tried again."
+        ]
+        if self._gives_up_final(session) and plan_is_unmet(session, competition):
+            again = by_command(f"admin competition set {competition.name} --final-at TIME|deadline")
+            notes.append(f"No final starts by itself any more, until you plan one again{again}.")
+        return Preview(action=f"Cancel {runs or 'the final that failed'}", notes=notes)
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> list[RunInfo]:
-        runs = self._runs(session)
+        competition, runs = get_competition(session, self.competition), self._runs(session)
+        if self._gives_up_final(session):
+            if plan_is_unmet(session, competition):  # or it would start again at once
+                competition.final_time, competition.final_at_deadline = None, False
+            competition.final_unfinished = False
         for run in runs:
             run.status, run.note, run.ended_at = "cancelled", "staff cancelled it", now()
             caller.log(session, f"cancelled run {run.id} of {self.competition}")
+        if not runs:
+            caller.log(session, f"cancelled the final of competition {self.competition}")
         return [run_info(run) for run in runs]
 
 
 @dataclass(frozen=True)
-class Freeze(Step[RunInfo]):
-    """Hold the leaderboard at a run, the latest by default."""
+class Freeze(CompetitionStep[RunInfo]):
+    """Hold the leaderboard at a run, the latest by default, and make that the graded run."""
 
     competition: str
     run_id: int | None = None
@@ -94,31 +91,27 @@ class Freeze(Step[RunInfo]):
 
     def preview(self, session: Session) -> Preview:
         run = self._run(session)
-        return Preview(
-            action=f"Freeze at run {run.id}",
-            touched=_regraded_by_move(session, leading_run(session, run.competition_id), run),
-            notes=["Scheduled runs are skipped until it is unfrozen."],
-        )
+        return Preview(action=f"Freeze at run {run.id}", notes=["Scheduled runs are skipped until it is unfrozen."])
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> RunInfo:
-        freeze_at(session, run := self._run(session))
+        run = self._run(session)
+        move_mark(session, run, "frozen")
+        move_mark(session, run, "graded")
         caller.log(session, f"froze {self.competition} at run {run.id}")
         return run_info(run)
 
 
 @dataclass(frozen=True)
-class Unfreeze(Step[None]):
+class Unfreeze(CompetitionStep[None]):
     competition: str
 
     def preview(self, session: Session) -> Preview:
         competition_id = get_competition(session, self.competition).id
         preview = Preview(action=f"Unfreeze {self.competition}")
         if frozen := frozen_run(session, competition_id):
-            preview.touched += _regraded_by_move(session, frozen, latest_run(session, competition_id))
             preview.notes += [
-                f"The leaderboard and the grades leave run {frozen.id}, and follow the latest run again.",
-                "Scheduled runs start again.",
-                f"Run {frozen.id} stays, and can still be frozen and exported.",
+                f"The leaderboard leaves run {frozen.id}, and follows the latest run again.",
+                "Scheduled runs start again. The graded run stays as it is.",
             ]
         return preview
 

@@ -7,6 +7,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, exists, select
 from sqlalchemy.orm import Session
 
+from server.course.calendar.deadlines import windows_of
+from server.course.calendar.finals import begin_final
 from server.course.calendar.slots import slots_after
 from server.course.competitions import game_problem, get_competition, kind_or_default, require_game
 from server.course.errors import Refusal
@@ -14,10 +16,11 @@ from server.course.teams import in_play
 from server.results.usage import still_going
 from server.schedule.sizing import size_of
 from server.store.database import Database
-from server.store.models import ACTIVE, Competition, Entrant, Membership, Run, Submission, now
+from server.store.models import ACTIVE, Choice, Competition, Entrant, Run, Submission, now
 from server.store.queries import frozen_run
 from server.wire.competitions import MAX_WAITING_SECONDS
 from server.wire.runs import RunRequest, RunStatus
+from server.wire.windows import Window
 
 _TRIALS = timedelta(minutes=5)
 _STORING = timedelta(seconds=10)
@@ -65,13 +68,16 @@ def trials_awaited(competition_id: int) -> ColumnElement[bool]:
 
 
 def uploads_are_unsettled(session: Session, competition: Competition) -> bool:
-    """Whether one is on trial, or one that came just in time may still be on its way into the database."""
+    """Whether one that is to be graded is on trial, or came just in time and may not be stored yet."""
     if competition.entry != "upload":
         return False
-    extensions = session.scalars(select(Membership.extension).where(Membership.competition_id == competition.id))
-    ends = filter(None, [competition.deadline, competition.late_until, *extensions])
-    on_trial = select(exists().where(trials_awaited(competition.id)))
-    return any(end <= now() < end + _STORING for end in ends) or bool(session.scalar(on_trial))
+    windows = windows_of(session, competition)
+    ends = filter(None, (each.closes for each in (Window.of(competition), *windows.values())))
+    # Uploads that aren't graded may never stop coming, so a final doesn't wait for them.
+    pending = select(Submission.entrant_id, Choice.at, Choice.for_grade).join(Choice)
+    pending = pending.where(trials_awaited(competition.id))
+    on_trial = any(for_grade or windows[key].is_open(at) for key, at, for_grade in session.execute(pending))
+    return any(end <= now() < end + _STORING for end in ends) or on_trial
 
 
 def awaits_uploads(session: Session, run: Run) -> bool:
@@ -92,6 +98,8 @@ def require_can_queue(session: Session, competition: Competition) -> None:
 
 def queue_run(session: Session, competition: Competition, request: RunRequest, **fields: Any) -> Run:
     """It starts at once, or after the run that is going on. The caller holds the competition's lock."""
+    if request.final and not request.unranked:
+        begin_final(session, competition)
     return _add_run(session, competition, "queued", request, **fields)
 
 

@@ -11,12 +11,14 @@ from agent_sdk.core.text import count
 from server.course.access.tokens import Caller
 from server.course.competitions import check_opponents, game_of, require_game
 from server.course.errors import Refusal
-from server.course.steps import Step
+from server.course.steps import GradeNeutralStep
+from server.course.teams import members
+from server.course.uploads.versions import playing_versions
 from server.results.leaderboard import get_run, leading_run, run_info
-from server.schedule.control import regraded
 from server.schedule.queue import queue_run, require_can_queue
+from server.schedule.starting import who_plays_final
 from server.store.models import Competition, Entrant, Person, Place, Run, Submission
-from server.store.queries import latest_run, places_of
+from server.store.queries import latest_run, newest_final, original_run, places_of
 from server.wire.competitions import Limits
 from server.wire.runs import Entered, RunQueued, RunRequest, RunSetup
 from server.wire.steps import Preview, by_command
@@ -62,17 +64,19 @@ def _require_repeatable(old: Run, competition: Competition, places: Sequence[Pla
         raise Refusal(f"run {old.id} was played as {then}, and today's settings give {today}, so its count doesn't fit")
 
 
-def _original(session: Session, run: Run) -> Run:
-    """The run whose versions it plays."""
-    while run.rerun_of:
-        run = session.get_one(Run, run.rerun_of)
-    return run
-
-
 def is_outdated(session: Session, run: Run) -> bool:
     """Whether the latest run has newer versions than this one plays."""
     latest = latest_run(session, run.competition_id)
-    return latest is not None and _original(session, latest).id > _original(session, run).id
+    return latest is not None and original_run(session, latest).id > original_run(session, run).id
+
+
+def lags_behind(session: Session, run: Run, field: Sequence[Place]) -> bool:
+    """Whether a final has graded versions that the runs of a competition that keeps playing have left behind."""
+    if not (run.final and run.competition.keep_playing):
+        return False
+    playing, places = playing_versions(session, run.competition_id), {each.entrant_id: each for each in field}
+    students = members(session, run.competition_id).keys() & playing.keys()
+    return any(key not in places or places[key].submission_id != playing[key].id for key in students)
 
 
 def _conditions(terms: dict[str, Any], limits: dict[str, Any], dealing: str, rules_version: int) -> dict[str, Any]:
@@ -102,19 +106,15 @@ def _notes(session: Session, old: Run, places: Sequence[Place]) -> Iterator[str]
         yield f"These have since been withdrawn or removed, and play all the same: {'; '.join(back)}."
 
 
-def _is_unfinished_final(run: Run) -> bool:
-    """Whether the run is a final that didn't finish. Its rerun then counts as the final."""
-    return run.final and run.status != "finished" and not run.unranked
+def _stands_for_final(session: Session, old: Run) -> bool:
+    """Whether its rerun is a final: it is one, or repeats one, and no later final has finished."""
+    original, newest = original_run(session, old), newest_final(session, old.competition_id)
+    return original.final and not old.unranked and (newest is None or original_run(session, newest).id <= original.id)
 
 
 @dataclass(frozen=True)
-class Rerun(Step[RunQueued]):
+class Rerun(GradeNeutralStep[RunQueued]):
     run_id: int
-
-    def _stays_at(self, session: Session, old: Run) -> Run | None:
-        """The run that the leaderboard goes on showing, if the rerun doesn't take its place."""
-        leading = None if _is_unfinished_final(old) else leading_run(session, old.competition_id)
-        return leading if leading and (leading.frozen or is_outdated(session, old)) else None
 
     def preview(self, session: Session) -> Preview:
         old = get_run(session, self.run_id)
@@ -123,28 +123,27 @@ class Rerun(Step[RunQueued]):
         _require_repeatable(old, old.competition, places)
         check_opponents(old.competition, old.opponents)
         preview = Preview(action=f"Play run {old.id} again", notes=list(_notes(session, old, places)))
+        leading = leading_run(session, old.competition_id)
         if old.unranked:
             preview.notes.append("It is unranked too, so only staff see it.")
-        elif leading := self._stays_at(session, old):
-            preview.notes.append(f"The leaderboard and the export stay at run {leading.id}.")
-        else:
-            graded = {login for place in places if place.submission_id for login in place.logins}
-            preview.touched += regraded(session, leading_run(session, old.competition_id), graded, "the rerun")
-        if _is_unfinished_final(old):
-            preview.notes.append("It is the final, so the leaderboard and the grades freeze at it when it finishes.")
+        elif _stands_for_final(session, old):
+            playing = {login for place in places if place.submission_id for login in place.logins}
+            preview.touched += who_plays_final(session, old.competition, playing, {})
+            preview.notes.append("It is the final, so it becomes the graded run when it finishes.")
+        elif leading and (leading.frozen or is_outdated(session, old)):
+            preview.notes.append(f"The leaderboard stays at run {leading.id}.")
         return preview
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> RunQueued:
         old = get_run(session, self.run_id)
-        size = RunRequest(
-            games=old.games, opponents=old.opponents, final=_is_unfinished_final(old), unranked=old.unranked
-        )
-        name = old.competition.name
-        new = queue_run(session, old.competition, size, seed=old.seed, rerun_of=old.id)
+        name, final = old.competition.name, _stands_for_final(session, old)
+        size = RunRequest(games=old.games, opponents=old.opponents, final=final, unranked=old.unranked)
+        left_out = original_run(session, old).left_out
+        new = queue_run(session, old.competition, size, seed=old.seed, rerun_of=old.id, left_out=left_out)
         session.flush()
         caller.log(session, f"started run {new.id} of {name}, a rerun of run {old.id}")
         notes = preview.sentences()
-        if not old.unranked and self._stays_at(session, old):
+        if not (old.unranked or final):
             notes.append(
                 f"To grade by it, freeze at it once it ends{by_command(f'admin freeze {name} --run {new.id}')}."
             )

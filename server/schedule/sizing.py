@@ -9,7 +9,7 @@ from agent_sdk.tournament.dealing import Dealing, Plan
 from server.course.competitions import check_opponents, game_of
 from server.course.teams import in_play, named_entrant
 from server.course.uploads.baselines import playing_baselines
-from server.course.uploads.submissions import playing_versions
+from server.course.uploads.versions import playing_versions
 from server.schedule.budget import LEAST_DEALS, Budget
 from server.store.models import Competition, Entrant, Run, StoredGame
 from server.store.queries import finished_in

@@ -1,6 +1,7 @@
 """The staff step that starts a run or a final."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,36 +11,44 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.seeding import run_seed
 from server.course.access.tokens import Caller
-from server.course.calendar.dates import final_due_at
-from server.course.calendar.deadlines import last_upload_at, notes_on_final
+from server.course.calendar.deadlines import notes_on_final
+from server.course.calendar.finals import planned_time
 from server.course.competitions import game_of, get_competition
 from server.course.errors import Refusal
-from server.course.steps import Step
+from server.course.steps import GradeNeutralStep
 from server.course.teams import members, named_entrant
-from server.course.uploads.submissions import playing_versions
-from server.grades.gradebook import graded_in
-from server.results.leaderboard import leading_run, run_info
+from server.course.uploads.versions import graded_versions
+from server.results.leaderboard import run_info
 from server.schedule.queue import queue_run, require_can_queue, run_with_status, trials_awaited
 from server.schedule.sizing import estimate_run, size_of
-from server.store.models import Competition, Run, Submission
-from server.store.queries import frozen_run
+from server.store.models import Competition, Submission, now
+from server.store.queries import frozen_run, graded_run, places_of
 from server.wire.competitions import Sized
 from server.wire.runs import RunQueued, RunRequest
 from server.wire.steps import Preview, Touch, by_command
 from server.wire.times import time_in
 
+_LEFT_OUT = "left out, with their whole team"
 
-def _settled_run(session: Session, competition: Competition) -> Run | None:
-    """The unfrozen run that gives the grades, if it is the final or began once everyone's time was up."""
-    shown = leading_run(session, competition.id)
-    if shown is None or shown.frozen or competition.draft:
-        return None
-    last = last_upload_at(session, competition) if competition.entry == "upload" else None
-    return shown if shown.final or (last and shown.started_at and last < shown.started_at) else None
+
+def who_plays_final(
+    session: Session, competition: Competition, playing: Set[str], reasons: Mapping[str, str]
+) -> Iterator[Touch]:
+    """Who is in a final's field, and who isn't. `reasons` says why not, by login."""
+    graded, absent = graded_run(session, competition.id), defaultdict(list)
+    were_in = {login for place in places_of(session, graded.id) for login in place.logins} if graded else set()
+    students = {person.login for people in members(session, competition.id).values() for person in people}
+    for login in sorted((students | were_in) - playing):
+        reason = reasons.get(login, "" if login in students else "withdrawn")
+        absent[reason, login in students and (login in were_in or reason == _LEFT_OUT)].append(login)
+    for (reason, harms), logins in absent.items():
+        how = "not in this final" + (f": {reason}" if reason else "")
+        yield Touch(logins=logins, competition=competition.name, how=how, harms=harms)
+    yield Touch(logins=sorted(playing), competition=competition.name, how="in this final")
 
 
 @dataclass(frozen=True)
-class StartRun(Step[RunQueued]):
+class StartRun(GradeNeutralStep[RunQueued]):
     """Queue a run. It starts at once, or after the run that is going on."""
 
     competition: str
@@ -52,9 +61,6 @@ class StartRun(Step[RunQueued]):
         sized = self.request.model_fields_set & Sized.model_fields.keys()
         if chosen := sorted({*self.request.model_dump(exclude_defaults=True), *sized}):
             caller.as_instructor(f"start any but an ordinary run (this one sets {', '.join(chosen)})")
-        if settled := _settled_run(session, get_competition(session, self.competition)):
-            why = "is the final" if settled.final else "was played after the deadline"
-            caller.as_instructor(f"replace run {settled.id}, which {why} and gives the grades")
 
     def _left_out(self, session: Session, competition: Competition) -> list[int]:
         with about("without"):
@@ -64,61 +70,39 @@ class StartRun(Step[RunQueued]):
         if competition.entry == "live":
             return set(self.connected)
         on_trial = session.scalars(select(Submission.entrant_id).where(trials_awaited(competition.id)))
-        return {*playing_versions(session, competition.id), *on_trial}
+        return {*graded_versions(session, competition), *on_trial}
 
-    def _touched(self, session: Session, competition: Competition) -> Iterator[Touch]:
-        """Who gets no grade from it, and whose grade it replaces."""
+    def _final_field(self, session: Session, competition: Competition) -> Iterator[Touch]:
         students, entered = members(session, competition.id), self._entered(session, competition)
         left_out, live = set(self._left_out(session, competition)), competition.entry == "live"
-        playing = (entered & students.keys()) - left_out
-        if self.request.final and not playing:
-            why = "no agent is connected" if live else "no student has an accepted submission"
+        if not (entered & students.keys()) - left_out:
+            why = "no agent is connected" if live else "no student has a graded version"
             with about("without" if left_out else ""):
-                raise Refusal(f"{why}{' but those left out' if left_out else ''}, so a final would freeze blank grades")
-        shown = leading_run(session, competition.id)
-        if shown and shown.frozen and not self.request.final:
-            return
-        graded = graded_in(session, shown) if shown else set()
-
-        def logins(entrants: Collection[int]) -> set[str]:
-            return {person.login for entrant in entrants for person in students.get(entrant, ())}
-
-        absent = logins(students.keys() - entered - left_out)
-        reason = "not connected" if live else "no accepted submission"
-        # An ordinary run is soon replaced, so those who miss it lose nothing for good.
-        final = self.request.final
-        groups = [
-            (logins(left_out), "no grade from it: left out, with their whole team", final or bool(graded)),
-            (absent & graded, f"no grade from it, though they have one now: {reason}", final),
-            (absent - graded if final else set(), f"no grade from it: {reason}", False),
-            (graded - logins(students), "no grade from it, though they have one now: withdrawn", False),
-        ]
-        for who, how, harms in groups:
-            if who:
-                yield Touch(logins=sorted(who), competition=competition.name, how=how, harms=harms)
-        if final:
-            how = "graded by it" + (f", and not by run {shown.id}" if shown else "")
-            yield Touch(logins=sorted(logins(playing)), competition=competition.name, how=how)
-        elif settled := _settled_run(session, competition):
-            how = f"no longer graded by {'the final, ' if settled.final else ''}run {settled.id}"
-            yield Touch(
-                logins=sorted(graded | logins(playing)), competition=competition.name, how=how, harms=settled.final
-            )
+                raise Refusal(f"{why}{' but those left out' if left_out else ''}, so a final would give blank grades")
+        reasons = {
+            person.login: _LEFT_OUT if key in left_out else "not connected" if live else "no graded version"
+            for key, people in students.items()
+            for person in people
+            if key in left_out or key not in entered
+        }
+        playing = {person.login for people in students.values() for person in people} - reasons.keys()
+        return who_plays_final(session, competition, playing, reasons)
 
     def _notes(self, session: Session, competition: Competition) -> Iterator[str]:
         if not self.request.final:
             if frozen := frozen_run(session, competition.id):
                 unfreeze = by_command(f"admin unfreeze {competition.name}")
-                yield f"The leaderboard and the grades stay at run {frozen.id} until you unfreeze them{unfreeze}."
+                yield f"The leaderboard stays at run {frozen.id} until you unfreeze it{unfreeze}."
             return
         yield estimate_run(session, competition, self.request, set(self.connected)).sentence("A final")
-        yield "When it finishes, the leaderboard and the grades freeze at it, and scheduled runs stop."
+        freezes = "" if competition.keep_playing else " The leaderboard freezes at it, and scheduled runs stop."
+        yield f"When it finishes, it is the graded run.{freezes}"
         if going := run_with_status(session, competition.id, "running"):
             yield f"It waits for run {going.id} to end."
         if competition.entry == "upload":
             yield "It starts once every upload has had its trial."
         yield from notes_on_final(session, competition)
-        if due := final_due_at(session, competition):
+        if (due := planned_time(session, competition)) and due > now():
             instead = by_command(f"admin competition set {competition.name} --final-at none")
             planned = f"The final that is planned for {time_in(due, competition.timezone)}"
             yield f"{planned} will replace it, unless you take that away{instead}."
@@ -154,13 +138,13 @@ class StartRun(Step[RunQueued]):
         require_can_queue(session, competition)
         size_of(competition, self.request)
         self._differences(competition)
+        self._left_out(session, competition)
         if self.request.unranked or competition.draft:
-            self._left_out(session, competition)
             what = "an unranked run" if self.request.unranked else "a rehearsal"
             return Preview(action=f"Start {what}", notes=["Only staff see it, and it changes no student's grade."])
         return Preview(
             action="Play the final" if self.request.final else "Start a run",
-            touched=list(self._touched(session, competition)),
+            touched=list(self._final_field(session, competition)) if self.request.final else [],
             notes=list(self._notes(session, competition)),
         )
 

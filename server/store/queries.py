@@ -26,3 +26,18 @@ def places_of(session: Session, run_id: int) -> list[Place]:
 
 def frozen_run(session: Session, competition_id: int) -> Run | None:
     return session.scalar(select(Run).where(finished_in(competition_id), Run.frozen))
+
+
+def graded_run(session: Session, competition_id: int) -> Run | None:
+    return session.scalar(select(Run).where(Run.competition_id == competition_id, Run.graded))
+
+
+def newest_final(session: Session, competition_id: int) -> Run | None:
+    return session.scalar(select(Run).where(finished_in(competition_id), Run.final).order_by(Run.id.desc()).limit(1))
+
+
+def original_run(session: Session, run: Run) -> Run:
+    """The run whose versions it plays, which is itself unless it is a rerun."""
+    while run.rerun_of:
+        run = session.get_one(Run, run.rerun_of)
+    return run

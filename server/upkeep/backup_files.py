@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from server.course.access.tokens import Caller
 from server.course.errors import NotFound
 from server.course.jobs import Attempt, queue_job, unfinished_jobs
-from server.course.steps import Step
+from server.course.steps import GradeNeutralStep
 from server.store.database import Database
 from server.store.models import Job, now
 from server.upkeep.backup import write_backup
@@ -25,7 +25,7 @@ _KEPT_AFTER_DOWNLOAD = 3.0  # seconds, in which anyone who joined the job opens 
 
 
 @dataclass(frozen=True)
-class TakeBackup(Step[int]):
+class TakeBackup(GradeNeutralStep[int]):
     """Queue a backup. The step's result is the job's id."""
 
     folder: str

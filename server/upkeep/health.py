@@ -7,6 +7,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
+from server.course.calendar.finals import failed_finals, owed_final
 from server.results.usage import latest_overrun
 from server.schedule.queue import run_with_status, trials_awaited
 from server.schedule.scheduler import Scheduler
@@ -24,6 +25,12 @@ _TRIED = Submission.output != ""
 
 def schedule_problem(session: Session) -> str | None:
     """Judged from the database alone, so it holds whichever server is asked."""
+    unfinished = select(Competition).where(Competition.final_unfinished, ~Competition.being_removed)
+    for competition in session.scalars(unfinished).all():
+        if failed := failed_finals(session, competition):
+            name, note = competition.name, failed[0].note
+            remedy = "it is tried again by itself" if owed_final(session, competition) else "play another"
+            return f"the final of {name} failed ({note}); {remedy}, or cancel it{by_command(f'admin cancel {name}')}"
     for competition in session.scalars(select(Competition).where(~Competition.closed, ~Competition.draft)):
         if competition.next_slot and now() - competition.next_slot > _LATE:
             due = time_in(competition.next_slot, competition.timezone)
@@ -40,7 +47,7 @@ def schedule_problem(session: Session) -> str | None:
             if run.status == "running" and run.progressed_at and now() - run.progressed_at > _STALLED:
                 return f"run {run.id} of {competition.name} has stored no game for 15 minutes"
         ended = next((run for run in latest if run.status != "running"), None)
-        if ended and ended.status == "failed":
+        if ended and ended.status == "failed" and not ended.final:
             return f"the last run of {competition.name} failed: {ended.note}"
         if late := latest_overrun(session, competition.id):
             command = by_command(f"admin failing {competition.name}")

@@ -10,7 +10,7 @@ from agent_sdk.core.text import count
 from server.course.access.tokens import Caller
 from server.course.competitions import get_competition, list_competitions
 from server.course.jobs import Attempt, queue_job, unfinished_jobs
-from server.course.steps import Step
+from server.course.steps import GradeNeutralStep
 from server.results.leaderboard import leading_run
 from server.store.database import Database
 from server.store.models import ACTIVE, Feedback, PackedDeal, Run, StoredGame, now
@@ -18,7 +18,7 @@ from server.store.scores import count_games
 from server.wire.steps import Preview
 from server.wire.upkeep import Pruned, PruneRequest
 
-_PRUNABLE = Run.status.not_in(ACTIVE) & ~Run.frozen & ~Run.final
+_PRUNABLE = Run.status.not_in(ACTIVE) & ~Run.frozen & ~Run.final & ~Run.graded
 
 
 def _older_than(days: float) -> Select[int]:
@@ -49,7 +49,7 @@ def prune_expired(database: Database) -> bool:
 
 
 @dataclass(frozen=True)
-class Prune(Step[Pruned]):
+class Prune(GradeNeutralStep[Pruned]):
     request: PruneRequest
 
     def _runs(self, session: Session) -> list[int]:
@@ -66,7 +66,7 @@ class Prune(Step[Pruned]):
         found = self.counted(session)
         notes = [
             f"The records and output of {count(found.games, 'game')} in {count(found.runs, 'run')} go for good.",
-            "Standings and submissions stay, and so does all of a final or a frozen run.",
+            "Standings and submissions stay, and so does all of a final, a frozen run or a graded run.",
         ]
         return Preview(action="Prune old games", notes=notes, irreversible=True)
 

@@ -11,19 +11,20 @@ from server.store.models import now
 from server.wire.competitions import CompetitionInfo, Limits
 from server.wire.materials import STARTER_FILE
 from server.wire.times import time_in
+from server.wire.windows import Window
 
 
 class HowToEnter:
     def __init__(self, competition: CompetitionInfo, extension: datetime | None = None) -> None:
         self._competition, self._kind = competition, kind_or_default(competition.game.kind)
         self._uploads = competition.entry == "upload"
-        self._deadline = extension or competition.deadline
+        window = Window.of(competition, [extension])
+        self._deadline = window.due
         self._whose = "Your extended deadline" if extension else "The deadline"
-        self.passed = self._deadline is not None and self._deadline < now()
-        self.takes_late = self.passed and competition.late_until is not None and now() <= competition.late_until
-        self.open = not (
-            competition.closed or competition.problem or (self._uploads and self.passed and not self.takes_late)
-        )
+        self.passed = window.is_past_due(now())
+        self.takes_late = self.passed and window.is_open(now())
+        in_time = window.is_open(now()) or competition.keep_playing or not self._uploads
+        self.open = in_time and not (competition.closed or competition.problem)
 
     @property
     def summary(self) -> str:
@@ -51,6 +52,10 @@ class HowToEnter:
         ]
         if self._deadline and it.late_until and it.late_until > max(self._deadline, now()):
             told.append(f"Late uploads are taken until {time_in(it.late_until, it.timezone)}.")
+        if self._deadline and it.keep_playing:
+            told.append("Runs and uploads go on after your time is up, but those uploads aren't graded.")
+        if it.planned_final_begun:
+            return " ".join(told)
         if isinstance(it.final_at, datetime):
             told.append(f"The final is at {time_in(it.final_at, it.timezone)}.")
         elif it.final_at:

@@ -15,6 +15,7 @@ from server.course.competitions import get_competition, list_competitions
 from server.course.errors import Checks
 from server.course.teams import entrant_meant
 from server.course.uploads import submissions
+from server.grades.showing import status_for
 from server.ids import Id
 from server.play.keeping import FEEDBACK_GAMES
 from server.results.entry import entrant_status
@@ -39,7 +40,7 @@ def own_page(visitor: TheVisitor) -> Response:
         return redirect(visitor.request, "staff")
     with visitor.arena.database.read() as session:
         statuses = [
-            entrant_status(session, each.name, caller.entrants[each.name].entrant_id)
+            entrant_status(session, each.name, caller.entrants[each.name].entrant_id, caller.login)
             for each in list_competitions(session)
             if each.name in caller.entrants
         ]
@@ -51,7 +52,7 @@ def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Respon
     with visitor.arena.database.read() as session:
         caller, competition = visitor.signed_in(), get_competition(session, name)
         entrant_id = entrant_meant(session, caller, competition, login).id
-        entry = entrant_status(session, name, entrant_id)
+        entry = status_for(session, caller, name, login)
         played = entry.version_played and submissions.get_submission(
             session, competition, entrant_id, entry.version_played
         )

@@ -16,9 +16,11 @@ from agent_sdk.core.text import show
 from agent_sdk.tournament.dealing import Dealing
 from server.wire.materials import GameSource
 from server.wire.reply import Reply
+from server.wire.rubric import Rubric
 from server.wire.times import read_deadline, read_moment
 
 Entry = Literal["live", "upload"]
+Release = Literal["manual", "auto"]
 HOURLY = "0 * * * *"
 MAX_GAMES_EACH = 100_000
 MAX_MINUTES = 10_080
@@ -92,6 +94,10 @@ class CompetitionChange(Sized):
     final_at: datetime | Literal["deadline"] | None = Field(
         None, description="When the final starts by itself; `deadline` waits for every extension and late upload."
     )
+    keep_playing: bool = Field(
+        False, description="Runs and uploads go on after the deadline, ungraded, and the final freezes nothing."
+    )
+    release: Release = Field("manual", description="With `auto`, the first release of grades follows the final.")
     closed: bool = False
     keep_days: float | None = Field(None, ge=0, le=36_500, description="Prune games older than this. Null keeps all.")
     extra_minutes: float | None = Field(
@@ -141,7 +147,11 @@ class CompetitionInfo(Reply):
     opens: datetime | Literal["never"] | None = Field(None, description="Null unless it is a draft.")
     deadline: datetime | None
     late_until: datetime | None = None
-    final_at: datetime | Literal["deadline"] | None = Field(None, description="Null once the final has been queued.")
+    final_at: datetime | Literal["deadline"] | None = None
+    planned_final_begun: bool = Field(False, description="Whether the first final that `final_at` calls for has.")
+    keep_playing: bool = False
+    release: Release = "manual"
+    rubric: Rubric | None = None
     closed: bool
     keep_days: float | None = None
     extra_minutes: float = Field(0, description="The most time for extra deals after each run.")
@@ -157,7 +167,11 @@ class CompetitionSaved(CompetitionInfo):
 
 
 class ExtensionRequest(Request):
-    login: str = Field(max_length=254, description="A student's login. An entrant's id stands for all its members.")
+    login: str | None = Field(
+        None, max_length=254, description="A student's login. An entrant's id stands for all its members."
+    )
+    logins: list[str] = Field([], max_length=10_000, description="Several of these.")
+    section: str | None = Field(None, max_length=200, description="All students of a section of the roster.")
     until: datetime | None = Field(description="In the competition's zone if it has no offset. Null removes it.")
 
     @field_validator("until", mode="before")
@@ -175,4 +189,6 @@ class ExtensionInfo(Reply):
 
 
 class Extended(ExtensionInfo):
+    """For several students, `id` is that of the first one's entrant."""
+
     notes: list[str] = Field(description="What was done, and anything that stands in its way.")

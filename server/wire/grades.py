@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from agent_sdk.client.wire import Request
 from agent_sdk.core.documents.sheets import to_csv
 from server.wire.reply import Reply
+from server.wire.rubric import MAX_POINTS
 from server.wire.runs import Usage
 from server.wire.submissions import GameFeedback
 
@@ -51,7 +52,6 @@ class Troubles(Reply):
     overrun: Overrun | None = Field(None, description="Of the run asked for, or else of the latest.")
 
 
-MAX_POINTS = 1_000_000
 AGAINST = ("difference", "margin", "verdict")
 
 
@@ -92,6 +92,7 @@ class Grade(Reply):
 
 class Gradebook(Reply):
     run: int
+    graded: bool = Field(False, description="Whether that is the graded run.")
     entrants: list[Grade]
     columns: list[str] = Field(list(Grade.model_fields), description="The order of the CSV's columns.")
     baselines: list[str] = Field([], description="The names of those that played in the run.")
@@ -104,7 +105,9 @@ class FillRequest(Request):
     text: str = Field(description="A gradebook, as Canvas, Moodle or Brightspace exports it in CSV.")
     filename: str = Field("the gradebook", description="For messages.")
     column: str = Field(max_length=255, description="The title of the column to fill. It is added if it is new.")
-    value: str = Field(max_length=255, description="mean, lead, rank or beats:BASELINE.")
+    value: str | None = Field(
+        None, max_length=255, description="mean, lead, rank or beats:BASELINE. Without it, the released points."
+    )
     points: float | None = Field(
         None, gt=0, le=MAX_POINTS, description="What the column is out of, and what beating the baseline earns."
     )
@@ -120,14 +123,25 @@ class FillRequest(Request):
 
 
 class Filled(Reply):
-    run: int
+    run: int | None = Field(description="Null for released points.")
     column: str = Field(description="Its whole title.")
     filled: int = Field(description="How many cells.")
-    not_played: list[str] = Field(description="Logins that are in the file and weren't in the run. They get no row.")
+    not_played: list[str] = Field(
+        description="Logins in the file that weren't in the run, or have no released grade. They get no row."
+    )
     only_in_file: list[str]
     only_in_arena: list[str]
     notes: list[str]
     text: str = Field(description="The new file. Save it as UTF-8.")
+
+    @property
+    def source(self) -> str:
+        return "the released grades" if self.run is None else f"run {self.run}"
+
+    @property
+    def absent(self) -> str:
+        """A title for `not_played`."""
+        return "No released grade, so left out" if self.run is None else "Didn't play, so left out"
 
 
 class CodeFolder(Reply):

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from agent_sdk.client.wire import Request
 from server.wire.reply import Reply
+from server.wire.rubric import Rubric
 
 MAX_CHARACTERS = 200_000
 STARTER_FILE = "my_agent.py"
@@ -26,6 +27,7 @@ class Materials(Reply):
     starter: str | None = Field(description="Staff's own, or else the game's, if it has one.")
     own_starter: bool = Field(description="Whether the starter is staff's.")
     handout: str | None = Field(description="In Markdown.")
+    rubric: Rubric | None = None
 
 
 class MaterialsChange(Request):
@@ -33,3 +35,4 @@ class MaterialsChange(Request):
 
     handout: str | None = Field(None, max_length=MAX_CHARACTERS, description="In Markdown.")
     starter: str | None = Field(None, max_length=MAX_CHARACTERS, description="In Python. The server never runs it.")
+    rubric: str | None = Field(None, max_length=MAX_CHARACTERS, description="In TOML.")

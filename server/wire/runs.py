@@ -23,7 +23,7 @@ class RunRequest(Sized):
     seed: int | None = Field(None, description="Mixed with the competition's secret key. Random by default.")
     final: bool = Field(
         False,
-        description="Play ten times the usual size, after every upload's trial, and freeze the leaderboard at it.",
+        description="Play the graded versions at ten times the usual size, after every upload's trial, for the grades.",
     )
     without: list[str] = Field([], max_length=1000, description="Logins whose entrants are left out.")
     unranked: bool = Field(False, description="Only staff see it, and it changes no table and no grade.")
@@ -38,6 +38,7 @@ class RunInfo(Reply):
     slot: datetime | None = Field(description="When the schedule called for it; null if staff did.")
     final: bool
     frozen: bool
+    graded: bool = Field(False, description="Whether the grades come from it.")
     unranked: bool = Field(False, description="Only staff see such a run.")
     dealing: str
     games: int = Field(0, description="Each, or passes: what repeats the run. With `minutes`, 0 until it finishes.")

@@ -37,7 +37,8 @@ class Preview(Reply):
     touched: list[Touch] = Field([])
     notes: list[str] = Field([])
     details: list[Section] = Field([], description="Lists and tables to check.")
-    irreversible: bool = Field(False, description="Whether it removes something for good.")
+    irreversible: bool = Field(False, description="Whether it can't be taken back.")
+    affects_grades: bool = Field(False, description="Whether it changes draft grades, or makes a final due.")
 
     @computed_field(description="Whether staff are asked before it is done.")  # type: ignore[prop-decorator]
     @property

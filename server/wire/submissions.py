@@ -10,8 +10,10 @@ from agent_sdk.tournament.standings import Standing
 from server.wire.competitions import (
     CompetitionInfo,
 )
+from server.wire.grading import Forecast, ReleasedGrade
 from server.wire.reply import Reply
 from server.wire.runs import AgainstBaseline, Pooled, RunInfo, Usage
+from server.wire.times import how_late
 
 Verdict = Literal["pending", "accepted", "rejected"]
 MOVED_DURING_TRIAL = (
@@ -25,11 +27,20 @@ class SubmissionInfo(Reply):
     name: str | None = Field(description="The agent's, once a trial has loaded it.")
     verdict: Verdict
     playing: bool = Field(description="Whether the next run takes this version.")
+    graded: bool = Field(False, description="Whether a final takes this version.")
+    after_window: bool = Field(False, description="Whether it came after the entrant's window, and so isn't graded.")
     submitted_at: datetime
     late_minutes: int = Field(0, description="How long after the entrant's own deadline it was sent.")
     sent_by: str | None = Field(None, description="The login of who sent it, if that is known.")
     fault: Fault | None = Field(description="Why it was rejected.")
     output: str = Field(description="What it printed in a trial game.")
+
+    def remarks(self) -> list[str]:
+        """How it stands for the grade, where that differs from the usual."""
+        if self.after_window:
+            return ["not graded"]
+        late = [how_late(self.late_minutes)] if self.late_minutes else []
+        return [*(["graded" if self.graded else "not graded"] if self.graded != self.playing else []), *late]
 
 
 class BaselineInfo(SubmissionInfo):
@@ -47,7 +58,7 @@ class Status(Reply):
     competition: CompetitionInfo
     id: str = Field(description="The entrant's id in the standings.")
     extension: datetime | None = Field(None, description="The entrant's own deadline, if staff have given it longer.")
-    late_warning: str | None = Field(None, description="Set while an upload would be taken, but as late.")
+    late_warning: str | None = Field(None, description="Set while an upload would be taken, but as late or ungraded.")
     versions: list[SubmissionInfo] = Field(description="Newest first.")
     run: RunInfo | None = Field(description="The run that the leaderboard shows.")
     entrants: int = Field(description="How many that run ranked, bots included.")
@@ -58,6 +69,8 @@ class Status(Reply):
     baselines: list[AgainstBaseline] = Field([], description="In the run that the leaderboard shows.")
     feedback: list[GameFeedback] = Field(description="From its first few games with a fault, then with output.")
     usage: Usage | None = Field(None, description="Its time and memory in that run.")
+    grade: ReleasedGrade | None = Field(None, description="The student's own. Null until it is released.")
+    forecast: Forecast | None = Field(None, description="Until then, if there is a rubric.")
 
 
 class Library(Reply):

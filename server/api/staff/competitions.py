@@ -31,7 +31,7 @@ from server.wire.upkeep import LoggedAction
 
 router = APIRouter(tags=["staff"])
 
-WhichRun = Annotated[int | None, Query(ge=1, le=MAX_ID, description="A finished run, in place of the latest.")]
+WhichRun = Annotated[int | None, Query(ge=1, le=MAX_ID, description="A finished run, in place of the usual one.")]
 
 
 @router.post("/competitions", status_code=201)
@@ -54,7 +54,7 @@ def list_extensions(name: str, caller: Staff, arena: TheArena) -> list[Extension
 @router.post("/competitions/{name}/extensions")
 @open_to_tas
 def extend(name: str, request: ExtensionRequest, steps: StaffSteps) -> Extended:
-    """Give one student a deadline of their own, or take that away."""
+    """Give students a deadline of their own, or take that away."""
     return steps.carry_out(Extend(name, request))
 
 
@@ -98,7 +98,7 @@ def cancel_runs(
 
 @router.post("/competitions/{name}/freeze")
 def freeze(name: str, steps: StaffSteps, run: WhichRun = None) -> RunInfo:
-    """Hold the leaderboard and the export at a run. Slots are skipped until it is unfrozen."""
+    """Hold the leaderboard at a run, and make it the graded run. Slots are skipped until it is unfrozen."""
     return steps.carry_out(Freeze(name, run))
 
 

@@ -5,12 +5,17 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from server.api.access import Staff, TheArena
+from server.admission import open_to_tas
+from server.api.access import Staff, StaffSteps, TheArena
 from server.api.staff.competitions import WhichRun
 from server.grades.code import list_code, zip_code
 from server.grades.filling import fill_gradebook
+from server.grades.marking import EnterMarks, SetGrade
+from server.grades.releases import ReleaseGrades
+from server.grades.showing import draft_grades
 from server.ids import MAX_ID
 from server.wire.grades import CodeListing, Filled, FillRequest
+from server.wire.grading import DraftGrades, NewMarks, NewOverride, Noted, Released, ReleaseRequest
 
 router = APIRouter(prefix="/competitions/{name}", tags=["staff"])
 
@@ -36,3 +41,29 @@ def download_code(name: str, caller: Staff, arena: TheArena, run: PlayedIn = Non
     """A folder for each entrant, named by login."""
     with arena.database.read() as session:
         return StreamingResponse(zip_code(session, name, run), media_type="application/zip")
+
+
+@router.get("/grades")
+def get_draft_grades(name: str, caller: Staff, arena: TheArena) -> DraftGrades:
+    """Each student's draft grade, and how it differs from the released one."""
+    with arena.database.read() as session:
+        return draft_grades(session, name)
+
+
+@router.post("/grades/marks")
+@open_to_tas
+def enter_marks(name: str, request: NewMarks, steps: StaffSteps) -> Noted:
+    """Give points for parts that staff mark. Each mark goes to the student's whole team."""
+    return steps.carry_out(EnterMarks(name, request.marks))
+
+
+@router.post("/grades/overrides")
+def set_grade(name: str, request: NewOverride, steps: StaffSteps) -> Noted:
+    """Set one student's whole draft grade, or let it follow the rubric again."""
+    return steps.carry_out(SetGrade(name, request))
+
+
+@router.post("/grades/releases")
+def release_grades(name: str, steps: StaffSteps, request: ReleaseRequest | None = None) -> Released:
+    """Store the draft's rows for good, and show each student theirs."""
+    return steps.carry_out(ReleaseGrades(name, request.logins if request else []))

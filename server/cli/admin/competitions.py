@@ -12,7 +12,7 @@ from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import is_code, open_code, read_game_file
-from server.cli.admin.asking import carry_out
+from server.cli.admin.asking import Yes, carry_out
 from server.cli.admin.deadlines import time_from
 from server.cli.admin.sizes import Minutes, Opponents, size_from
 from server.cli.terminal import options, output, remote
@@ -38,6 +38,10 @@ KeepDays = Annotated[str | None, typer.Option(metavar="DAYS|none", help="Prune o
 ExtraMinutes = Annotated[
     float | None,
     typer.Option(metavar="M", min=0, help="The most for extra deals after each run; 15 with a schedule, else 0."),
+]
+KeepPlaying = Annotated[bool | None, typer.Option(help="Runs and uploads go on after the deadline, ungraded.")]
+Releasing = Annotated[
+    str | None, typer.Option(metavar="manual|auto", help="auto: the first release follows the final.")
 ]
 Limit = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help=f"One of {', '.join(Limits.model_fields)}.")]
 
@@ -83,9 +87,9 @@ def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool, *to
     )
 
 
-def _save(method: str, path: str, body: dict[str, Any], as_json: bool) -> None:
+def _save(method: str, path: str, body: dict[str, Any], as_json: bool, yes: bool = False) -> None:
     with remote.connect(staff=True) as course:
-        saved = carry_out(course, CompetitionSaved, method, path, yes=False, json=body)
+        saved = carry_out(course, CompetitionSaved, method, path, yes=yes, json=body)
         playable = not (saved.closed or saved.problem)
         estimate = course.call(Estimate, "POST", f"{competition_path(saved.name)}/estimate") if playable else None
     if estimate is None:
@@ -94,8 +98,8 @@ def _save(method: str, path: str, body: dict[str, Any], as_json: bool) -> None:
         _show([saved], saved.document() | {"estimate": estimate.document()}, as_json, estimate.sentence(), *saved.notes)
 
 
-def _patch(name: str, changes: dict[str, Any], as_json: bool) -> None:
-    _save("PATCH", competition_path(name), changes, as_json)
+def _patch(name: str, changes: dict[str, Any], as_json: bool, yes: bool = False) -> None:
+    _save("PATCH", competition_path(name), changes, as_json, yes)
 
 
 @app.command()
@@ -103,7 +107,7 @@ def create(
     name: options.NameArgument,
     game: Annotated[str | None, typer.Option("--game", metavar="GAME", help=options.GAME_HELP)] = None,
     like: Annotated[
-        str | None, typer.Option(metavar="OTHER", help="Copy its game, settings, limits, baselines and teams.")
+        str | None, typer.Option(metavar="OTHER", help="Copy its game, settings, limits, baselines, rubric and teams.")
     ] = None,
     entry: Annotated[Entry | None, typer.Option(help="Whether agents connect (the default), or are uploaded.")] = None,
     schedule: Schedule = None,
@@ -121,6 +125,8 @@ def create(
     as_json: options.Json = False,
     keep_days: KeepDays = None,
     extra_minutes: ExtraMinutes = None,
+    keep_playing: KeepPlaying = None,
+    release: Releasing = None,
 ) -> None:
     """Create a competition."""
     if not (game or like):
@@ -141,6 +147,8 @@ def create(
         dealing=dealing,
         keep_days=keep_days,
         extra_minutes=extra_minutes,
+        keep_playing=keep_playing,
+        release=release,
     )
     body |= size_from(games, minutes, opponents)
     body |= {"game": Path(game).name, "game_file": read_game_file(game)} if game else {}
@@ -173,8 +181,11 @@ def change(
     as_json: options.Json = False,
     keep_days: KeepDays = None,
     extra_minutes: ExtraMinutes = None,
+    keep_playing: KeepPlaying = None,
+    release: Releasing = None,
+    yes: Yes = False,
 ) -> None:
-    """Change a competition, from its next run on."""
+    """Change a competition's options."""
     given = {
         "schedule": schedule,
         "timezone": timezone,
@@ -185,8 +196,10 @@ def change(
         "dealing": dealing,
         "keep_days": keep_days,
         "extra_minutes": extra_minutes,
+        "keep_playing": keep_playing,
+        "release": release,
     }
-    _patch(name, _changes(settings, limit, **given) | size_from(games, minutes, opponents), as_json)
+    _patch(name, _changes(settings, limit, **given) | size_from(games, minutes, opponents), as_json, yes)
 
 
 @app.command()

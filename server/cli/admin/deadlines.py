@@ -18,19 +18,22 @@ def time_from(text: str) -> str | None:
 
 def extend(
     name: options.NameArgument,
-    login: Annotated[str, typer.Argument(metavar="LOGIN", help="The student. Their team may submit until then too.")],
     until: Annotated[
         str,
         typer.Option(
             metavar="TIME|none", help="Such as '2027-03-03 23:59', in the competition's zone. none removes it."
         ),
     ],
+    logins: Annotated[
+        list[str] | None, typer.Argument(metavar="[LOGIN]...", help="Their teams may submit until then too.")
+    ] = None,
+    section: Annotated[str | None, typer.Option("--section", metavar="SECTION", help="All its students.")] = None,
     yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Give one student longer to submit."""
+    """Give students longer to submit."""
     with remote.connect(staff=True) as course:
-        request = {"login": login, "until": time_from(until)}
+        request = {"logins": logins or [], "section": section, "until": time_from(until)}
         extended = carry_out(course, Extended, "POST", f"{competition_path(name)}/extensions", yes=yes, json=request)
     output.report(as_json, extended, extended.notes[0])
 

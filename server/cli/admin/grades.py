@@ -1,134 +1,121 @@
-"""`arena admin export` and `arena admin download`."""
+"""`arena admin grades`."""
 
-import tempfile
-import zipfile
-from collections.abc import Mapping
-from pathlib import Path
+import math
 from typing import Annotated
 
 import typer
 
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.documents.files import read_text
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count, show
-from server.cli.admin.runs import WhichRun
+from server.cli.admin.asking import Yes, carry_out
 from server.cli.terminal import options, output, remote
-from server.wire.grades import MAX_POINTS, CodeListing, Filled, Gradebook
+from server.wire.grading import DraftGrades, Noted, Released, points_text
 
-_GRADEBOOK_BYTES = 2_000_000
+app = typer.Typer(help="Draft grades, marks and releases.", no_args_is_help=True)
 
-
-def _query(run: int | None) -> str:
-    return "" if run is None else f"?run={run}"
+Login = Annotated[str, typer.Argument(metavar="LOGIN", help="The student.")]
 
 
-def export(
-    name: options.NameArgument,
-    run: WhichRun = None,
-    file: Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")] = None,
-    into: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A gradebook from Canvas, Moodle or Brightspace.")
-    ] = None,
-    column: Annotated[str | None, typer.Option(metavar="TITLE", help="The column to fill, or to add.")] = None,
-    value: Annotated[str | None, typer.Option(help="What goes in it: mean, lead, rank or beats:BASELINE.")] = None,
-    points: Annotated[
-        float | None, typer.Option(metavar="N", help="What the column is out of, and what beating the baseline earns.")
-    ] = None,
-    scale: Annotated[
-        str | None, typer.Option(metavar="LOW:HIGH", help="Map this span of the value onto 0 to the points, and clip.")
-    ] = None,
-    too_close: Annotated[
-        str | None, typer.Option(metavar="pass|fail", help="For those too close to the baseline to call.")
-    ] = None,
-    late_penalty: Annotated[
-        float | None, typer.Option(metavar="PERCENT", min=0, max=100, help="Of their grade, for each day begun late.")
-    ] = None,
-    as_json: options.Json = False,
-) -> None:
-    """Write a gradebook CSV of the run that the leaderboard shows, or fill a column of your course's."""
-    if points is not None and not 0 < points <= MAX_POINTS:
-        raise UsageError(f"--points must be above 0 and at most {MAX_POINTS:,}, not {points:g}")
-    if too_close not in (None, "pass", "fail"):
-        raise UsageError(f"--too-close must be 'pass' or 'fail', not {show(too_close)}")
-    request = {
-        "column": column,
-        "value": value,
-        "points": points,
-        "scale": scale,
-        "too_close": too_close,
-        "late_penalty": late_penalty,
-    }
-    if into and column and value:
-        _fill(name, into, file, run, request, as_json)
-        return
-    if any(each is not None for each in (into, *request.values())):
-        raise UsageError("to fill a gradebook, give all of --into FILE, --column TITLE and --value")
-    with remote.connect(staff=True) as course:
-        book = course.get(Gradebook, f"{competition_path(name)}/gradebook", run=run)
-    if file:
-        file.write_text(book.csv(), encoding="utf-8-sig")  # the mark by which Excel knows UTF-8
-        output.report(as_json, book, f"Wrote run {book.run} to {file}.")
-        return
-    if not as_json:
-        output.notice(f"This is run {book.run}.")
-    output.report_csv(as_json, book, book.csv())
+def _path(name: str, part: str = "") -> str:
+    return f"{competition_path(name)}/grades{part}"
 
 
-def _fill(
-    name: str, into: Path, named: Path | None, run: int | None, request: Mapping[str, object], as_json: bool
-) -> None:
-    text = read_text(into, _GRADEBOOK_BYTES)
-    file = named or into.with_name(f"{into.stem}-filled.csv")
-    if named is None and file.exists():
-        raise UsageError(f"{file} is there already; name the new file with --output")
-    if file.exists() and file.samefile(into):
-        raise UsageError(f"--output must be a new file, so that {into} stays as it was")
-    with remote.connect(staff=True) as course:
-        body = {**request, "text": text, "filename": into.name}
-        filled = course.call(Filled, "POST", f"{competition_path(name)}/gradebook/fill{_query(run)}", json=body)
-    file.write_bytes(filled.text.encode())
-    lists = {
-        "Didn't play, so left out": filled.not_played,
-        f"In {into.name} but not in {name}": filled.only_in_file,
-        f"In {name} but not in {into.name}": filled.only_in_arena,
-    }
-    output.report(
-        as_json,
-        {key: each for key, each in filled.document().items() if key != "text"} | {"output": str(file)},
-        f"Wrote {file}, with {count(filled.filled, 'grade')} from run {filled.run} in the column {filled.column}.",
-        *filled.notes,
-        *("\n  ".join([f"{title}:", *who]) for title, who in lists.items() if who),
-    )
+def _points(typed: str) -> float | None:
+    if typed.strip().lower() == "none":
+        return None
+    try:
+        points = float(typed)
+    except ValueError:
+        points = math.nan
+    if not 0 <= points < math.inf:
+        raise UsageError(f"the points must be a number of 0 or more, such as 1.5, or none; not {show(typed)}")
+    return points
 
 
-def download(
-    name: options.NameArgument,
-    folder: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new or empty folder.")],
-    run: Annotated[
-        int | None, typer.Option(metavar="ID", help="The versions that played in a run, in place of today's.")
-    ] = None,
-    as_json: options.Json = False,
-) -> None:
-    """Write each entrant's code into a folder named by login, for JPlag or MOSS, and list those that are the same."""
-    if folder.exists() and any(folder.iterdir()):
-        raise UsageError(f"{folder} is not empty; name a new folder, so that old code isn't mixed in")
-    path = f"{competition_path(name)}/code"
-    with remote.connect(staff=True) as course, tempfile.TemporaryDirectory() as scratch:
-        listing = course.call(CodeListing, "GET", path + _query(run), timeout=None)
-        packed = Path(scratch, "code.zip")
-        course.client.download("GET", f"{path}.zip{_query(run)}", packed)
-        with zipfile.ZipFile(packed) as archive:
-            archive.extractall(folder)
-    which = "the versions that would play now" if run is None else f"the versions that played in run {run}"
-    teams: list[list[Cell]] = [
-        [each.folder, ", ".join(each.logins)] for each in listing.entrants if len(each.logins) > 1
+def _cell(points: float | None) -> str:
+    return "-" if points is None else points_text(points)
+
+
+def _sections(draft: DraftGrades) -> list[Section]:
+    parts = draft.rows[0].parts if draft.rows else []
+    rows: list[list[Cell]] = [
+        [
+            row.login,
+            _cell(row.points),
+            " + ".join(_cell(part.points) for part in row.parts),
+            count(row.late_days, "day") if row.late_days else "",
+            row.version,
+            _cell(row.released_points),
+        ]
+        for row in draft.rows
     ]
-    output.report(
-        as_json,
-        listing,
-        f"Wrote {count(len(listing.entrants), 'folder')} to {folder}: {which}.\n",
-        *([Section("Teams", ["Folder", "Members"], teams)] if teams else []),
-        Section("The same but for comments and layout", notes=[", ".join(each) for each in listing.same] or ["None."]),
-    )
+    title = f"Draft grades of {draft.competition}" + (f", from run {draft.run}" if draft.run else "")
+    legend = [f"The parts, in order: {'; '.join(f'{part.name} ({part.out_of:g})' for part in parts)}."] if parts else []
+    columns = [
+        "Login",
+        f"Points of {draft.out_of:g}" if draft.out_of else "Points",
+        "Parts",
+        "Late",
+        "Version",
+        "Released",
+    ]
+    changes = [f"{row.login}: {row.change}." for row in draft.rows if row.change and row.released_points is not None]
+    notes = [f"{row.login}: {' '.join(row.notes)}" for row in draft.rows if row.notes]
+    more = [Section("Notes", notes=notes), Section("Since the release", notes=changes), Section("", notes=draft.notes)]
+    return [Section(title, columns, rows, legend), *(each for each in more if each.notes)]
+
+
+@app.command("show")
+def show_draft(name: options.NameArgument, as_json: options.Json = False) -> None:
+    """Show each student's draft grade, and how it differs from what was released."""
+    with remote.connect(staff=True) as course:
+        draft = course.get(DraftGrades, _path(name))
+    output.report(as_json, draft, *_sections(draft))
+
+
+@app.command()
+def mark(
+    name: options.NameArgument,
+    login: Login,
+    part: Annotated[str, typer.Option("--part", metavar="PART", help="A part of the rubric whose rule is marked.")],
+    points: Annotated[str, typer.Option(metavar="N|none", help="none takes the mark away.")],
+    comment: Annotated[str, typer.Option(metavar="TEXT", help="The students read it, once it is released.")] = "",
+    as_json: options.Json = False,
+) -> None:
+    """Give a student's team its points for a marked part."""
+    body = {"marks": [{"login": login, "part": part, "points": _points(points), "comment": comment}]}
+    with remote.connect(staff=True) as course:
+        done = course.call(Noted, "POST", _path(name, "/marks"), json=body)
+    output.report(as_json, done, *done.notes)
+
+
+@app.command("set")
+def set_grade(
+    name: options.NameArgument,
+    login: Login,
+    points: Annotated[str, typer.Argument(metavar="POINTS|none", help="none lets it follow the rubric again.")],
+    why: Annotated[str, typer.Option(metavar="TEXT", help="The student reads it, once it is released.")] = "",
+    yes: Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Set one student's whole grade, in place of the parts and the lateness."""
+    body = {"login": login, "points": _points(points), "why": why}
+    with remote.connect(staff=True) as course:
+        done = carry_out(course, Noted, "POST", _path(name, "/overrides"), yes=yes, json=body)
+    output.report(as_json, done, done.notes[0])
+
+
+@app.command()
+def release(
+    name: options.NameArgument,
+    logins: Annotated[list[str] | None, typer.Argument(metavar="[LOGIN]...", help="Only these students.")] = None,
+    yes: Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Store the draft grades for good, and show each student theirs."""
+    with remote.connect(staff=True) as course:
+        done = carry_out(course, Released, "POST", _path(name, "/releases"), yes=yes, json={"logins": logins or []})
+    left_out = [f"Left out: {', '.join(done.left_out)}."] if done.left_out else []
+    output.report(as_json, done, done.notes[0], *left_out)

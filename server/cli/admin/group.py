@@ -2,7 +2,18 @@
 
 import typer
 
-from server.cli.admin import baselines, competitions, deadlines, grades, invitations, materials, people, reports, runs
+from server.cli.admin import (
+    baselines,
+    competitions,
+    deadlines,
+    exports,
+    grades,
+    invitations,
+    materials,
+    people,
+    reports,
+    runs,
+)
 from server.cli.admin.upkeep import backups, ending, jobs
 
 app = typer.Typer(help="Staff work, over HTTP.", no_args_is_help=True)
@@ -19,8 +30,8 @@ for command in (
     deadlines.extend,
     deadlines.extensions,
     reports.failing,
-    grades.export,
-    grades.download,
+    exports.export,
+    exports.download,
     reports.log,
     invitations.invite,
     invitations.mail,
@@ -35,6 +46,7 @@ competitions.app.command()(ending.delete)
 people.entrant.command()(ending.erase)
 app.add_typer(competitions.app, name="competition")
 app.add_typer(baselines.app, name="baseline")
+app.add_typer(grades.app, name="grades")
 app.add_typer(people.entrant, name="entrant")
 app.add_typer(people.roster, name="roster")
 people.token.command()(invitations.reissue)

@@ -11,7 +11,7 @@ from agent_sdk.core.documents.files import read_text
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
-from server.cli.admin.asking import carry_out
+from server.cli.admin.asking import Yes, carry_out
 from server.cli.terminal import options, output, remote
 from server.wire.materials import MAX_CHARACTERS, Materials
 
@@ -19,6 +19,7 @@ from server.wire.materials import MAX_CHARACTERS, Materials
 class Part(StrEnum):
     handout = "handout"
     starter = "starter"
+    rubric = "rubric"
 
 
 def _section(it: Materials) -> Section:
@@ -28,6 +29,7 @@ def _section(it: Materials) -> Section:
         ["Game", (source.file or source.install or f"the package {source.package}") if source else "built in"],
         ["Starter", f"{whose}, {count(len(it.starter.splitlines()), 'line')}" if it.starter else "none"],
         ["Handout", count(len(it.handout.splitlines()), "line") if it.handout else "none"],
+        ["Rubric", f"{count(len(it.rubric.parts), 'part')}, out of {it.rubric.out_of:g}" if it.rubric else "none"],
     ]
     return Section(f"Materials of {it.competition}", ["Part", "Students get"], rows)
 
@@ -36,11 +38,13 @@ def attach(
     name: options.NameArgument,
     handout: Annotated[Path | None, typer.Option(metavar="FILE.md", help="A handout, in Markdown.")] = None,
     starter: Annotated[Path | None, typer.Option(metavar="FILE.py", help="A starter, in place of the game's.")] = None,
-    remove: Annotated[list[Part] | None, typer.Option(help="Take one away. Repeat for both.")] = None,
+    rubric: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="The parts of the grade.")] = None,
+    remove: Annotated[list[Part] | None, typer.Option(help="Take one away. Repeat for more.")] = None,
+    yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Give students a handout, or your own starter. With no option, show what they get."""
-    files = {Part.handout: handout, Part.starter: starter}
+    """Give students a handout, a rubric or your own starter. With no option, show what they get."""
+    files = {Part.handout: handout, Part.starter: starter, Part.rubric: rubric}
     change: dict[str, str | None] = {part: read_text(file, MAX_CHARACTERS) for part, file in files.items() if file}
     for part in remove or ():
         if files[part]:
@@ -49,7 +53,7 @@ def attach(
     path = f"{competition_path(name)}/materials"
     with remote.connect(staff=True) as course:
         if change:
-            materials = carry_out(course, Materials, "PATCH", path, yes=False, json=change)
+            materials = carry_out(course, Materials, "PATCH", path, yes=yes, json=change)
         else:
             materials = course.get(Materials, path)
     output.report(as_json, materials, _section(materials))

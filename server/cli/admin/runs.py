@@ -43,8 +43,10 @@ def _follow(course: remote.Course, started: RunQueued, wait: bool, as_json: bool
     if ended.unranked:
         return
     if leading and leading.frozen:
-        output.notice(f"The leaderboard and the export stay at run {leading.id} until `arena admin unfreeze {name}`.")
-    if leading and leading.id != ended.id:
+        output.notice(f"The leaderboard stays at run {leading.id} until `arena admin unfreeze {name}`.")
+    if ended.graded:
+        output.notice(f"It is the graded run. See the draft grades: arena admin grades show {name}")
+    elif leading and leading.id != ended.id:
         output.notice(f"To grade by this run: arena admin freeze {name} --run {ended.id}")
 
 
@@ -77,7 +79,7 @@ def final(
     yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Play a final, by default with ten times the usual games or minutes, and freeze the leaderboard at it."""
+    """Play a final, by default with ten times the usual games or minutes. It becomes the graded run."""
     request = {"seed": seed, **size_from(games, minutes, opponents), "without": without or []}
     _start(name, request | {"final": True}, yes, wait, as_json)
 
@@ -96,21 +98,19 @@ def rerun(
 def cancel(
     name: options.NameArgument,
     run: Annotated[int | None, typer.Option(metavar="ID", help="Only this one.")] = None,
+    yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
     """Stop the run that is going on, and any that waits. The leaderboard stays as it is."""
     with remote.connect(staff=True) as course:
-        cancelled = course.call_list(
-            RunInfo, "POST", f"{competition_path(name)}/cancel", params={} if run is None else {"run": run}
-        )
-    document = {"runs": [each.document() for each in cancelled]}
-    output.report(
-        as_json, document, *(f"Run {each.id}{', the final,' if each.final else ''} is cancelled." for each in cancelled)
-    )
+        path, which = f"{competition_path(name)}/cancel", {} if run is None else {"run": run}
+        cancelled = [course.read(RunInfo, each) for each in send_step(course, "POST", path, yes=yes, params=which)]
+    told = [f"Run {each.id}{', the final,' if each.final else ''} is cancelled." for each in cancelled]
+    output.report(as_json, {"runs": [each.document() for each in cancelled]}, *told or ["The final is cancelled."])
 
 
 def freeze(name: options.NameArgument, run: WhichRun = None, yes: Yes = False, as_json: options.Json = False) -> None:
-    """Hold the leaderboard and the export at a run. Slots are skipped meanwhile."""
+    """Hold the leaderboard at a run, and make it the graded run. Slots are skipped meanwhile."""
     with remote.connect(staff=True) as course:
         which = {} if run is None else {"run": run}
         frozen = carry_out(course, RunInfo, "POST", f"{competition_path(name)}/freeze", yes=yes, params=which)
@@ -118,7 +118,7 @@ def freeze(name: options.NameArgument, run: WhichRun = None, yes: Yes = False, a
 
 
 def unfreeze(name: options.NameArgument, yes: Yes = False, as_json: options.Json = False) -> None:
-    """Let the leaderboard follow the latest run again."""
+    """Let the leaderboard follow the latest run again. The graded run stays."""
     with remote.connect(staff=True) as course:
         send_step(course, "DELETE", f"{competition_path(name)}/freeze", yes=yes)
     output.report(as_json, {"competition": name, "frozen": False}, f"{name} follows its latest run again.")
@@ -168,7 +168,9 @@ def runs(
         [
             str(each.id),
             output.when(each.slot or each.started_at, zone),
-            ", ".join([each.status, *(mark for mark in ("final", "frozen", "unranked") if getattr(each, mark))]),
+            ", ".join(
+                [each.status, *(mark for mark in ("final", "graded", "frozen", "unranked") if getattr(each, mark))]
+            ),
             f"{each.played} / {each.total}",
             each.note or "",
         ]

@@ -10,7 +10,7 @@ from server.course.access.invitations import address_of
 from server.course.access.tokens import ADMIN, Caller, sign_out
 from server.course.errors import Forbidden, Refusal
 from server.course.people import person_info
-from server.course.steps import Step
+from server.course.steps import GradeNeutralStep
 from server.course.teams import get_person
 from server.store.models import Person
 from server.wire.people import PersonInfo
@@ -65,7 +65,7 @@ def unlink(session: Session, person: Person) -> None:
 
 
 @dataclass(frozen=True)
-class Unlink(Step[PersonInfo]):
+class Unlink(GradeNeutralStep[PersonInfo]):
     login: str
 
     def preview(self, session: Session) -> Preview:

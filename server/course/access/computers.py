@@ -13,7 +13,7 @@ from agent_sdk.core.text import one_line
 from server.course.access.sign_ins import SignIns
 from server.course.access.tokens import Caller, hash_token, new_token
 from server.course.errors import NotFound
-from server.course.steps import Step
+from server.course.steps import GradeNeutralStep
 from server.store.models import SignIn, now
 from server.wire.access import Computer, LoginCode
 from server.wire.steps import Preview
@@ -33,7 +33,7 @@ def new_login_code(session: Session, name: str, address: str) -> LoginCode:
 
 
 @dataclass(frozen=True)
-class ConfirmCode(Step[str]):
+class ConfirmCode(GradeNeutralStep[str]):
     """Returns the computer's name."""
 
     sign_ins: SignIns

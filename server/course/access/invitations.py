@@ -11,7 +11,7 @@ from server.config import Config
 from server.course.access import mail
 from server.course.access.tokens import Caller, cancel_links, hash_token, issue_token, sign_out
 from server.course.errors import NotFound
-from server.course.steps import Step
+from server.course.steps import GradeNeutralStep
 from server.course.teams import get_person
 from server.store.models import Invitation, Letter, Person, now
 from server.wire.access import Invited, InviteRequest, Unsent
@@ -62,7 +62,7 @@ def queue_letter(session: Session, person: Person) -> None:
 
 
 @dataclass(frozen=True)
-class Invite(Step[Invited]):
+class Invite(GradeNeutralStep[Invited]):
     """Queues the letters. Its `invited` are those who are to get one; `MailQueue.follow` tells who did."""
 
     request: InviteRequest

@@ -9,7 +9,7 @@ from server.course.access.invitations import address_of, admitted_students
 from server.course.access.roles import require_another_instructor
 from server.course.access.tokens import Caller, cancel_links, issue_token, sign_out
 from server.course.people import issued_to, person_info
-from server.course.steps import Step
+from server.course.steps import GradeNeutralStep
 from server.course.teams import get_person
 from server.store.models import Person
 from server.wire.access import Reissued
@@ -24,7 +24,7 @@ def _signed_out(*people: Person) -> list[Touch]:
 
 
 @dataclass(frozen=True)
-class ResetToken(Step[Issued]):
+class ResetToken(GradeNeutralStep[Issued]):
     login: str
 
     def check_caller(self, session: Session, caller: Caller) -> None:
@@ -47,7 +47,7 @@ class ResetToken(Step[Issued]):
 
 
 @dataclass(frozen=True)
-class RevokeToken(Step[PersonInfo]):
+class RevokeToken(GradeNeutralStep[PersonInfo]):
     login: str
     other_way_in: bool
     """Whether the server has an instructor's token of its own, in ARENA_ADMIN_TOKEN."""
@@ -81,7 +81,7 @@ def _row(person: Person, token: str | None) -> Reissued:
     return Reissued(login=person.login, token=token, team=team, name=person.real_name, email=address_of(person))
 
 
-class ReissueTokens(Step[list[Reissued]]):
+class ReissueTokens(GradeNeutralStep[list[Reissued]]):
     """Every student's token that was never used."""
 
     def preview(self, session: Session) -> Preview:

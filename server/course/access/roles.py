@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from server.course.access.tokens import Caller, instructors_with_tokens
 from server.course.errors import Refusal
 from server.course.people import person_info
-from server.course.steps import Step
+from server.course.steps import GradeNeutralStep
 from server.course.teams import get_person
 from server.store.models import Person
 from server.wire.people import ROLE_NAMES, PersonInfo, Role
@@ -29,7 +29,7 @@ def require_another_instructor(session: Session, person: Person, *, other_way_in
 
 
 @dataclass(frozen=True)
-class ChangeRole(Step[PersonInfo]):
+class ChangeRole(GradeNeutralStep[PersonInfo]):
     """Their token stays, and has the new role at once."""
 
     login: str

@@ -131,6 +131,10 @@ class Caller:
         session.add(StaffAction(login=self.login, action=action))
 
 
+CALENDAR = Caller("(calendar)", staff=True)
+"""Who the staff log says did what happens by itself. No login has brackets."""
+
+
 def _staff_entrants(session: Session) -> dict[str, OwnEntrant]:
     in_drafts = select(Competition.name, Entrant.id, Entrant.key).join(Entrant).where(Competition.draft, Entrant.staff)
     return {name: OwnEntrant(entrant_id, key) for name, entrant_id, key in session.execute(in_drafts)}

@@ -6,12 +6,14 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
-from server.course.calendar.deadlines import last_upload_at, moment_meant
+from server.course.calendar.deadlines import last_window, moment_meant
 from server.course.calendar.drafts import opening_is_due
+from server.course.calendar.finals import planned_time
 from server.course.errors import Checks
 from server.store.models import Competition, now
 from server.wire.competitions import CompetitionChange
 from server.wire.times import time_in
+from server.wire.windows import Window
 
 
 def set_dates(
@@ -22,6 +24,7 @@ def set_dates(
     def moment(given: datetime | str | None, what: str) -> datetime | None:
         return moment_meant(competition, given, what) if isinstance(given, datetime) else None
 
+    old_plan = competition.final_at
     if "opens" in fields:
         with checks.field("opens"):
             opens_at = None if change.opens == "never" else moment(change.opens, "the opening") or now()
@@ -37,18 +40,20 @@ def set_dates(
         with checks.field("final_at"):
             competition.final_time = moment(change.final_at, "the final")
             competition.final_at_deadline = change.final_at == "deadline"
+    if is_new_plan := competition.final_at != old_plan:
+        competition.planned_final_begun = False
     if not checks.failed:
         for field, problem in _disorder(competition):
             with checks.field(field):
                 raise UsageError(problem)
     if not checks.failed:  # dates that are out of order can make a final look overdue
         with checks.field("final_at"):
-            _refuse_overdue_final(session, competition, time_is_new="final_at" in fields)
+            _refuse_overdue_final(session, competition, time_is_new=is_new_plan)
 
 
 def _refuse_overdue_final(session: Session, it: Competition, *, time_is_new: bool) -> None:
     """It would start at once. That is allowed only after the deadline of a competition that has been open."""
-    if (due := final_due_at(session, it)) is None or due >= now():
+    if (due := planned_time(session, it)) is None or due >= now():
         return
     if it.final_time and time_is_new:
         raise UsageError("the final's time has already passed; give a later one, or start the final by hand")
@@ -71,16 +76,13 @@ def _disorder(it: Competition) -> Iterator[tuple[str, str]]:
         yield "late_until", f"{ends}, which is not after the deadline, {told(it.deadline)}"
     if it.final_at_deadline and not it.deadline:
         yield "final_at", "a final at the deadline needs a deadline; give one, or take away the final too"
-    if it.final_time and (last := it.late_until or it.deadline) and it.final_time < last:
+    if it.keep_playing and it.entry != "upload":
+        yield "keep_playing", "only uploads can play on after the deadline, and this competition takes live entries"
+    if it.final_time and not it.planned_final_begun and (last := Window.of(it).closes) and it.final_time < last:
         starts = f"the final would start at {told(it.final_time)}"
         yield "final_at", f"{starts}, but entries are taken until {told(last)}; give a later time, or `deadline`"
     if it.opens_at and it.opens_at > now() and (end := it.deadline or it.final_time) and end <= it.opens_at:
         yield "opens", f"it would open at {told(it.opens_at)}, when it has already ended, at {told(end)}"
-
-
-def final_due_at(session: Session, competition: Competition) -> datetime | None:
-    """When the planned final is to start, as things stand."""
-    return last_upload_at(session, competition) if competition.final_at_deadline else competition.final_time
 
 
 def notes_on_dates(session: Session, it: Competition) -> Iterator[str]:
@@ -89,8 +91,8 @@ def notes_on_dates(session: Session, it: Competition) -> Iterator[str]:
         yield f"It is a draft, which only staff can see, enter and run, {until}."
     if it.late_until:
         yield f"Late uploads are taken until {time_in(it.late_until, it.timezone)}."
-    if due := final_due_at(session, it):
+    if (due := planned_time(session, it)) and due > now():
         later = ", or once any later extension has ended" if it.final_at_deadline else ""
         yield f"The final starts by itself at {time_in(due, it.timezone)}{later}."
-        if (last := last_upload_at(session, it)) and last > due:
-            yield f"An extension lasts until {time_in(last, it.timezone)}, so the final may miss that student's work."
+        if (last := last_window(session, it).closes) and last > due:
+            yield f"An extension lasts until {time_in(last, it.timezone)}. If it is used, the final plays again then."

@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -11,10 +11,11 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.errors import UsageError
 from server.course.calendar.slots import zone_named
 from server.course.errors import Refusal
-from server.course.teams import members
-from server.store.models import Competition, Membership, Person, Submission, now
+from server.course.teams import in_play, members
+from server.store.models import Competition, Entrant, Membership, now
 from server.wire.competitions import ExtensionInfo
 from server.wire.times import time_in
+from server.wire.windows import Window
 
 
 def moment_meant(competition: Competition, given: datetime, what: str) -> datetime:
@@ -30,63 +31,83 @@ def moment_meant(competition: Competition, given: datetime, what: str) -> dateti
     return moment
 
 
-def deadline_given(competition: Competition, extensions: Iterable[datetime | None]) -> datetime | None:
-    """A team's deadline, from its members' extensions. An extension earlier than the usual deadline is ignored."""
-    return competition.deadline and max([competition.deadline, *filter(None, extensions)])
+def windows_of(session: Session, competition: Competition) -> defaultdict[int, Window]:
+    """By entrant."""
+    extended = select(Membership.entrant_id, Membership.extension).where(
+        Membership.competition_id == competition.id, Membership.extension.is_not(None)
+    )
+    extensions = defaultdict(list)
+    for entrant_id, until in session.execute(extended):
+        extensions[entrant_id].append(until)
+    usual = Window.of(competition)
+    return defaultdict(lambda: usual, {key: Window.of(competition, ends) for key, ends in extensions.items()})
+
+
+def window_of(session: Session, competition: Competition, entrant_id: int) -> Window:
+    return windows_of(session, competition)[entrant_id]
+
+
+def last_window(session: Session, competition: Competition) -> Window:
+    """The one that closes last, of the entrants that are in play."""
+    playing = set(session.scalars(in_play(competition.id).with_only_columns(Entrant.id)))
+    return Window.of(
+        competition, (each.due for key, each in windows_of(session, competition).items() if key in playing)
+    )
 
 
 def extension_of(session: Session, competition: Competition, entrant_id: int) -> datetime | None:
     """The entrant's own deadline, if it is later than the usual one."""
-    extensions = select(Membership.extension).where(
-        Membership.competition_id == competition.id, Membership.entrant_id == entrant_id
-    )
-    due = deadline_given(competition, session.scalars(extensions))
+    due = window_of(session, competition, entrant_id).due
     return None if due == competition.deadline else due
 
 
-def under_extension(session: Session, competition: Competition, entrant_id: int, moment: datetime) -> bool:
-    """Whether only its extension keeps the entrant in time at that moment."""
-    until = extension_of(session, competition, entrant_id)
-    return bool(until and competition.deadline and competition.deadline < moment <= until)
+def under_extension(competition: Competition, window: Window, moment: datetime) -> bool:
+    """Whether only its extension keeps an entrant in time at that moment."""
+    return Window.of(competition).is_past_due(moment) and not window.is_past_due(moment)
 
 
-def deadline_of(session: Session, competition: Competition, entrant_id: int) -> datetime | None:
-    return extension_of(session, competition, entrant_id) or competition.deadline
+def _what_ended(competition: Competition, window: Window) -> str:
+    assert window.due and window.closes  # or nothing could have ended
+    name, zone = competition.name, competition.timezone
+    what = f"the deadline of {name}" if window.due == competition.deadline else f"your extended deadline in {name}"
+    late = f", and late uploads ended at {time_in(window.closes, zone)}" if window.closes > window.due else ""
+    return f"{what} passed at {time_in(window.due, zone)}{late}"
 
 
-def require_in_time(session: Session, competition: Competition, entrant_id: int, moment: datetime) -> None:
-    """In time for an upload to be taken, if only as a late one."""
-    extension, late_until = extension_of(session, competition, entrant_id), competition.late_until
-    if (due := extension or competition.deadline) and moment > max(due, late_until or due):
-        what = f"your extended deadline in {competition.name}" if extension else f"the deadline of {competition.name}"
-        message = f"{what} passed at {time_in(due, competition.timezone)}"
-        if late_until and late_until > due:
-            message += f", and late uploads ended at {time_in(late_until, competition.timezone)}"
-        raise Refusal(message, code="deadline")
+def require_taken(competition: Competition, window: Window, moment: datetime) -> None:
+    """That an upload is taken, if only as a late or an ungraded one."""
+    if not (window.is_open(moment) or competition.keep_playing):
+        raise Refusal(_what_ended(competition, window), code="deadline")
 
 
 def late_warning(session: Session, competition: Competition, entrant_id: int) -> str | None:
-    due, until, zone = deadline_of(session, competition, entrant_id), competition.late_until, competition.timezone
-    if not (due and until and due < now() <= until) or competition.closed:
+    window, zone = window_of(session, competition, entrant_id), competition.timezone
+    if competition.closed or not (window.due and window.closes and window.is_past_due(now())):
         return None
-    return (
-        f"Your deadline passed at {time_in(due, zone)}. An upload is taken until {time_in(until, zone)}, but it is "
-        "late, and may cost you marks. Going back to a version that was in time is not late."
-    )
+    if window.is_open(now()):
+        return (
+            f"Your deadline passed at {time_in(window.due, zone)}. An upload is taken until "
+            f"{time_in(window.closes, zone)}, but it is late, and may cost you marks. Going back to a version that "
+            "was in time is not late."
+        )
+    ungraded = f"An upload still plays on the leaderboard, but it isn't graded: {_what_ended(competition, window)}."
+    return ungraded if competition.keep_playing else None
 
 
-def late_minutes(version: Submission, due: datetime | None) -> int:
-    """`due` is its entrant's deadline today, since an extension that came afterwards excuses it."""
-    if version.missed_deadline is None or due is None:
-        return 0
-    return max(0, math.ceil((version.submitted_at - max(version.missed_deadline, due)).total_seconds() / 60))
+@dataclass(frozen=True)
+class Lateness:
+    minutes: int = 0
+    days: int = 0
+    """Each day begun, by the clocks of the competition's zone, so a day may have 23 or 25 hours."""
 
-
-def last_upload_at(session: Session, competition: Competition) -> datetime | None:
-    """When the deadline, the late uploads and every extension have ended."""
-    staying = select(Membership.extension).join(Person).where(~Person.withdrawn)
-    extensions = session.scalars(staying.where(Membership.competition_id == competition.id))
-    return deadline_given(competition, [competition.late_until, *extensions])
+    @classmethod
+    def of(cls, sent: datetime, missed: datetime | None, window: Window, zone: str) -> "Lateness":
+        """`missed` is the deadline that had passed when it was sent. Today's window may since have excused it."""
+        if missed is None or window.due is None or sent <= (due := max(missed, window.due)):
+            return cls()
+        by_clock = [moment.astimezone(zone_named(zone)).replace(tzinfo=None) for moment in (sent, due)]
+        days = math.ceil((by_clock[0] - by_clock[1]) / timedelta(days=1))
+        return cls(math.ceil((sent - due) / timedelta(minutes=1)), max(1, days))
 
 
 def list_extensions(session: Session, competition: Competition) -> list[ExtensionInfo]:
@@ -129,7 +150,7 @@ def notes_on_final(session: Session, competition: Competition) -> list[str]:
     if extensions := _open_extensions(session, competition):
         notes.append(f"Extensions are still open: {extensions}.")
     if notes:
-        notes.append("This final takes the versions that play when it starts. For later ones, play another final.")
+        notes.append("This final takes the graded versions as they are when it starts.")
     return notes
 
 
@@ -158,11 +179,11 @@ def notes_on_deadline(session: Session, competition: Competition, old_deadline: 
         return ["A deadline holds only for uploads. Live agents can still connect after it."]
     if deadline > now():
         return []
-    late = competition.late_until and competition.late_until > now()
-    effect = "an upload is late" if late else "students can't submit or revert"
+    effect = "an upload isn't graded" if competition.keep_playing else "students can't submit or revert"
+    effect = "an upload is late" if Window.of(competition).is_open(now()) else effect
     notes = [
         f"The deadline, {time_in(deadline, competition.timezone)}, has already passed. From now on, {effect} "
-        "without an extension. Versions that were sent after it stay, and still play."
+        "without an extension. Versions that were sent after it stay, and are still graded."
     ]
     if extensions := _open_extensions(session, competition):
         notes.append(f"Extensions are still open: {extensions}.")

@@ -25,8 +25,9 @@ def settle_draft(session: Session, competition: Competition) -> None:
     if not competition.draft:
         return
     if opening_is_due(competition):
-        competition.draft, competition.opens_at = False, None
-        session.execute(update(Run).where(Run.competition_id == competition.id).values(unranked=True, frozen=False))
+        competition.draft, competition.opens_at, competition.final_unfinished = False, None, False
+        rehearsals = update(Run).where(Run.competition_id == competition.id)
+        session.execute(rehearsals.values(unranked=True, frozen=False, graded=False))
         session.execute(delete(OverallTable).where(OverallTable.competition_id == competition.id))
         plan_next_slot(competition)
     elif staff_entrant(session, competition.id) is None:

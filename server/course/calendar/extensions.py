@@ -1,23 +1,27 @@
-"""The staff step that gives a student longer, or takes that away."""
+"""The staff step that gives students longer, or takes that away."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
+from agent_sdk.core.errors import UsageError, suggestion
+from agent_sdk.core.text import show
 from server.course.access.tokens import Caller
-from server.course.calendar.deadlines import deadline_given, moment_meant
+from server.course.calendar.deadlines import moment_meant
 from server.course.competitions import get_competition
 from server.course.errors import Checks, NotFound, Refusal
-from server.course.steps import Step
+from server.course.steps import CompetitionStep
 from server.course.teams import find_person, named_entrant
-from server.store.models import ACTIVE, Competition, Membership, Run, now
-from server.store.queries import frozen_run
+from server.store.models import Competition, Membership, Person, now
+from server.store.queries import graded_run
 from server.wire.competitions import Extended, ExtensionRequest
 from server.wire.steps import Preview, Touch, by_command
 from server.wire.times import time_in
+from server.wire.windows import Window
 
 
 def _checked_end(competition: Competition, given: datetime) -> datetime:
@@ -36,58 +40,90 @@ def _logins(memberships: list[Membership]) -> list[str]:
     return [each.person.login for each in memberships]
 
 
+def _in_section(session: Session, section: str) -> list[str]:
+    students = session.scalars(select(Person).where(~Person.staff, ~Person.withdrawn).order_by(Person.id)).all()
+    if found := [each.login for each in students if each.section and each.section.casefold() == section.casefold()]:
+        return found
+    sections = sorted({each.section for each in students} - {""})
+    known = f"; the sections are {', '.join(sections)}" if sections else "; the roster has no sections"
+    raise NotFound(f"no student is in the section {show(section)}{suggestion(section, sections) or known}")
+
+
 class _Plan:
     def __init__(self, session: Session, name: str, request: ExtensionRequest) -> None:
         self.competition = get_competition(session, name)
-        checks = Checks()
+        self.teams: defaultdict[int, list[Membership]] = defaultdict(list)
+        everyone = (
+            select(Membership).filter_by(competition_id=self.competition.id).options(joinedload(Membership.person))
+        )
+        for each in session.scalars(everyone.order_by(Membership.person_id)):
+            self.teams[each.entrant_id].append(each)
+        checks, holders = Checks(), list[Membership]()
         with checks.field("login"):
-            self.entrant = named_entrant(session, self.competition.id, request.login)
-            in_team = select(Membership).where(Membership.entrant_id == self.entrant.id)
-            self.team = list(session.scalars(in_team.order_by(Membership.person_id)))
-            person = find_person(session, request.login)
-            self.holders = [each for each in self.team if person in (None, each.person)]
-            """An entrant's id stands for all of its members."""
-            if not self.holders:
-                raise Refusal(f"the entrant {self.entrant.key} has no member, and an extension belongs to a student")
-            self.who = ", ".join(_logins(self.holders))
-            if request.until is None and not any(each.extension for each in self.holders):
-                others = _logins([each for each in self.team if each.extension])
-                whose = f"; their team's is that of {', '.join(others)}" if others else ""
-                raise NotFound(f"there is no extension for {self.who} in {name}{whose}")
+            for login in filter(None, [request.login, *request.logins]):
+                holders += self._named(session, login, removing=request.until is None)
+            if not (holders or request.section):
+                raise UsageError("name a student, or a section")
+        with checks.field("section"):
+            section = _in_section(session, request.section.strip()) if request.section else []
+            holders += [each for login in section for each in self._named(session, login, removing=False)]
         with checks.field("until"):
             self.until = request.until and _checked_end(self.competition, request.until)
         checks.finish()
-        self.was = deadline_given(self.competition, [each.extension for each in self.team])
-        ends = [self.until if each in self.holders else each.extension for each in self.team]
-        self.due = deadline_given(self.competition, ends)
+        self.holders = list(dict.fromkeys(holders))
+        self.who = ", ".join(_logins(self.holders))
+        self.affected = [self.teams[key] for key in dict.fromkeys(each.entrant_id for each in self.holders)]
+
+    def _named(self, session: Session, login: str, *, removing: bool) -> list[Membership]:
+        """An entrant's id stands for all of its members."""
+        entrant, person = named_entrant(session, self.competition.id, login), find_person(session, login)
+        team = self.teams[entrant.id]
+        holders = [each for each in team if person in (None, each.person)]
+        if not holders:
+            raise Refusal(f"the entrant {entrant.key} has no member, and an extension belongs to a student")
+        if removing and not any(each.extension for each in holders):
+            others = _logins([each for each in team if each.extension])
+            whose = f"; their team's is that of {', '.join(others)}" if others else ""
+            raise NotFound(f"there is no extension for {', '.join(_logins(holders))} in {self.competition.name}{whose}")
+        return holders
+
+    def window(self, team: list[Membership]) -> Window:
+        """As it will be."""
+        return Window.of(self.competition, (self.until if each in self.holders else each.extension for each in team))
+
+    def moves(self) -> Iterator[Touch]:
+        moved: defaultdict[tuple[datetime, datetime], list[str]] = defaultdict(list)
+        for team in self.affected:
+            was, due = Window.of(self.competition, (each.extension for each in team)).due, self.window(team).due
+            if was and due and was != due:
+                moved[was, due] += _logins(team)
+        for ends, logins in moved.items():
+            how = "their deadline moves from {} to {}".format(
+                *(time_in(end, self.competition.timezone) for end in ends)
+            )
+            yield Touch(logins=logins, competition=self.competition.name, how=how)
 
     def obstacles(self, session: Session) -> Iterator[str]:
-        name = self.competition.name
-        if self.due and self.due > (self.until or self.competition.deadline or self.due):
-            yield f"A teammate's extension lets them submit until {time_in(self.due, self.competition.timezone)}."
+        it, own = self.competition, Window.of(self.competition, [self.until])
+        for team in self.affected:
+            if (due := self.window(team).due) and due != own.due:
+                yield f"A teammate's extension gives {', '.join(_logins(team))} until {time_in(due, it.timezone)}."
         if self.until is None:
             return
-        if self.due and self.due < now():
-            late = self.competition.late_until and self.competition.late_until > now()
-            effect = "an upload is still late" if late else "they still can't submit"
-            yield f"That time has already passed, so {effect}."
-        if (final := self.competition.final_time) and final < self.until:
-            yield f"The final starts at {time_in(final, self.competition.timezone)}, and misses what they send later."
-        going = select(Run.id).where(Run.competition_id == self.competition.id, Run.final, Run.status.in_(ACTIVE))
-        if run_id := session.scalar(going):
-            yield f"The final, run {run_id}, has begun. What they send counts only if you play another final."
-        if all(each.person.withdrawn for each in self.holders):
-            yield "They are withdrawn, so they can't submit until they are reinstated."
-        if self.competition.closed:
-            reopen = by_command(f"admin competition reopen {name}")
-            yield f"{name} is closed, so they can't submit until it is reopened{reopen}."
-        if frozen := frozen_run(session, self.competition.id):
-            yield f"The export is frozen at run {frozen.id}. What they send counts only if you play another final."
+        if own.is_past_due(now()):
+            yield "That time has already passed, so it covers only what they have sent."
+        if withdrawn := _logins([each for each in self.holders if each.person.withdrawn]):
+            yield f"Withdrawn, and so unable to submit until they are reinstated: {', '.join(withdrawn)}."
+        if it.closed:
+            reopen = by_command(f"admin competition reopen {it.name}")
+            yield f"{it.name} is closed, so they can't submit until it is reopened{reopen}."
+        if not it.final_at and (it.final_unfinished or graded_run(session, it.id)):
+            yield "No final is planned, so what they send now is graded only if an instructor plays another."
 
 
 @dataclass(frozen=True)
-class Extend(Step[Extended]):
-    """Give a student an extension, in place of any earlier one."""
+class Extend(CompetitionStep[Extended]):
+    """Give students an extension, in place of any earlier one."""
 
     competition: str
     request: ExtensionRequest
@@ -95,12 +131,7 @@ class Extend(Step[Extended]):
     def preview(self, session: Session) -> Preview:
         plan = _Plan(session, self.competition, self.request)
         verb = "Extend the deadline" if plan.until else "Remove the extension"
-        preview = Preview(action=f"{verb} of {plan.who}", notes=list(plan.obstacles(session)))
-        if plan.was and plan.due and plan.was != plan.due:
-            was, due = (time_in(each, plan.competition.timezone) for each in (plan.was, plan.due))
-            how = f"their deadline moves from {was} to {due}"
-            preview.touched.append(Touch(logins=_logins(plan.team), competition=self.competition, how=how))
-        return preview
+        return Preview(action=f"{verb} of {plan.who}", touched=list(plan.moves()), notes=list(plan.obstacles(session)))
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> Extended:
         plan, name = _Plan(session, self.competition, self.request), self.competition
@@ -114,8 +145,8 @@ class Extend(Step[Extended]):
             caller.log(session, f"removed the extension of {plan.who} in {name}")
             done = f"The extension of {plan.who} in {name} is removed. Versions that were sent under it stay."
         return Extended(
-            id=plan.entrant.key,
-            logins=_logins(plan.team),
+            id=plan.holders[0].entrant.key,
+            logins=[login for team in plan.affected for login in _logins(team)],
             holders=_logins(plan.holders),
             until=plan.until,
             open=plan.until is not None and plan.until > now(),

@@ -12,7 +12,19 @@ from server.course.errors import Refusal
 from server.course.jobs import Attempt, queue_job, unfinished_jobs
 from server.course.steps import lock_course
 from server.course.uploads.archives import digests_of, drop_unused_archives
-from server.store.models import ACTIVE, Base, Competition, Entrant, Membership, Person, Place, Run, Submission
+from server.store.models import (
+    ACTIVE,
+    Base,
+    Competition,
+    Entrant,
+    Mark,
+    Membership,
+    Person,
+    Place,
+    ReleasedRow,
+    Run,
+    Submission,
+)
 from server.store.queries import finished_in
 from server.wire.steps import Preview, Touch, by_command
 from server.wire.upkeep import Removal
@@ -27,9 +39,9 @@ def _losers(session: Session, competition: Competition) -> list[Touch]:
     here = select(Membership.entrant_id).where(Membership.competition_id == competition.id)
     extended = Person.memberships.any(Membership.entrant_id.in_(here.where(Membership.extension.is_not(None))))
     losses = {
-        "their code and grades go": coders & graded,
+        "their code and results go": coders & graded,
         "their code goes": coders - graded,
-        "their grades go": graded - coders,
+        "their results go": graded - coders,
         "their extension goes": set(session.scalars(select(Person.login).where(extended))),
     }
     return [
@@ -43,6 +55,9 @@ def _losers(session: Session, competition: Competition) -> list[Touch]:
 class DeleteCompetition(RemovalStep):
     name: str
 
+    def bears_on(self) -> list[str]:
+        return [self.name]
+
     def _competition(self, session: Session) -> Competition:
         return get_competition(session, self.name, even_if_going=True)
 
@@ -54,6 +69,8 @@ class DeleteCompetition(RemovalStep):
             goes=[
                 f"the competition {competition.name}, with its settings, teams, extensions, baselines and practices",
                 f"{runs} ({finals}), with all games and grades",
+                f"its rubric, {counted(session, 'mark', Mark.competition_id == competition.id)} and "
+                + counted(session, "released grade", ReleasedRow.competition_id == competition.id),
                 f"{counted(session, 'version', Submission.competition_id == competition.id)} of code",
             ],
             stays=[

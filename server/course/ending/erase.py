@@ -12,7 +12,14 @@ from server.course.access.campus import unlink
 from server.course.access.tokens import Caller, cancel_links, sign_out
 from server.course.ending.mentions import LogMentions, TeamMentions
 from server.course.ending.removal import RemovalStep, counted
-from server.course.ending.traces import EntrantIds, clean_entrants, clean_games, entrants_of, team_mentions
+from server.course.ending.traces import (
+    EntrantIds,
+    clean_entrants,
+    clean_games,
+    clean_grades,
+    entrants_of,
+    team_mentions,
+)
 from server.course.errors import Refusal
 from server.course.jobs import Attempt, queue_job
 from server.course.steps import lock_course
@@ -62,7 +69,7 @@ def _teammates_touched(session: Session, person: Person) -> Iterator[Touch]:
             )
             if logins := [other.login for other in team if other is not person]:
                 how = f"their team keeps its code and grades, and goes on without {person.login}"
-                how += " and that student's extension" if each.extension else ""
+                how += ", whose extension passes to them" if each.extension else ""
                 yield Touch(logins=logins, competition=each.competition.name, how=how)
 
 
@@ -85,6 +92,7 @@ class ErasePerson(RemovalStep):
                 f"{counted(session, 'version', Submission.entrant_id.in_(entrants.own))} of their code",
                 counted(session, "practice", Practice.entrant_id.in_(entrants.own + entrants.shared)),
                 f"their agents' names, faults and output in {runs}, and their rows in every export",
+                "their marks and released grades, and each mention of them in comments to their teammates",
                 f"each mention of them in {count(len(_log_without(session, person)), 'line')} of the staff log",
                 *(["each mention of them in their teams' names, faults and output"] if entrants.shared else []),
             ],
@@ -120,6 +128,18 @@ class ErasePerson(RemovalStep):
         return removal
 
 
+def _pass_on_extensions(session: Session, person: Person) -> None:
+    """So that erasing someone neither shortens their teammates' window nor makes their work late."""
+    for own in person.memberships:
+        if own.extension:
+            played = select(Place.logins).join(Run).where(Run.competition_id == own.competition_id, Run.graded)
+            graded_with: list[str] = next((logins for logins in session.scalars(played) if person.login in logins), [])
+            shares = (Membership.entrant_id == own.entrant_id) | Person.login.in_(graded_with)
+            team = select(Membership).join(Person).where(Membership.competition_id == own.competition_id, shares)
+            for each in session.scalars(team):
+                each.extension = max(own.extension, each.extension or own.extension)
+
+
 def _take_out_of_play(session: Session, person: Person) -> dict[str, object]:
     """Returns what the job needs, which the tables no longer tell afterwards."""
     entrants = entrants_of(session, person)
@@ -128,6 +148,8 @@ def _take_out_of_play(session: Session, person: Person) -> dict[str, object]:
     unlink(session, person)
     sign_out(session, person)
     cancel_links(session, person)
+    _pass_on_extensions(session, person)
+    clean_grades(session, person, entrants)
     _blank_teams_in_log(session, person, entrants)
     clean_entrants(session, person, entrants)
     return {"person": person.id, "own": entrants.own, "shared": entrants.shared, "digests": digests}

@@ -12,10 +12,12 @@ from server.course.ending.mentions import ERASED, TeamMentions
 from server.store.models import (
     Entrant,
     Feedback,
+    Mark,
     Membership,
     Person,
     Place,
     Practice,
+    ReleasedRow,
     RosterTeam,
     StoredGame,
     Submission,
@@ -126,3 +128,20 @@ def clean_entrants(session: Session, person: Person, entrants: EntrantIds) -> No
         others = session.scalars(select(Person).where(Person.roster_team_id == team.id, Person.id != person.id))
         team.name = _team_name(session, team.name, team.key, TeamMentions(person, others))
         team.folded_name = team.name.casefold()
+
+
+def clean_grades(session: Session, person: Person, entrants: EntrantIds) -> None:
+    """Their own go. Their teammates keep their points, and what staff wrote to those loses the mentions of them."""
+    for table in (Mark, ReleasedRow):
+        session.execute(delete(table).where(table.person_id == person.id))
+    others = {each for key in entrants.shared for each in _others_in(session, key, person)}
+    mentions, ids = TeamMentions(person, others), [each.id for each in others]
+    for mark in session.scalars(select(Mark).where(Mark.person_id.in_(ids))).all():
+        mark.comment = mentions.blank(mark.comment)
+    for row in session.scalars(select(ReleasedRow).where(ReleasedRow.person_id.in_(ids))).all():
+        parts = [
+            part | {"reason": mentions.blank(part["reason"])} if part["marked"] else part
+            for part in row.assessment["parts"]
+        ]
+        why = row.assessment["override"]
+        row.assessment = row.assessment | {"parts": parts, "override": why and mentions.blank(why)}

@@ -22,6 +22,7 @@ def materials_of(session: Session, name: str, install: str | None) -> Materials:
         starter=competition.starter or starter_of(kind) or None,
         own_starter=competition.starter is not None,
         handout=competition.handout,
+        rubric=competition.rubric,
     )
 
 

@@ -8,11 +8,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
-from server.course.calendar.deadlines import deadline_given
 from server.course.teams import new_key
 from server.store.models import Competition, Entrant, Membership, Person, Place, RosterTeam, Run, Submission, now
 from server.wire.steps import Touch
 from server.wire.times import time_in
+from server.wire.windows import Window
 
 
 def team_phrase(team: str | None) -> str:
@@ -76,7 +76,7 @@ class Lineup:
         extensions = defaultdict(list)
         for person, membership in self._memberships.items():
             extensions[placed[person]].append(membership.extension)
-        return {person: deadline_given(self.competition, extensions[entrant]) for person, entrant in placed.items()}
+        return {person: Window.of(self.competition, extensions[entrant]).due for person, entrant in placed.items()}
 
     def _harms(self) -> Iterator[tuple[Person, str]]:
         playing, joiners = self._playing("running"), defaultdict(list)

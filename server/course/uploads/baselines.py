@@ -14,7 +14,7 @@ from agent_sdk.core.text import one_line, show
 from server.course.access.tokens import Caller
 from server.course.competitions import get_competition, require_game
 from server.course.errors import NotFound, Refusal
-from server.course.steps import Step
+from server.course.steps import GradeNeutralStep
 from server.course.teams import new_key
 from server.course.uploads.archives import Upload
 from server.course.uploads.submissions import list_versions, store_version
@@ -76,7 +76,7 @@ def add_baseline(
 
 
 @dataclass(frozen=True)
-class AddBaseline(Step[Submission]):
+class AddBaseline(GradeNeutralStep[Submission]):
     """Store a baseline, which then waits for its trial. Deadlines don't apply to it."""
 
     competition: str
@@ -99,7 +99,7 @@ class AddBaseline(Step[Submission]):
 
 
 @dataclass(frozen=True)
-class RemoveBaseline(Step[BaselineInfo]):
+class RemoveBaseline(GradeNeutralStep[BaselineInfo]):
     competition: str
     which: str
     """Its name or its id."""

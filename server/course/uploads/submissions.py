@@ -8,12 +8,13 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
 from server.course.access.tokens import Caller
-from server.course.calendar.deadlines import deadline_of, late_minutes, require_in_time, under_extension
+from server.course.calendar.deadlines import Lateness, require_taken, under_extension, window_of
 from server.course.competitions import get_competition, require_entry, require_open
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften
 from server.course.teams import entrant_meant, members
 from server.course.uploads.archives import Upload, store_archive, version_bytes
-from server.store.models import Archive, Competition, Entrant, Membership, Person, Submission, now
+from server.course.uploads.versions import graded_versions, playing_versions
+from server.store.models import Archive, Choice, Competition, Entrant, Membership, Person, Submission, now
 from server.wire.competitions import Limits
 from server.wire.submissions import MOVED_DURING_TRIAL, SubmissionInfo
 
@@ -24,36 +25,24 @@ def _own(competition_id: int, entrant_id: int) -> ColumnElement[bool]:
     return (Submission.competition_id == competition_id) & (Submission.entrant_id == entrant_id)
 
 
-def playing_versions(session: Session, competition_id: int, entrant_id: int | None = None) -> dict[int, Submission]:
-    """The version that plays, for each entrant that has one."""
-    newest = (Submission.chosen_at.desc(), Submission.id.desc())
-    order = func.row_number().over(partition_by=Submission.entrant_id, order_by=newest)
-    accepted = (
-        select(Submission.id, order.label("nth"))
-        .where(
-            Submission.verdict == "accepted",
-            Submission.competition_id == competition_id if entrant_id is None else _own(competition_id, entrant_id),
-        )
-        .subquery()
-    )
-    query = select(Submission).join(accepted, accepted.c.id == Submission.id).where(accepted.c.nth == 1)
-    return {submission.entrant_id: submission for submission in session.scalars(query)}
-
-
 def list_versions(
     session: Session, competition_id: int, entrant_id: int, version: int | None = None
 ) -> list[SubmissionInfo]:
     """Newest first."""
+    competition, own = session.get_one(Competition, competition_id), _own(competition_id, entrant_id)
     playing = playing_versions(session, competition_id, entrant_id).get(entrant_id)
-    query = select(Submission).where(_own(competition_id, entrant_id)).order_by(Submission.version.desc())
-    fields = SubmissionInfo.model_fields.keys() - {"playing", "sent_by", "late_minutes"}
-    due = deadline_of(session, session.get_one(Competition, competition_id), entrant_id)
+    graded = graded_versions(session, competition, entrant_id).get(entrant_id)
+    window = window_of(session, competition, entrant_id)
+    for_grade = set(session.scalars(select(Choice.submission_id).join(Submission).where(own, Choice.for_grade)))
+    query = select(Submission).where(own).order_by(Submission.version.desc())
     return [
         SubmissionInfo(
             playing=each is playing,
-            late_minutes=late_minutes(each, due),
+            graded=each is graded,
+            after_window=not (each.id in for_grade or window.is_open(each.submitted_at)),
+            late_minutes=Lateness.of(each.submitted_at, each.missed_deadline, window, competition.timezone).minutes,
             sent_by=each.sender and each.sender.login,
-            **{name: getattr(each, name) for name in fields},
+            **{name: getattr(each, name) for name in ("version", "name", "verdict", "submitted_at", "fault", "output")},
         )
         for each in session.scalars(query if version is None else query.where(Submission.version == version))
     ]
@@ -78,7 +67,7 @@ def _entrant_to_change(
     entrant_id = entrant_meant(session, caller, competition, login).id
     if not caller.staff:
         require_open(competition, "upload")
-        require_in_time(session, competition, entrant_id, moment)
+        require_taken(competition, window_of(session, competition, entrant_id), moment)
         return entrant_id
     require_entry(competition, "upload")
     withdrawn = session.scalars(select(Person.withdrawn).join(Membership).where(Membership.entrant_id == entrant_id))
@@ -140,7 +129,7 @@ def store_version(
     session: Session, caller: Caller, competition: Competition, entrant_id: int, upload: Upload
 ) -> Submission:
     latest = session.scalar(select(func.max(Submission.version)).where(_own(competition.id, entrant_id)))
-    due = deadline_of(session, competition, entrant_id)
+    window, sent = window_of(session, competition, entrant_id), upload.arrived_at
     submission = Submission(
         competition_id=competition.id,
         entrant_id=entrant_id,
@@ -149,24 +138,25 @@ def store_version(
         digest=store_archive(session, upload.archive),
         main=upload.main,
         verdict="pending",
-        extended=under_extension(session, competition, entrant_id, upload.arrived_at),
-        missed_deadline=due if due and upload.arrived_at > due else None,
-        submitted_at=upload.arrived_at,
+        extended=under_extension(competition, window, sent),
+        missed_deadline=window.due if window.is_past_due(sent) else None,
+        submitted_at=sent,
     )
-    session.add(submission)
+    session.add(Choice(submission=submission, at=sent, for_grade=caller.staff or window.is_open(sent)))
     return submission
 
 
 def revert_to(session: Session, caller: Caller, name: str, login: str | None, version: int) -> SubmissionInfo:
     """Go back to an earlier version. It plays until a newer one is accepted."""
     competition = get_competition(session, name, lock=True)
-    entrant_id = _entrant_to_change(session, caller, competition, login, now())
+    entrant_id = _entrant_to_change(session, caller, competition, login, moment := now())
+    window = window_of(session, competition, entrant_id)
     submission = get_submission(session, competition, entrant_id, version)
     if submission.verdict != "accepted":
         raise Refusal(f"version {version} is {submission.verdict}; only an accepted one can play")
     if submission is not playing_versions(session, competition.id, entrant_id)[entrant_id]:
-        submission.extended |= under_extension(session, competition, entrant_id, now())
-    submission.chosen_at = now()
+        submission.extended |= under_extension(competition, window, moment)
+    session.add(Choice(submission=submission, at=moment, for_grade=caller.staff or window.is_open(moment)))
     _log(session, caller, competition, entrant_id, f"went back to version {version}")
     return version_info(session, name, entrant_id, version)
 

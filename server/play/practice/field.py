@@ -9,7 +9,7 @@ from agent_sdk.agents.samples import house_bots
 from agent_sdk.core.game import Game
 from agent_sdk.tournament.standings import Identity, Standing
 from server.course.competitions import game_of
-from server.course.uploads.submissions import playing_versions
+from server.course.uploads.versions import playing_versions
 from server.play.uploads.field import HostedField, todays_field
 from server.results.overall import pooled_standings, table_under
 from server.sandbox.worker.jobs import Code

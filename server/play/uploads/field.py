@@ -1,6 +1,6 @@
 """Who plays in an upload run, and the job that plays one of their games."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -13,7 +13,7 @@ from agent_sdk.tournament.standings import Identity
 from server.course.competitions import seat_limits
 from server.course.teams import in_play
 from server.course.uploads.baselines import playing_baselines
-from server.course.uploads.submissions import playing_versions
+from server.course.uploads.versions import graded_versions, playing_versions
 from server.sandbox.worker.jobs import Code, GameJob, pack_game
 from server.schedule.rerun import repeated_field
 from server.store.models import Place, Run, Submission
@@ -23,8 +23,11 @@ _FORFEIT = Fault("forfeit", "not played, because the agent ran out of time in ev
 
 
 def todays_field(session: Session, competition_id: int) -> list[Place]:
-    """The students' playing versions, and then the baselines."""
-    versions = playing_versions(session, competition_id)
+    return _field(session, competition_id, playing_versions(session, competition_id))
+
+
+def _field(session: Session, competition_id: int, versions: Mapping[int, Submission]) -> list[Place]:
+    """These versions of the students', and then the baselines."""
     entrants = session.scalars(in_play(competition_id))
     students = [
         Place(entrant_id=entrant.id, submission_id=version.id, key=entrant.key, name=version.name, bot=entrant.bot)
@@ -47,8 +50,13 @@ def todays_field(session: Session, competition_id: int) -> list[Place]:
 def submitted_field(session: Session, run: Run) -> list[Place]:
     if run.rerun_of:
         return repeated_field(session, run.rerun_of)
-    today = todays_field(session, run.competition_id)
-    return [place for place in today if place.baseline or place.entrant_id not in run.left_out]
+    competition = run.competition
+    versions = graded_versions(session, competition) if run.final else playing_versions(session, competition.id)
+    return [
+        place
+        for place in _field(session, competition.id, versions)
+        if place.baseline or place.entrant_id not in run.left_out
+    ]
 
 
 class HostedField:

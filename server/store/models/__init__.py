@@ -3,6 +3,7 @@
 from server.store.models.base import Base, SignInKind, now
 from server.store.models.competitions import (
     Archive,
+    Choice,
     Competition,
     Entrant,
     Membership,
@@ -10,20 +11,24 @@ from server.store.models.competitions import (
     PracticeGame,
     Submission,
 )
+from server.store.models.grades import WHOLE_GRADE, Mark, ReleasedRow
 from server.store.models.people import Invitation, Letter, Person, RosterTeam, SignIn
 from server.store.models.runs import ACTIVE, Feedback, OverallTable, PackedDeal, Place, Run, StoredGame
 from server.store.models.upkeep import Job, StaffAction
 
 __all__ = [
     "ACTIVE",
+    "WHOLE_GRADE",
     "Archive",
     "Base",
+    "Choice",
     "Competition",
     "Entrant",
     "Feedback",
     "Invitation",
     "Job",
     "Letter",
+    "Mark",
     "Membership",
     "OverallTable",
     "PackedDeal",
@@ -31,6 +36,7 @@ __all__ = [
     "Place",
     "Practice",
     "PracticeGame",
+    "ReleasedRow",
     "RosterTeam",
     "Run",
     "SignIn",

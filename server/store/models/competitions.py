@@ -13,7 +13,7 @@ from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from server.store.models.base import NO_ID_TWICE, Base, now
 from server.store.models.people import Person
-from server.wire.competitions import EXTRA_MINUTES, Entry
+from server.wire.competitions import EXTRA_MINUTES, Entry, Release
 from server.wire.practice import PracticeStatus
 from server.wire.submissions import Verdict
 
@@ -47,7 +47,15 @@ class Competition(Base):
     late_until: Mapped[datetime | None]
     final_time: Mapped[datetime | None]
     final_at_deadline: Mapped[bool] = mapped_column(default=False, server_default=false())
-    """This and `final_time` plan the final. Both are cleared when it is queued."""
+    """This and `final_time` plan the final."""
+    planned_final_begun: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Whether a final has begun since the planned time came. A new plan clears it."""
+    final_unfinished: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """A final has begun, and none has finished or been cancelled since."""
+    keep_playing: Mapped[bool] = mapped_column(default=False, server_default=false())
+    release: Mapped[Release] = mapped_column(default="manual", server_default="manual")
+    rubric: Mapped[dict[str, Any] | None]
+    """The fields of `wire.rubric.Rubric`."""
     keep_days: Mapped[float | None]
     """Its games are pruned by themselves once they are this old."""
     extra_minutes_given: Mapped[float | None]
@@ -158,10 +166,23 @@ class Submission(Base):
     missed_deadline: Mapped[datetime | None]
     """The entrant's deadline, if it was sent after that. So no later change makes a version late."""
     submitted_at: Mapped[datetime] = mapped_column(default=now)
-    chosen_at: Mapped[datetime] = mapped_column(default=now)
-    """The accepted version with the latest of these plays. Going back to a version renews it."""
 
     sender: Mapped[Person | None] = relationship()
+
+
+class Choice(Base):
+    """An upload or a revert. Of an entrant's accepted versions, the one that was chosen last plays."""
+
+    __tablename__ = "choices"
+    __table_args__ = NO_ID_TWICE
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id", ondelete="CASCADE"), index=True)
+    at: Mapped[datetime]
+    for_grade: Mapped[bool]
+    """Whether the window was open then, or staff made it. So no later change of dates takes it back."""
+
+    submission: Mapped[Submission] = relationship()
 
 
 class Practice(Base):

@@ -17,7 +17,7 @@ from server.store.models.competitions import Competition
 from server.wire.runs import RunStatus
 
 ACTIVE: tuple[RunStatus, ...] = ("queued", "running")
-_FROZEN = text("frozen")
+_FROZEN, _GRADED = text("frozen"), text("graded")
 
 
 class Run(Base):
@@ -29,6 +29,7 @@ class Run(Base):
         Index(None, "competition_id", "id"),
         Index(None, "status", "competition_id", "frozen", "id"),
         Index("ix_runs_one_frozen", "competition_id", unique=True, sqlite_where=_FROZEN, postgresql_where=_FROZEN),
+        Index("ix_runs_one_graded", "competition_id", unique=True, sqlite_where=_GRADED, postgresql_where=_GRADED),
         NO_ID_TWICE,
     )
 
@@ -39,8 +40,10 @@ class Run(Base):
     note: Mapped[str | None]
     final: Mapped[bool] = mapped_column(default=False)
     frozen: Mapped[bool] = mapped_column(default=False)
+    graded: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """The draft grades come from it."""
     aside: Mapped[bool] = mapped_column(default=False)
-    """It repeats a run older than the latest, so the leaderboard shows it only if it is frozen there."""
+    """It plays older versions than today's runs, so the leaderboard shows it only if it is frozen there."""
     unranked: Mapped[bool] = mapped_column(default=False, server_default=false())
     """Only staff see it, and no table counts it. The runs of a draft become so when it opens."""
     seed: Mapped[str]

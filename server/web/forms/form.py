@@ -13,7 +13,8 @@ from agent_sdk.core.errors import UsageError, about
 from server.arena import Arena
 from server.course.access.tokens import Caller
 from server.course.errors import Checks, Mistakes
-from server.course.steps import Step, Unconfirmed, preview_of
+from server.course.steps import Step, Unconfirmed
+from server.grades.carrying_out import preview_of
 from server.web.forms.receipts import Download, FormContent, Question, Receipt, Success
 from server.web.forms.words import plain_words
 from server.wire.steps import without_commands
@@ -78,7 +79,7 @@ class Form:
             return Form.read_rest(model, {name: values[name] for name in values.keys() - wrong}, checks)
 
     def carry_out(self, caller: Caller, step: Step[T], *, ask: bool = False, checks: Checks | None = None) -> T:
-        """A step that harms someone shows its preview first. So does one with `ask`, whose button is easily hit.
+        """A step that harms someone or affects grades shows its preview first. So does one with `ask`.
 
         If `checks` has found mistakes in the form, the step's own objections are shown with them.
         """
@@ -89,7 +90,7 @@ class Form:
         try:
             if not (confirmed := self["confirmed"]):
                 preview = preview_of(self._arena.database, caller, step)
-                if ask or preview.asks:
+                if ask or preview.asks or preview.affects_grades:
                     raise Unconfirmed(preview)
                 confirmed = preview.digest
             return self._arena.carry_out(caller, step, confirmed)

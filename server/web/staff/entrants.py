@@ -11,7 +11,7 @@ from server.course.competitions import competition_info, get_competition
 from server.course.teams import members, orphans
 from server.course.uploads import baselines
 from server.course.uploads.archives import Upload
-from server.course.uploads.submissions import playing_versions
+from server.course.uploads.versions import playing_versions
 from server.ids import OptionalId
 from server.results.failing import troubles
 from server.store.models import Submission

@@ -11,7 +11,7 @@ from server.course.competitions import competition_info, get_competition
 from server.course.errors import Checks
 from server.grades.code import list_code, zip_code
 from server.grades.filling import fill_gradebook
-from server.grades.gradebook import chosen_run, gradebook
+from server.grades.gradebook import exported_run, gradebook
 from server.ids import Id, OptionalId
 from server.results.leaderboard import get_run, run_info
 from server.web.forms.form import Posted
@@ -28,7 +28,7 @@ router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRou
 def grades_page(name: str, visitor: TheVisitor, run: OptionalId = None) -> Response:
     with visitor.arena.database.read() as session:
         competition = get_competition(session, name)
-        shown = chosen_run(session, competition, run)
+        shown = exported_run(session, competition, run)
         return page(
             visitor,
             "staff/grades",

@@ -12,7 +12,6 @@ from agent_sdk.tournament.standings import Standing
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import explanation, fault_text
 from server.wire.submissions import GameFeedback, Status
-from server.wire.times import how_late
 
 
 def _rank(row: Standing, entrants: int) -> str:
@@ -38,6 +37,8 @@ def _parts(status: Status) -> Iterator[Section | str]:
     yield f"To play by them here, add --competition {competition.name} to test, simulate, compare or sweep.\n"
     if competition.problem:
         yield f"No more runs for now: {competition.problem}."
+    if status.late_warning:
+        yield f"{status.late_warning}\n"
     if overall := status.overall:
         yield (
             f"Overall, from {count(overall.runs, 'run')} of today's agents: "
@@ -57,6 +58,8 @@ def _parts(status: Status) -> Iterator[Section | str]:
         against = [[each.baseline, each.difference, each.margin, each.verdict] for each in status.baselines]
         note = "Difference is your mean less the baseline's, give or take the margin (95%)."
         yield Section("Baselines", ["Baseline", "Difference", "Margin", "Your agent"], against, [note])
+    if shown := status.grade or status.forecast:
+        yield shown.section()
     if competition.entry == "upload":
         rows = [
             [
@@ -64,7 +67,7 @@ def _parts(status: Status) -> Iterator[Section | str]:
                 each.name,
                 output.when(each.submitted_at, competition.timezone),
                 "playing" if each.playing else each.verdict,
-                fault_text(each.fault) or (how_late(each.late_minutes) if each.late_minutes else ""),
+                fault_text(each.fault) or ", ".join(each.remarks()),
             ]
             for each in status.versions
         ]
@@ -83,7 +86,7 @@ def status(
     login: Annotated[str | None, typer.Option("--login", help="For staff: whose status to show.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show your versions, your rank, and your latest faults and output."""
+    """Show your versions, your rank, your grade, and your latest faults and output."""
     with remote.connect(staff=login is not None) as course:
         name = remote.choose_competition(course, competition).name
         found = course.get(Status, f"{competition_path(name)}/status", login=login)

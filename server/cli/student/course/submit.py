@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
@@ -20,6 +21,7 @@ from server.sandbox.archive import pack
 from server.wire.competitions import CompetitionInfo
 from server.wire.submissions import MOVED_DURING_TRIAL, Status, SubmissionInfo
 from server.wire.times import how_late
+from server.wire.windows import Window
 
 _TRIAL_SECONDS = 300
 
@@ -50,11 +52,13 @@ def send_files(
 
 def warn_if_late(course: Course, competition: CompetitionInfo, login: str | None) -> None:
     """A script isn't asked, since going back to an earlier version undoes a late one."""
-    if competition.late_until is None:
+    if not (competition.late_until or competition.keep_playing):
         return
-    if warning := course.get(Status, f"{competition_path(competition.name)}/status", login=login).late_warning:
-        output.notice(warning)
-        if sys.stdin.isatty() and not typer.confirm("Send it late?", err=True):
+    status = course.get(Status, f"{competition_path(competition.name)}/status", login=login)
+    if status.late_warning and not (login and competition.keep_playing):  # what staff send is always graded
+        output.notice(status.late_warning)
+        late = Window.of(competition, [status.extension]).is_open(datetime.now(UTC))
+        if late and sys.stdin.isatty() and not typer.confirm("Send it late?", err=True):
             raise ArenaError("nothing was sent")
 
 
@@ -78,7 +82,9 @@ def verdict_lines(submission: SubmissionInfo, competition: CompetitionInfo) -> I
         due = output.when(competition.next_run, competition.timezone)
         at = f", at {due}" if due else ""
         yield f"{version} ({submission.name}) is accepted. It plays from the next run on{at}."
-        if submission.late_minutes:
+        if submission.after_window:
+            yield "It isn't graded, since it came after your time was up."
+        elif submission.late_minutes:
             yield f"It is {how_late(submission.late_minutes)}."
     elif submission.verdict == "pending":
         yield f"{version} is stored, and still waits for its trial. `arena status` will show the verdict."
@@ -121,4 +127,5 @@ def revert(
         name = remote.choose_competition(course, competition, "upload").name
         path = f"{competition_path(name)}/submissions/{version}/revert"
         chosen = course.call(SubmissionInfo, "POST", path, params=whose(login))
-    output.report(as_json, chosen, f"Version {version} ({chosen.name}) plays in {name} from the next run on.")
+    told = f"Version {version} ({chosen.name}) plays in {name} from the next run on."
+    output.report(as_json, chosen, told if chosen.graded else f"{told} It isn't graded, since your time is up.")

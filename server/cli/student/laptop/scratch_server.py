@@ -23,7 +23,7 @@ from server.config import Config
 from server.course.access.tokens import ADMIN, Caller
 from server.course.roster.changes import AddPerson
 from server.course.setting_up import create_competition
-from server.course.steps import carry_out
+from server.grades.carrying_out import carry_out
 from server.wire.competitions import Limits, NewCompetition
 from server.wire.people import NewPerson
 from server.wire.runs import Leaderboard, RunInfo
