@@ -1,24 +1,19 @@
 """Who has entered a competition and who is failing, with its extensions and baselines."""
 
-from anyio import to_thread
 from fastapi import APIRouter, Response
 
-from agent_sdk.core.errors import about
 from server.admission import open_to_tas
 from server.course.calendar import deadlines
 from server.course.calendar.extensions import Extend
 from server.course.competitions import competition_info, get_competition
 from server.course.teams import members, orphans
 from server.course.uploads import baselines
-from server.course.uploads.archives import Upload
 from server.course.uploads.versions import playing_versions
 from server.ids import OptionalId
 from server.results.failing import troubles
-from server.store.models import Submission
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
-from server.web.student import chosen_upload
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
 from server.wire.competitions import ExtensionRequest
 
@@ -56,21 +51,3 @@ def extend(name: str, caller: Staff, form: Posted) -> Response:
     request = form.read(ExtensionRequest, {"login": form["login"], "until": None if form["remove"] else form["until"]})
     message, *notes = form.carry_out(caller, Extend(name, request)).notes
     return form.done(message, notes=notes)
-
-
-@router.post("/baselines")
-async def add_baseline(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    def store() -> Submission:
-        with about("files"):
-            upload = Upload.read(*chosen_upload(form))
-        return form.carry_out(caller, baselines.AddBaseline(name, upload, form["called"][:200] or None))
-
-    added = await visitor.arena.try_baseline(await to_thread.run_sync(store))
-    notes = [str(added.fault)] if added.fault else []
-    return form.done(f"The baseline is {added.verdict}.", notes=notes, good=added.verdict == "accepted")
-
-
-@router.post("/baselines/remove")
-def remove_baseline(name: str, caller: Staff, form: Posted) -> Response:
-    removed = form.carry_out(caller, baselines.RemoveBaseline(name, form["baseline"]), ask=True)
-    return form.done(f"The baseline {removed.name or removed.id} is removed.")
