@@ -150,7 +150,23 @@ class CodeFolder(Reply):
     version: int
 
 
+class Copy(Reply):
+    """An entrant whose code holds an agent that staff or the arena wrote."""
+
+    folder: str
+    kind: Literal["sample agent", "baseline"]
+    of: str = Field(description="The sample agent's class, or the baseline's name.")
+
+
 class CodeListing(Reply):
-    run: int | None = Field(description="Null for the versions that would play now.")
+    run: int | None = Field(description="Null for the graded versions.")
     entrants: list[CodeFolder]
-    same: list[list[str]] = Field(description="Groups of folders whose code is the same but for comments and layout.")
+    same: list[list[str]] = Field(
+        description="Groups of folders whose code is the same but for names, comments and layout."
+    )
+    copies: list[Copy] = Field([], description="Folders that hold a copy of a sample agent or of a baseline.")
+
+    def sentences(self) -> list[str]:
+        """One for each finding."""
+        same = [f"These have the same code but for names, comments and layout: {', '.join(it)}." for it in self.same]
+        return same + [f"{it.folder} has a copy of the {it.kind} {it.of}." for it in self.copies]
