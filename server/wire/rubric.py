@@ -127,7 +127,8 @@ class BaselinePart(Played):
             return Earned(None, f"too few games to compare it with {self.baseline}")
         passes = self._passes(gap.difference, gap.margin)
         verdict = f"{self.PASSED if passes else self.FAILED} {self.baseline}{self._bar}"
-        return Earned(self.points if passes else 0, f"{verdict} ({gap.difference:+z,.5g} ± {gap.margin:,.5g})")
+        difference, margin = round(gap.difference, 9), round(gap.margin, 9)  # without the noise of floating point
+        return Earned(self.points if passes else 0, f"{verdict} ({difference:+z,.5g} ± {margin:,.5g})")
 
 
 class KeepsUp(BaselinePart):

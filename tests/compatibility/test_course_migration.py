@@ -93,3 +93,33 @@ def test_work_that_the_first_release_orphaned_can_be_given_back(tmp_path):
         assert {(each["versions"], *each["logins"]) for each in course.get("/orphans")} == {(2, "ann")}
         course.call("PATCH", "/people/ann", json={"team": None, "competition": "kota"})
         assert len(course.get("/competitions/kota/status", login="ann")["versions"]) == 2
+
+
+def test_the_graded_run_is_the_frozen_one_or_else_the_last_play_of_the_newest_final(database_url):
+    with closing(Database(database_url)) as database:
+        with database.engine.begin() as connection:
+            upgrade(connection, "0016")
+            tables = sa.MetaData()
+            tables.reflect(connection)
+            shared = {"terms": {}, "dealing": "duplicate", "games": 1, "limits": {}, "created_at": THEN}
+            for name in ("frozen", "unfrozen", "unfinished"):
+                about = {"entry": "upload", "timezone": "UTC", "closed": False, "secret_key": ""}
+                connection.execute(tables.tables["competitions"].insert(), {"name": name, **about, **shared})
+            plain = {"status": "finished", "final": False, "frozen": False, "rerun_of": None, "aside": False}
+            plain |= {"seed": "", "rules_version": 1, "left_out": [], "played": 1, "total": 1, **shared}
+            runs = [
+                (1, {"frozen": True}),
+                (1, {"final": True}),
+                (2, {"final": True}),
+                (2, {"final": True}),
+                (2, {"rerun_of": 4}),
+                (2, {"rerun_of": 3}),
+                (2, {}),
+                (3, {"final": True, "status": "failed"}),
+                (3, {}),
+            ]
+            for competition, run in runs:
+                connection.execute(tables.tables["runs"].insert(), plain | run | {"competition_id": competition})
+        database.migrate()
+        with database.read() as session:
+            assert list(session.scalars(sa.text("SELECT id FROM runs WHERE graded ORDER BY id"))) == [1, 5]

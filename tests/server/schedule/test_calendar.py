@@ -89,7 +89,7 @@ def test_lateness_counts_from_each_students_own_deadline(course):
     assert [sent[login]["late_minutes"] for login in ("ann", "bob")] == [25 * 60, 10]
     course.post("/competitions/c/submissions/1/revert", token=tokens["cy"])
     course.post("/competitions/c/extensions", {"login": "di", "until": at(hours=1)})
-    course.run()
+    run = course.run()["id"]
 
     grades = course.get("/competitions/c/gradebook")["entrants"]
     assert {each["login"]: each["late_minutes"] for each in grades} == {"ann": 1500, "bob": 10, "cy": 0, "di": 0}
@@ -97,7 +97,7 @@ def test_lateness_counts_from_each_students_own_deadline(course):
         f"A,1,{login},\n" for login in tokens
     )
     fill = {"text": sheet, "column": "Lab", "value": "mean", "scale": "-100001:-100000", "late_penalty": 15}
-    filled = course.post("/competitions/c/gradebook/fill", fill)
+    filled = course.post(f"/competitions/c/gradebook/fill?run={run}", fill)
     assert filled["text"].split()[-4:] == ["A,1,ann,7.00", "A,1,bob,8.50", "A,1,cy,10.00", "A,1,di,10.00"]
     assert any("ann (2 days), bob (1 day)" in note for note in filled["notes"])
 

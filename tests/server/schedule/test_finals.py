@@ -31,8 +31,8 @@ def test_a_final_is_tenfold_needs_a_student_and_names_who_gets_no_grade(course):
     queued = course.post("/competitions/c/runs", body)
     assert queued["games"] == 30
     assert queued["notes"][:2] == [
-        "ann, mate in c: no grade from it: left out, with their whole team.",
-        "idle in c: no grade from it: no accepted submission.",
+        "ann, mate in c: not in this final: left out, with their whole team.",
+        "idle in c: not in this final: no graded version.",
     ]
 
 
@@ -98,7 +98,7 @@ def test_a_rerun_of_a_final_that_was_cut_short_is_the_final_and_names_who_loses_
     until(lambda: course.get(f"/runs/{final}")["total"])
     course.post("/competitions/c/cancel")
     again = course.post(f"/runs/{final}/rerun")
-    assert again["notes"][0] == "ann in c: no grade, since they aren't in the rerun."
+    assert again["notes"][0] == "ann in c: not in this final."
     assert course.ended(again["id"])["frozen"]
 
 
@@ -126,4 +126,4 @@ def test_leaving_a_final_for_an_ordinary_run_asks_first(course):
         refusal = course.request(method, "/competitions/c/freeze", params=query | {"confirmed": ""})
         return refusal.json()["error"]["preview"]["asks"]
 
-    assert (asks("POST", run=again), asks("POST", run=ordinary), asks("DELETE")) == (False, True, True)
+    assert (asks("POST", run=again), asks("POST", run=ordinary), asks("DELETE")) == (False, True, False)

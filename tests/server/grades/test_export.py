@@ -1,4 +1,4 @@
-"""The export, filling gradebooks, and downloading code."""
+"""The export, and filling gradebooks."""
 
 import csv
 from datetime import UTC, datetime, timedelta
@@ -6,12 +6,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
-from server.grades.code import fingerprint
 from server.sandbox.archive import pack
 from server.store.models import Place, Submission
 from tests.server.cli.terminal import Terminal
 from tests.support.servers import ADMIN_TOKEN, server_thread
-from tests.support.uploads import create, enter, needs_sandbox, send, source
+from tests.support.uploads import create, enter, needs_sandbox, source
 
 pytestmark = needs_sandbox
 
@@ -69,6 +68,7 @@ def graded(tmp_path_factory):
         course.entrant("gone")
         course.call("POST", "/competitions/c/baselines", content=pack({"agent.py": source("Bar").encode()}))
         course.run()
+        course.post("/competitions/c/freeze")
         with course.arena.database.write() as session:
             for sent, rank, mean in ((1, 1, 12.3456), (2, 2, -0.001), (3, 3, -1e6)):
                 session.execute(update(Place).filter_by(submission_id=sent).values(rank=rank, mean=mean, lead=rank))
@@ -117,6 +117,7 @@ def test_a_canvas_gradebook_changes_in_one_column_of_a_new_file(staff):
     assert told.endswith(
         "idle\nIn g.csv but not in c:\n  New, N (new)\n  Unlisted, U\nIn c but not in g.csv:\n  gone\n"
     )
+    assert "give one --value" in staff.run(*command, "--value", "rank", code=2).err
     assert "must be a new file" in staff.run(*command, "-o", "g.csv", code=2).err
     assert "'pass' or 'fail'" in staff.run(*command, "-o", "h.csv", "--too-close", "maybe", code=2).err
     assert (staff.folder / "g.csv").read_bytes() == given
@@ -209,31 +210,3 @@ def test_a_new_column_gets_its_points(graded):
 )
 def test_a_file_that_cannot_be_filled_is_told_why(graded, change, cause):
     assert cause in fill(graded, **{"text": CANVAS} | change)["error"]["message"]
-
-
-def test_code_is_downloaded_as_it_is_now_or_as_it_played(staff, graded):
-    send(graded, graded.ann, source("newer"))
-    assert staff.run("admin download c -o now --json").json["same"] == []
-    assert "comments and layout\nann, bo\n" in staff.run("admin download c -o then --run 1").out
-    written = {path.relative_to(staff.folder).as_posix(): path.read_text() for path in staff.folder.rglob("*.py")}
-    assert written == {
-        "now/ann/agent.py": source("newer"),
-        "then/ann/agent.py": source("same"),
-        "now/bo/agent.py": source("same", "pass  # mine"),
-        "then/bo/agent.py": source("same", "pass  # mine"),
-    }
-    assert "not empty" in staff.run("admin download c -o now", code=2).err
-
-
-def test_staff_get_the_starter_as_base_code(staff):
-    staff.run("new --competition c starter/agent.py")
-    assert "from agent_sdk import OneDay" in (staff.folder / "starter/agent.py").read_text()
-
-
-def test_only_comments_and_layout_are_passed_over():
-    original = fingerprint({"a.py": b"def f(x):\n    if x:\n        x = g('#1', 2)\n    return x\n"})
-    restyled = b'"""Mine."""\r\ndef f( x ):\r\n\t"Doc"\r\n\tif (x): x = g("#1",\r\n 2,)  # why\r\n\treturn x'
-    assert fingerprint({"b.py": restyled, "__init__.py": b"# nothing", "notes.txt": b"x"}) == original
-    assert fingerprint({"a.py": b"def f(x):\n    if x:\n        x = g('#2', 2)\n    return x\n"}) != original
-    assert fingerprint({"a.py": b"def f(x):\n    if x:\n        x = g('#1', 2)\n        return x\n"}) != original
-    assert fingerprint({"a.py": b"print 1"}) != fingerprint({"a.py": b"print 2"})
