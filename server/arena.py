@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from concurrent import futures
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property, partial
@@ -10,6 +11,7 @@ from anyio import to_thread
 from sqlalchemy.exc import OperationalError
 
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.text import one_line
 from server.config import Config
 from server.course import competitions
 from server.course.access.link_requests import LinkRequests
@@ -178,6 +180,20 @@ class Arena:
     def changing(self, name: str, change: CompetitionChange) -> ChangeCompetition:
         return ChangeCompetition(name, change, partial(memory_warning, self.config))
 
+    def adding_baseline(self, name: str, upload: Upload, called: str | None) -> baselines.AddBaseline:
+        """The step that adds a baseline. If its own name could be another's, it is tried first, to learn that name."""
+        with self.database.read() as session:
+            competition = competitions.get_competition(session, name)
+            others = baselines.replaceable(session, competition.id)
+        if one_line(called or "") or not others:
+            return baselines.AddBaseline(name, upload, called)
+        trial = self.trials.begin_unstored(competition.id, upload)
+        futures.wait([trial], _VERDICT_SECONDS)
+        # Without a verdict, the preview says that the name isn't known, and the trial is held as usual.
+        return baselines.AddBaseline(
+            name, upload, None, trial.result() if trial.done() and not trial.exception() else None
+        )
+
     def _child_problem(self) -> str | None:
         problem = None if self.config.scheduler else child_problem(self.config.sandbox)
         return problem and _cannot_confine(problem)
@@ -236,8 +252,9 @@ class Arena:
         await asyncio.wait([asyncio.wrap_future(self.trials.begin(stored))], timeout=seconds)
 
     async def try_baseline(self, stored: Submission) -> BaselineInfo:
-        """Wait a while for its trial's verdict."""
-        await self._await_trial(stored)
+        """Wait a while for its trial's verdict, counting the time since it arrived."""
+        if stored.verdict == "pending":
+            await self._await_trial(stored, max(0, _VERDICT_SECONDS - (now() - stored.submitted_at).total_seconds()))
         return await self.cache.read(("baseline", stored.id), partial(baselines.baseline_info, submission_id=stored.id))
 
     def _play_live(self, lease: Lease, competition: str) -> None:

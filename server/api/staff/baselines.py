@@ -22,9 +22,13 @@ async def add_baseline(
     main: Main = "agent.py",
     called: Annotated[str | None, Query(max_length=200, description="In place of the agent's own name.")] = None,
 ) -> BaselineInfo:
-    """Upload a zip as a baseline. Once its trial accepts it, it replaces any baseline with the same name."""
+    """Upload a zip as a baseline. Once its trial accepts it, it replaces any baseline with the same name.
+
+    The preview says which that is. Without `called`, the trial may be held first, to learn the agent's own name.
+    """
     upload = await to_thread.run_sync(Upload.read, await request.body(), main)
-    stored = await to_thread.run_sync(steps.carry_out, baselines.AddBaseline(name, upload, called))
+    step = await to_thread.run_sync(steps.arena.adding_baseline, name, upload, called)
+    stored = await to_thread.run_sync(steps.carry_out, step)
     return await steps.arena.try_baseline(stored)
 
 

@@ -7,7 +7,7 @@ import typer
 
 from agent_sdk.client.http import competition_path, segment
 from agent_sdk.core.documents.story import Cell, Section
-from server.cli.admin.asking import carry_out
+from server.cli.admin.asking import Yes, carry_out
 from server.cli.terminal import course_game, options, output, remote
 from server.cli.terminal.faults import explanation, fault_text
 from server.cli.terminal.lineup import NamedAgent, load_game_code
@@ -28,9 +28,10 @@ def add(
     agent: options.AgentArgument,
     called: Annotated[str | None, typer.Option("--name", help="What to call it, in place of its own name.")] = None,
     game: options.GameCode = None,
+    yes: Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Enter an agent of your own. It replaces any baseline with the same name."""
+    """Enter an agent of your own. It asks before it replaces a baseline with the same name."""
     load_game_code(game)
     with remote.connect(staff=True) as course:
         competition = course.get(CompetitionInfo, competition_path(name))
@@ -38,7 +39,9 @@ def add(
         files, main = NamedAgent.find(agent).bundle(competition.game)
         query = {"main": main} | ({"called": called} if called else {})
         headers = {"Content-Type": "application/zip"}
-        added = course.call(BaselineInfo, "POST", _path(name), params=query, content=pack(files), headers=headers)
+        added = carry_out(
+            course, BaselineInfo, "POST", _path(name), yes=yes, params=query, content=pack(files), headers=headers
+        )
         while added.verdict == "pending" and not added.output:
             time.sleep(1)
             listed = {each.id: each for each in course.get_list(BaselineInfo, _path(name))}

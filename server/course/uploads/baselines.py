@@ -3,8 +3,9 @@
 A baseline is an entrant with no members and one version. It goes by its agent's name, unless staff give it another.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -39,10 +40,20 @@ def _added(session: Session, competition_id: int) -> list[Baseline]:
     ]
 
 
+def accepted_baselines(session: Session, competition_id: int) -> list[Baseline]:
+    """Also those that were replaced."""
+    return [each for each in _added(session, competition_id) if each.version.verdict == "accepted"]
+
+
 def playing_baselines(session: Session, competition_id: int) -> list[Baseline]:
     """Of those with one name, the newest plays. So adding one again replaces it, but only once it is accepted."""
-    accepted = (each for each in _added(session, competition_id) if each.version.verdict == "accepted")
-    return list({each.name.casefold(): each for each in accepted}.values())
+    return list({each.name.casefold(): each for each in accepted_baselines(session, competition_id)}.values())
+
+
+def replaceable(session: Session, competition_id: int) -> list[Baseline]:
+    """Those that play, and those that will if their trial accepts them."""
+    waiting = [each for each in _added(session, competition_id) if each.version.verdict == "pending"]
+    return playing_baselines(session, competition_id) + waiting
 
 
 def _info(session: Session, baseline: Baseline) -> BaselineInfo:
@@ -82,6 +93,15 @@ class AddBaseline(GradeNeutralStep[Submission]):
     competition: str
     upload: Upload
     called: str | None
+    tried: Mapping[str, Any] | None = None
+    """The version's columns, if its trial was held beforehand. Only a trial tells an agent's own name."""
+
+    def _rivals(self, session: Session, competition_id: int, name: str) -> list[Baseline]:
+        """Those that it would replace. A name that isn't known yet may be any."""
+        if self.tried and self.tried["verdict"] != "accepted":
+            return []
+        others = replaceable(session, competition_id)
+        return [each for each in others if not (name and each.name) or each.name.casefold() == name.casefold()]
 
     def preview(self, session: Session) -> Preview:
         competition = get_competition(session, self.competition)
@@ -92,10 +112,29 @@ class AddBaseline(GradeNeutralStep[Submission]):
                 code="wrong-entry",
             )
         require_game(competition.terms)
-        return Preview(action=f"Add a baseline to {competition.name}")
+        name = one_line(self.called or "") or (self.tried and self.tried["name"]) or ""
+        if not (rivals := self._rivals(session, competition.id, name)):
+            return Preview(action=f"Add a baseline to {competition.name}")
+        notes = [
+            "New runs play the new code in its place, and are graded against that. Earlier runs stay as they are.",
+            "To keep both, give the new one another name.",
+        ]
+        if name and rivals[0].name:
+            action = f"Replace the baseline {rivals[0].name}"
+            clash = f"{competition.name} has a baseline {rivals[0].name} already, with the id {rivals[0].entrant.key}."
+        else:
+            action = f"Add a baseline to {competition.name}, which may replace another"
+            listed = ", ".join(each.name or each.entrant.key for each in rivals)
+            clash = (
+                f"Not every name is known until the trials are over. It replaces any of these with its name: {listed}."
+            )
+        return Preview(action=action, notes=[clash, *notes], irreversible=True)
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> Submission:
-        return add_baseline(session, caller, get_competition(session, self.competition), self.upload, self.called)
+        version = add_baseline(session, caller, get_competition(session, self.competition), self.upload, self.called)
+        for column, value in (self.tried or {}).items():
+            setattr(version, column, value)
+        return version
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,29 @@
 """The trial games that decide whether a submission is accepted."""
 
+import hashlib
 import logging
 import threading
 import time
+from collections.abc import Mapping
 from concurrent.futures import Future
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from cachetools import TTLCache
 from sqlalchemy import ColumnElement, select, update
 
 from agent_sdk.core.errors import GameError
+from agent_sdk.core.game import Game
 from server.course.competitions import game_of
 from server.course.errors import Refusal
+from server.course.uploads.archives import Upload
 from server.play.pools.dispatch import Dispatcher
 from server.play.pools.queue import Ticket, Urgency
 from server.play.uploads.verdict import hold_trial
 from server.sandbox.errors import PlatformError, RunStopped
-from server.sandbox.worker.jobs import Code
+from server.sandbox.worker.jobs import Code, pack_game
 from server.store.database import Database, cause_of, is_outage
 from server.store.models import Competition, Entrant, Submission, now
 from server.wire.competitions import Limits
@@ -26,6 +31,10 @@ from server.wire.competitions import Limits
 logger = logging.getLogger(__name__)
 
 _ORPHANED = timedelta(seconds=30)
+_ANSWER_SECONDS = 600  # for staff to say yes to what a trial has shown
+
+Columns = dict[str, Any]
+"""What a trial sets on a version."""
 
 
 class Trials:
@@ -35,6 +44,7 @@ class Trials:
         self._stop = threading.Event()
         self._lock = threading.Lock()
         self._going: dict[int, Future[None]] = {}
+        self._ahead: TTLCache[object, Future[Columns]] = TTLCache(100, _ANSWER_SECONDS)
         self._started_at = now()
         self._next_sweep = 0.0
 
@@ -46,6 +56,21 @@ class Trials:
             if submission.id not in self._going:
                 self._going[submission.id] = self._dispatcher.queue.submit(ticket, partial(self._hold, submission.id))
             return self._going[submission.id]
+
+    def begin_unstored(self, competition_id: int, upload: Upload) -> Future[Columns]:
+        """Try code before it is stored. Asking again soon, as the yes to a preview does, gives the same trial."""
+        with self._database.read() as session:
+            competition = session.get_one(Competition, competition_id)
+            game = game_of(competition.terms, competition.definition)
+        code = Code(hashlib.sha256(upload.archive).hexdigest(), upload.main)
+        limits = Limits.model_validate(competition.limits)
+        key = code.digest, code.main, pack_game(game), repr(limits)
+        with self._lock:
+            trial = self._ahead.get(key)
+            if trial is None or (trial.done() and (trial.exception() or trial.result()["verdict"] != "accepted")):
+                work = partial(self._play, game, code, limits, {code.digest: upload.archive})
+                trial = self._ahead[key] = self._dispatcher.queue.submit(Ticket(Urgency.TRIAL, competition.id), work)
+            return trial
 
     def sweep(self) -> None:
         """Take up trials that a dead server or a failing platform left. Holding one twice does no harm."""
@@ -85,14 +110,19 @@ class Trials:
         except Exception as error:
             logger.error("a trial will be held again: %s", cause_of(error), exc_info=not is_outage(error))
 
-    def _judge(self, submission_id: int) -> dict[str, Any]:
+    def _judge(self, submission_id: int) -> Columns:
         with self._database.read() as session:
             submission = session.get_one(Submission, submission_id)
             competition = session.get_one(Competition, submission.competition_id)
             game = game_of(competition.terms, competition.definition)
         code, limits = Code(submission.digest, submission.main), Limits.model_validate(competition.limits)
-        verdict = hold_trial(game, code, limits, lambda job: self._dispatcher.play(job, self._stop))
-        columns: dict[str, Any] = {"verdict": verdict.word, "output": verdict.output}
+        return self._play(game, code, limits, {})
+
+    def _play(self, game: Game, code: Code, limits: Limits, archives: Mapping[str, bytes]) -> Columns:
+        verdict = hold_trial(
+            game, code, limits, lambda job: self._dispatcher.play(replace(job, archives=archives), self._stop)
+        )
+        columns: Columns = {"verdict": verdict.word, "output": verdict.output}
         if verdict.fault:
             return columns | {"name": verdict.name or None, "fault": asdict(verdict.fault)}
         return columns | {"name": verdict.name or "agent"}

@@ -20,7 +20,7 @@ async def add_baseline(name: str, caller: Staff, visitor: TheVisitor, form: Post
     def store() -> Submission:
         with about("files"):
             upload = Upload.read(*chosen_upload(form))
-        return form.carry_out(caller, baselines.AddBaseline(name, upload, form["called"][:200] or None))
+        return form.carry_out(caller, visitor.arena.adding_baseline(name, upload, form["called"][:200] or None))
 
     added = await visitor.arena.try_baseline(await to_thread.run_sync(store))
     notes = [str(added.fault)] if added.fault else []

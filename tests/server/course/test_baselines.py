@@ -1,9 +1,13 @@
 """Staff's secret agents. In the prisoner's dilemma, a round pays 3 and 3, 0 and 5, or 1 and 1."""
 
+import threading
+
 import pytest
 
+from server.play.pools.queue import Ticket, Urgency
 from server.sandbox.archive import pack
-from tests.support.servers import ADMIN_TOKEN, arena
+from tests.server.cli.terminal import Terminal
+from tests.support.servers import ADMIN_TOKEN, arena, until
 from tests.support.uploads import needs_sandbox, rows, send
 
 pytestmark = needs_sandbox
@@ -49,7 +53,7 @@ def test_a_baseline_from_entry_to_removal(course, tmp_path):
     sheet = "Username,Lab (Real)\n{}bo,{}\n"
     body = {"text": sheet.format("ann,\n", ""), "column": "Lab", "value": "beats:Bar", "points": 5}
     for choice, row in ((None, ""), ("pass", "ann,5.00\n"), ("fail", "ann,0.00\n")):
-        filled = course.call("POST", "/competitions/c/gradebook/fill", json=body | {"too_close": choice})
+        filled = course.call("POST", "/competitions/c/gradebook/fill?run=1", json=body | {"too_close": choice})
         assert filled["text"] == sheet.format(row, "0.00")
         assert ("so left out: ann." in "".join(filled["notes"])) == (choice is None)
     marked = [line for line in staff("leaderboard").stdout.splitlines() if line.strip().startswith("baseline")]
@@ -62,3 +66,61 @@ def test_a_baseline_from_entry_to_removal(course, tmp_path):
     assert staff("admin", "baseline", "remove", "c", "bar").returncode == 0
     assert "Bar" not in rows(course.run())
     assert course.get("/competitions/c/baselines") == []
+
+
+def offer(course, code, confirmed="", **query):
+    query["confirmed"] = confirmed
+    return course.request("POST", "/competitions/c/baselines", content=pack({"agent.py": code.encode()}), params=query)
+
+
+def preview(course, code, **query):
+    return offer(course, code, **query).json()["error"]["preview"]
+
+
+def listed(course):
+    return {each["name"]: each["id"] for each in course.get("/competitions/c/baselines")}
+
+
+@pytest.fixture
+def first(course):
+    course.create(game="prisoners-dilemma", entry="upload", games=2, settings={"rounds": 5})
+    return course.call("POST", "/competitions/c/baselines", content=pack({"agent.py": always("bar", 0).encode()}))["id"]
+
+
+def test_the_preview_knows_which_baseline_would_be_replaced(course, first):
+    computed = always("x", 1).replace("'x'", "'rab'[::-1].title()")
+    for code, query in ((always("other", 1), {"called": " BAR "}), (computed, {})):
+        asked = preview(course, code, **query)
+        assert (asked["action"], asked["asks"]) == ("Replace the baseline bar", True)
+    for code, query in ((always("bar", 1), {"called": "hard"}), (always("other", 1), {}), (always("bar", "1/0"), {})):
+        assert preview(course, code, **query)["asks"] is False
+    assert listed(course) == {"bar": first}
+    second = offer(course, computed, asked["digest"]).json()
+    assert (second["verdict"], listed(course)) == ("accepted", {"Bar": second["id"]})
+    assert offer(course, computed, asked["digest"]).json()["error"]["code"] == "unconfirmed"  # that yes was for `first`
+
+
+def test_the_command_asks_before_it_replaces_a_baseline(course, first, tmp_path):
+    with Terminal(tmp_path / "staff", course.url, ARENA_ADMIN_TOKEN=ADMIN_TOKEN) as staff:
+        (staff.folder / "new.py").write_text(always("bar", 1))
+        assert "Replace the baseline bar? Type yes." in staff.run("admin baseline add c new.py", code=1, stdin="").err
+        hard = staff.run("admin baseline add c new.py --name hard --json").json["id"]
+        assert listed(course) == {"bar": first, "hard": hard}
+        second = staff.run("admin baseline add c new.py --yes --json").json["id"]
+    assert listed(course) == {"bar": second, "hard": hard} != {"bar": first, "hard": hard}
+
+
+def test_while_the_workers_are_busy_an_unknown_name_may_be_any(course, first, monkeypatch):
+    monkeypatch.setattr("server.arena._VERDICT_SECONDS", 0)
+    free, dispatcher = threading.Event(), course.arena.dispatcher
+    busy = [dispatcher.queue.submit(Ticket(Urgency.TRIAL, 1), free.wait) for _ in range(dispatcher.pool.slots)]
+    try:
+        until(lambda: all(each.running() for each in busy))
+        asked = preview(course, always("other", 1))
+        assert (asked["asks"], asked["notes"][0].endswith("with its name: bar.")) == (True, True)
+        waiting = offer(course, always("other", 1), asked["digest"]).json()
+        assert waiting["verdict"] == "pending"
+        assert preview(course, always("x", 1), called="other")["notes"][0].endswith(f"its name: {waiting['id']}.")
+    finally:
+        free.set()
+    until(lambda: listed(course) == {"bar": first, "other": waiting["id"]})
