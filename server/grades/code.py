@@ -1,28 +1,25 @@
-"""Every entrant's code, laid out for tools that look for copying. Baselines are never among it."""
+"""Every entrant's code, laid out for the checks for copies. Baselines are never among it."""
 
-import ast
-import hashlib
 import tempfile
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import IO
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.agents.finding import parse
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.teams import members
-from server.course.uploads.versions import playing_versions
+from server.course.uploads.baselines import accepted_baselines
+from server.course.uploads.versions import graded_versions
+from server.grades.copies import find_copies
+from server.grades.samples import sample_classes
 from server.results.leaderboard import chosen_run, ranked_places
 from server.sandbox.archive import unpack
 from server.store.models import Archive, Submission
 from server.wire.grades import CodeFolder, CodeListing
 
-_PARSED_BYTES = 500_000  # a syntax tree takes a few hundred times the memory of its source
 _CHUNK = 1 << 20
 
 
@@ -32,11 +29,11 @@ def _folders(session: Session, name: str, run_id: int | None) -> list[tuple[Code
     if competition.entry != "upload":
         raise Refusal(f"{name} is a live competition, so the server has none of its code")
     if run_id is None:
-        playing = playing_versions(session, competition.id)
+        graded = graded_versions(session, competition)
         owned = [
-            ([person.login for person in people], playing[entrant_id])
+            ([person.login for person in people], graded[entrant_id])
             for entrant_id, people in members(session, competition.id).items()
-            if entrant_id in playing
+            if entrant_id in graded
         ]
     else:
         owned = [
@@ -45,7 +42,9 @@ def _folders(session: Session, name: str, run_id: int | None) -> list[tuple[Code
             if place.submission_id and place.logins and not place.baseline
         ]
     if not owned:
-        raise Refusal(f"no student has an accepted submission in {name if run_id is None else f'run {run_id}'}")
+        raise Refusal(
+            f"no student has an accepted submission {f'in run {run_id}' if run_id else f'to grade in {name}'}"
+        )
     found = [
         (CodeFolder(folder=min(logins, key=str.casefold), logins=logins, version=sent.version), sent.digest)
         for logins, sent in owned
@@ -57,36 +56,15 @@ def _files(session: Session, digest: str) -> dict[str, bytes]:
     return unpack(session.execute(select(Archive.content).where(Archive.digest == digest)).scalar_one())
 
 
-def _is_remark(node: object) -> bool:
-    """A docstring, or a string that stands as a comment."""
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)
-
-
-def _without_comments_or_layout(source: bytes) -> bytes:
-    """What is left of a file without comments and layout. One that can't be parsed only loses its white space."""
-    if len(source) <= _PARSED_BYTES and (tree := parse(source)):
-        for node in ast.walk(tree):
-            for _, value in ast.iter_fields(node):
-                if isinstance(value, list):
-                    value[:] = [each for each in value if not _is_remark(each)]
-        with suppress(RecursionError, ValueError):  # too deep a tree, or too long a number
-            return ast.dump(tree).encode() if tree.body else b""
-    return b"".join(source.split())
-
-
-def fingerprint(files: dict[str, bytes]) -> frozenset[bytes]:
-    """Of the Python files, whatever they are called."""
-    essences = (_without_comments_or_layout(content) for name, content in files.items() if name.endswith(".py"))
-    return frozenset(hashlib.sha256(essence).digest() for essence in essences if essence)
-
-
 def list_code(session: Session, name: str, run_id: int | None = None) -> CodeListing:
-    """The versions that would play now, or those that played in a run."""
-    folders, alike = _folders(session, name, run_id), defaultdict(list)
-    for folder, digest in folders:
-        alike[fingerprint(_files(session, digest))].append(folder.folder)
-    same = [group for group in alike.values() if len(group) > 1]
-    return CodeListing(run=run_id, entrants=[folder for folder, _ in folders], same=same)
+    """The graded versions, or those that played in a run, and which of them are copies."""
+    competition, folders = get_competition(session, name), _folders(session, name, run_id)
+    same, copies = find_copies(
+        ((each.folder, _files(session, digest)) for each, digest in folders),
+        sample_classes(competition),
+        ((each.name, _files(session, each.version.digest)) for each in accepted_baselines(session, competition.id)),
+    )
+    return CodeListing(run=run_id, entrants=[folder for folder, _ in folders], same=same, copies=copies)
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

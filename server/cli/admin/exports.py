@@ -113,11 +113,11 @@ def download(
     name: options.NameArgument,
     folder: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new or empty folder.")],
     run: Annotated[
-        int | None, typer.Option(metavar="ID", help="The versions that played in a run, in place of today's.")
+        int | None, typer.Option(metavar="ID", help="The versions that played in a run, not the graded ones.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write each entrant's code into a folder named by login, for JPlag or MOSS, and list those that are the same."""
+    """Write each entrant's graded code into a folder named by login, for JPlag or MOSS, and list the copies."""
     if folder.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty; name a new folder, so that old code isn't mixed in")
     path = f"{competition_path(name)}/code"
@@ -127,7 +127,7 @@ def download(
         course.client.download("GET", f"{path}.zip{_query(run)}", packed)
         with zipfile.ZipFile(packed) as archive:
             archive.extractall(folder)
-    which = "the versions that would play now" if run is None else f"the versions that played in run {run}"
+    which = "the graded versions" if run is None else f"the versions that played in run {run}"
     teams: list[list[Cell]] = [
         [each.folder, ", ".join(each.logins)] for each in listing.entrants if len(each.logins) > 1
     ]
@@ -136,5 +136,5 @@ def download(
         listing,
         f"Wrote {count(len(listing.entrants), 'folder')} to {folder}: {which}.\n",
         *([Section("Teams", ["Folder", "Members"], teams)] if teams else []),
-        Section("The same but for comments and layout", notes=[", ".join(each) for each in listing.same] or ["None."]),
+        Section("Copies", notes=listing.sentences() or ["None found."]),
     )
