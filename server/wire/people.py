@@ -12,6 +12,13 @@ ROLE_NAMES: dict[Role, str] = {"instructor": "instructor", "ta": "TA"}
 """As a sentence has them."""
 
 
+TA_POWERS = (
+    "see entrants' faults and games, enter marks, read write-ups, give extensions, reset students' tokens without "
+    "seeing them, and start ordinary runs; marks aside, a step that would change draft grades or make a final due "
+    "is refused"
+)
+
+
 def role_of(*, staff: bool, ta: bool) -> Role | None:
     if not staff:
         return None
@@ -64,6 +71,16 @@ class Issued(Reply):
     team: str | None = None
     name: str = ""
     email: str = ""
+
+
+class Reset(Reply):
+    login: str
+    token: str | None = Field(description="Shown only this once, and only to an instructor. Null for a TA.")
+    team: str | None = None
+    name: str = ""
+    email: str = ""
+    mailed: bool = Field(False, description="Whether a link to a new token is queued for them, as after a TA's reset.")
+    notes: list[str] = Field([], description="After a TA's reset: how the student gets back in.")
 
 
 class Added(Issued):

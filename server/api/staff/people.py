@@ -15,12 +15,12 @@ from server.course.teams import orphans
 from server.wire.people import (
     Added,
     Imported,
-    Issued,
     NewPerson,
     Orphan,
     PersonChange,
     PersonChanged,
     PersonInfo,
+    Reset,
     RoleChange,
     RosterFile,
 )
@@ -71,9 +71,9 @@ def change_role(login: str, change: RoleChange, steps: StaffSteps) -> PersonInfo
 
 @router.post("/people/{login}/token")
 @open_to_tas
-def reset_token(login: str, steps: StaffSteps) -> Issued:
-    """Make a new token. The old one stops working. A TA may do this only for a student."""
-    return steps.carry_out(ResetToken(login))
+def reset_token(login: str, steps: StaffSteps) -> Reset:
+    """Make a new token. The old one stops working. A TA may do this only for a student, who is then mailed a link."""
+    return steps.carry_out(ResetToken(login, steps.caller, steps.arena.config))
 
 
 @router.delete("/people/{login}/token")

@@ -16,14 +16,15 @@ from server.cli.terminal import options, output, remote
 from server.wire.people import (
     ROLE_NAMES,
     ROSTER_COLUMNS,
+    TA_POWERS,
     TOKEN_COLUMNS,
     Added,
     Imported,
-    Issued,
     Me,
     Orphan,
     PersonChanged,
     PersonInfo,
+    Reset,
     RosterFile,
 )
 
@@ -34,21 +35,12 @@ staff = typer.Typer(help="Teaching staff.", no_args_is_help=True)
 
 Login = Annotated[str, typer.Argument(metavar="LOGIN")]
 WholeTeam = Annotated[bool, typer.Option("--team/--alone", help="Whether their teammates go with them.")]
-_ROLES = "A TA can only see faults and games, give extensions, reset students' tokens and start ordinary runs."
+_ROLES = f"A TA can only {TA_POWERS}."
 
 
 class Role(StrEnum):
     instructor = "instructor"
     ta = "ta"
-
-
-def _issue(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
-    with remote.connect(staff=True) as course:
-        caller = course.get(Me, "/me").login
-        issued = course.call(Issued, "POST", path, json=body)
-    output.report(as_json, issued, f"The token of {issued.login}, shown only this once: {issued.token}")
-    if issued.login == caller:
-        output.notice(f"That is your own login. Run `arena login {course.url}` with the new token.")
 
 
 def _change(login: str, yes: bool, **change: Any) -> PersonChanged:
@@ -181,8 +173,16 @@ def change_role(
 
 @token.command()
 def reset(login: Login, as_json: options.Json = False) -> None:
-    """Make a new token. The old one stops working."""
-    _issue(f"/people/{segment(login)}/token", None, as_json)
+    """Make a new token. The old one stops working. A TA isn't shown it: the student is mailed a link."""
+    with remote.connect(staff=True) as course:
+        caller = course.get(Me, "/me").login
+        done = course.call(Reset, "POST", f"/people/{segment(login)}/token")
+    if done.token is None:
+        output.report(as_json, done, f"{done.login} is signed out, and their old token no longer works.", *done.notes)
+        return
+    output.report(as_json, done, f"The token of {done.login}, shown only this once: {done.token}")
+    if done.login == caller:
+        output.notice(f"That is your own login. Run `arena login {course.url}` with the new token.")
 
 
 @token.command()

@@ -5,16 +5,19 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
-from server.course.access.invitations import address_of, admitted_students
+from server.config import Config
+from server.course.access.invitations import address_of, admitted_students, obstacle, queue_letter
+from server.course.access.mail import check_mail
 from server.course.access.roles import require_another_instructor
 from server.course.access.tokens import Caller, cancel_links, issue_token, sign_out
+from server.course.errors import Refusal
 from server.course.people import issued_to, person_info
 from server.course.steps import GradeNeutralStep
 from server.course.teams import get_person
 from server.store.models import Person
 from server.wire.access import Reissued
-from server.wire.people import Issued, PersonInfo
-from server.wire.steps import Preview, Touch
+from server.wire.people import PersonInfo, Reset
+from server.wire.steps import Preview, Touch, by_command
 
 
 def _signed_out(*people: Person) -> list[Touch]:
@@ -24,8 +27,12 @@ def _signed_out(*people: Person) -> list[Touch]:
 
 
 @dataclass(frozen=True)
-class ResetToken(GradeNeutralStep[Issued]):
+class ResetToken(GradeNeutralStep[Reset]):
+    """Whoever sees a token can act as its owner. So after a TA's reset nobody knows it, and a link is mailed."""
+
     login: str
+    caller: Caller
+    config: Config
 
     def check_caller(self, session: Session, caller: Caller) -> None:
         person = get_person(session, self.login)
@@ -34,16 +41,40 @@ class ResetToken(GradeNeutralStep[Issued]):
         if person.token_hash is None:
             caller.as_instructor("replace a token that was revoked")
 
+    def _why_no_mail(self, person: Person) -> str | None:
+        try:
+            check_mail(self.config)
+        except Refusal:
+            return "this server sends no mail"
+        return obstacle(person)
+
+    def _way_back(self, person: Person) -> str:
+        if person.withdrawn:
+            return f"{person.login} is withdrawn, so gets no link. Only an instructor can let them back in."
+        if not (problem := self._why_no_mail(person)):
+            return f"A link to a new token is mailed to {address_of(person)}."
+        campus = "sign in with their campus account, or " if self.config.oidc_issuer else ""
+        return (
+            f"No link is mailed, since {problem}. To get back in, {person.login} must {campus}ask an instructor "
+            f"for a new token{by_command(f'admin token reset {person.login}')}."
+        )
+
     def preview(self, session: Session) -> Preview:
         person = get_person(session, self.login)
-        return Preview(action=f"Reset the token of {person.login}", touched=_signed_out(person))
+        notes = ["A TA is not shown the new token.", self._way_back(person)] if self.caller.ta else []
+        return Preview(action=f"Reset the token of {person.login}", touched=_signed_out(person), notes=notes)
 
-    def apply(self, session: Session, caller: Caller, preview: Preview) -> Issued:
+    def apply(self, session: Session, caller: Caller, preview: Preview) -> Reset:
         person = get_person(session, self.login)
         cancel_links(session, person)
         sign_out(session, person)
         caller.log(session, f"reset the token of {person.login}")
-        return issued_to(person)
+        reset = Reset(**dict(issued_to(person)))
+        if caller.ta:
+            reset.token, reset.mailed, reset.notes = None, not self._why_no_mail(person), [self._way_back(person)]
+        if reset.mailed:
+            queue_letter(session, person)
+        return reset
 
 
 @dataclass(frozen=True)

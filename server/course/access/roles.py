@@ -10,12 +10,12 @@ from server.course.people import person_info
 from server.course.steps import GradeNeutralStep
 from server.course.teams import get_person
 from server.store.models import Person
-from server.wire.people import ROLE_NAMES, PersonInfo, Role
+from server.wire.people import ROLE_NAMES, TA_POWERS, PersonInfo, Role
 from server.wire.steps import Preview, Touch, by_command
 
 _POWERS: dict[Role, str] = {
     "instructor": "can do everything, such as read all code and grades, or delete a competition",
-    "ta": "can only see entrants' faults and games, give extensions, reset students' tokens and start ordinary runs",
+    "ta": f"can only {TA_POWERS}",
 }
 
 

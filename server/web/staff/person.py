@@ -18,7 +18,7 @@ from server.web.rendering import page
 from server.web.staff.overview import note_if_unfinished
 from server.web.staff.people import with_tokens
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
-from server.wire.people import ROLE_NAMES, PersonChange, RoleChange
+from server.wire.people import ROLE_NAMES, TA_POWERS, Issued, PersonChange, RoleChange
 
 router = APIRouter(prefix="/staff/people/{login}", dependencies=STAFF_ONLY, route_class=FormRoute)
 
@@ -35,16 +35,19 @@ def person_page(login: str, visitor: TheVisitor) -> Response:
             teammates=[each.login for each in teammates(session, person)],
             competitions=[each.name for each in list_competitions(session)],
             mails=bool(visitor.arena.config.smtp_host),
+            ta_powers=TA_POWERS,
         )
 
 
 @router.post("/reset")
 @open_to_tas
-def reset_token(login: str, caller: Staff, form: Posted) -> Response:
-    issued = form.carry_out(caller, ResetToken(login), ask=True)
-    if issued.login == caller.login:
-        return form.sign_in_with(issued.token)
-    return with_tokens(form, f"{issued.login} has a new token.", [issued])
+def reset_token(login: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
+    reset = form.carry_out(caller, ResetToken(login, caller, visitor.arena.config), ask=True)
+    if reset.token is None:
+        return form.done(f"{reset.login} is signed out, and their old token no longer works.", notes=reset.notes)
+    if reset.login == caller.login:
+        return form.sign_in_with(reset.token)
+    return with_tokens(form, f"{reset.login} has a new token.", [Issued.model_validate(reset, from_attributes=True)])
 
 
 @router.post("/revoke")

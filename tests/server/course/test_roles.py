@@ -1,17 +1,18 @@
 """What a TA can do where only a part is open to them, and changing a role. `test_access` lists the rest."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
+from aiosmtpd.controller import Controller
 from sqlalchemy import text
 
 from server.course.access.sign_ins import SignIns
 from server.course.access.tokens import first_admin_token, hash_token
 from server.store.database import Database, upgrade
-from server.store.models import now
 from tests.server.api.test_refusals import refusal
 from tests.server.cli.terminal import Terminal
-from tests.support.servers import ADMIN_TOKEN
+from tests.server.course.test_invitations import SITE, Inbox, opened
+from tests.support.servers import ADMIN_TOKEN, free_port, server_thread, until
 from tests.support.uploads import create, enter, needs_sandbox
 
 
@@ -46,27 +47,19 @@ def start(course, token=ADMIN_TOKEN, **query):
 
 
 @needs_sandbox
-def test_a_run_replaces_settled_grades_only_when_an_instructor_is_told_whose(course, ta):
+def test_a_ta_s_run_never_moves_the_graded_run(course, ta):
+    def after_a_ta_s_run():
+        assert course.ended(start(course, ta).json()["id"])["status"] == "finished"
+        return course.get("/competitions/c/grades")["run"]
+
     create(course, games=3)
     enter(course, "ann")
-    course.run()
-    course.call("PATCH", "/competitions/c", json={"deadline": now().isoformat()})
-    assert course.ended(start(course, ta).json()["id"])["id"] == 2  # the first with the last versions
-
-    assert "can't replace run 2" in refusal(start(course, ta), 403)
-    (touch,) = start(course, confirmed="").json()["error"]["preview"]["touched"]
-    assert (touch["logins"], touch["how"], touch["harms"]) == (["ann"], "no longer graded by run 2", False)
-
-    course.call("PATCH", "/competitions/c", json={"deadline": None})
-    course.run(final=True, games=3)
+    assert after_a_ta_s_run() is None
+    final = course.run(final=True, games=3)["id"]
+    assert after_a_ta_s_run() == final
     course.call("DELETE", "/competitions/c/freeze")
-    assert "can't replace run 3" in refusal(start(course, ta), 403)
-    (touch,) = start(course, confirmed="").json()["error"]["preview"]["touched"]
-    assert (touch["how"], touch["harms"]) == ("no longer graded by the final, run 3", True)
-
-    course.call("POST", "/competitions/c/freeze")
-    course.ended(start(course, ta).json()["id"])
-    assert course.get("/competitions/c/gradebook")["run"] == 3
+    assert after_a_ta_s_run() == final
+    assert course.get("/competitions/c/gradebook")["run"] == final
 
 
 def test_a_ta_resets_only_a_token_that_a_student_has(course, ta):
@@ -75,11 +68,45 @@ def test_a_ta_resets_only_a_token_that_a_student_has(course, ta):
     for login in ("prof", "PROF", "tom", "tia"):
         assert "a TA can't reset a staff token" in refusal(course.request("POST", f"/people/{login}/token", ta), 403)
     assert course.get("/me", prof)["role"] == "instructor"
-    new = course.post("/people/ann/token", token=ta)["token"]
-    assert (course.get("/me", new)["role"], course.request("GET", "/me", old).status_code) == (None, 401)
+    reply = course.request("POST", "/people/ann/token", ta)
+    assert (reply.json()["token"], reply.json()["mailed"], "arena_" in reply.text) == (None, False, False)
+    assert course.request("GET", "/me", old).status_code == 401
     assert log(course)[0] == ("tia", "reset the token of ann")
     course.call("DELETE", "/people/ann/token")
     assert "was revoked" in refusal(course.request("POST", "/people/ann/token", ta), 403)
+
+
+def test_without_mail_a_ta_is_told_how_the_student_gets_back_in(course, ta, tmp_path):
+    course.entrant("ann", email="ann@example.edu")
+    with Terminal(tmp_path / "ta", course.url, ARENA_TOKEN=ta) as terminal:
+        told = terminal.run("admin token reset ann").out
+        assert "this server sends no mail. To get back in, ann must ask an instructor" in " ".join(told.split())
+        assert "arena_" not in told
+        new = terminal.run("admin token reset ann --json", ARENA_TOKEN=ADMIN_TOKEN).json["token"]
+    assert course.get("/me", new)["login"] == "ann"
+    course.arena.config.oidc_issuer = "http://127.0.0.1"
+    assert "must sign in with their campus account, or" in course.post("/people/ann/token", token=ta)["notes"][0]
+
+
+def test_a_ta_s_reset_mails_the_student_a_link(tmp_path, database_url):
+    relay = Controller(inbox := Inbox(), hostname="127.0.0.1", port=free_port())
+    relay.start()
+    settings = {"smtp_host": "127.0.0.1", "smtp_port": relay.port, "smtp_security": "none", "public_url": SITE}
+    with ExitStack() as stack:
+        stack.callback(relay.stop)
+        course = stack.enter_context(server_thread(tmp_path, database_url, smtp_from="s@example.edu", **settings))
+        ta = course.entrant("tia", staff=True, role="ta")
+        course.entrant("ann", email="ann@example.edu"), course.entrant("bo"), course.entrant("cy@example.edu")
+        course.call("PATCH", "/people/cy@example.edu", json={"withdrawn": True})
+        for login, cause in (("bo", "no valid email address is known"), ("cy@example.edu", "is withdrawn")):
+            unsent = course.post(f"/people/{login}/token", token=ta)
+            assert (unsent["token"], unsent["mailed"], cause in unsent["notes"][0]) == (None, False, True)
+        assert course.post("/people/ann/token")["mailed"] is False  # an instructor hands it over
+        reset = course.post("/people/ann/token", token=ta)
+        assert (reset["token"], reset["mailed"]) == (None, True)
+        until(lambda: inbox)
+        [(to, code)] = inbox
+        assert (to, opened(course, code).status_code) == ("ann@example.edu", 200)
 
 
 def test_a_ta_sees_each_seat_of_a_game_and_never_its_seed(course, ta, tmp_path):
