@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from server.admission import open_to_tas
@@ -13,9 +13,11 @@ from server.grades.filling import fill_gradebook
 from server.grades.marking import EnterMarks, SetGrade
 from server.grades.releases import ReleaseGrades
 from server.grades.showing import draft_grades
+from server.grades.writeups import Format, read_writeup
 from server.ids import MAX_ID
 from server.wire.grades import CodeListing, Filled, FillRequest
 from server.wire.grading import DraftGrades, NewMarks, NewOverride, Noted, Released, ReleaseRequest
+from server.wire.writeups import MEDIA_TYPES
 
 router = APIRouter(prefix="/competitions/{name}", tags=["staff"])
 
@@ -55,6 +57,19 @@ def get_draft_grades(name: str, caller: Staff, arena: TheArena) -> DraftGrades:
 def enter_marks(name: str, request: NewMarks, steps: StaffSteps) -> Noted:
     """Give points for parts that staff mark. Each mark goes to the student's whole team."""
     return steps.carry_out(EnterMarks(name, request.marks))
+
+
+@router.get(
+    "/grades/writeups/{login}",
+    response_class=Response,
+    responses={200: {"content": {each: {} for each in MEDIA_TYPES.values()}}},
+)
+@open_to_tas
+def get_writeup(name: str, login: str, caller: Staff, arena: TheArena, format: Format | None = None) -> Response:
+    """The `writeup.md` or `writeup.pdf` in a student's graded upload. `format` chooses, if it has both."""
+    with arena.database.read() as session:
+        writeup = read_writeup(session, name, login, format)
+    return Response(writeup.content, media_type=writeup.media_type, headers=writeup.download_headers)
 
 
 @router.post("/grades/overrides")

@@ -19,6 +19,7 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.games.origins import is_game_code
 from server.sandbox.archive import MAX_BYTES, BadArchive, check_totals, gather, pack, unpack
 from server.sandbox.layout import arrange
+from server.wire.writeups import is_writeup
 
 _PLATFORM = {
     Path(server.__file__).resolve().parent.with_name(name) for name in ("agent_sdk", "sample_agents", "server")
@@ -46,9 +47,10 @@ def _module_files(folder: Path, module: str) -> Iterator[Path]:
 
 
 def _with_helpers(path: Path) -> dict[str, bytes]:
-    """A file, the modules beside it that it imports, and those that they import."""
+    """A file, the modules beside it that it imports, those that they import, and any write-up beside it."""
     files: dict[str, bytes] = {}
-    waiting, seen = [path], set[str]()
+    writeups = [each for each in path.parent.iterdir() if is_writeup(each.name) and each.is_file()]
+    waiting, seen = [*writeups, path], set[str]()
     while waiting:
         file = waiting.pop()
         name = file.relative_to(path.parent).as_posix()
