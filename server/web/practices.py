@@ -22,7 +22,7 @@ from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import attachment_headers, page
 from server.web.results.games import story_or_error
-from server.web.student import VERDICT_SECONDS, chosen_upload, entry_page_of
+from server.web.student import VERDICT_SECONDS, chosen_upload, entry_page_of, stored_message
 from server.web.visitor import TheVisitor, Visitor
 from server.wire.practice import MAX_PRACTICE_GAMES
 
@@ -80,7 +80,7 @@ async def submit_practice(practice_id: Id, visitor: TheVisitor, form: Posted) ->
     caller = visitor.signed_in()
     code = await visitor.arena.code_of_practice(caller, practice_id)
     stored = await visitor.arena.submit(caller, *code, seconds=VERDICT_SECONDS)
-    return form.done(f"Version {stored.version} is stored.", at=entry_page_of(code.competition, code.login), good=False)
+    return form.done(stored_message(stored), at=entry_page_of(code.competition, code.login), good=False)
 
 
 @router.get("/practice-games/{game_id}")

@@ -23,6 +23,7 @@ from server.web.forms.shown import ShownForm
 from server.web.how_to_enter import HowToEnter
 from server.web.markdown import markdown
 from server.web.visitor import RECEIPT, Visitor, local_path, site_url
+from server.wire.grading import points_text
 from server.wire.people import ROLE_NAMES
 from server.wire.steps import without_commands
 from server.wire.times import how_late
@@ -53,6 +54,10 @@ def _sentence(message: str) -> str:
     return capitalised if message.endswith((".", "?", ")")) else f"{capitalised}."
 
 
+def _points(points: float | None) -> str:
+    return "-" if points is None else points_text(points)
+
+
 @cache
 def _templates() -> Environment:
     templates = Environment(
@@ -70,6 +75,7 @@ def _templates() -> Environment:
         "time": _time,
         "counted": count,
         "how_late": how_late,
+        "points": _points,
         "signed": "{:+z,.2f}".format,
         "sentence": _sentence,
         "without_commands": without_commands,

@@ -16,13 +16,13 @@ from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
 from server.web.results import agents, games, market, standings
-from server.web.staff import baselines, entrants, grading, overview, people, person, runs, settings
+from server.web.staff import baselines, entrants, grading, marking, overview, people, person, runs, settings
 from server.web.staff import materials as attaching
 from server.web.visitor import visitor_of
 
 _PUBLIC = (standings, agents, games, market, materials, receipt_pages, student, practices)
 _ENTERING = (sign_in, campus, invitation, computers)
-_STAFF = (overview, settings, runs, entrants, baselines, grading, people, person, attaching)
+_STAFF = (overview, settings, runs, entrants, baselines, grading, marking, people, person, attaching)
 ROUTERS = [module.router for module in (*_PUBLIC, *_ENTERING, *_STAFF)]
 
 

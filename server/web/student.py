@@ -5,31 +5,54 @@ from urllib.parse import quote
 
 from anyio import to_thread
 from fastapi import APIRouter, Response
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from agent_sdk.agents.finding import MAIN, is_clutter
 from agent_sdk.core.errors import UsageError, about
-from agent_sdk.core.text import show
+from agent_sdk.core.text import printable, show
 from server.admission import open_to_tas
 from server.course.access.computers import list_computers
+from server.course.access.tokens import Caller
 from server.course.competitions import get_competition, list_competitions
-from server.course.errors import Checks
-from server.course.teams import entrant_meant
+from server.course.errors import Checks, Forbidden, NotFound
+from server.course.teams import entrant_meant, members
 from server.course.uploads import submissions
+from server.course.uploads.versions import graded_versions
+from server.grades.releases import released_grades
 from server.grades.showing import status_for
+from server.grades.writeups import writeups_in
 from server.ids import Id
 from server.play.keeping import FEEDBACK_GAMES
 from server.results.entry import entrant_status
+from server.results.games import own_place
+from server.results.leaderboard import get_run
 from server.results.practices import list_practices
-from server.sandbox.archive import pack
+from server.sandbox.archive import pack, unpack
+from server.sandbox.layout import arrange
+from server.store.models import Archive, Competition, Place, Submission
 from server.upkeep.libraries import installed_libraries
 from server.web.forms.form import Form, Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import attachment_headers, page, redirect
 from server.web.visitor import STAFF_ONLY, TheVisitor, Visitor
+from server.wire.submissions import Status, SubmissionInfo
+from server.wire.writeups import is_writeup
 
 router = APIRouter(route_class=FormRoute)
 
 VERDICT_SECONDS = 5.0  # after that, the page shows the verdict when it comes
+
+
+def _own_status(session: Session, caller: Caller, competition: Competition) -> Status:
+    """Also for a student who is withdrawn, and may still have a grade."""
+    status = entrant_status(session, competition.name, caller.entrants[competition.name].entrant_id, caller.login)
+    status.grade = released_grades(session, competition.id, caller.person_id).get(caller.login)
+    return status
+
+
+def _version_played(session: Session, run_id: int, key: str) -> Submission | None:
+    return session.scalar(select(Submission).join(Place).where(Place.run_id == run_id, Place.key == key))
 
 
 @router.get("/me")
@@ -40,9 +63,7 @@ def own_page(visitor: TheVisitor) -> Response:
         return redirect(visitor.request, "staff")
     with visitor.arena.database.read() as session:
         statuses = [
-            entrant_status(session, each.name, caller.entrants[each.name].entrant_id, caller.login)
-            for each in list_competitions(session)
-            if each.name in caller.entrants
+            _own_status(session, caller, each) for each in list_competitions(session) if each.name in caller.entrants
         ]
         computers = list_computers(session, visitor.arena.sign_ins, caller)
     return page(visitor, "student/me", statuses=statuses, computers=computers)
@@ -53,9 +74,10 @@ def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Respon
         caller, competition = visitor.signed_in(), get_competition(session, name)
         entrant_id = entrant_meant(session, caller, competition, login).id
         entry = status_for(session, caller, name, login)
-        played = entry.version_played and submissions.get_submission(
-            session, competition, entrant_id, entry.version_played
-        )
+        played = _version_played(session, entry.run.id, entry.standing.id) if entry.run and entry.standing else None
+        graded = graded_versions(session, competition, entrant_id).get(entrant_id)
+        writeups = list(writeups_in(session, graded.digest).values()) if graded else []
+        in_play = login is not None and entrant_id in members(session, competition.id)
         practices = list_practices(session, name, entrant_id)
     connected = entrant_id in visitor.arena.lobby.connected(name)
     return page(
@@ -64,6 +86,8 @@ def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Respon
         entry=entry,
         login=login,
         played=played,
+        in_play=in_play,
+        writeups=writeups,
         practices=practices,
         connected=connected,
         kept=FEEDBACK_GAMES,
@@ -86,7 +110,7 @@ def entry_page_for_staff(name: str, login: str, visitor: TheVisitor) -> Response
 
 
 def chosen_upload(form: Form) -> tuple[bytes, str]:
-    """One zip, or loose files."""
+    """Loose files, or one zip. A write-up may be chosen beside the zip."""
     chosen = {PurePosixPath(name.replace("\\", "/")).name: content for name, content in form.files("files").items()}
     checks, class_name = Checks(), form["class_name"]
     with checks.field("files"):
@@ -97,12 +121,23 @@ def chosen_upload(form: Form) -> tuple[bytes, str]:
             raise UsageError(f"{show(class_name)} is not a class's name")
     checks.finish()
     chosen = {name: content for name, content in chosen.items() if not is_clutter(name)}
-    only = min(chosen) if len(chosen) == 1 else ""
-    return chosen[only] if only.lower().endswith(".zip") else pack(chosen), f"{MAIN}:{class_name}"
+    main, rest = f"{MAIN}:{class_name}", [name for name in chosen if not is_writeup(name)]
+    if len(rest) != 1 or not rest[0].lower().endswith(".zip"):
+        return pack(chosen), main
+    zipped = chosen.pop(rest[0])
+    if not chosen:
+        return zipped, main
+    files, main = arrange(unpack(zipped), main)
+    return pack({name: data for name, data in files.items() if not is_writeup(name)} | chosen), main
 
 
 def entry_page_of(name: str, login: str | None) -> str:
     return f"me/{name}" if login is None else f"staff/competitions/{name}/entrants/{quote(login)}"
+
+
+def stored_message(stored: SubmissionInfo) -> str:
+    ungraded = " It isn't graded, since it came after your time was up." if stored.after_window else ""
+    return f"Version {stored.version} is stored.{ungraded}"
 
 
 @router.post("/me/{name}/submissions")
@@ -111,15 +146,16 @@ async def upload(name: str, visitor: TheVisitor, form: Posted) -> Response:
     with about("files"):
         archive, main = await to_thread.run_sync(chosen_upload, form)
         stored = await visitor.arena.submit(caller, name, login, archive, main, seconds=VERDICT_SECONDS)
-    return form.done(f"Version {stored.version} is stored.", at=entry_page_of(name, login), good=False)
+    return form.done(stored_message(stored), at=entry_page_of(name, login), good=False)
 
 
 @router.post("/me/{name}/submissions/{version}/revert")
 def revert(name: str, version: Id, visitor: TheVisitor, form: Posted) -> Response:
     caller, login = visitor.signed_in(), form["login"] or None
     with visitor.arena.database.write() as session:
-        submissions.revert_to(session, caller, name, login, version)
-    return form.done(f"Version {version} plays from the next run on.", at=entry_page_of(name, login))
+        chosen = submissions.revert_to(session, caller, name, login, version)
+    ungraded = "" if chosen.graded else " It isn't graded, since your time is up."
+    return form.done(f"Version {version} plays from the next run on.{ungraded}", at=entry_page_of(name, login))
 
 
 @router.get("/me/{name}/submissions/{version}.zip")
@@ -128,3 +164,19 @@ def download_version(name: str, version: Id, visitor: TheVisitor, login: str | N
         entrant_id = entrant_meant(session, visitor.signed_in(), get_competition(session, name), login).id
         archive = submissions.archive_of(session, name, entrant_id, version)
     return Response(archive, media_type="application/zip", headers=attachment_headers(f"{name}-v{version}.zip"))
+
+
+@router.get("/runs/{run_id}/agents/{key}.zip")
+def download_played(run_id: Id, key: str, visitor: TheVisitor) -> Response:
+    """The version that played for a student in a run, which may belong to a team that they have since left."""
+    caller = visitor.signed_in()
+    with visitor.arena.database.read() as session:
+        run = get_run(session, run_id)
+        if not caller.staff:
+            caller.as_student(session)
+            if (place := own_place(session, caller, run)) is None or place.key != key:
+                raise Forbidden("you can download only the agent that played for you")
+        if (played := _version_played(session, run_id, printable(key))) is None:
+            raise NotFound(f"the server has no code of that agent in run {run_id}")
+        headers = attachment_headers(f"{run.competition.name}-v{played.version}.zip")
+        return Response(session.get_one(Archive, played.digest).content, media_type="application/zip", headers=headers)

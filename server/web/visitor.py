@@ -30,6 +30,10 @@ VISIT = "arena_visit"
 RECEIPT = "done"
 """The query parameter that names a receipt."""
 
+# The marking form has two fields for each team, and one that holds all that they began with.
+_MOST_FIELDS = 20_000
+_FIELD_BYTES = 20_000_000
+
 
 @dataclass(frozen=True)
 class Visitor:
@@ -65,7 +69,7 @@ async def checked_form(request: Request, cookie: str) -> AsyncIterator[FormData]
     secret = request.cookies.get(cookie)
     if not secret and cookie == SESSION:
         raise Unauthenticated("sign in to send this form")
-    async with request.form(max_files=600) as form:
+    async with request.form(max_files=600, max_fields=_MOST_FIELDS, max_part_size=_FIELD_BYTES) as form:
         given = str(form.get("form_key")).encode(errors="replace")
         elsewhere = request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
         if elsewhere or not secret or not hmac.compare_digest(form_key(secret).encode(), given):

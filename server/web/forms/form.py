@@ -35,6 +35,10 @@ class Form:
         """Empty for a field that wasn't sent, as a box that isn't ticked."""
         return self._typed.fields.get(name, "").strip()
 
+    def logins(self, name: str) -> list[str]:
+        """From a field in which they are separated by spaces or commas."""
+        return self[name].replace(",", " ").split()
+
     def sent(self) -> dict[str, str]:
         return {name: self[name] for name in self._typed.fields}
 

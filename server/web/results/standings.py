@@ -18,11 +18,12 @@ from server.course.competitions import competition_info, get_competition, list_c
 from server.course.errors import NotFound
 from server.ids import Id, OptionalId
 from server.results import leaderboard
+from server.results.games import own_place
 from server.results.history import recent_leads
 from server.web.charts.cache import ChartCache, TheAppearance
 from server.web.charts.drawing import Appearance, draw_leads
 from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render
-from server.web.results.board import current_board, run_board
+from server.web.results.board import ShownLeaderboard, current_board, run_board
 from server.web.visitor import TheVisitor, Visitor, site_url, visitor_of
 from server.wire.runs import Pooled
 
@@ -41,6 +42,16 @@ def _extensions(caller: Caller | None, session: Session) -> dict[str, datetime |
     return {each.name: extension_of(session, each, entrants[each.name].entrant_id) for each in entered}
 
 
+def _own_key(session: Session, caller: Caller | None, board: ShownLeaderboard) -> str | None:
+    """The visitor's row. In a run it is the one that played for them, whatever their team is today."""
+    if caller is None:
+        return None
+    if caller.staff or board.pooled or board.run is None:
+        return caller.key_in(board.competition.name)
+    place = own_place(session, caller, leaderboard.get_run(session, board.run.id))
+    return place.key if place else None
+
+
 async def _shared_page(visitor: Visitor, name: str, template: str) -> bytes:
     """Rendered once for everyone who sees the same."""
     cache, caller, site = visitor.arena.cache, visitor.caller, site_url(visitor.request)
@@ -54,6 +65,7 @@ async def _shared_page(visitor: Visitor, name: str, template: str) -> bytes:
             board=board,
             site=site,
             latest=True,
+            own_key=_own_key(session, caller, board),
             extension=_extensions(caller, session).get(name),
         ),
     )
@@ -103,8 +115,9 @@ def runs_page(name: str, visitor: TheVisitor, before: OptionalId = None) -> Resp
 @router.get("/runs/{run_id}")
 def run_page(run_id: Id, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
-        run = leaderboard.get_run(session, run_id)
-        return page(visitor, "leaderboard", board=run_board(session, run), latest=False)
+        board = run_board(session, leaderboard.get_run(session, run_id))
+        own_key = _own_key(session, visitor.caller, board)
+        return page(visitor, "leaderboard", board=board, latest=False, own_key=own_key)
 
 
 @router.get("/runs/{run_id}/standings.csv")

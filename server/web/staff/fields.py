@@ -52,7 +52,7 @@ def prefixed(prefix: str, values: Mapping[str, Any]) -> dict[str, str]:
 
 
 def starting_values(kind: type[Game]) -> dict[str, Any]:
-    usual = {"schedule": HOURLY, "timezone": "UTC", "entry": "live"}
+    usual = {"schedule": HOURLY, "timezone": "UTC", "entry": "live", "release": "manual"}
     return usual | prefixed("settings", kind.Settings().model_dump(mode="json"))
 
 
@@ -76,6 +76,8 @@ def current_values(competition: CompetitionInfo, game: Game | None) -> dict[str,
         **{name: _as_typed(getattr(competition, name), competition.timezone) for name in _DATES},
         **{box: getattr(competition, name) == word for box, (name, word) in _WORDS.items()},
         "closed": competition.closed,
+        "keep_playing": competition.keep_playing,
+        "release": competition.release,
         "keep_days": competition.keep_days,
         "extra_minutes": competition.extra_minutes,
         **prefixed("settings", game.terms.settings if game else {}),
@@ -109,5 +111,6 @@ def request_from(form: Form, given: Mapping[str, str], game: Game | None) -> dic
         if box in given or name in given:
             request[name] = word if form[box] else form[name] or None
     request |= {"timezone": given["timezone"] or "UTC"} if "timezone" in given else {}
-    request |= {"closed": bool(given["closed"])} if "closed" in given else {}
+    request |= {"release": given["release"] or "manual"} if "release" in given else {}
+    request |= {box: bool(given[box]) for box in ("closed", "keep_playing") if box in given}
     return request | {"limits": _part(given, "limits", dict(default_limits(game) if game else Limits()))}

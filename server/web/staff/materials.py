@@ -1,4 +1,4 @@
-"""Attaching a handout and a starter."""
+"""Attaching a handout, a starter and a rubric."""
 
 from fastapi import APIRouter, Response
 
@@ -19,12 +19,15 @@ def attaching_page(name: str, visitor: TheVisitor) -> Response:
 
 
 @router.post("/competitions/{name}/materials")
-def attach_materials(name: str, caller: Staff, form: Posted) -> Response:
+def attach_materials(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
     texts = {part: file[1] for part in MaterialsChange.model_fields if (file := form.text_file(part))}
     if not texts:
-        raise UsageError("choose a handout or a starter")
-    form.carry_out(caller, AttachMaterials(name, form.read(MaterialsChange, texts)))
-    return form.done(f"Attached: the {' and the '.join(texts)}.")
+        raise UsageError("choose a handout, a starter or a rubric")
+    step = AttachMaterials(name, form.read(MaterialsChange, texts))
+    with visitor.arena.database.read() as session:
+        notes = step.preview(session).notes  # such as that a rubric names a baseline that isn't there
+    form.carry_out(caller, step)
+    return form.done(f"Attached: the {' and the '.join(texts)}.", notes=notes)
 
 
 @router.post("/competitions/{name}/materials/remove")

@@ -14,6 +14,7 @@ from server.course.calendar.slots import slots_after
 from server.course.ending.delete import DeleteCompetition
 from server.course.ending.removal import what_stays
 from server.course.errors import Checks
+from server.grades.carrying_out import preview_of
 from server.store.models import Competition, now
 from server.store.queries import frozen_run
 from server.web.forms.form import Posted
@@ -28,6 +29,8 @@ from server.wire.times import time_in
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)
 
 _TIMES_SHOWN = 3
+_OF_RUNS = ("settings.", "games", "minutes", "opponents", "dealing")
+"""The fields that say how a run is played."""
 
 
 def _kind(game_id: str) -> type[Game]:
@@ -128,11 +131,15 @@ def change_competition(name: str, caller: Staff, visitor: TheVisitor, form: Post
         with checks.field():
             request["settings"] = fields.settings_given(edited, type(game), game.terms.settings)
     step = visitor.arena.changing(name, form.read_rest(CompetitionChange, request, checks))
+    # A change that affects grades is always asked about first.
+    preview = preview_of(visitor.arena.database, caller, step) if form["confirmed"] else None
+    effect = preview.sentences() if preview and preview.affects_grades else []
     saved = form.carry_out(caller, step, checks=checks)
     with visitor.arena.database.read() as session:
         notes = _schedule_note(session, name) if edited.keys() & {"schedule", "opens", "never_opens"} else []
     names = ", ".join(dict.fromkeys(map(fields.option_of, edited)))
-    return form.done(f"Saved: {names}. It holds from the next run on.", notes=[*notes, *saved.notes])
+    when = " It holds from the next run on." if all(each.startswith(_OF_RUNS) for each in edited) else ""
+    return form.done(f"Saved: {names}.{when}", notes=[*effect, *notes, *saved.notes])
 
 
 @router.post("/competitions/{name}/delete")

@@ -22,9 +22,9 @@ ROUTES = {
     "owner or staff": """get_submission get_status list_practices""",
     "owner or instructor": """download_submission submit revert_to_submission practise""",
     "entrant": """connect disconnect exchange_turns""",
-    "staff": """start_run get_failing extend list_extensions reset_token""",
+    "staff": """start_run get_failing extend list_extensions reset_token enter_marks get_writeup""",
     "instructor": """create_competition change_competition cancel_runs freeze unfreeze get_gradebook
-        fill_column get_code download_code
+        fill_column get_code download_code get_draft_grades set_grade release_grades
         attach_materials add_baseline list_baselines remove_baseline
         rerun get_run_setup
         invite list_letters reissue_tokens list_orphans erase remove_competition
@@ -46,19 +46,22 @@ PAGES = {
         entering.computers.computers_page entering.computers.confirm_code entering.computers.remove_computer
         results.market.market_page results.market.market_file results.market.market_chart forms.pages.attachment
         practices.practice_page practices.practice_game_page practices.practice_game_chart""",
-    "student or instructor": """practices.download_practice practices.stop_practice practices.submit_practice""",
+    "student or instructor": """practices.download_practice practices.stop_practice practices.submit_practice
+        student.download_played""",
     "owner or instructor": """student.upload student.revert student.download_version practices.practise""",
     "staff": """staff.overview.overview staff.runs.runs_page staff.runs.start_run
         staff.entrants.entrants_page staff.entrants.extend student.entry_page_for_staff
+        staff.marking.marking_page staff.marking.enter_marks staff.marking.writeup_page
         staff.people.people_page staff.person.person_page staff.person.reset_token""",
     "instructor": """staff.overview.prune_games staff.overview.back_up staff.overview.download_backup
         staff.materials.attaching_page staff.materials.attach_materials staff.materials.remove_material
         staff.settings.new_page staff.settings.create_competition staff.settings.settings_page
         staff.settings.change_competition staff.settings.copy_competition staff.settings.remove_competition
         staff.runs.start_final staff.runs.unfreeze staff.runs.run_page staff.runs.cancel staff.runs.freeze
-        staff.runs.start_unranked staff.runs.rerun staff.entrants.add_baseline staff.entrants.remove_baseline
+        staff.runs.start_unranked staff.runs.rerun staff.baselines.add_baseline staff.baselines.remove_baseline
         staff.grading.grades_page staff.grading.download_gradebook staff.grading.fill_column
         staff.grading.download_code staff.grading.find_same_code
+        staff.grading.release_grades staff.grading.set_grade staff.runs.give_up_final
         staff.people.import_people staff.people.add_person staff.people.invite staff.people.reissue_tokens
         staff.person.revoke_token staff.person.change_role staff.person.move staff.person.withdraw
         staff.person.reinstate staff.person.erase staff.person.unlink""",

@@ -118,7 +118,7 @@ def test_a_final_is_played_once_and_can_be_frozen_and_exported_again(course, ta,
     expect(ta.locator("[name=games]")).to_have_value("6")
     fill(ta, {"without": "bo"})
     press(ta, "Start the final")
-    says(ta, "bo in c: no grade from it: left out", "Extensions are still open")
+    says(ta, "bo in c: not in this final: left out", "Extensions are still open")
     press_twice(ta, "Play the final")
     final = course.ended(1)
     assert (len(course.get("/competitions/c/runs")), final["frozen"], final["games"]) == (1, True, 6)
@@ -162,9 +162,8 @@ def test_cancelling_names_its_run_and_a_live_final_needs_someone(course, ta):
     course.create(games=2, limits={"turn_seconds": 600})
     course.entrant("bo")
     ta.goto("staff/competitions/c")
-    press(ta, "Start the final")
     says(ta, "no agent is connected")
-    assert course.get("/competitions/c/runs") == []
+    expect(ta.get_by_role("button", name="Start the final")).to_have_count(0)
 
     ann = Steered(course, "ann", "slowcoach")
     running = course.start()

@@ -47,7 +47,6 @@ def test_no_link_or_button_refuses_a_ta_and_no_page_has_the_seed(course, visit):
         "staff/competitions/c/run",
         "staff/competitions/c/extensions",
         "staff/competitions/draft/run",
-        "staff/competitions/draft/extensions",
         "staff/people/ann/reset",
     }
     assert course.get("/runs/1/setup")["seed"] not in everything
@@ -83,7 +82,8 @@ def test_a_ta_is_added_helps_a_student_and_is_promoted(course, ta, window):
     tia.goto("staff/people/ann")
     press(tia, "Reset token")
     press(tia, "Reset the token of ann")
-    says(tia, "ann has a new token")
+    says(tia, "ann is signed out", "ann must ask an instructor for a new token")
+    assert not re.search(r"arena_[0-9a-f]{48}", tia.content())
 
     instructor.goto("staff/people/tia")
     press(instructor, "Make them an instructor")
