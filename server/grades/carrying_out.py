@@ -12,7 +12,6 @@ from server.course.competitions import list_competitions
 from server.course.errors import Refusal
 from server.course.steps import Done, Step, Unconfirmed, lock_course
 from server.grades.changes import changes
-from server.grades.draft import Sheet
 from server.grades.facts import Facts
 from server.store.database import Database
 from server.wire.steps import Preview, Touch
@@ -24,7 +23,7 @@ _NAMED = 3
 class _Outlook(NamedTuple):
     """How one competition's grades stand."""
 
-    sheet: Sheet = Sheet()
+    facts: Facts = Facts(None, None, [], {})
     final: OwedFinal | None = None
     zone: str = "UTC"
 
@@ -40,16 +39,17 @@ class _Outlook(NamedTuple):
 def _outlooks(session: Session, step: Step[Done]) -> dict[str, _Outlook]:
     names = step.bears_on()
     return {
-        each.name: _Outlook(Facts.read(session, each).draft(), owed_final(session, each), each.timezone)
+        each.name: _Outlook(Facts.read(session, each), owed_final(session, each), each.timezone)
         for each in list_competitions(session)
         if names is None or each.name in names
     }
 
 
-def _touches(name: str, before: Sheet, after: Sheet, *, is_marking: bool) -> list[Touch]:
+def _touches(name: str, before: Facts, after: Facts, caller: Caller, *, is_marking: bool) -> list[Touch]:
+    """A TA is told whose grade changes, but is shown no grade."""
     alike = defaultdict(list)
-    for change in changes(before, after):
-        alike[change.how, change.harms and not is_marking].append(change.login)
+    for change in changes(before.draft(), after.draft()) if before != after else ():
+        alike["their row changes" if caller.ta else change.how, change.harms and not is_marking].append(change.login)
     return [
         Touch(logins=logins, competition=name, how=f"in the draft grades, {how}", harms=harms)
         for (how, harms), logins in alike.items()
@@ -79,7 +79,7 @@ def _full_preview(session: Session, caller: Caller, step: Step[Done]) -> Preview
     touched, notes = [], list[str]()
     for name, old in before.items():
         new = after.get(name, _Outlook())
-        touched += _touches(name, old.sheet, new.sheet, is_marking=step.is_marking)
+        touched += _touches(name, old.facts, new.facts, caller, is_marking=step.is_marking)
         notes += _notes_on_final(name, old, new) if name in after else []
     if (touched or notes) and not step.is_marking:
         effect = " ".join([*(each.sentence() for each in touched[:_NAMED]), *notes])

@@ -43,6 +43,8 @@ def _differences(old: Grade, new: Grade) -> Iterator[str]:
         yield f"version {was.version} becomes version {is_now.version}"
     if was.late_days != is_now.late_days and _run(new):
         yield f"{_lateness(old)} becomes {_lateness(new)}" if _run(old) else _lateness(new)
+    elif was.late_percent != is_now.late_percent and _run(new):
+        yield f"lateness takes {is_now.late_percent:g}% in place of {was.late_percent:g}%"
     if _points(old) == _points(new):
         before, after = ({part.name: part.points for part in each.parts} for each in (was, is_now))
         for name in before | after:

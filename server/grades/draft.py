@@ -110,6 +110,8 @@ def _notes(run: GradedRun, student: Student, parts: Sequence[PartGrade], unplaye
         yield "No agent was entered in time, so the parts that are played give 0."
     elif unplayed and student.login in run.results:
         yield f"Their graded version is now {unplayed.number}, which run {run.id} didn't play."
+    elif student.login in run.versions and not student.graded_version:
+        yield f"Run {run.id} played a version that was sent after their window closed."
     undecided: dict[str, list[str]] = {}
     for part in parts:
         if part.points is None:

@@ -28,10 +28,11 @@ def require_rubric(facts: Facts, name: str) -> Rubric:
 
 
 def on_sheet(session: Session, facts: Facts, login: str) -> Student:
-    person = get_student(session, login)
-    if student := next((each for each in facts.students if each.id == person.id), None):
-        return student
-    raise Refusal(f"{person.login} is withdrawn, and isn't graded here")
+    if login not in facts.by_login:
+        login = get_student(session, login).login
+    if login not in facts.by_login:
+        raise Refusal(f"{login} is withdrawn, and isn't graded here")
+    return facts.by_login[login]
 
 
 def _marked_part(rubric: Rubric, name: str) -> Marked:
@@ -82,14 +83,13 @@ class EnterMarks(CompetitionStep[Noted]):
 
     def _entries(self, session: Session) -> Iterator[_Entry]:
         facts = Facts.read(session, get_competition(session, self.competition))
-        rubric, students = require_rubric(facts, self.competition), {each.login: each for each in facts.students}
-        checks = Checks()
+        rubric, checks = require_rubric(facts, self.competition), Checks()
         for given in self.marks:
             with checks.field(f"{given.login}.{given.part}" if len(self.marks) > 1 else ""):
                 part = _marked_part(rubric, given.part)
-                student = students.get(given.login) or on_sheet(session, facts, given.login)
+                student = on_sheet(session, facts, given.login)
                 _require_within(given.points, part.points, part.name)
-                yield _Entry([students[login] for login in student.team], part, given)
+                yield _Entry([facts.by_login[login] for login in student.team], part, given)
         checks.finish()
 
     def preview(self, session: Session) -> Preview:

@@ -7,10 +7,12 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
 from server.course.access.tokens import Caller
+from server.course.calendar.deadlines import windows_of
 from server.course.calendar.finals import owed_final
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.steps import GradeNeutralStep
+from server.course.teams import members
 from server.grades.changes import difference
 from server.grades.draft import Grade, Student
 from server.grades.facts import Facts
@@ -19,6 +21,7 @@ from server.store.models import Competition, Person, ReleasedRow, now
 from server.wire.grading import Assessment, Released, ReleasedGrade
 from server.wire.steps import Preview, Touch, by_command
 from server.wire.times import time_in
+from server.wire.windows import Window
 
 
 def released_grades(session: Session, competition_id: int, person_id: int | None = None) -> dict[str, ReleasedGrade]:
@@ -50,6 +53,14 @@ def final_to_come(session: Session, competition: Competition) -> list[str]:
     return ["A final has begun, and hasn't finished."] if competition.final_unfinished else []
 
 
+def _still_extended(session: Session, competition: Competition) -> set[str]:
+    """The logins whose window only an extension keeps open."""
+    if Window.of(competition).is_open(now()):
+        return set()
+    windows, teams = windows_of(session, competition), members(session, competition.id)
+    return {person.login for key, people in teams.items() if windows[key].is_open(now()) for person in people}
+
+
 class _Plan:
     def __init__(self, session: Session, competition: Competition, logins: list[str]) -> None:
         facts, name = Facts.read(session, competition), competition.name
@@ -58,8 +69,8 @@ class _Plan:
             raise Refusal(f"{name} hasn't opened, so it has no grades to release")
         if facts.run is None:
             raise Refusal(f"{name} has no graded run yet; play its final{by_command(f'admin final {name}')}")
-        named = {login: on_sheet(session, facts, login) for login in logins}
-        students = list({each.id: each for each in named.values()}.values()) or facts.students
+        named = [on_sheet(session, facts, login) for login in logins]
+        students = list({each.id: each for each in named}.values()) or facts.students
         self.grades, self.released = facts.draft().grades, released_grades(session, competition.id)
         self.left_out = [each for each in students if self.grades[each.login].assessment.points is None]
         self.changed = [
@@ -89,6 +100,11 @@ class ReleaseGrades(GradeNeutralStep[Released]):
         competition = get_competition(session, self.competition)
         plan = _Plan(session, competition, self.logins)
         notes = [*map(plan.note_on, plan.left_out), *final_to_come(session, competition)]
+        releasing = [each.login for each in plan.changed]
+        if outdated := [login for login in releasing if plan.grades[login].unplayed_version]:
+            notes.append(f"The graded run didn't play the graded version of: {', '.join(outdated)}.")
+        if extended := sorted(_still_extended(session, competition).intersection(releasing)):
+            notes.append(f"These can still send work, under an extension: {', '.join(extended)}.")
         if plan.changed:
             notes.append("Students see these at once. Only another release can change them.")
         return Preview(
@@ -127,6 +143,9 @@ class ReleaseGrades(GradeNeutralStep[Released]):
 def release_if_automatic(session: Session, competition: Competition, caller: Caller) -> None:
     """Call it when a final has finished. Only the first release is automatic, and only after the last final."""
     wanted = competition.release == "auto" and competition.rubric and not competition.draft
-    if wanted and not (released_grades(session, competition.id) or owed_final(session, competition)):
-        step = ReleaseGrades(competition.name, [])
+    if not wanted or released_grades(session, competition.id) or final_to_come(session, competition):
+        return
+    waiting = _still_extended(session, competition)  # they would be shown a grade for work that they have yet to send
+    if logins := [each.login for each in Facts.read(session, competition).students if each.login not in waiting]:
+        step = ReleaseGrades(competition.name, logins)
         step.apply(session, caller, step.preview(session))

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.game import Game
 from agent_sdk.tournament.standings import Tally
 from server.course.access.tokens import CALENDAR
+from server.course.calendar.finals import active_finals
 from server.grades.releases import release_if_automatic
 from server.results.overall import pool_run
 from server.schedule.control import move_mark
@@ -19,7 +20,7 @@ _COLUMNS = ("rank", "mean", "lead", "margin", "games", "faults", "too_close", "r
 
 def _grade_by(session: Session, final: Run) -> None:
     competition = final.competition
-    competition.final_unfinished = False
+    competition.final_unfinished = bool(active_finals(session, competition))
     move_mark(session, final, "graded")
     # If staff have unfrozen the leaderboard, playing the same final again doesn't undo that.
     repeats = final.rerun_of is not None and session.get_one(Run, final.rerun_of).status == "finished"

@@ -7,7 +7,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from server.course.access.tokens import Caller
-from server.course.calendar.finals import plan_is_unmet
+from server.course.calendar.finals import active_finals, failed_finals, plan_is_unmet
 from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.steps import CompetitionStep
@@ -44,8 +44,7 @@ class Cancel(CompetitionStep[list[RunInfo]]):
     def _gives_up_final(self, session: Session) -> bool:
         """With no run going on, what is cancelled is the wait for a failed final to be played again."""
         competition, runs = get_competition(session, self.competition), self._runs(session)
-        going = select(Run).where(Run.competition_id == competition.id, Run.status.in_(ACTIVE), Run.final)
-        finals = set(session.scalars(going))
+        finals = set(active_finals(session, competition))
         return competition.final_unfinished and (finals <= set(runs) if finals else not runs)
 
     def preview(self, session: Session) -> Preview:
@@ -62,6 +61,8 @@ class Cancel(CompetitionStep[list[RunInfo]]):
     def apply(self, session: Session, caller: Caller, preview: Preview) -> list[RunInfo]:
         competition, runs = get_competition(session, self.competition), self._runs(session)
         if self._gives_up_final(session):
+            if not runs and (failed := failed_finals(session, competition)):  # or it would count against the next
+                failed[0].status, failed[0].note = "cancelled", f"staff cancelled it after it failed: {failed[0].note}"
             if plan_is_unmet(session, competition):  # or it would start again at once
                 competition.final_time, competition.final_at_deadline = None, False
             competition.final_unfinished = False

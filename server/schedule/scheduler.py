@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping, Sized
 from contextlib import suppress
 from datetime import timedelta
 
+from cachetools import TTLCache
 from sqlalchemy import or_, select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import ArenaError
 from server.sandbox.errors import RunStopped
-from server.schedule.calendar import keep_calendars
+from server.schedule.calendar import Settled, keep_calendars
 from server.schedule.leases import Lease, Leases
 from server.schedule.periodic import PeriodicTask
 from server.schedule.queue import awaits_uploads, fill_due_slots
@@ -23,6 +24,8 @@ from server.wire.competitions import Entry
 logger = logging.getLogger(__name__)
 
 _TICK = 0.5
+_SETTLED_SECONDS = 300
+"""An upload that came in time can be stored very late, so even a settled competition is looked at now and then."""
 _GATHERING = timedelta(seconds=4)
 
 Driver = Callable[[Lease, str], None]
@@ -45,6 +48,7 @@ class Scheduler:
         self._chores = chores
         self._started_at = now()
         self._playing: dict[int, tuple[Lease, threading.Thread]] = {}
+        self._settled: Settled = TTLCache(1000, _SETTLED_SECONDS)
         self.ticks = PeriodicTask("the schedule", _TICK, self._tick)
         self._renewals = PeriodicTask("renewing leases", leases.renew_every, self._renew)
 
@@ -79,7 +83,7 @@ class Scheduler:
     def _tick(self) -> None:
         self._playing = {run: playing for run, playing in self._playing.items() if playing[1].is_alive()}
         self._claim_runs()  # first, so that a dead server's live run doesn't make a slot count as skipped
-        planned = keep_calendars(self._database)  # before the slots, so that a final goes ahead of a run
+        planned = keep_calendars(self._database, self._settled)  # before the slots, so that a final goes first
         if fill_due_slots(self._database) or planned:
             self._claim_runs()
         self._chores()

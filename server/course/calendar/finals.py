@@ -1,6 +1,7 @@
 """When a final is owed: by the plan, after one that didn't finish, or because a graded version has changed."""
 
 from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Select, select
@@ -42,58 +43,66 @@ def begin_final(session: Session, competition: Competition) -> None:
         competition.final_unfinished = True
 
 
-def _finals(session: Session, competition: Competition) -> list[Run]:
-    """The latest few, newest first, however they ended."""
-    finals = select(Run).where(Run.competition_id == competition.id, Run.final, ~Run.unranked)
-    return list(session.scalars(finals.order_by(Run.id.desc()).limit(_DOUBLINGS + 1)))
+def _finals(competition: Competition) -> Select[Run]:
+    return select(Run).where(Run.competition_id == competition.id, Run.final, ~Run.unranked)
+
+
+def active_finals(session: Session, competition: Competition) -> list[Run]:
+    """One may wait while another is played."""
+    return list(session.scalars(_finals(competition).where(Run.status.in_(ACTIVE))))
 
 
 def failed_finals(session: Session, competition: Competition) -> list[Run]:
-    """Those since the last that finished or was cancelled, newest first."""
-    failed = []
-    for run in _finals(session, competition) if competition.final_unfinished else ():
-        if run.status in ("finished", "cancelled"):
-            break
-        if run.status not in ACTIVE:
-            failed.append(run)
-    return failed
+    """The latest few since one finished or was cancelled, newest first."""
+    if not competition.final_unfinished:
+        return []
+    # One that waits can be cancelled before an older one fails, so their ids don't tell which ended last.
+    ended = _finals(competition).where(Run.ended_at.is_not(None)).order_by(Run.ended_at.desc(), Run.id.desc())
+    latest = session.scalars(ended.limit(_DOUBLINGS + 1)).all()
+    return list(takewhile(lambda run: run.status not in ("finished", "cancelled"), latest))
 
 
-def _graded_field(session: Session, competition: Competition, earlier: Run | None) -> Select[int]:
+def _taking_part(competition: Competition, earlier: Run | None) -> Select[int]:
+    entrants = in_play(competition.id).with_only_columns(Entrant.id).order_by(None)
+    return entrants.where(Entrant.id.not_in(earlier.left_out if earlier else []))
+
+
+def _graded_field(session: Session, competition: Competition, earlier: Run | None) -> set[int]:
     """The submissions that a final would play now."""
-    taking_part = in_play(competition.id).with_only_columns(Entrant.id).order_by(None)
-    taking_part = taking_part.where(Entrant.id.not_in(earlier.left_out if earlier else []))
     graded = select_graded(session, competition).with_only_columns(Submission.id)
-    return graded.where(Submission.entrant_id.in_(taking_part))
+    return set(session.scalars(graded.where(Submission.entrant_id.in_(_taking_part(competition, earlier)))))
 
 
-def _outdated_final(session: Session, competition: Competition) -> Run | None:
-    """The newest final, if the plan stands and a graded version is not among those that it played."""
+def _for_new_versions(session: Session, competition: Competition) -> OwedFinal | None:
+    """The plan stands, so a final follows when the graded versions aren't those that the newest one played."""
     if not (competition.final_at and competition.planned_final_begun and competition.entry == "upload"):
         return None
     if (final := newest_final(session, competition.id)) is None:
         return None
-    played = select(Place.submission_id).where(Place.run_id == final.id, Place.submission_id.is_not(None))
-    unplayed = _graded_field(session, competition, final).where(Submission.id.not_in(played))
-    return final if session.scalar(unplayed.limit(1)) else None
+    places = select(Place.submission_id).where(Place.run_id == final.id, Place.submission_id.is_not(None))
+    played = set(session.scalars(places.where(Place.entrant_id.in_(_taking_part(competition, final)))))
+    if played == _graded_field(session, competition, final):
+        return None
+    closes = last_window(session, competition).closes
+    return OwedFinal("outdated", closes, final) if closes else None
 
 
 def plan_is_unmet(session: Session, competition: Competition) -> bool:
-    """Whether the planned final has begun, but no final with today's graded versions has finished."""
-    begun = competition.final_at is not None and competition.planned_final_begun
-    return begun and (newest_final(session, competition.id) is None or bool(_outdated_final(session, competition)))
+    """Whether the planned final has begun, and the plan still calls for one now."""
+    if not (competition.final_at and competition.planned_final_begun):
+        return False
+    again = _for_new_versions(session, competition)
+    return again.is_due if again else newest_final(session, competition.id) is None
 
 
 def _played_again(session: Session, competition: Competition) -> OwedFinal | None:
-    if competition.final_unfinished:
-        latest = _finals(session, competition)[0]
-        if latest.status != "failed" or latest.ended_at is None:
-            return None
-        pause = min(_FIRST_PAUSE * 2 ** (len(failed_finals(session, competition)) - 1), _LONGEST_PAUSE)
-        return OwedFinal("failed", latest.ended_at + pause, latest)
-    final = _outdated_final(session, competition)
-    closes = last_window(session, competition).closes if final else None
-    return OwedFinal("outdated", closes, final) if closes else None
+    if not competition.final_unfinished:
+        return _for_new_versions(session, competition)
+    if active_finals(session, competition) or not (failed := failed_finals(session, competition)):
+        return None
+    assert failed[0].ended_at  # or it wouldn't be listed
+    pause = min(_FIRST_PAUSE * 2 ** (len(failed) - 1), _LONGEST_PAUSE)
+    return OwedFinal("failed", failed[0].ended_at + pause, failed[0])
 
 
 def owed_final(session: Session, competition: Competition) -> OwedFinal | None:
@@ -101,10 +110,12 @@ def owed_final(session: Session, competition: Competition) -> OwedFinal | None:
     if competition.draft:
         return None
     time = planned_time(session, competition)
-    planned = OwedFinal("planned", time) if time else None
+    first = OwedFinal("planned", time) if time else None
     if competition.entry == "live":  # its students have gone by the time that it could be played again
-        return planned
-    first = min(filter(None, [_played_again(session, competition), planned]), key=lambda each: each.at, default=None)
-    if first and first.is_due and not session.scalar(_graded_field(session, competition, first.like).limit(1)):
+        return first
+    # Once its time has come, the planned final goes first, since an earlier one may be smaller or leave some out.
+    if not (first and first.is_due):
+        first = min(filter(None, [_played_again(session, competition), first]), key=lambda each: each.at, default=None)
+    if first and first.is_due and not _graded_field(session, competition, first.like):
         return None  # nobody could be graded by it
     return first
