@@ -34,7 +34,9 @@ COMMANDS = {
         "Try an agent against today's class, beside your playing version. It changes no table.",
     ),
     "revert": Command("student.course.submit", "Go back to an earlier version. It plays until you submit a newer one."),
-    "status": Command("student.course.status", "Show your versions, your rank, and your latest faults and output."),
+    "status": Command(
+        "student.course.status", "Show your versions, your rank, your grade, and your latest faults and output."
+    ),
     "games": Command("student.course.games", "List your games of a run, worst first, and download them."),
     "market": Command("student.course.market", "Show what the whole class paid or chose in a run, with no names."),
     "libraries": Command(

@@ -14,8 +14,10 @@ from server.course.steps import Done, Step, Unconfirmed, lock_course
 from server.grades.changes import changes
 from server.grades.facts import Facts
 from server.store.database import Database
+from server.store.models import now
 from server.wire.steps import Preview, Touch
 from server.wire.times import time_in
+from server.wire.windows import Window
 
 _NAMED = 3
 
@@ -26,6 +28,7 @@ class _Outlook(NamedTuple):
     facts: Facts = Facts(None, None, [], {})
     final: OwedFinal | None = None
     zone: str = "UTC"
+    only_extensions_left: bool = False
 
     @property
     def final_is_due(self) -> bool:
@@ -39,7 +42,9 @@ class _Outlook(NamedTuple):
 def _outlooks(session: Session, step: Step[Done]) -> dict[str, _Outlook]:
     names = step.bears_on()
     return {
-        each.name: _Outlook(Facts.read(session, each), owed_final(session, each), each.timezone)
+        each.name: _Outlook(
+            Facts.read(session, each), owed_final(session, each), each.timezone, not Window.of(each).is_open(now())
+        )
         for each in list_competitions(session)
         if names is None or each.name in names
     }
@@ -61,6 +66,8 @@ def _notes_on_final(name: str, before: _Outlook, after: _Outlook) -> Iterator[st
         yield f"A final of {name} starts now, and the draft grades will come from it."
     elif after.final and after.final_is_outdated and not before.final_is_outdated:
         yield f"A final of {name} plays again at {time_in(after.final.at, after.zone)}, with the new graded versions."
+    elif before.only_extensions_left and before.final and after.final and after.final.at < before.final.at:
+        yield f"The final of {name} comes forward to {time_in(after.final.at, after.zone)}."
     elif before.final_is_outdated and not after.final:
         yield f"The final of {name} no longer plays again."
 

@@ -37,8 +37,10 @@ def _differences(old: Grade, new: Grade) -> Iterator[str]:
     was, is_now = old.assessment, new.assessment
     if _points(old) != _points(new):
         yield f"{_points(old)} becomes {_points(new)}"
+    if (was.override is None) != (is_now.override is None) and _run(new):
+        yield "the rubric decides it again" if is_now.override is None else "an instructor sets it"
     if _run(old) != _run(new):
-        yield f"by run {_run(new)}" if _run(new) else f"no longer by run {_run(old)}"
+        yield f"graded by run {_run(new)}" if _run(new) else f"no longer graded by run {_run(old)}"
     if was.version != is_now.version and was.version and is_now.version:
         yield f"version {was.version} becomes version {is_now.version}"
     if was.late_days != is_now.late_days and _run(new):

@@ -56,6 +56,8 @@ def draft_grades(session: Session, name: str) -> DraftGrades:
     on_samples = _notes_on_samples(session, competition, facts)
     for student in facts.students:
         grade, old = grades[student.login], released.get(student.login)
+        if facts.run is None and student.graded_version:  # the one that a final would play now
+            grade.assessment.version = student.graded_version.number
         rows.append(
             DraftRow(
                 **dict(grade.assessment),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
@@ -18,7 +18,7 @@ from server.results.leaderboard import get_run, leading_run, run_info
 from server.schedule.queue import queue_run, require_can_queue
 from server.schedule.starting import who_plays_final
 from server.store.models import Competition, Entrant, Person, Place, Run, Submission
-from server.store.queries import latest_run, newest_final, original_run, places_of
+from server.store.queries import finished_in, newest_final, original_run, places_of
 from server.wire.competitions import Limits
 from server.wire.runs import Entered, RunQueued, RunRequest, RunSetup
 from server.wire.steps import Preview, by_command
@@ -65,9 +65,9 @@ def _require_repeatable(old: Run, competition: Competition, places: Sequence[Pla
 
 
 def is_outdated(session: Session, run: Run) -> bool:
-    """Whether the latest run has newer versions than this one plays."""
-    latest = latest_run(session, run.competition_id)
-    return latest is not None and original_run(session, latest).id > original_run(session, run).id
+    """Whether a run has finished that may have newer versions than this one plays."""
+    newer = finished_in(run.competition_id) & Run.rerun_of.is_(None) & (Run.id > original_run(session, run).id)
+    return bool(session.scalar(select(exists().where(newer))))
 
 
 def lags_behind(session: Session, run: Run, field: Sequence[Place]) -> bool:

@@ -58,6 +58,7 @@ class _Table(Reply):
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
                 hint = suggestion(key, cls.model_fields) or f"; the keys are {', '.join(cls.model_fields)}"
+                hint = " in a part; move it above the first [[parts]]" if key in Rubric.model_fields else hint
                 raise ValueError(f"there is no key {show(key)}{hint}")
         return given
 
@@ -177,6 +178,8 @@ class Scale(Played):
     def _has_a_span(self) -> Self:
         if self.low == self.high:
             raise ValueError("low and high must be different numbers")
+        if (self.low < self.high) == (self.value == "rank"):
+            raise ValueError(f"low must be the worse {self.value} and high the better, or the best would get 0")
         return self
 
     @property
@@ -238,7 +241,7 @@ def _mistake(error: Mapping[str, Any]) -> str:
     words = {
         "missing": "this is missing",
         "union_tag_not_found": f"it needs a rule, one of {', '.join(RULES)}",
-        "union_tag_invalid": f"its rule must be one of {', '.join(RULES)}",
+        "union_tag_invalid": f"its rule must be one of {', '.join(RULES)}, not {show(error.get('ctx', {}).get('tag'))}",
     }.get(error["type"], error["msg"].removeprefix("Value error, ").replace("Input should", "this must"))
     return ": ".join([*where, words])
 

@@ -183,7 +183,7 @@ def notes_on_deadline(session: Session, competition: Competition, old_deadline: 
     effect = "an upload is late" if Window.of(competition).is_open(now()) else effect
     notes = [
         f"The deadline, {time_in(deadline, competition.timezone)}, has already passed. From now on, {effect} "
-        "without an extension. Versions that were sent after it stay, and are still graded."
+        "without an extension. What was accepted as graded stays so."
     ]
     if extensions := _open_extensions(session, competition):
         notes.append(f"Extensions are still open: {extensions}.")

@@ -117,8 +117,12 @@ class _Plan:
         if it.closed:
             reopen = by_command(f"admin competition reopen {it.name}")
             yield f"{it.name} is closed, so they can't submit until it is reopened{reopen}."
-        if not it.final_at and (it.final_unfinished or graded_run(session, it.id)):
-            yield "No final is planned, so what they send now is graded only if an instructor plays another."
+        if it.final_unfinished or graded_run(session, it.id):
+            yield (
+                "If they send another version, the final plays again, for everyone. Released grades stay."
+                if it.final_at
+                else "No final is planned, so what they send now is graded only if an instructor plays another."
+            )
 
 
 @dataclass(frozen=True)

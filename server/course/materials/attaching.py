@@ -45,6 +45,8 @@ def _notes_on_rubric(session: Session, competition: Competition, rubric: Rubric)
     if rubric.baselines and competition.entry != "upload":
         raise UsageError(f"the rubric compares with a baseline, but {competition.name} is live, and can't have one")
     yield f"Every student can read the rubric. It is out of {rubric.out_of:g}."
+    yield from (f"{part.name} ({part.points:g}): {part.terms}" for part in rubric.parts)
+    yield from filter(None, [rubric.lateness])
     playing = {each.name.casefold(): each.name for each in playing_baselines(session, competition.id)}
     for name in rubric.baselines:
         if name.casefold() not in playing:

@@ -191,6 +191,7 @@ def test_a_teams_extension_outlasts_its_holder_and_a_ta_cannot_end_the_last(cour
     lab.extend("dee", at(days=2), lab.ta)
     lab.set(deadline=at(minutes=-1))
     assert "A final of c starts now" in lab.extend("dee", None, lab.ta).json()["error"]["message"]
+    assert "comes forward" in lab.extend("dee", at(minutes=1), lab.ta).json()["error"]["message"]
     course.call("PATCH", "/people/dee", json={"withdrawn": True})
     assert lab.send("cy", "fair")["graded"]
     course.call("DELETE", "/people/dee")
@@ -245,6 +246,8 @@ def test_with_keep_playing_later_uploads_play_but_are_not_graded(course):
     lab.send("cy", "mean")
     lab.graded_after(first)
     assert (lab.points("version")["cy"], lab.points("late_days")["cy"]) == (2, 0)
+    again = course.ended(course.post(f"/runs/{hourly}/rerun")["id"])
+    assert (again["graded"], course.get("/competitions/c/leaderboard")["run"]["id"]) == (False, hourly)
 
 
 def test_after_a_move_a_student_sees_the_result_that_graded_them(course):

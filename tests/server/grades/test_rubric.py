@@ -177,6 +177,8 @@ def test_letter_case_and_line_ends_make_no_difference():
             "points = 4,5",
             "not valid TOML: Expected newline or end of document after a statement (at line 10",
         ),
+        ('"marked"', '"scale"\nvalue = "rank"\nlow = 1\nhigh = 9', "low must be the worse rank"),
+        ('"marked"', '"marked"\nlate_percent_a_day = 5', "move it above the first [[parts]]"),
         (RUBRIC, "# nothing", "parts: this is missing"),
     ],
 )

@@ -64,8 +64,9 @@ def test_two_servers_share_a_removal_and_take_nothing_new_for_it(tmp_path, datab
         one.entrant("bo")
         with one.arena.database.job_lock() as held:
             assert held
-            for job, path in enumerate(["/competitions/c", "/people/ann"], 1):
+            for path in ("/competitions/c", "/people/ann"):
                 replies = [each.request("DELETE", path) for each in (one, two)]
+                job = one.get("/jobs")[0]["id"]
                 assert [(each.status_code, each.json()["job"]) for each in replies] == [(202, job)] * 2
             for method, path, body in [
                 ("POST", "/competitions/c/runs", {}),

@@ -55,7 +55,7 @@ def test_an_extension_is_one_students_and_staff_can_act_for_anyone(staff, course
     final = course.post("/competitions/c/runs", {"final": True, "games": 1})
     assert "Extensions are still open: ann, bo until 2100-01-01 09:00 JST." in final["notes"]
     course.ended(final["id"])
-    assert "frozen at run 1" in extend(course, "ann", "2021-01-01 12:00").text
+    assert "No final is planned" in extend(course, "ann", "2021-01-01 12:00").text
     assert "extended deadline in c passed at 2021-01-01 12:00 JST" in send(course, ann, source("later")).text
     change(course, deadline="2100-01-01 00:00")  # which overtakes the extension
     course.post("/competitions/c/submissions/1/revert", token=ann)
@@ -100,8 +100,8 @@ def test_a_rerun_keeps_the_field_seed_and_count_and_takes_todays_settings(staff,
     change(course, settings={"players": 4}, games=40)
     staff.run("admin entrant erase ann --yes")
     queued = course.post("/runs/1/rerun")
-    assert queued["notes"][1] == "Changed since run 1: players from 3 to 4."
-    assert "leaves out 1 entrant whose code was erased" in queued["notes"][3]
+    assert queued["notes"][0] == "Changed since run 1: players from 3 to 4."
+    assert "leaves out 1 entrant whose code was erased" in queued["notes"][2]
     ended = course.ended(queued["id"])
     assert [name for name, row in rows(ended).items() if not row["bot"]] == ["bo-bot"]
     assert len(ended["standings"]) == 4

@@ -38,7 +38,7 @@ def test_staff_who_reset_their_own_token_are_told_to_log_in(staff):
 
 def test_a_run_says_when_nobody_played_and_when_it_is_not_the_leaderboard(staff, course):
     course.create("hw")
-    assert "no agent is connected, so a final would freeze blank grades" in staff.run("admin final hw", code=1).err
+    assert "no agent is connected, so a final would give blank grades" in staff.run("admin final hw", code=1).err
     final = staff.run("admin run hw --games 1 --wait --json")
     staff.run("admin freeze hw")
     assert "Only house bots played" in final.err
