@@ -8,7 +8,7 @@ from agent_sdk.agents.faults import Fault, FaultKind
 from agent_sdk.core.game import Terms
 
 MAX_WAIT = 30.0
-API_HEADER, API_VERSION = "Arena-Api", 2
+API_HEADER, API_VERSION = "Arena-Api", 3
 """Add 1 whenever an older command would misread the server. The server then tells its user to upgrade."""
 
 

@@ -1,5 +1,6 @@
 """What routes depend on: the server's parts, and who is calling."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -33,6 +34,16 @@ async def current_client(request: Request) -> None:
     given = request.headers.get(API_HEADER, "")
     if given.isdecimal() and len(given) < 9 and int(given) < API_VERSION:
         raise Outdated("your adx-arena is too old for this server; upgrade it as you installed it, with pip --upgrade")
+
+
+async def _notes_on_dates(request: Request) -> list[str]:
+    """Commands before 1.2.0 say that a date alone means 00:00. They send nothing that sets them apart from a script."""
+    if API_HEADER in request.headers or not re.search(rb'"(deadline|until)": ?"[\d-]{10}"', await request.body()):
+        return []
+    return ["A date alone includes its whole day. If your `arena` says otherwise, it is too old: upgrade it with pip."]
+
+
+NotesOnDates = Annotated[list[str], Depends(_notes_on_dates)]
 
 
 async def caller_of(

@@ -35,6 +35,7 @@ def request_like(session: Session, new: NewCompetition, like: str) -> tuple[NewC
         if not (new.games or new.minutes):
             copied |= {"games": other.games, "minutes": other.minutes}
     limits = Limits.model_validate(other.limits | new.limits.model_dump(exclude_unset=True))
+    copied["opens"] = "never"  # it has no dates yet
     return new.model_copy(update=copied | given | {"limits": limits}), game
 
 

@@ -53,7 +53,7 @@ def add_pages(app: FastAPI) -> None:
     app.state.trips = campus.Trips()
     app.state.receipts = Receipts()
     for router in ROUTERS:
-        hiding = [] if router.prefix == "/staff" else [hiding_staff_only(_is_staff)]
+        hiding = [] if router.prefix.startswith("/staff") else [hiding_staff_only(_is_staff)]
         app.include_router(router, include_in_schema=False, dependencies=hiding)
     app.mount("/static", StaticFiles(directory=STATIC))
     if prefix := urlsplit(app.state.arena.config.public_url or "").path.rstrip("/"):

@@ -35,7 +35,7 @@ from server.upkeep.libraries import installed_libraries
 from server.web.forms.form import Form, Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import attachment_headers, page, redirect
-from server.web.visitor import STAFF_ONLY, TheVisitor, Visitor
+from server.web.visitor import TheVisitor, Visitor
 from server.wire.submissions import Status, SubmissionInfo
 from server.wire.writeups import is_writeup
 
@@ -69,7 +69,7 @@ def own_page(visitor: TheVisitor) -> Response:
     return page(visitor, "student/me", statuses=statuses, computers=computers)
 
 
-def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Response:
+def show_entry(visitor: Visitor, name: str, login: str | None = None) -> Response:
     with visitor.arena.database.read() as session:
         caller, competition = visitor.signed_in(), get_competition(session, name)
         entrant_id = entrant_meant(session, caller, competition, login).id
@@ -100,13 +100,7 @@ def _entry_page(visitor: Visitor, name: str, login: str | None = None) -> Respon
 def entry_page(name: str, visitor: TheVisitor) -> Response:
     if (caller := visitor.signed_in()).staff and name not in caller.entrants:
         return redirect(visitor.request, f"staff/competitions/{quote(name)}/entrants")
-    return _entry_page(visitor, name)
-
-
-@router.get("/staff/competitions/{name}/entrants/{login}", dependencies=STAFF_ONLY)
-@open_to_tas
-def entry_page_for_staff(name: str, login: str, visitor: TheVisitor) -> Response:
-    return _entry_page(visitor, name, login)
+    return show_entry(visitor, name)
 
 
 def chosen_upload(form: Form) -> tuple[bytes, str]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from server.admission import open_to_tas
-from server.api.access import Staff, StaffSteps, TheArena
+from server.api.access import NotesOnDates, Staff, StaffSteps, TheArena
 from server.course import competitions
 from server.course.audit import staff_log
 from server.course.calendar import deadlines
@@ -35,13 +35,19 @@ WhichRun = Annotated[int | None, Query(ge=1, le=MAX_ID, description="A finished 
 
 
 @router.post("/competitions", status_code=201)
-def create_competition(new: NewCompetition, steps: StaffSteps) -> CompetitionSaved:
-    return steps.carry_out(steps.arena.creating(new))
+def create_competition(new: NewCompetition, steps: StaffSteps, notes: NotesOnDates) -> CompetitionSaved:
+    saved = steps.carry_out(steps.arena.creating(new))
+    saved.notes += notes
+    return saved
 
 
 @router.patch("/competitions/{name}")
-def change_competition(name: str, change: CompetitionChange, steps: StaffSteps) -> CompetitionSaved:
-    return steps.carry_out(steps.arena.changing(name, change))
+def change_competition(
+    name: str, change: CompetitionChange, steps: StaffSteps, notes: NotesOnDates
+) -> CompetitionSaved:
+    saved = steps.carry_out(steps.arena.changing(name, change))
+    saved.notes += notes
+    return saved
 
 
 @router.get("/competitions/{name}/extensions")
@@ -53,9 +59,11 @@ def list_extensions(name: str, caller: Staff, arena: TheArena) -> list[Extension
 
 @router.post("/competitions/{name}/extensions")
 @open_to_tas
-def extend(name: str, request: ExtensionRequest, steps: StaffSteps) -> Extended:
+def extend(name: str, request: ExtensionRequest, steps: StaffSteps, notes: NotesOnDates) -> Extended:
     """Give students a deadline of their own, or take that away."""
-    return steps.carry_out(Extend(name, request))
+    extended = steps.carry_out(Extend(name, request))
+    extended.notes += notes
+    return extended
 
 
 @router.post("/competitions/{name}/runs", status_code=202)

@@ -17,6 +17,7 @@ from server.store.queries import graded_run
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
+from server.web.student import show_entry
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor, Visitor
 from server.wire.competitions import ExtensionInfo, ExtensionRequest
 from server.wire.windows import Window
@@ -79,3 +80,9 @@ def extend(name: str, caller: Staff, form: Posted) -> Response:
     request = form.read(ExtensionRequest, who | {"until": None if form["remove"] else form["until"]})
     message, *notes = form.carry_out(caller, Extend(name, request)).notes
     return form.done(message, notes=notes)
+
+
+@router.get("/entrants/{login}")
+@open_to_tas
+def entry_page(name: str, login: str, visitor: TheVisitor) -> Response:
+    return show_entry(visitor, name, login)

@@ -94,7 +94,7 @@ def create_competition(caller: Staff, visitor: TheVisitor, form: Posted) -> Resp
 @router.post("/competitions/{name}/copy")
 def copy_competition(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
     """The copy is a draft, so that staff can give it its dates before anyone sees it."""
-    new = form.read(NewCompetition, {"name": form["name"], "like": name, "opens": "never"})
+    new = form.read(NewCompetition, {"name": form["name"], "like": name})
     created = form.carry_out(caller, visitor.arena.creating(new))
     at = f"staff/competitions/{created.name}/settings"
     return form.done(f"{created.name} is created. Give it its dates below.", at=at, notes=created.notes)

@@ -50,7 +50,7 @@ PAGES = {
         student.download_played""",
     "owner or instructor": """student.upload student.revert student.download_version practices.practise""",
     "staff": """staff.overview.overview staff.runs.runs_page staff.runs.start_run
-        staff.entrants.entrants_page staff.entrants.extend student.entry_page_for_staff
+        staff.entrants.entrants_page staff.entrants.extend staff.entrants.entry_page
         staff.marking.marking_page staff.marking.enter_marks staff.marking.writeup_page
         staff.people.people_page staff.person.person_page staff.person.reset_token""",
     "instructor": """staff.overview.prune_games staff.overview.back_up staff.overview.download_backup
@@ -183,3 +183,22 @@ def test_who_may_visit(pages, visitors, name, audience):
             assert turned_away
         else:
             assert (response.status_code, why_not(who, audience).lower() in text(response).lower()) == (403, True), who
+
+
+def test_a_draft_answers_as_a_name_that_does_not_exist(shared, served):
+    shared.create("lab1"), shared.create("lab2", opens="never")
+    named = [route for route in served if "{name}" in route.path_format]
+    with Visitor(shared.url) as stranger, Visitor(shared.url) as student:
+        student.sign_in(shared.ann)
+        student.headers["Authorization"] = f"Bearer {shared.ann}"
+
+        def answer(visitor, route, name):
+            path = re.sub(r"\{\w+\}", "1", route.path_format.replace("{name}", name))
+            form = {"form_key": visitor.key or ""} if "api/" not in path and "POST" in route.methods else None
+            got = visitor.request(min(route.methods), path, data=form)
+            return got.status_code, got.url.path.replace(name, "NAME"), text(got).replace(name, "NAME")
+
+        for visitor in (stranger, student):
+            for route in named:
+                assert answer(visitor, route, "lab2") == answer(visitor, route, "lab3"), route.path_format
+    assert len(named) > 50

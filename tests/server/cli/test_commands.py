@@ -6,6 +6,7 @@ import sys
 import pytest
 import typer.main
 
+from agent_sdk.client.wire import API_VERSION
 from agent_sdk.core.errors import ServerError
 from server.cli.main import COMMANDS, app
 from server.cli.terminal.remote import Course
@@ -73,5 +74,15 @@ def test_a_final_is_ten_times_the_games_up_to_the_limit(course, games, in_a_fina
 
 
 def test_a_command_that_is_too_old_for_the_server_is_told_to_upgrade(course):
-    refused = course.request("GET", "/competitions", headers={"Arena-Api": "1"})
+    refused = course.request("GET", "/competitions", headers={"Arena-Api": "2"})
     assert (refused.status_code, "too old for this server; upgrade" in refused.text) == (426, True)
+
+
+def test_a_date_alone_from_a_command_that_names_no_version_is_answered_with_its_meaning(course):
+    told = "includes its whole day. If your `arena` says otherwise, it is too old: upgrade"
+    assert told in course.create("dated", entry="upload", deadline="2099-01-01")["notes"][-1]
+    current = {"Arena-Api": str(API_VERSION)}
+    assert (
+        told
+        not in course.request("PATCH", "/competitions/dated", json={"deadline": "2099-01-02"}, headers=current).text
+    )

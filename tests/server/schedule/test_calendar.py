@@ -166,7 +166,8 @@ def test_a_copy_has_the_settings_limits_baselines_and_teams_but_no_dates(course)
     add_baseline(course)
     send(course, ann, source("ants"))
 
-    copy = course.post("/competitions", {"name": "d", "like": "c", "settings": {"users": 500}})
+    assert course.post("/competitions", {"name": "hidden", "like": "c"})["opens"] == "never"
+    copy = course.post("/competitions", {"name": "d", "like": "c", "settings": {"users": 500}, "opens": "now"})
 
     assert (copy["entry"], copy["games"], copy["timezone"], copy["deadline"]) == ("upload", 6, "Europe/Oslo", None)
     assert (copy["limits"]["cpu_seconds"], copy["game"]["players"], copy["game"]["settings"]["users"]) == (3, 3, 500)

@@ -42,4 +42,4 @@ def test_a_run_says_when_nobody_played_and_when_it_is_not_the_leaderboard(staff,
     final = staff.run("admin run hw --games 1 --wait --json")
     staff.run("admin freeze hw")
     assert "Only house bots played" in final.err
-    assert f"stay at run {final.json['id']} until" in staff.run("admin run hw --games 1 --wait").err
+    assert f"stays at run {final.json['id']} until" in staff.run("admin run hw --games 1 --wait").err
