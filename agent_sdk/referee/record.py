@@ -1,9 +1,10 @@
 """Records of finished games, and the part of one that a single seat may see."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.blame import game_code
@@ -18,23 +19,37 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 RECORD_FORMAT = 1
+OPPONENT = "opponent"
+"""What stands for the name of another seat's agent."""
 
 
 @dataclass(frozen=True)
 class SeatView:
-    """One seat's own side of a game, and everyone's scores. It holds no seed but the agent's."""
+    """One seat's own side of a game. It holds no seed but the agent's."""
 
     game: Terms
     rules_version: int
     seat: int
     agents: list[str]
-    scores: list[float]
+    scores: Sequence[float | None]
+    """By seat. In a student's view of a game with private hands, the other seats' are null."""
     agent_seed: Seed
     actions: list[Plain]
     """The seat's action in each turn; null where it faulted or wasn't to move."""
     outcomes: Plain
     faults: list[Fault]
     format: int = RECORD_FORMAT
+
+    @property
+    def score(self) -> float:
+        """The seat's own."""
+        return cast(float, self.scores[self.seat])
+
+    def without_rivals(self) -> "SeatView":
+        """With neither the names nor the scores of the other seats."""
+        agents = [name if at == self.seat else OPPONENT for at, name in enumerate(self.agents)]
+        scores = [score if at == self.seat else None for at, score in enumerate(self.scores)]
+        return replace(self, agents=agents, scores=scores)
 
     def tell(self) -> Story:
         kind = kind_named(self.game.kind)

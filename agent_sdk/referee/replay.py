@@ -83,7 +83,8 @@ def _check_view(view: SeatView) -> None:
     cells = (cell for section in (story.overview, *story.detail) for row in section.rows for cell in row)
     if not (
         0 <= view.seat < view.game.players == len(view.agents) == len(view.scores)
-        and all(map(math.isfinite, view.scores))
+        and view.scores[view.seat] is not None
+        and all(score is None or math.isfinite(score) for score in view.scores)
         and all(isinstance(cell, Cell) for cell in cells)
         and 0 < len(view.actions) == len(observations)
     ):

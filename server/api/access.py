@@ -61,14 +61,20 @@ Anyone = Annotated[Caller, Depends(_admitted)]
 """Anyone with a token, but a TA only where the route is `open_to_tas`. All that follows builds on it."""
 
 
-async def is_staff(request: Request) -> bool:
+async def _caller_if_any(request: Request) -> Caller | None:
     """For a route that needs no token, where a wrong one is as good as none."""
     try:
-        return (await caller_of(request, await _bearer(request))).staff
+        return await caller_of(request, await _bearer(request))
     except Unauthenticated:
-        return False
+        return None
 
 
+async def is_staff(request: Request) -> bool:
+    caller = await _caller_if_any(request)
+    return caller is not None and caller.staff
+
+
+CallerIfAny = Annotated[Caller | None, Depends(_caller_if_any)]
 IsStaff = Annotated[bool, Depends(is_staff)]
 
 

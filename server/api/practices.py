@@ -75,4 +75,4 @@ def download_practice(practice_id: Id, caller: Anyone, arena: TheArena) -> Respo
 def get_practice_game(game_id: Id, caller: Anyone, arena: TheArena) -> SeatView:
     """The candidate's side of a kept game. The game `p57` has the id 57 here."""
     with arena.database.read() as session:
-        return practices.view_in(practices.get_practice_game(session, caller, game_id))
+        return practices.view_in(caller, practices.get_practice_game(session, caller, game_id))

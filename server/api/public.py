@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from server.api.access import IsStaff, TheArena, arena_of
+from server.api.access import CallerIfAny, IsStaff, TheArena, arena_of
 from server.course import competitions
 from server.course.competitions import competition_info
 from server.ids import MAX_ID, Id, OptionalId
@@ -78,8 +78,10 @@ def get_run(run_id: Id, arena: TheArena) -> RunDetail:
 
 
 @router.get("/competitions/{name}/agents/{agent_id}")
-async def get_agent(name: str, agent_id: str, arena: TheArena, run: OptionalId = None) -> AgentRecord:
+async def get_agent(
+    name: str, agent_id: str, arena: TheArena, caller: CallerIfAny, run: OptionalId = None
+) -> AgentRecord:
     """One agent's history in a competition, by its id in the standings."""
     return await arena.cache.read(
-        ("record", name, agent_id, run), lambda session: agent_record(session, name, agent_id, run)
+        ("record", name, agent_id, run, caller), lambda session: agent_record(session, caller, name, agent_id, run)
     )

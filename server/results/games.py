@@ -12,9 +12,12 @@ from server.course.access.tokens import Caller
 from server.course.competitions import game_of
 from server.course.errors import Forbidden, NotFound
 from server.results.leaderboard import get_run, place_played, run_info, standings_of
+from server.results.visibility import sees_rivals, view_for
 from server.store.models import Feedback, Place, Run, StoredGame, Submission
 from server.store.played import SeatScore, unpack_record
 from server.wire.runs import GameInfo, RunInfo
+
+_UNTOLD = (None,) * len(SeatScore._fields)
 
 
 def _seat_at(seats: list[Any], place: Place | None) -> int | None:
@@ -31,29 +34,45 @@ def own_place(session: Session, caller: Caller, run: Run) -> Place | None:
     return place_played(session, run, placed.entrant_id if placed else None, caller.login)
 
 
+def sees_games_of(session: Session, caller: Caller | None, run: Run, key: str) -> bool:
+    """An entrant's games are for itself and staff."""
+    place = own_place(session, caller, run) if caller else None
+    return bool(caller and caller.staff) or (place is not None and place.key == key)
+
+
 def list_games(session: Session, caller: Caller, run_id: int, *, after: int = -1, limit: int = 1000) -> list[GameInfo]:
     """The caller's games of a run by number, or all of them for staff."""
     place = own_place(session, caller, get_run(session, run_id))
-    return _games(session, run_id, place, after, limit, everyone=caller.staff)
+    return _games(session, caller, run_id, place, after, limit, everyone=caller.staff)
 
 
-def worst_games(session: Session, run_id: int, key: str) -> list[GameInfo]:
-    """All of an entrant's games that are stored whole, the worst first."""
+def worst_games(session: Session, caller: Caller | None, run_id: int, key: str) -> list[GameInfo] | None:
+    """All of an entrant's games that are stored whole, the worst first. None for a caller who may not see them."""
+    if not sees_games_of(session, caller, get_run(session, run_id), key):
+        return None
     place = session.scalar(select(Place).where(Place.run_id == run_id, Place.key == key))
-    return sorted(_games(session, run_id, place, -1, None), key=lambda game: game.score)
+    return sorted(_games(session, caller, run_id, place, -1, None), key=lambda game: game.score)
 
 
 def _games(
-    session: Session, run_id: int, place: Place | None, after: int, limit: int | None, *, everyone: bool = False
+    session: Session,
+    caller: Caller | None,
+    run_id: int,
+    place: Place | None,
+    after: int,
+    limit: int | None,
+    *,
+    everyone: bool = False,
 ) -> list[GameInfo]:
     query = select(StoredGame.id, StoredGame.number, StoredGame.seats).where(
         StoredGame.run_id == run_id, StoredGame.number > after
     )
-    games = []
+    games, rivals = [], sees_rivals(caller, get_run(session, run_id).terms["kind"])
     with session.execute(query.order_by(StoredGame.number).execution_options(yield_per=500)) as stored:
         for game in stored:
             if (seat := _seat_at(game.seats, place)) is not None or everyone:
-                _, scores, faults, _ = zip(*game.seats, strict=True)
+                shown = (each if rivals or at == seat else _UNTOLD for at, each in enumerate(game.seats))
+                _, scores, faults, _ = zip(*shown, strict=True)
                 games.append(GameInfo(id=game.id, number=game.number, seat=seat, scores=scores, faults=faults))
             if len(games) == limit:
                 break
@@ -83,17 +102,17 @@ def _record(session: Session, game_id: int) -> tuple[Run, Record]:
     return run, unpack_record(spec, game.record)
 
 
-def read_view(session: Session, game_id: int, seat: int) -> SeatView:
+def read_view(session: Session, caller: Caller, game_id: int, seat: int) -> SeatView:
     """For a seat that `seat_to_show` gave."""
     run, record = _record(session, game_id)
-    return seat_view(game_of(run.terms, record.game.definition), record, seat)
+    return view_for(caller, seat_view(game_of(run.terms, record.game.definition), record, seat))
 
 
 def read_game(session: Session, caller: Caller, game_id: int, seat: int | None = None) -> Record | SeatView:
     """An entrant gets its own seat's view. Staff get that of the seat that they name, or else the whole record."""
     seat = seat_to_show(session, caller, game_id, seat)
     if seat is not None:
-        return read_view(session, game_id, seat)
+        return read_view(session, caller, game_id, seat)
     caller.as_instructor("read a whole record, which holds the seed, but only the view of a seat")
     return _record(session, game_id)[1]
 
@@ -103,7 +122,7 @@ class GameContext(NamedTuple):
     key: str | None
     """The seat's entrant; None for a spare seat."""
     names: list[str]
-    """By seat, told apart."""
+    """By seat, told apart. A seat that the view doesn't name stays unnamed."""
     version: Submission | None
     output: str | None
     """None if the game is not among those whose output was kept."""
@@ -112,7 +131,10 @@ class GameContext(NamedTuple):
 def game_context(session: Session, game_id: int, view: SeatView) -> GameContext:
     game, feedback = session.get_one(StoredGame, game_id), session.get(Feedback, (game_id, view.seat))
     run = get_run(session, game.run_id)
-    places = [session.get(Place, (run.id, SeatScore(*seat).position)) for seat in game.seats]
+    places = [
+        None if score is None else session.get(Place, (run.id, SeatScore(*seat).position))
+        for seat, score in zip(game.seats, view.scores, strict=True)
+    ]
     shown = {row.id: row.name for row in told_apart(standings_of(session, run))}
     names = [shown.get(place.key, name) if place else name for place, name in zip(places, view.agents, strict=True)]
     own = places[view.seat]

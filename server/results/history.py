@@ -9,10 +9,13 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.figures.meetings import Meetings
 from agent_sdk.core.text import printable, show
+from server.course.access.tokens import Caller
 from server.course.competitions import get_competition, kind_or_default
 from server.course.errors import NotFound
+from server.results.games import sees_games_of
 from server.results.leaderboard import get_run, standings_of
 from server.results.overall import moved
+from server.results.visibility import sees_rivals
 from server.store.models import Place, Run, Submission
 from server.store.queries import finished_in
 from server.store.scores import stored_seats
@@ -58,11 +61,18 @@ def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int | No
     return {key: [(at, *found.get((run_id, key), (math.nan, None))) for run_id, at in moments] for key in keys}
 
 
-def _games(session: Session, run: Run, key: str) -> tuple[list[float], list[Opposition]]:
+def sees_scores_of(session: Session, caller: Caller | None, run: Run, key: str) -> bool:
+    """Game by game. A student can work out what another seat scored, and would look it up in each rival's list."""
+    return sees_rivals(caller, run.terms["kind"]) or sees_games_of(session, caller, run, key)
+
+
+def _games(session: Session, caller: Caller | None, run: Run, key: str) -> tuple[list[float], list[Opposition]]:
+    if not sees_scores_of(session, caller, run, key):
+        return [], []
     places = {place.position: place for place in session.scalars(select(Place).where(Place.run_id == run.id))}
     own = next(place.position for place in places.values() if place.key == key)
     scores, meetings = [], Meetings()
-    head_to_head = kind_or_default(run.terms["kind"]).head_to_head
+    head_to_head = kind_or_default(run.terms["kind"]).head_to_head and sees_rivals(caller, run.terms["kind"])
     for _, seats in stored_seats(session, run.id, position=own):
         by_position = {seat.position: seat.score for seat in seats}
         scores.append(by_position[own])
@@ -84,7 +94,9 @@ def run_to_show(session: Session, name: str, key: str) -> int | None:
     return session.scalar(played.order_by(Run.frozen.desc(), Run.aside, Run.id.desc()).limit(1))
 
 
-def agent_record(session: Session, name: str, key: str, run_id: int | None = None) -> AgentRecord:
+def agent_record(
+    session: Session, caller: Caller | None, name: str, key: str, run_id: int | None = None
+) -> AgentRecord:
     """About one run, by default the latest that the agent played in."""
     competition = get_competition(session, name)
     asked_for = (Run.id == run_id) & (Run.competition_id == competition.id) & (Run.status == "finished")  # if unranked
@@ -101,6 +113,6 @@ def agent_record(session: Session, name: str, key: str, run_id: int | None = Non
     if run_id is not None and all(point.run != run_id for point in history):
         raise NotFound(f"the agent with the id {show(key)} didn't play in a finished run {run_id} of {name}")
     run = get_run(session, run_id or history[-1].run)
-    scores, against = _games(session, run, key)
+    scores, against = _games(session, caller, run, key)
     standing = next(row for row in standings_of(session, run) if row.id == key)
     return AgentRecord(run=run.id, standing=standing, history=history, scores=scores, against=against)

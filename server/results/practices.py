@@ -11,6 +11,7 @@ from server.course.access.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
 from server.course.uploads.practices import allowance_of, get_practice
+from server.results.visibility import view_for
 from server.store.models import Practice, PracticeGame, now
 from server.wire.practice import Answer, PracticeDetail, PracticeGameInfo, PracticeInfo, PracticeList
 
@@ -60,6 +61,6 @@ def get_practice_game(session: Session, caller: Caller, game_id: int) -> Practic
     return game
 
 
-def view_in(game: PracticeGame) -> SeatView:
+def view_in(caller: Caller, game: PracticeGame) -> SeatView:
     view: SeatView = adapter(SeatView).validate_json(zlib.decompress(game.view))
-    return view
+    return view_for(caller, view)

@@ -89,7 +89,7 @@ def practice_game_page(game_id: Id, visitor: TheVisitor) -> Response:
     caller = visitor.signed_in()
     with visitor.arena.database.read() as session:
         game = get_practice_game(session, caller, game_id)
-        practice, view = get_practice(session, caller, game.practice_id), view_in(game)
+        practice, view = get_practice(session, caller, game.practice_id), view_in(caller, game)
         require_game(practice.competition.terms)
     return page(visitor, "student/practice_game", game=game, practice=practice, view=view, **story_or_error(view))
 
@@ -111,6 +111,6 @@ async def practice_game_chart(
 
     def prepare() -> Drawing:
         with visitor.arena.database.read() as session:
-            return view_in(get_practice_game(session, visitor.signed_in(), game_id)).draw
+            return view_in(visitor.signed_in(), get_practice_game(session, visitor.signed_in(), game_id)).draw
 
     return await chart_cache.image(("practice game", game_id), appearance, prepare, origin)

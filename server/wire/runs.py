@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from pydantic import Field
 from rich.filesize import decimal
@@ -160,12 +160,12 @@ class GameInfo(Reply):
     id: int
     number: int
     seat: int | None = Field(description="The caller's; null for staff.")
-    scores: list[float]
-    faults: list[int]
+    scores: list[float | None] = Field(description="By seat. Where hands are private, a student gets only their own.")
+    faults: list[int | None] = Field(description="By seat, and null where the score is.")
 
     @property
     def score(self) -> float:
-        return self.scores[self.seat or 0]
+        return cast(float, self.scores[self.seat or 0])
 
 
 class Point(Reply):
@@ -189,8 +189,11 @@ class AgentRecord(Reply):
     run: int = Field(description="The run that `standing`, `scores` and `against` are from; by default its latest.")
     standing: Standing
     history: list[Point] = Field(description="Oldest first.")
-    scores: list[float] = Field(description="Of its games, in rising order; empty once the run is pruned.")
-    against: list[Opposition]
+    scores: list[float] = Field(
+        description="Of its games, in rising order; empty once the run is pruned. "
+        "Where hands are private, only its owner and staff get them."
+    )
+    against: list[Opposition] = Field(description="Where hands are private, only staff get these.")
 
 
 class RunMarket(Reply):

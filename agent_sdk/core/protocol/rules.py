@@ -66,6 +66,8 @@ class Rules(ABC):
     """A game that goes on for longer has a bug."""
     limits: ClassVar[Mapping[str, float]] = {}
     """A new competition's limits, where the usual ones don't suit."""
+    private_hands: ClassVar[bool] = True
+    """Whether a seat is dealt something that the others don't see. A student is then never told who sat where."""
     rules_version: ClassVar[int] = 1
     plain_actions: ClassVar[bool] = False
     """Whether to go without `read_action`, `dump_action` and `load_action`. `check` must then return plain data."""

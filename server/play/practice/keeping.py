@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import adapter
-from agent_sdk.referee.record import SeatView, seat_view
+from agent_sdk.referee.record import OPPONENT, SeatView, seat_view
 from server.play.practice.sampling import OWN
 from server.store.models import PracticeGame
 from server.store.played import PlayedGame, unpack_record
@@ -41,12 +41,12 @@ class KeptGames:
         """Only the student's side is stored, without classmates' names, so nothing of theirs needs erasing."""
         for played in (*self._faulted, *self._worst):
             seat = own_seat(played)
-            agents = [name if at == seat else "opponent" for at in range(game.players)]
+            agents = [name if at == seat else OPPONENT for at in range(game.players)]
             view = replace(seat_view(game, unpack_record(game.spec, played.record), seat), agents=agents)
             fault, output = played.feedback.get(seat, (None, ""))
             yield PracticeGame(
                 seat=seat,
-                score=view.scores[seat],
+                score=view.score,
                 version_score=version_scores.get(played.number),
                 fault=fault and asdict(fault),
                 output=output,

@@ -10,16 +10,16 @@ from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.tournament.standings import told_apart
 from server.course.access.tokens import Caller
 from server.course.competitions import competition_info, get_competition, kind_or_default
+from server.course.errors import Forbidden
 from server.ids import OptionalId
-from server.results.games import own_place, worst_games
-from server.results.history import agent_record, recent_leads, run_to_show
+from server.results.games import worst_games
+from server.results.history import agent_record, recent_leads, run_to_show, sees_scores_of
 from server.results.leaderboard import get_run, run_info, standings_of
 from server.web.charts.cache import TheAppearance, TheChartCache
 from server.web.charts.drawing import draw_spread, draw_versions
 from server.web.rendering import page
 from server.web.results.board import current_board
 from server.web.visitor import TheVisitor
-from server.wire.runs import GameInfo
 
 router = APIRouter()
 
@@ -28,10 +28,9 @@ _GAMES_LISTED = 200
 _RUNS_LISTED = 24
 
 
-def _own_games(session: Session, caller: Caller | None, run_id: int, key: str) -> list[GameInfo] | None:
-    """None for a visitor who may not see them."""
-    place = own_place(session, caller, get_run(session, run_id)) if caller else None
-    return worst_games(session, run_id, key) if caller and (caller.staff or (place and place.key == key)) else None
+def _check_spread(caller: Caller | None, run_id: int, key: str, session: Session) -> None:
+    if not sees_scores_of(session, caller, get_run(session, run_id), key):
+        raise Forbidden("in this game, only an agent's owner and staff see its scores game by game")
 
 
 @router.get("/competitions/{name}/agents/{key}")
@@ -41,8 +40,8 @@ async def agent_page(
     board = await visitor.arena.cache.read(("board", name), partial(current_board, name))
 
     def read(session: Session) -> Response:
-        record = agent_record(session, name, key, run or run_to_show(session, name, key))
-        shown, games = get_run(session, record.run), _own_games(session, visitor.caller, record.run, key)
+        record = agent_record(session, visitor.caller, name, key, run or run_to_show(session, name, key))
+        shown, games = get_run(session, record.run), worst_games(session, visitor.caller, record.run, key)
         current = board.pooled and board.run and board.run.id == record.run
         history = [point for point in reversed(record.history) if before is None or point.run < before]
         return page(
@@ -73,12 +72,15 @@ async def agent_chart(
     run: OptionalId = None,
 ) -> Response:
     shown = run or await visitor.arena.cache.read(("shown", name, key), partial(run_to_show, name=name, key=key))
+    if chart == "spread" and shown:  # before the charts' cache, which all visitors share
+        asked = "spread", shown, key, visitor.caller
+        await visitor.arena.cache.read(asked, partial(_check_spread, visitor.caller, shown, key))
 
     def prepare() -> Drawing:
         with visitor.arena.database.read() as session:
             competition, record = (
                 competition_info(get_competition(session, name)),
-                agent_record(session, name, key, shown),
+                agent_record(session, visitor.caller, name, key, shown),
             )
             if chart == "spread":
                 word = kind_or_default(competition.game.kind).score_word

@@ -42,7 +42,7 @@ def story_or_error(view: SeatView) -> dict[str, Any]:
 @open_to_tas
 def game_page(game_id: Id, visitor: TheVisitor, seat: int | None = None) -> Response:
     with visitor.arena.database.read() as session:
-        view = read_view(session, game_id, _seat(visitor, game_id, seat, session)[0])
+        view = read_view(session, visitor.signed_in(), game_id, _seat(visitor, game_id, seat, session)[0])
         context = game_context(session, game_id, view)
     return page(
         visitor, "student/game", id=game_id, view=view, context=context, kept=FEEDBACK_GAMES, **story_or_error(view)
@@ -59,6 +59,6 @@ async def game_chart(
 
     def prepare() -> Drawing:
         with visitor.arena.database.read() as session:
-            return read_view(session, game_id, shown).draw
+            return read_view(session, visitor.signed_in(), game_id, shown).draw
 
     return await chart_cache.image(("game", game_id, shown), appearance, prepare, origin)

@@ -68,7 +68,8 @@ def test_a_timed_run_is_packed_repeated_and_pruned(course, a_second_a_game, monk
     assert {0, 1, 2} | worst <= {game["number"] for game in kept} <= {0, 1, 2} | worst | faulted
     assert len(faulted) >= 5
     assert len(kept) <= 3 + 9 + 5 < len(every)
-    assert course.get(f"/games/{kept[-1]['id']}", ann)["scores"] == every[kept[-1]["number"]]["scores"]
+    view = course.get(f"/games/{kept[-1]['id']}", ann)
+    assert view["scores"][view["seat"]] == every[kept[-1]["number"]]["scores"][view["seat"]]
 
     assert course.post("/prune", {"older_than_days": 0}) == {"runs": 2, "games": 120}
     with course.arena.database.read() as session:

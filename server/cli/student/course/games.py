@@ -16,18 +16,21 @@ from server.wire.people import Me
 from server.wire.runs import GameInfo, RunInfo
 
 
+def _scores(game: GameInfo) -> list[float]:
+    """Where hands are private, a student is told only their own."""
+    return [score for score in game.scores if score is not None]
+
+
+def _own_row(game: GameInfo) -> dict[str, Cell]:
+    row: dict[str, Cell] = {"Game": str(game.id), "Seat": game.seat, "Score": game.score}
+    if (scores := _scores(game)) == game.scores:
+        row["Place"] = f"{1 + sum(score > game.score for score in scores)} of {len(scores)}"
+        row["Best at the table"] = max(scores)
+    return row | {"Faults": game.faults[game.seat or 0]}
+
+
 def _own_games(run: RunInfo, own: Sequence[GameInfo], staff: bool) -> Section:
-    rows: list[list[Cell]] = [
-        [
-            str(each.id),
-            each.seat,
-            each.score,
-            f"{1 + sum(score > each.score for score in each.scores)} of {len(each.scores)}",
-            max(each.scores),
-            each.faults[each.seat or 0],
-        ]
-        for each in own
-    ]
+    rows = list(map(_own_row, own))
     if own:
         note = f"To see why: arena replay {own[0].id}"
     elif staff:
@@ -35,11 +38,13 @@ def _own_games(run: RunInfo, own: Sequence[GameInfo], staff: bool) -> Section:
     else:
         note = "You weren't in it, or its games have been pruned."
     title = f"{run.competition}, run {run.id}: {count(len(own), 'game')} of yours, worst first"
-    return Section(title, ["Game", "Seat", "Score", "Place", "Best at the table", "Faults"], rows, [note])
+    return Section(title, list(rows[0]) if rows else [], [list(row.values()) for row in rows], [note])
 
 
 def _all_games(run: RunInfo, stored: Sequence[GameInfo]) -> Section:
-    rows: list[list[Cell]] = [[str(each.id), min(each.scores), max(each.scores), sum(each.faults)] for each in stored]
+    rows: list[list[Cell]] = [
+        [str(each.id), min(_scores(each)), max(_scores(each)), sum(filter(None, each.faults))] for each in stored
+    ]
     notes = []
     if not stored:
         notes.append("Its games have been pruned." if run.played else "It has played no game.")

@@ -97,6 +97,7 @@ def test_a_student_sees_their_own_faults_and_nothing_of_a_classmate(lite):
     assert (game["fault"]["where"], game["output"]) == ("agent.py:7", "mine\n")
     view = lite.get(f"/practice-games/{game['id'][1:]}", ann)
     assert sorted(view["agents"]) == ["broken", "opponent", "opponent"]
+    assert view["scores"] == [game["score"] if seat == game["seat"] else None for seat in range(3)]
     assert view["outcomes"].keys() == {"revenue", "days", "outbid"}  # as in a run, with the prices that beat the seat
     assert not any(word in str([practice, view]) for word in ("SECRET", "bob", "'seed'"))
     assert lite.get("/competitions/c/status", bob)["feedback"] == []
@@ -104,6 +105,17 @@ def test_a_student_sees_their_own_faults_and_nothing_of_a_classmate(lite):
         assert lite.request("GET", path, bob).status_code == 404
     for step in ("stop", "submit"):
         assert lite.request("POST", f"/practices/{practice['id']}/{step}", bob).status_code == 404
+
+
+def test_a_file_that_doesnt_run_says_so_and_costs_nothing(lite):
+    create(lite, limits={"submissions_per_hour": 1})
+    ann = lite.entrant("ann")
+    for code, cause in (("def (", "SyntaxError"), ("import nothing_such", "nothing_such"), ("x = 1", "agent")):
+        practice = practise(lite, ann, code)
+        assert (practice["broken"], practice["verdict"], practice["mean"], practice["seconds"]) == (True, None, None, 0)
+        assert "doesn't run" in practice["note"]
+        assert cause in practice["kept"][0]["fault"]["message"]
+        assert practice["allowance"] == {"seconds": 45, "left": 45, "renews_at": None}
 
 
 def test_one_goes_at_a_time_and_the_hours_time_runs_out_and_renews(lite):

@@ -9,6 +9,7 @@ from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import ServerError
 from agent_sdk.core.game import Game
+from agent_sdk.core.text import count
 from agent_sdk.referee.record import SeatView
 from agent_sdk.tournament.local_run import choose_seed
 from agent_sdk.tournament.standings import Standing
@@ -95,7 +96,7 @@ def play_against_bots(
 
 
 def _worst_in_detail(views: Sequence[SeatView]) -> Iterator[Section]:
-    number, view = min(enumerate(views, 1), key=lambda each: each[1].scores[each[1].seat])
+    number, view = min(enumerate(views, 1), key=lambda each: each[1].score)
     detail = view.tell().detail
     for at, section in enumerate(detail[:_SECTIONS_SHOWN], 1):
         cut = len(section.rows) > _ROWS_SHOWN or at == _SECTIONS_SHOWN < len(detail)
@@ -106,7 +107,14 @@ def _worst_in_detail(views: Sequence[SeatView]) -> Iterator[Section]:
 def _as_json(view: SeatView) -> dict[str, object]:
     """A course's own game may have any plain data as its view."""
     shown = view.outcomes if isinstance(view.outcomes, dict) else {"view": view.outcomes}
-    return {"score": view.scores[view.seat], **shown}
+    return {"score": view.score, **shown}
+
+
+def _whether_it_works(results: Results) -> str:
+    faulty, games = [view for view in results.views if view.faults], count(len(results.views), "game")
+    if not faulty:
+        return f"{results.name} works: it played {games} without a fault."
+    return f"{results.name} doesn't work: it had a fault in {len(faulty)} of {games}. The first: {faulty[0].faults[0]}"
 
 
 def tell_games(results: Results, as_json: bool) -> None:
@@ -128,15 +136,17 @@ def tell_games(results: Results, as_json: bool) -> None:
     document = {"game": game.id, "seed": results.seed, "id": results.entrant, "standings": results.standings}
     if results.broken:
         faults.add(0, results.name, [results.broken])
-    parts: list[Section | str] = [f"{results.name} can't start, so no game was played."]
+    parts: list[Section | str] = [f"{results.name} can't start, so no game was played. An upload would be rejected."]
     if results.forecast:
         title = f"{game.id}: {game.score_word}, seed {results.seed}"
         parts = [
-            output.standings_section(title, results.standings, results.entrant),
+            _whether_it_works(results),
+            f"{results.forecast.summary()}\n",
+            *([Section("Warnings", notes=shown)] if shown else []),
             Section("Your games", ["Game", *columns], rows),
             *_worst_in_detail(results.views),
-            *([Section("Warnings", notes=shown)] if shown else []),
-            *results.forecast.summary(),
+            output.standings_section(title, results.standings, results.entrant),
+            "A few games are mostly luck. To learn which of two agents is better, use `arena compare`.",
         ]
     trial = results.forecast.data() if results.forecast else None
     output.report(
