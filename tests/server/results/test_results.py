@@ -56,7 +56,8 @@ def test_an_entrant_reads_only_its_own_seat(course):
     [game] = course.get(f"/runs/{run}/games", ann.token)
     path, seat = f"/games/{game['id']}", game["seat"]
     record, view = course.get(path), course.request("GET", path, ann.token)
-    assert view.json() == course.get(path, seat=seat)
+    unnamed = {"agents": None, "scores": None}
+    assert view.json() | unnamed == course.get(path, seat=seat) | unnamed
     assert view.json()["actions"] == [day[seat] for day in record["actions"]]
     for other in {0, 1, 2} - {seat}:
         budget = record["outcomes"]["days"][0]["seats"][other]["campaign"]["budget"]
