@@ -50,7 +50,14 @@ def list_games(
 @open_to_tas
 async def get_market(run_id: Id, caller: Anyone, arena: TheArena) -> Response:
     """What the whole field of a finished run paid or chose, with no names."""
-    return Response(await arena.markets.read(caller, run_id), media_type="application/json")
+    return Response(await arena.markets.of_run(caller, run_id), media_type="application/json")
+
+
+@router.get("/competitions/{name}/market", response_model=RunMarket)
+@open_to_tas
+async def get_pooled_market(name: str, caller: Anyone, arena: TheArena) -> Response:
+    """The market of the newest runs with the same settings, up to 200 deals."""
+    return Response(await arena.markets.pooled(caller, name), media_type="application/json")
 
 
 @router.get("/games/{game_id}")

@@ -61,11 +61,6 @@ def _before_packing(run_id: int) -> ColumnElement[bool]:
     return (StoredGame.run_id == run_id) & (StoredGame.number < func.coalesce(first, _END))
 
 
-def unpacked_games(session: Session, run_id: int) -> list[int]:
-    """Their ids, in order."""
-    return list(session.scalars(select(StoredGame.id).where(_before_packing(run_id)).order_by(StoredGame.number)))
-
-
 def count_games(session: Session, run_id: int) -> int:
     """A game that is both packed and stored whole counts once."""
     packed = session.scalar(select(func.sum(PackedDeal.games)).where(PackedDeal.run_id == run_id))

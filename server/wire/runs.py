@@ -148,12 +148,12 @@ class Leaderboard(Reply):
 
 
 class AgainstBaseline(Reply):
-    """An entrant beside a baseline, in the same deals of one run."""
+    """An entrant beside a baseline, in the same deals."""
 
     baseline: str
     difference: float = Field(description="The entrant's mean less the baseline's.")
     margin: float | None = Field(description="Half the width of its 95% interval; null with only one deal.")
-    verdict: Literal["beats", "too close", "loses"]
+    verdict: Literal["beats", "too close", "loses", "too few games to tell"]
 
 
 class GameInfo(Reply):
@@ -197,18 +197,28 @@ class AgentRecord(Reply):
 
 
 class RunMarket(Reply):
-    """What a run's whole field paid or chose. It names nobody."""
+    """What the whole field paid or chose, in one run or in several. It names nobody."""
 
     competition: str
-    run: int
+    run: int = Field(description="The newest of `runs`.")
+    runs: list[int] = Field(description="The runs that the figures come from, newest first.")
     kind: str = Field(description="The kind of game, whose code can draw the rows.")
-    games: int = Field(description="How many games the figures come from. Of a large run, they are a fixed sample.")
-    played: int = Field(description="How many games the run had.")
+    deals: int = Field(description="How many deals the figures come from. In a round robin, a pass is one deal.")
+    too_few_deals: bool = Field(description="Whether the figures may be mostly luck.")
+    note: str = Field(description="How far to trust the figures, in words.")
+    games: int = Field(description="How many games the figures come from. Of many games, they are a fixed sample.")
+    played: int = Field(description="How many games the runs had.")
     rows: MarketRows = Field(description="Lists of flat rows, by name. The game decides which.")
+    margins: MarketRows = Field(
+        description="For each of `rows`, its labels and each figure's margin over deals; null if too few have it."
+    )
     sections: list[Section] = Field(description="The main figures, as tables to read.")
 
     @property
+    def which_runs(self) -> str:
+        return f"run {self.run}" if len(self.runs) == 1 else f"{len(self.runs):,} runs up to run {self.run}"
+
+    @property
     def source(self) -> str:
-        if self.games < self.played:
-            return f"a fixed sample of {self.games:,} of its {count(self.played, 'game')}"
-        return f"all of its {self.played:,} games" if self.played > 1 else "its one game"
+        sample = f"a fixed sample of {self.games:,} of " if self.games < self.played else ""
+        return f"{count(self.deals, 'deal')} ({sample}{count(self.played, 'game')})"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from agent_sdk.core.documents.margins import with_margin
 from agent_sdk.core.documents.story import Cell, MarketRows, Section
 from agent_sdk.games.adx.prices import QUANTILES
 
@@ -40,21 +41,23 @@ def _day_name(day: int | None) -> str:
     return "All days" if day is None else f"Day {day}"
 
 
-def _percent(share: float | None) -> str | None:
-    return None if share is None else f"{share:.0%}"
-
-
 def _sections(rows: MarketRows) -> Iterator[Section]:
     wins = _grouped(rows["wins"])
     for day, kinds in _grouped(rows["prices"]).items():
         table: list[list[Cell]] = [
-            [kind, *(whole[name] for name in QUANTILES), early["median"], late["median"], _percent(whole["sold"])]
+            [
+                kind,
+                *(with_margin(whole, name) for name in QUANTILES),
+                with_margin(early, "median"),
+                with_margin(late, "median"),
+                with_margin(whole, "sold", ".0%"),
+            ]
             for kind, (whole, early, *_, late) in kinds.items()
         ]
         columns = ["User type", "10%", "25%", "Median", "75%", "90%", "Early", "Late", "Sold"]
         yield Section(f"{_day_name(day)}: prices", columns, table, [_PRICE_NOTE] if day in (1, None) else [])
         table = [
-            [kind, *(_percent(row["share"]) for row in own if row["bid"] in _BIDS_TOLD)]
+            [kind, *(with_margin(row, "share", ".0%") for row in own if row["bid"] in _BIDS_TOLD)]
             for kind, own in wins[day].items()
         ]
         columns = ["User type", *(f"${bid:.2f}" for bid in _BIDS_TOLD)]

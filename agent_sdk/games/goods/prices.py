@@ -28,9 +28,17 @@ def market_rows(goods: Sequence[str], auctions: Iterable[Mapping[str, float]]) -
     return {"prices": rows}
 
 
+def _cell(row: Mapping[str, Any], column: str, style: str = ".2f") -> Any:
+    """A figure, and its margin if the row holds one."""
+    if (margin := row.get(f"{column}_margin")) is not None:
+        return f"{row[column]:{style}} ±{margin:{style}}"
+    return f"{row[column]:{style}}" if column == "sold" else row[column]
+
+
 def tell_prices(rows: Mapping[str, Any]) -> list[Section]:
     table = [
-        [row["good"], *(row[name] for name in _QUANTILES), row["mean"], f"{row['sold']:.0%}"] for row in rows["prices"]
+        [row["good"], *(_cell(row, name) for name in (*_QUANTILES, "mean")), _cell(row, "sold", ".0%")]
+        for row in rows["prices"]
     ]
     return [Section("Prices", ["Good", "10%", "25%", "Median", "75%", "90%", "Mean", "Sold"], table, [_NOTE])]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
+from agent_sdk.core.documents.margins import with_margin
 from agent_sdk.core.documents.story import Cell, MarketRows, Section
 from agent_sdk.core.text import one_line
 from agent_sdk.games.matrix.outcomes import Outcomes
@@ -52,9 +53,7 @@ def tell_choices(rows: MarketRows) -> list[Section]:
     sections = []
     for title, own in _groups(rows).items():
         shown = _most_played(own)
-        table = [
-            [row["option"], row["rounds"], None if row["share"] is None else f"{row['share']:.1%}"] for row in shown
-        ]
+        table = [[row["option"], row["rounds"], with_margin(row, "share", ".1%")] for row in shown]
         notes = [f"These are the most played of {len(own):,} options."] if len(shown) < len(own) else []
         sections.append(Section(title, ["Option", "Rounds", "Share"], table, notes))
     return sections

@@ -1,1 +1,1 @@
-"""A run's market: what its whole field paid or chose, with no names."""
+"""The market: what a whole field paid or chose, with no names."""

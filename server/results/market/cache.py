@@ -11,12 +11,13 @@ from cachetools import LRUCache
 from agent_sdk.core.errors import GameError
 from server.course.access.tokens import Caller
 from server.course.errors import Forbidden, TooOften
-from server.results.market.reading import check_market, work_out_market
+from server.results.market.choosing import Source, deals_of_run, deals_shown, newest_deals
+from server.results.market.reading import work_out_market
 from server.store.database import Database
 from server.store.read_cache import ReadCache
 
-_KEPT = 5000
-"""A term's hourly runs of two competitions. Each takes about 10 kB."""
+_KEPT = 2000
+"""Each takes up to about 20 kB."""
 
 
 class _Kept(NamedTuple):
@@ -30,25 +31,34 @@ class MarketCache:
     def __init__(self, database: Database, reads: ReadCache) -> None:
         self._database = database
         self._reads = reads
-        self._markets: LRUCache[tuple[int, int], asyncio.Future[_Kept]] = LRUCache(_KEPT)
+        self._markets: LRUCache[tuple[Source, int], asyncio.Future[_Kept]] = LRUCache(_KEPT)
         self._one_at_a_time = CapacityLimiter(1)
         self._waiting: set[str] = set()
 
-    async def read(self, caller: Caller, run_id: int) -> bytes:
-        """The JSON of a `RunMarket`, if the caller may see it."""
-        await self._reads.read(("market", run_id, caller), partial(check_market, caller=caller, run_id=run_id))
-        key = run_id, self._database.deletions
+    async def of_run(self, caller: Caller, run_id: int) -> bytes:
+        """The JSON of a `RunMarket` of that run alone, if the caller may see it."""
+        choose = partial(deals_of_run, caller=caller, run_id=run_id)
+        return await self._read(caller, await self._reads.read(("market", run_id, caller), choose))
+
+    async def pooled(self, caller: Caller, name: str) -> bytes:
+        """The same, of a competition's newest runs."""
+        pool = await self._reads.read(("market pool", name), partial(newest_deals, name=name))
+        choose = partial(deals_shown, caller=caller, pool=pool)
+        return await self._read(caller, await self._reads.read(("market", tuple(pool), caller), choose))
+
+    async def _read(self, caller: Caller, source: Source) -> bytes:
+        key = source, self._database.deletions
         if key not in self._markets:
             if caller.login in self._waiting:
-                raise TooOften("the market of another run is being worked out for you; ask for one at a time")
+                raise TooOften("another market is being worked out for you; ask for one at a time")
             self._waiting.add(caller.login)
             self._markets[key] = asyncio.ensure_future(self._take_turn(caller.login, key))
         kept = await asyncio.shield(self._markets[key])
         if kept.secret and not caller.staff:
-            raise Forbidden(f"only staff can see the market of run {run_id}, since {kept.secret}")
+            raise Forbidden(f"only staff can see the market of run {source[0].run_id}, since {kept.secret}")
         return zlib.decompress(kept.packed)
 
-    async def _take_turn(self, login: str, key: tuple[int, int]) -> _Kept:
+    async def _take_turn(self, login: str, key: tuple[Source, int]) -> _Kept:
         try:
             return await to_thread.run_sync(self._work_out, key[0], limiter=self._one_at_a_time)
         except Exception as error:
@@ -58,6 +68,6 @@ class MarketCache:
         finally:
             self._waiting.discard(login)
 
-    def _work_out(self, run_id: int) -> _Kept:
-        market, secret = work_out_market(self._database, run_id)
+    def _work_out(self, source: Source) -> _Kept:
+        market, secret = work_out_market(self._database, source)
         return _Kept(zlib.compress(market.model_dump_json().encode()), secret)

@@ -1,82 +1,119 @@
-"""Who may see a run's market, and working it out from the stored games."""
+"""Working a market out from a sample of the stored games."""
 
 import json
 import random
 import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.blame import game_code
-from server.course.access.tokens import Caller
-from server.course.competitions import game_of, require_game
-from server.course.errors import Forbidden, NotFound, Refusal
-from server.results.games import own_place
+from agent_sdk.core.documents.story import MarketRows, Section
+from agent_sdk.core.game import Game
+from agent_sdk.games.registry import outside_origin
+from server.course.competitions import game_of
+from server.course.errors import NotFound
 from server.results.leaderboard import get_run
+from server.results.market.choosing import Source
+from server.results.market.margins import BATCHES, margins_of
 from server.store.database import Database
-from server.store.models import Place, Run, StoredGame
-from server.store.scores import unpacked_games
+from server.store.models import StoredGame
 from server.wire.runs import RunMarket
 
 MOST_GAMES = 600
 MOST_BYTES = 20_000_000
 """Of records, as JSON. Long games make a smaller sample, so that no market takes much longer than another."""
+ENOUGH_DEALS = 50
 
 
-def _would_single_out(session: Session, caller: Caller, run: Run) -> bool:
-    """A student knows their own agent and the sample agents. If that leaves just one, the market describes it."""
-    own = own_place(session, caller, run)
-    unknown = session.scalars(select(Place.position).where(Place.run_id == run.id, Place.baseline | ~Place.bot))
-    return len(set(unknown) - {own.position if own else None}) == 1
+def _in_turn(source: Source) -> Iterator[tuple[int, int, int]]:
+    """A run's id, a deal's first game, and a game's number: one game at random from each deal, then a second."""
+    chance = random.Random(0)
+    deals = [(each, start) for each in source for start in each.starts][:MOST_GAMES]
+    share = -(-MOST_GAMES // len(deals))
+    drawn = []
+    for (run_id, games, size), start in deals:
+        numbers = range(start, min(start + size, games))
+        drawn.append([(run_id, start, number) for number in chance.sample(numbers, min(share, len(numbers)))])
+    return filter(None, chain.from_iterable(zip_longest(*drawn)))
 
 
-def check_market(session: Session, caller: Caller, run_id: int) -> None:
-    """Refuses, unless the run has a market that the caller may see."""
-    run = get_run(session, run_id)
-    if require_game(run.terms).market_rows is None:
-        raise NotFound(f"the game {run.terms['id']} has no market to show", code="no-market")
-    if run.status != "finished":  # or a live agent could read the prices of the run that it is playing
-        raise Refusal(f"only a finished run has a market, and run {run.id} is {run.status}")
-    if not session.scalar(select(exists().where(StoredGame.run_id == run.id))):
-        raise NotFound(f"the games of run {run.id} have been pruned, and its market with them")
-    if not caller.staff and _would_single_out(session, caller, run):
-        raise Forbidden(
-            f"only staff can see the market of run {run.id}: besides yours and the bots it had just one agent, "
-            "whose play the market would give away"
-        )
-
-
-def _sample(session: Session, run_id: int) -> list[bytes]:
-    """The same records whenever it is asked. Games in a row share a deal, so they are taken in a shuffled order."""
-    ids = unpacked_games(session, run_id)
-    random.Random(0).shuffle(ids)
-    records: list[bytes] = []
-    size = 0
-    for game_id in ids[:MOST_GAMES]:
-        records.append(
-            zlib.decompress(session.scalars(select(StoredGame.record).where(StoredGame.id == game_id)).one())
-        )
-        if (size := size + len(records[-1])) >= MOST_BYTES:
+def _sample(session: Session, source: Source) -> dict[tuple[int, int], list[bytes]]:
+    """Compressed records, by run and deal. They are the same whenever it is asked."""
+    deals: dict[tuple[int, int], list[bytes]] = {}
+    games = size = 0
+    for run_id, start, number in _in_turn(source):
+        record = session.scalar(select(StoredGame.record).filter_by(run_id=run_id, number=number))
+        if record is None:  # it is being pruned
+            continue
+        deals.setdefault((run_id, start), []).append(record)
+        games, size = games + 1, size + len(zlib.decompress(record))
+        if games >= MOST_GAMES or size >= MOST_BYTES:
             break
-    return records
+    if not deals:
+        raise NotFound(f"the games of run {source[0].run_id} have been pruned, and its market with them")
+    return deals
 
 
-def work_out_market(database: Database, run_id: int) -> tuple[RunMarket, str | None]:
-    """For a run that `check_market` passed. With the game's reason, if it has one, to keep the market from students."""
+def _rows(game: Game, deals: Iterable[Sequence[bytes]]) -> MarketRows:
+    rows: MarketRows = game.market_rows(json.loads(zlib.decompress(each))["outcomes"] for each in chain(*deals))
+    return rows
+
+
+def _sections(game: Game, rows: MarketRows, margins: MarketRows) -> list[Section]:
+    """The built-in tables have room for margins. A course's own tables know nothing of them, so theirs follow."""
+    if outside_origin(type(game)):
+        tables = Game.tell_market_rows(margins)
+        return [*game.tell_market_rows(rows), *(replace(each, title=f"{each.title}: margins") for each in tables)]
+    both = {
+        name: [
+            row | {f"{column}_margin": margin for column, margin in own.items()}
+            for row, own in zip(rows[name], listed, strict=True)
+        ]
+        for name, listed in margins.items()
+    }
+    return list(game.tell_market_rows(rows | both))
+
+
+def work_out_market(database: Database, source: Source) -> tuple[RunMarket, str | None]:
+    """With the game's reason, if it has one, to keep the market from students."""
     with database.read() as session:
-        run = get_run(session, run_id)
-        name, game = run.competition.name, game_of(run.terms, run.competition.definition)
-        played, records = run.played, _sample(session, run_id)
+        sample = _sample(session, source)
+        runs = [get_run(session, run_id) for run_id in dict.fromkeys(run_id for run_id, _ in sample)]
+        name, game = runs[0].competition.name, game_of(runs[0].terms, runs[0].competition.definition)
+        run_ids, played = [run.id for run in runs], sum(run.played for run in runs)
+    deals = list(sample.values())
     with game_code(type(game)):
-        rows = game.market_rows(json.loads(record)["outcomes"] for record in records)
-        sections = list(game.tell_market_rows(rows))
+        rows = _rows(game, deals)
+        batches = [_rows(game, deals[first::BATCHES]) for first in range(BATCHES)] if len(deals) >= BATCHES else []
+        margins = margins_of(rows, batches)
         market = RunMarket(
             competition=name,
-            run=run_id,
+            run=run_ids[0],
+            runs=run_ids,
             kind=game.kind,
-            games=len(records),
+            deals=len(deals),
+            too_few_deals=len(deals) < ENOUGH_DEALS,
+            note=_note(len(deals)),
+            games=sum(map(len, deals)),
             played=played,
             rows=rows,
-            sections=sections,
+            margins=margins,
+            sections=_sections(game, rows, margins),
         )
         return market, game.market_secret()
+
+
+def _note(deals: int) -> str:
+    if deals < BATCHES:
+        return (
+            f"Too few deals to tell: these figures may be mostly luck. A margin takes {BATCHES} deals, "
+            f"and a steady market at least {ENOUGH_DEALS}."
+        )
+    meaning = "A margin (±) is how far the luck of the deals may have moved a figure."
+    if deals < ENOUGH_DEALS:
+        return f"Too few deals to rely on: a steady market takes at least {ENOUGH_DEALS}. {meaning}"
+    return meaning

@@ -1,4 +1,4 @@
-"""The page of a run's market."""
+"""The pages of a competition's pooled market, and of one run's."""
 
 from functools import partial
 
@@ -9,8 +9,8 @@ from agent_sdk.games.registry import kind_named, outside_origin
 from server.admission import open_to_tas
 from server.course.errors import NotFound
 from server.ids import Id
-from server.web.charts.cache import TheAppearance, TheChartCache
-from server.web.charts.drawing import draw_market
+from server.web.charts.cache import ChartCache, TheAppearance, TheChartCache
+from server.web.charts.drawing import Appearance, draw_market
 from server.web.rendering import attachment_headers, page
 from server.web.visitor import TheVisitor, Visitor
 from server.wire.runs import RunMarket
@@ -18,29 +18,16 @@ from server.wire.runs import RunMarket
 router = APIRouter()
 
 
-async def _market(visitor: Visitor, run_id: int) -> RunMarket:
-    return RunMarket.model_validate_json(await visitor.arena.markets.read(visitor.signed_in(), run_id))
+def _page(visitor: Visitor, body: bytes, *, pooled: bool) -> Response:
+    return page(visitor, "student/market", market=RunMarket.model_validate_json(body), pooled=pooled)
 
 
-@router.get("/runs/{run_id}/market")
-@open_to_tas
-async def market_page(run_id: Id, visitor: TheVisitor) -> Response:
-    return page(visitor, "student/market", market=await _market(visitor, run_id))
+def _file(body: bytes, name: str) -> Response:
+    return Response(body, media_type="application/json", headers=attachment_headers(f"{name}-market.json"))
 
 
-@router.get("/runs/{run_id}/market.json")
-@open_to_tas
-async def market_file(run_id: Id, visitor: TheVisitor) -> Response:
-    body = await visitor.arena.markets.read(visitor.signed_in(), run_id)
-    return Response(body, media_type="application/json", headers=attachment_headers(f"run-{run_id}-market.json"))
-
-
-@router.get("/runs/{run_id}/market.svg")
-@open_to_tas
-async def market_chart(
-    run_id: Id, appearance: TheAppearance, chart_cache: TheChartCache, visitor: TheVisitor
-) -> Response:
-    market = await _market(visitor, run_id)
+async def _chart(body: bytes, appearance: Appearance, chart_cache: ChartCache) -> Response:
+    market = RunMarket.model_validate_json(body)
     kind = kind_named(market.kind)
     if kind.draw_market_rows is None:
         raise NotFound("this game's market has no chart")
@@ -48,4 +35,44 @@ async def market_chart(
     def prepare() -> Drawing:
         return partial(draw_market, market.kind, market.rows)
 
-    return await chart_cache.image(("market", run_id), appearance, prepare, outside_origin(kind))
+    return await chart_cache.image(("market", *market.runs, market.deals), appearance, prepare, outside_origin(kind))
+
+
+@router.get("/competitions/{name}/market")
+@open_to_tas
+async def pooled_page(name: str, visitor: TheVisitor) -> Response:
+    return _page(visitor, await visitor.arena.markets.pooled(visitor.signed_in(), name), pooled=True)
+
+
+@router.get("/competitions/{name}/market.json")
+@open_to_tas
+async def pooled_file(name: str, visitor: TheVisitor) -> Response:
+    return _file(await visitor.arena.markets.pooled(visitor.signed_in(), name), name)
+
+
+@router.get("/competitions/{name}/market.svg")
+@open_to_tas
+async def pooled_chart(
+    name: str, appearance: TheAppearance, chart_cache: TheChartCache, visitor: TheVisitor
+) -> Response:
+    return await _chart(await visitor.arena.markets.pooled(visitor.signed_in(), name), appearance, chart_cache)
+
+
+@router.get("/runs/{run_id}/market")
+@open_to_tas
+async def market_page(run_id: Id, visitor: TheVisitor) -> Response:
+    return _page(visitor, await visitor.arena.markets.of_run(visitor.signed_in(), run_id), pooled=False)
+
+
+@router.get("/runs/{run_id}/market.json")
+@open_to_tas
+async def market_file(run_id: Id, visitor: TheVisitor) -> Response:
+    return _file(await visitor.arena.markets.of_run(visitor.signed_in(), run_id), f"run-{run_id}")
+
+
+@router.get("/runs/{run_id}/market.svg")
+@open_to_tas
+async def market_chart(
+    run_id: Id, appearance: TheAppearance, chart_cache: TheChartCache, visitor: TheVisitor
+) -> Response:
+    return await _chart(await visitor.arena.markets.of_run(visitor.signed_in(), run_id), appearance, chart_cache)

@@ -10,7 +10,7 @@ import pytest
 
 from agent_sdk import load_record
 from agent_sdk.referee.record import Record
-from server.results.market import cache, reading
+from server.results.market import cache, choosing, reading
 from server.store import scores
 from tests.compatibility.store_release import RELEASES
 from tests.server.cli.terminal import Terminal
@@ -60,7 +60,8 @@ def test_the_command_gives_rows_for_pandas_and_names_nobody(terminal):
 
 def test_the_command_prints_tables_and_draws(terminal):
     done = terminal.run("market --run 1 --plot market.png")
-    assert "c, run 1: the market, from all of its 6 games" in done.out
+    assert "c, run 1: the market, from 2 deals (6 games)" in done.out
+    assert "Too few deals to tell" in done.out
     assert [KIND, *["0.60"] * 7, "100%"] in [line.split() for line in done.out.splitlines()]
     assert (terminal.folder / "market.png").read_bytes().startswith(b"\x89PNG")
     assert "there is no run 99" in terminal.run("market --run 99", code=1).err
@@ -98,9 +99,9 @@ def test_a_large_run_gives_a_fixed_sample(course, monkeypatch, limit, value, gam
     create(course, games=12)
     run = course.run()["id"]
     monkeypatch.setattr(reading, limit, value)
-    first, again = (reading.work_out_market(course.arena.database, run)[0] for _ in range(2))
+    first, again = (reading.work_out_market(course.arena.database, (choosing.Deals(run, 12, 6),))[0] for _ in range(2))
     assert first == again
-    assert first.source == f"a fixed sample of {games} of its 12 games"
+    assert first.source == f"{'2 deals' if games > 1 else '1 deal'} (a fixed sample of {games} of 12 games)"
 
 
 def test_games_that_were_kept_for_being_the_worst_do_not_count(course, monkeypatch):
@@ -117,10 +118,10 @@ def test_a_market_is_worked_out_once_and_one_at_a_time_for_each_person(course, m
     tokens = [course.entrant(f"s{number}") for number in range(5)]
     asked, go_on = [], threading.Event()
 
-    def held(database, run):
-        asked.append(run)
+    def held(database, source):
+        asked.append(source[0].run_id)
         go_on.wait(60)
-        return reading.work_out_market(database, run)
+        return reading.work_out_market(database, source)
 
     monkeypatch.setattr(cache, "work_out_market", held)
     with ThreadPoolExecutor(5) as pool:
@@ -135,6 +136,34 @@ def test_a_market_is_worked_out_once_and_one_at_a_time_for_each_person(course, m
     assert asked == [first, second]
 
 
+def test_the_newest_runs_with_the_same_settings_are_pooled(course, monkeypatch, tmp_path):
+    def pooled():
+        market = course.get("/competitions/c/market")
+        return market["runs"], market["deals"]
+
+    create(course, settings={"players": 3}, games=9)
+    assert "no finished run yet" in course.request("GET", "/competitions/c/market", ADMIN_TOKEN).text
+    first, _, again = (course.run(seed=seed)["id"] for seed in (1, 2, 2))
+    course.run(seed=3, unranked=True)
+    assert pooled() == ([again, first], 6)
+    assert course.get(f"/runs/{again}/market")["deals"] == 3
+    with Terminal(tmp_path, course.url, ARENA_TOKEN=ADMIN_TOKEN) as terminal:
+        told = terminal.run("market").out
+    assert f"2 runs up to run {again}: the market, from 6 deals" in told
+    assert "Too few deals to rely on" in told and "% ±" in told
+    assert "6 deals" in text(page(course, "/competitions/c/market"))
+    assert 'competitions/c/market"' in page(course, "/competitions/c").text
+
+    course.call("PATCH", "/competitions/c", json={"settings": {"reserve": 0.1}})
+    other = course.run(seed=4)["id"]
+    assert pooled() == ([other], 3)
+    monkeypatch.setattr(choosing, "POOLED_DEALS", 4)
+    newest = course.run(seed=5)["id"]
+    assert pooled() == ([newest, other], 4)
+    course.call("POST", f"/competitions/c/freeze?run={first}")
+    assert pooled() == ([first], 3)
+
+
 def test_the_market_never_describes_one_classmate(course):
     create(course, games=1)
     ann, bob = enter(course, "ann"), course.entrant("bob")
@@ -145,6 +174,8 @@ def test_the_market_never_describes_one_classmate(course):
     pair = course.run()["id"]
     assert course.get(f"/runs/{pair}/market") == course.get(f"/runs/{pair}/market", bob)
     assert refused(course, pair, ann)[0] == 403
+    pools = [course.get("/competitions/c/market", token)["runs"] for token in (ADMIN_TOKEN, ann, bob)]
+    assert pools == [[pair, alone], [alone], [pair]]
 
 
 def test_a_secret_table_stays_secret_and_hidden_moves_stay_hidden(course):
@@ -159,6 +190,7 @@ def test_a_secret_table_stays_secret_and_hidden_moves_stay_hidden(course):
     assert course.get(f"/runs/{blind}/market")["rows"]["choices"]
     assert "information=payoff hides" in refused(course, blind, ann)[1]
     assert {page(course, f"/runs/{blind}/market{end}", ann).status_code for end in ("", ".svg", ".json")} == {403}
+    assert course.request("GET", "/competitions/c/market", ann).status_code == 403
 
 
 def test_only_a_finished_run_with_its_games_has_a_market(course):
@@ -169,6 +201,7 @@ def test_only_a_finished_run_with_its_games_has_a_market(course):
     assert "only a finished run" in refused(course, going, ADMIN_TOKEN)[1]
     course.post("/prune", {"older_than_days": 0})
     assert "pruned" in refused(course, old, ADMIN_TOKEN)[1]
+    assert "pruned" in course.request("GET", "/competitions/c/market", ADMIN_TOKEN).text
 
 
 def test_a_courses_own_games(tmp_path):
@@ -176,7 +209,8 @@ def test_a_courses_own_games(tmp_path):
     def market_rows(self, games):
         assert self.settings.fails != "market", "in market"
         picks = [view["actions"][0] for outcomes in games for view in outcomes["shown"]]
-        return {"picks": [{"pick": f"<b>{pick}", "times": picks.count(pick)} for pick in set(picks)]}
+        times = {pick: picks.count(pick) for pick in set(picks)}
+        return {"picks": [{"pick": f"<b>{pick}", "times": n, "share": n / len(picks)} for pick, n in times.items()]}
     @staticmethod
     def draw_market_rows(rows, figure):
         figure.suptitle(f"drawn from {len(rows['picks'])} row")
@@ -184,10 +218,11 @@ def test_a_courses_own_games(tmp_path):
     with Terminal(tmp_path, "", ARENA_TOKEN=ADMIN_TOKEN) as terminal:
         (file := tmp_path / "pick.py").write_text(pick_game("pick") + methods)
         with server_process(tmp_path / "data", "--workers=1", ARENA_GAMES=f"{KUHN},{file}") as course:
-            course.create("c", "pick", entry="upload", games=2)
+            course.create("c", "pick", entry="upload", games=12)
             run = course.run()
             shown = page(course, "/runs/1/market")
-            assert ["<b>1", str(2 * run["played"])] in table_rows(shown)
+            assert ["<b>1", str(2 * run["played"]), "1.00"] in table_rows(shown)
+            assert ["<b>1", "0.00"] in table_rows(shown)
             assert "drawn from 1 row" in page(course, "/runs/1/market.svg").text
             assert "Pick" in terminal.run("market", ARENA_URL=course.url).out  # the tables need no game's code
             assert "arena get" in terminal.run("market --plot m.svg", code=2, ARENA_URL=course.url).err

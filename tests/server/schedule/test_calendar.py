@@ -54,6 +54,7 @@ def test_a_draft_is_the_staffs_alone_and_its_rehearsal_stays_so(tmp_path, databa
         run = f"/runs/{final['id']}"
         of_the_run = [run, f"{run}/games", f"{run}/market", f"/runs/+{final['id']}"]
         hidden_from(course, ann, [*of_the_run, "/competitions/c", "/competitions/c/runs", "/competitions/c/status"])
+        hidden_from(course, ann, ["/competitions/c/market"])
         assert send(course, ann, source("early")).status_code == 404
         assert course.get("/competitions", ann) == course.get("/competitions", None) == []
         assert "did you mean" not in course.request("GET", "/competitions/cc", ann).text

@@ -2,7 +2,11 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
+import typer
+
+from agent_sdk.client.http import competition_path
 from agent_sdk.core.blame import game_code
 from agent_sdk.core.errors import UsageError
 from agent_sdk.games.registry import kind_named
@@ -20,20 +24,26 @@ def _draw(found: RunMarket, plot: Path) -> None:
 
 
 def market(
-    run: options.Run = None,
+    run: Annotated[
+        int | None, typer.Option("--run", metavar="ID", help="That run alone. By default, the newest runs together.")
+    ] = None,
     competition: options.Competition = None,
     plot: options.Plot = None,
     game: options.GameCode = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show what the whole class paid or chose in a run, with no names."""
+    """Show what the whole class paid or chose in the newest runs, with no names."""
     check_chart_file(plot)
     lineup.load_game_code(game)
     with remote.connect(staff=True) as course:
-        found = course.get(RunMarket, f"/runs/{remote.choose_run(course, competition, run).id}/market")
+        if run is None:
+            path = competition_path(remote.choose_competition(course, competition).name)
+        else:
+            path = f"/runs/{remote.choose_run(course, competition, run).id}"
+        found = course.get(RunMarket, f"{path}/market")
         if plot:
             course_game.require_kind(course, found.kind)
     if plot:
         _draw(found, plot)
-    title = f"{found.competition}, run {found.run}: the market, from {found.source}\n"
-    output.report(as_json, found, title, *found.sections)
+    title = f"{found.competition}, {found.which_runs}: the market, from {found.source}"
+    output.report(as_json, found, title, f"{found.note}\n", *found.sections)

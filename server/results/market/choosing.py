@@ -1,0 +1,128 @@
+"""Which deals a market is taken from, and who may see it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, cast
+
+from sqlalchemy import exists, func, select
+from sqlalchemy.orm import Session
+
+from agent_sdk.core.game import Game
+from agent_sdk.tournament.dealing import Dealing, Plan
+from server.course.access.tokens import Caller
+from server.course.competitions import game_of, get_competition, require_game
+from server.course.errors import Forbidden, NotFound, Refusal
+from server.results.games import own_place
+from server.results.leaderboard import get_run, leading_run
+from server.store.models import PackedDeal, Place, Run, StoredGame
+from server.store.queries import finished_in
+
+POOLED_DEALS = 200
+
+
+class Deals(NamedTuple):
+    """The first deals of a run."""
+
+    run_id: int
+    games: int
+    size: int
+    """How many games in a row make one deal."""
+
+    @property
+    def starts(self) -> range:
+        return range(0, self.games, self.size)
+
+
+class Candidate(NamedTuple):
+    deals: Deals
+    unknown: int
+    """How many of the run's agents are not house bots."""
+
+
+Source = tuple[Deals, ...]
+"""Newest first."""
+
+_UNKNOWN = Place.baseline | ~Place.bot
+_GIVES_AWAY = "besides yours and the bots it had just one agent, whose play the market would give away"
+
+
+def _game_with_market(run: Run) -> Game:
+    if require_game(run.terms).market_rows is None:
+        raise NotFound(f"the game {run.terms['id']} has no market to show", code="no-market")
+    return game_of(run.terms, run.competition.definition)
+
+
+def _candidate(session: Session, run: Run, game: Game) -> Candidate | None:
+    """None if the run has been pruned. Records after the first packed game are kept only for being unusual."""
+    last = session.scalar(select(func.max(StoredGame.number)).where(StoredGame.run_id == run.id))
+    if last is None:
+        return None
+    packed = session.scalar(select(func.min(PackedDeal.start)).where(PackedDeal.run_id == run.id))
+    counts = select(func.count(), func.count().filter(_UNKNOWN)).where(Place.run_id == run.id)
+    field, unknown = session.execute(counts).one()
+    plan = Plan.of(game, field, 1, cast(Dealing, run.dealing), "", run.opponents)
+    return Candidate(Deals(run.id, min(last + 1, packed or last + 1), plan.block or 1), unknown)
+
+
+def _would_single_out(session: Session, caller: Caller, candidate: Candidate) -> bool:
+    """A student knows their own agent and the sample agents. If that leaves just one, the market describes it."""
+    if caller.staff or candidate.unknown not in (1, 2):
+        return False
+    run = get_run(session, candidate.deals.run_id)
+    own = own_place(session, caller, run)
+    unknown = session.scalars(select(Place.position).where(Place.run_id == run.id, _UNKNOWN))
+    return len(set(unknown) - {own.position if own else None}) == 1
+
+
+def deals_of_run(session: Session, caller: Caller, run_id: int) -> Source:
+    """Refuses, unless the run has a market that the caller may see."""
+    run = get_run(session, run_id)
+    game = _game_with_market(run)
+    if run.status != "finished":  # or a live agent could read the prices of the run that it is playing
+        raise Refusal(f"only a finished run has a market, and run {run.id} is {run.status}")
+    if (candidate := _candidate(session, run, game)) is None:
+        raise NotFound(f"the games of run {run.id} have been pruned, and its market with them")
+    if _would_single_out(session, caller, candidate):
+        raise Forbidden(f"only staff can see the market of run {run.id}: {_GIVES_AWAY}")
+    return (candidate.deals,)
+
+
+def _runs_like(session: Session, leading: Run) -> Iterator[Run]:
+    """The leaderboard's run, and the earlier ones with its settings and rules. A repeated seed has the same luck."""
+    query = select(Run).where(
+        finished_in(leading.competition_id),
+        (Run.id == leading.id) | ((Run.id < leading.id) & ~Run.aside),
+        Run.rules_version == leading.rules_version,
+        exists().where(StoredGame.run_id == Run.id),
+    )
+    seeds, before = set(), leading.id + 1
+    while runs := session.scalars(query.where(Run.id < before).order_by(Run.id.desc()).limit(50)).all():
+        for run in runs:
+            if run.terms == leading.terms and run.seed not in seeds:
+                seeds.add(run.seed)
+                yield run
+        before = runs[-1].id
+
+
+def newest_deals(session: Session, name: str) -> list[Candidate]:
+    """A competition's pool. It is the same for everyone, so that a class can share one reading."""
+    leading = leading_run(session, get_competition(session, name).id)
+    if leading is None:
+        raise NotFound(f"{name} has no finished run yet")
+    game, pool, wanted = _game_with_market(leading), [], POOLED_DEALS
+    for run in _runs_like(session, leading):
+        if candidate := _candidate(session, run, game):
+            deals = candidate.deals._replace(games=min(candidate.deals.games, wanted * candidate.deals.size))
+            pool.append(candidate._replace(deals=deals))
+            if not (wanted := wanted - len(deals.starts)):
+                break
+    if not pool:
+        raise NotFound(f"the games of run {leading.id} have been pruned, and the market with them")
+    return pool
+
+
+def deals_shown(session: Session, caller: Caller, pool: list[Candidate]) -> Source:
+    """A pool holds no run whose own market the caller may not see, since the others could be subtracted from it."""
+    source = tuple(each.deals for each in pool if not _would_single_out(session, caller, each))
+    if not source:
+        raise Forbidden(f"only staff can see the market of run {pool[0].deals.run_id}: {_GIVES_AWAY}")
+    return source
