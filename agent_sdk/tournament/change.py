@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from agent_sdk.core.figures.intervals import margin_from, margin_of
+from agent_sdk.core.figures.intervals import TOO_FEW, margin_from, margin_of
+from agent_sdk.tournament.ranges import ROUNDING
 
 _RESAMPLES = 1000
 _MAX_GROUPS = 200
 
-Verdict = Literal["the first is better", "too close to call", "the second is better"]
+Verdict = Literal["the first is better", "too close to call", "the second is better", "too few games to tell"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ class Change:
 
 
 def verdict_on(difference: float, margin: float | None) -> Verdict:
-    if margin is None or abs(difference) <= margin:
+    if margin is None:
+        return TOO_FEW
+    if abs(difference) <= margin + ROUNDING:
         return "too close to call"
     return "the second is better" if difference > 0 else "the first is better"
 

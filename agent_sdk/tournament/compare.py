@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent_sdk.core.agent import AgentFactory
-from agent_sdk.core.documents.story import Section, as_html
+from agent_sdk.core.documents.story import ScoreSection, as_html
+from agent_sdk.core.figures.digits import USUAL_DECIMALS, clear_gap, decimals_apart
 from agent_sdk.core.seeding import run_seed
 from agent_sdk.games.registry import GameName, open_game
 from agent_sdk.tournament.bench import Bench
@@ -37,14 +38,21 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         rows = list(zip(("first", "second"), self.means, (self.games,) * 2, self.faults, strict=True))
-        notes = [f"Second less first: {give_or_take(self.difference, self.margin, '+')}; {self.verdict}."]
+        decimals = comparison_decimals(self)
+        notes = [f"Second less first: {give_or_take(self.difference, self.margin, '+', decimals)}; {self.verdict}."]
         if self.lead_change is not None:
-            notes.append(f"Change in lead: {give_or_take(self.lead_change, self.lead_change_margin, '+')}.")
-        return as_html(Section("", ["agent", "mean", "games", "faults"], rows, notes))
+            notes.append(f"Change in lead: {give_or_take(self.lead_change, self.lead_change_margin, '+', decimals)}.")
+        return as_html(ScoreSection("", ["agent", "mean", "games", "faults"], rows, notes, decimals))
 
 
-def give_or_take(value: float, margin: float | None, sign: str = "") -> str:
-    return f"{value:{sign}z,.2f}" + ("" if margin is None else f" \N{PLUS-MINUS SIGN} {margin:,.2f}")
+def comparison_decimals(result: Comparison) -> int:
+    gap = clear_gap(result.difference, result.margin)
+    means = [result.means] if gap else []
+    return decimals_apart([*gap, *means, *clear_gap(result.lead_change, result.lead_change_margin)])
+
+
+def give_or_take(value: float, margin: float | None, sign: str = "", decimals: int = USUAL_DECIMALS) -> str:
+    return f"{value:{sign}z,.{decimals}f}" + ("" if margin is None else f" \N{PLUS-MINUS SIGN} {margin:,.{decimals}f}")
 
 
 def play_comparison(bench: Bench, pair: Sequence[Contender], seed: int | None) -> Comparison:

@@ -3,8 +3,12 @@
 An entrant's range is what remains once those who are clearly better and clearly worse are counted off. "Clearly" is a
 paired t test over deals. A bootstrap over deals gives narrower ranges, but misses the true rank far more often than 5%
 where deals are few or agents are alike.
+
+Ten agents make 45 pairs, and luck would part some of them in most tables if each pair had a 5% chance. So the
+pairs share one chance, by Holm's method.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +18,18 @@ from agent_sdk.core.figures.intervals import t_quantile
 
 Numbers = NDArray[np.float64]
 ROUNDING = 1e-9
+_MISSED = 0.04
+"""The chance that a table parts any pair wrongly. It is under the promised 5%, since scores are only roughly normal."""
+
+
+def _without_coincidences(gaps: Numbers) -> Numbers:
+    """Where the table holds any luck, no pair is taken to have none. It gets the least that another pair shows.
+
+    Among many pairs and few deals, some pair will differ by the very same amount each time.
+    """
+    known = gaps[np.isfinite(gaps)]
+    lucky = known[known > 1e-6 * known.max(initial=0)]  # less than that is left by floating point
+    return np.maximum(gaps, lucky.min()) if lucky.size else gaps
 
 
 @dataclass(frozen=True)
@@ -23,18 +39,36 @@ class Spread:
     margins: Numbers
     """Of each entrant's lead."""
     gaps: Numbers
-    """Of the difference between each two entrants."""
+    """Of the difference between each two entrants, as a comparison on its own."""
+    samples: NDArray[np.int_]
+    """How many deals, or games that share no luck, each entrant's figures rest on."""
 
     @classmethod
-    def unpaired(cls, margins: Numbers) -> "Spread":
-        return cls(margins, np.hypot.outer(margins, margins))
+    def unpaired(cls, margins: Numbers, games: Sequence[int]) -> "Spread":
+        return cls(margins, np.hypot.outer(margins, margins), np.array(games))
 
     def margin(self, entrant: int) -> float | None:
         return float(self.margins[entrant]) if np.isfinite(self.margins[entrant]) else None
 
-    def ranges(self, leads: Numbers) -> list[tuple[int, int]]:
-        beats = np.subtract.outer(leads, leads) > self.gaps + ROUNDING
-        return list(zip((1 + beats.sum(axis=0)).tolist(), (len(leads) - beats.sum(axis=1)).tolist(), strict=True))
+    def _shared_gaps(self, comparisons: int) -> Numbers:
+        freedoms = np.maximum(1, self.samples - 1).tolist()
+        wider = np.array([t_quantile(each, _MISSED / comparisons) / t_quantile(each) for each in freedoms])
+        gaps: Numbers = _without_coincidences(self.gaps) * np.maximum.outer(wider, wider)
+        return gaps
+
+    def beats(self, leads: Numbers) -> NDArray[np.bool_]:
+        """Whether each row's entrant is clearly better than each column's. In 19 tables of 20, none of it is wrong."""
+        ahead, pairs = np.subtract.outer(leads, leads), len(leads) * (len(leads) - 1) // 2
+        parted = 0
+        while True:  # a pair that is parted leaves its share to the rest
+            beats: NDArray[np.bool_] = ahead > self._shared_gaps(max(1, pairs - parted)) + ROUNDING
+            if beats.sum() <= parted:
+                return beats
+            parted = int(beats.sum())
+
+
+def ranges_from(beats: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    return list(zip((1 + beats.sum(axis=0)).tolist(), (len(beats) - beats.sum(axis=1)).tolist(), strict=True))
 
 
 def weighted_means(by_deal: Numbers, games: Numbers) -> Numbers:
@@ -72,4 +106,4 @@ def spread_of(leads: Numbers, games: Numbers) -> Spread:
     def scaled(quantiles: Numbers, variances: Numbers) -> Numbers:
         return np.multiply(quantiles, np.sqrt(variances), out=quantiles.copy(), where=np.isfinite(quantiles))
 
-    return Spread(scaled(t, own), scaled(widest, between))
+    return Spread(scaled(t, own), scaled(widest, between), deals)

@@ -8,13 +8,13 @@ from typing import Any
 
 from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.sheets import to_csv
-from agent_sdk.core.documents.story import Section, as_html
+from agent_sdk.core.documents.story import ScoreSection, as_html
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Fixture, Plan
 from agent_sdk.tournament.local_run import entrant_id
-from agent_sdk.tournament.standings import Standing, fault_counts, range_note, told_apart
+from agent_sdk.tournament.standings import Standing, decimals_of, fault_counts, range_note, told_apart
 
 _SHOWN = ("rank", "ranks", "name", "mean", "lead", "margin", "games", "faults")
 
@@ -58,4 +58,5 @@ class Results:
     def _repr_html_(self) -> str:
         """The standings as a table, in a notebook."""
         rows = [[getattr(row, column) for column in _SHOWN] for row in told_apart(self.standings)]
-        return as_html(Section("", _SHOWN, rows, list(filter(None, [range_note(self.standings)]))))
+        notes = list(filter(None, [range_note(self.standings)]))
+        return as_html(ScoreSection("", _SHOWN, rows, notes, decimals_of(self.standings)))

@@ -5,15 +5,17 @@ from array import array
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from agent_sdk.core.figures.intervals import margin_from
+from agent_sdk.core.figures.digits import decimals_apart
+from agent_sdk.core.figures.intervals import TOO_FEW, margin_from
 from agent_sdk.core.text import visible
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Plan
-from agent_sdk.tournament.ranges import Numbers, Spread, spread_of, weighted_means
+from agent_sdk.tournament.ranges import Numbers, Spread, ranges_from, spread_of, weighted_means
 
 KEPT_DEALS = 60
 
@@ -43,7 +45,7 @@ class Standing:
     games: int
     faults: int
     too_close: bool
-    """Whether the gap to the next row is too close to call."""
+    """Whether it isn't clearly apart from the next row. Always true with no margin: too few games to tell."""
     rank_low: int | None = None
     rank_high: int | None = None
     """The best and the worst rank that it could well have (95%). None only in results that 1.0.0 pickled."""
@@ -81,9 +83,18 @@ def range_note(rows: Sequence[Standing]) -> str | None:
         return None
     who = "any agent" if all(row.margin is None for row in rows) else "an agent with no margin"
     return (
-        "Luck is what differs when the same agents play again. It takes at least two deals, or two passes of a round "
-        f"robin, to tell it from skill, so {who} could have any rank."
+        f"There are {TOO_FEW}. Luck is what differs when the same agents play again. It takes at least two deals, "
+        f"or two passes of a round robin, to tell it from skill, so {who} could have any rank."
     )
+
+
+def decimals_of(rows: Sequence[Standing]) -> int:
+    """Enough that rows which the table tells apart don't read the same."""
+    pairs = []
+    for upper, lower in pairwise(rows):
+        if not upper.too_close or upper.ranks != lower.ranks:
+            pairs += [(upper.mean, lower.mean), (upper.lead, lower.lead)]
+    return decimals_apart(pairs)
 
 
 def median_of(field: Sequence[Identity], scores: Numbers) -> Numbers:
@@ -105,10 +116,8 @@ def ranked(
     leads = [mean - median for mean in means]
     # Rounded, so that the order in which equal scores were added up can't split a tie.
     keys = [(count == 0, -round(lead, 9)) for count, lead in zip(games, leads, strict=True)]
-    order, ranges = sorted(range(len(field)), key=keys.__getitem__), spread.ranges(np.array(leads))
-
-    def too_close(upper: int, lower: int) -> bool:
-        return keys[upper] == keys[lower] or bool(leads[upper] - leads[lower] <= spread.gaps[upper, lower] < math.inf)
+    order, beats = sorted(range(len(field)), key=keys.__getitem__), spread.beats(np.array(leads))
+    ranges = ranges_from(beats)
 
     rows: list[Standing] = []
     for place, at in enumerate(order):
@@ -123,7 +132,7 @@ def ranked(
                 margin=spread.margin(at),
                 games=games[at],
                 faults=faults[at],
-                too_close=place + 1 < len(order) and too_close(at, order[place + 1]),
+                too_close=spread.margin(at) is None or (place + 1 < len(order) and not beats[at, order[place + 1]]),
                 rank_low=ranges[at][0],
                 rank_high=ranges[at][1],
                 baseline=field[at].baseline,
@@ -207,5 +216,6 @@ class Tally:
         if self._block:
             spread = spread_of(by_deal, games)
         else:
-            spread = Spread.unpaired(np.array([self._own_margin(position) for position in range(len(self._field))]))
+            margins = np.array([self._own_margin(position) for position in range(len(self._field))])
+            spread = Spread.unpaired(margins, self._games)
         return ranked(self._field, means=self._means, spread=spread, games=self._games, faults=self.faults)

@@ -24,7 +24,7 @@ from agent_sdk.core.text import count, one_line, show
 from agent_sdk.games.registry import GameName, open_game
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.bench import Bench, BenchScores
-from agent_sdk.tournament.change import change_between
+from agent_sdk.tournament.change import change_between, verdict_on
 from agent_sdk.tournament.compare import give_or_take
 from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.field import Agents, Contender, as_contender, as_contenders
@@ -131,8 +131,8 @@ def section_of(swept: Sweep, title: str = "") -> Section:
         told = f"The best of many is partly luck, so {swept.standings[0].name} played again on fresh deals."
         notes.append(f"{told} Its mean there: {give_or_take(again.mean, again.margin)}.")
         if again.ahead is not None:
-            clear = again.ahead_margin is not None and abs(again.ahead) > again.ahead_margin
-            verdict = "too close to call" if not clear else "it holds" if again.ahead > 0 else "it doesn't hold"
+            found = verdict_on(again.ahead, again.ahead_margin)
+            verdict = {"the second is better": "it holds", "the first is better": "it doesn't hold"}.get(found, found)
             ahead = give_or_take(again.ahead, again.ahead_margin, "+")
             notes.append(f"Its mean there less that of {swept.standings[1].name}: {ahead}; {verdict}.")
         if again.lead_change is not None:

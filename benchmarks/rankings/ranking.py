@@ -30,7 +30,7 @@ from server.course.access.tokens import Caller
 from server.course.setting_up import create_competition
 from server.play.publishing import publish
 from server.results.overall import add_games, pooled_standings
-from server.results.pooling import is_settled
+from server.results.pooling import PooledScores
 from server.schedule.queue import queue_run
 from server.store.database import Database
 from server.store.models import Archive, Entrant, OverallTable, Place, Submission
@@ -111,7 +111,7 @@ def overall_after(game, hours):
                 publish(session, run.id, game, tally)
                 table = session.get(OverallTable, competition.id)
                 for batch in batches:
-                    if is_settled(pooled_standings(session, table)):
+                    if PooledScores.unpack(table.scores).is_settled():
                         break
                     add_games(table, batch)
             return pooled_standings(session, table)

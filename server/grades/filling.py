@@ -95,7 +95,7 @@ def fill_gradebook(session: Session, name: str, request: FillRequest, run_id: in
     notes += [f"{reason}, so left out: {', '.join(who)}." for reason, who in closed.items()]
     if close:
         notes.append(
-            f"Too close to the baseline to call, so left out: {', '.join(close)}. "
+            f"Too close to the baseline to call, or too few games to tell, so left out: {', '.join(close)}. "
             f"Grade them by hand, or choose to pass or fail them all{by_flag('--too-close pass|fail')}."
         )
     if replaced:

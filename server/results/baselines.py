@@ -1,12 +1,12 @@
 """How each entrant fared against each baseline, in a run or in the overall table."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agent_sdk.core.figures.intervals import TOO_FEW
 from agent_sdk.tournament.ranges import ROUNDING, Spread, spread_of
 from agent_sdk.tournament.standings import Standing
 from server.results.leaderboard import standings_of
@@ -18,11 +18,14 @@ from server.wire.runs import AgainstBaseline
 
 
 def against(baseline: str, difference: float, margin: float | None) -> AgainstBaseline:
-    verdict: Literal["beats", "too close", "loses"] = "too close"
-    if margin is not None and abs(difference) > margin + ROUNDING:
-        verdict = "beats" if difference > 0 else "loses"
-    known = margin if margin is not None and np.isfinite(margin) else None
-    return AgainstBaseline(baseline=baseline, difference=difference, margin=known, verdict=verdict)
+    if margin is None or not np.isfinite(margin):
+        return AgainstBaseline(baseline=baseline, difference=difference, margin=None, verdict=TOO_FEW)
+    return AgainstBaseline(
+        baseline=baseline,
+        difference=difference,
+        margin=margin,
+        verdict="too close" if abs(difference) <= margin + ROUNDING else "beats" if difference > 0 else "loses",
+    )
 
 
 def against_baselines(result: Result) -> list[AgainstBaseline]:

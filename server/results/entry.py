@@ -3,13 +3,15 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agent_sdk.core.figures.digits import clear_gap, decimals_apart
+from agent_sdk.tournament.standings import decimals_of
 from server.course.calendar.deadlines import extension_of, late_warning
 from server.course.competitions import competition_info, get_competition
 from server.course.uploads.submissions import list_versions
-from server.results.baselines import against_baselines, results_in
+from server.results.baselines import against_baselines, overall_results, results_in
 from server.results.leaderboard import get_run, leaderboard, place_played
 from server.results.usage import usage_of
-from server.store.models import Entrant, Feedback, Place, Submission
+from server.store.models import Entrant, Feedback, OverallTable, Place, Submission
 from server.wire.submissions import GameFeedback, Status
 
 
@@ -31,6 +33,16 @@ def entrant_status(session: Session, name: str, entrant_id: int, login: str | No
     board = leaderboard(session, name)
     run, standings, overall = board.run, board.standings, board.overall or []
     place = place_played(session, get_run(session, run.id), entrant_id, login) if run else None
+    standing = next((row for row in standings if place and row.id == place.key), None)
+    # The table with more games has the better answer. Choosing by the verdict would give luck two tries.
+    pooled = any(standing and row.id == standing.id and row.games > standing.games for row in overall)
+    baselines = []
+    if run and standing and any(row.baseline for row in standings):
+        if pooled:
+            results = overall_results(session, session.get_one(OverallTable, competition.id))
+        else:
+            results = results_in(session, get_run(session, run.id))
+        baselines = against_baselines(results[standing.id])
     return Status(
         competition=competition_info(competition),
         id=key,
@@ -39,11 +51,17 @@ def entrant_status(session: Session, name: str, entrant_id: int, login: str | No
         versions=list_versions(session, competition.id, entrant_id),
         run=run,
         entrants=len(standings),
-        standing=next((row for row in standings if place and row.id == place.key), None),
+        standing=standing,
         overall=next((row for row in overall if row.id == key), None),
         overall_entrants=len(overall),
         version_played=version_at(session, place),
-        baselines=against_baselines(results_in(session, get_run(session, place.run_id))[place.key]) if place else [],
+        baselines=baselines,
+        baselines_from="overall" if pooled else "run",
+        decimals=max(
+            decimals_of(standings),
+            decimals_of(overall),
+            decimals_apart(pair for each in baselines for pair in clear_gap(each.difference, each.margin)),
+        ),
         feedback=feedback_of(session, place),
         usage=usage_of(get_run(session, place.run_id), place) if place else None,
     )

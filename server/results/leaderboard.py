@@ -33,7 +33,8 @@ def get_run(session: Session, run_id: int) -> Run:
 def standings_of(session: Session, run: Run | None) -> list[Standing]:
     if run is None or run.status != "finished":
         return []
-    columns = (Place.rank, Place.mean, Place.lead, Place.margin, Place.games, Place.faults, Place.too_close)
+    too_close = Place.too_close | Place.margin.is_(None)  # up to 1.2.0, a row with no margin was stored as apart
+    columns = (Place.rank, Place.mean, Place.lead, Place.margin, Place.games, Place.faults, too_close)
     query = select(Place.key, Place.name, Place.bot, *columns, Place.rank_low, Place.rank_high, Place.baseline)
     found: Iterable[Any] = session.execute(query.where(Place.run_id == run.id).order_by(Place.rank, Place.position))
     return [Standing(*row) for row in found]

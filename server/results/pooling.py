@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from agent_sdk.tournament.ranges import Numbers, Spread, spread_of
+from agent_sdk.tournament.ranges import ROUNDING, Numbers, Spread, spread_of
 from agent_sdk.tournament.standings import KEPT_DEALS, Identity, Standing, Tally, median_of, ranked
 
 ENOUGH_GAMES = 10_000
@@ -45,6 +45,19 @@ class PooledScores:
             self.games[batch] += count
         self.faults += tally.faults
 
+    def is_settled(self) -> bool:
+        """Whether there are games enough, or the scores hold no chance.
+
+        It must never look at who leads or by how much. To stop once the ranks look clear is to wait for a lucky
+        streak and keep it.
+        """
+        if self.games.sum() >= ENOUGH_GAMES:
+            return True
+        if not self.games.all():  # a few batches can be equal by coincidence
+            return False
+        by_batch = self.totals / self.games[:, None]
+        return bool(np.ptp(by_batch - by_batch[:, :1], axis=0).max() < ROUNDING)
+
     def spread(self, field: Sequence[Identity]) -> Spread:
         games = self.games[self.games > 0]
         by_batch = self.totals[self.games > 0] / games[:, None]
@@ -58,8 +71,3 @@ class PooledScores:
             games=[int(self.games.sum())] * len(field),
             faults=self.faults.astype(int).tolist(),
         )
-
-
-def is_settled(rows: Sequence[Standing]) -> bool:
-    """Whether more games would tell nothing of use."""
-    return all(row.rank_low == row.rank_high for row in rows) or all(row.games >= ENOUGH_GAMES for row in rows)

@@ -13,7 +13,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from agent_sdk.core.documents.story import MarkdownSection, format_cell
+from agent_sdk.core.documents.story import MarkdownSection, format_cell, format_signed
 from agent_sdk.core.settings import typed
 from agent_sdk.core.text import count
 from server.course.access.tokens import Caller
@@ -76,7 +76,7 @@ def _templates() -> Environment:
         "counted": count,
         "how_late": how_late,
         "points": _points,
-        "signed": "{:+z,.2f}".format,
+        "signed": format_signed,
         "sentence": _sentence,
         "without_commands": without_commands,
     }

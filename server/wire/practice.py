@@ -1,11 +1,13 @@
 """Practices: a student's unranked tests against the class."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from agent_sdk.agents.faults import Fault
+from agent_sdk.core.figures.digits import clear_gap, decimals_apart
+from agent_sdk.core.figures.intervals import TOO_FEW
 from agent_sdk.core.text import count
 from agent_sdk.tournament.change import Verdict
 from server.wire.reply import Reply
@@ -51,6 +53,23 @@ class Answer(Reply):
     rank_high: int | None = None
     entrants: int | None = Field(None, description="The size of the field, with the candidate and any bots.")
     baselines: list[AgainstBaseline] = Field(default_factory=list)
+    broken: bool = Field(False, description="Whether the file doesn't run. Then there are no figures, and no cost.")
+
+    @model_validator(mode="after")
+    def _no_verdict_without_a_margin(self) -> Self:
+        """Answers stored by 1.2.0 call that too close."""
+        if self.verdict and self.margin is None:
+            self.verdict = TOO_FEW
+        for each in self.baselines:
+            if each.margin is None:
+                each.verdict = TOO_FEW
+        return self
+
+    @property
+    def decimals(self) -> int:
+        gaps = [(self.difference, self.margin), (self.lead_change, self.lead_change_margin)]
+        gaps += [(self.lead, self.lead_margin), *((each.difference, each.margin) for each in self.baselines)]
+        return decimals_apart(pair for gap in gaps for pair in clear_gap(*gap))
 
 
 class PracticeGameInfo(Reply):
@@ -80,6 +99,11 @@ class PracticeInfo(Answer):
         return self.status in ("queued", "running")
 
     @property
+    def worth_submitting(self) -> bool:
+        """A fault in its trial would reject it."""
+        return self.mean is not None and not self.faults
+
+    @property
     def ranks(self) -> str | None:
         ends = "\N{EN DASH}".join(dict.fromkeys(map(str, (self.rank_low, self.rank_high))))
         return None if self.rank_low is None else f"{ends} of {self.entrants}"
@@ -87,10 +111,14 @@ class PracticeInfo(Answer):
     @property
     def outcome(self) -> str:
         """The verdict or the status, in a few words."""
+        if self.broken:
+            return "the file doesn't run"
         if self.mean is None:
             return "no answer" if self.status == "finished" else self.status
         if self.verdict is None:
             return "played alone"
+        if self.verdict == TOO_FEW:
+            return TOO_FEW
         if self.verdict == "too close to call":
             same = self.difference == 0 and not self.margin
             return f"the same as version {self.version}" if same else "too close to call"

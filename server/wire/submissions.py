@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from agent_sdk.agents.faults import Fault
+from agent_sdk.core.figures.digits import USUAL_DECIMALS
 from agent_sdk.tournament.standings import Standing
 from server.wire.competitions import (
     CompetitionInfo,
@@ -66,7 +67,11 @@ class Status(Reply):
     overall: Pooled | None = Field(None, description="Its row in the overall table, if it has one.")
     overall_entrants: int = Field(0, description="How many that table ranks.")
     version_played: int | None
-    baselines: list[AgainstBaseline] = Field([], description="In the run that the leaderboard shows.")
+    baselines: list[AgainstBaseline] = Field([], description="In the table that `baselines_from` names.")
+    baselines_from: Literal["run", "overall"] = Field(
+        "run", description="The overall table if that has more games, or else the run that the leaderboard shows."
+    )
+    decimals: int = Field(USUAL_DECIMALS, description="How many it takes to show what the verdicts tell apart.")
     feedback: list[GameFeedback] = Field(description="From its first few games with a fault, then with output.")
     usage: Usage | None = Field(None, description="Its time and memory in that run.")
     grade: ReleasedGrade | None = Field(None, description="The student's own. Null until it is released.")

@@ -41,10 +41,20 @@ def within(old, new):
     return new
 
 
+def corrected(old):
+    """The one old answer that was wrong: up to 1.2.0, a row with no margin could say that it wasn't too close."""
+    if isinstance(old, list):
+        return list(map(corrected, old))
+    if not isinstance(old, dict):
+        return old
+    mended = {"too_close": True} if "too_close" in old and old["margin"] is None else {}
+    return {key: corrected(value) for key, value in old.items()} | mended
+
+
 def assert_whole(course, release):
     expected = json.loads(unzipped(release / "expected.json.gz"))
     for path, answer in expected["answers"].items():
-        assert within(answer, course.call("GET", path)) == answer, path
+        assert within(answer, course.call("GET", path)) == corrected(answer), path
     assert course.get("/me", expected["token"])["login"] == "ann"
     for archive in release.glob("submission-*.zip"):
         name = archive.stem.removeprefix("submission-")

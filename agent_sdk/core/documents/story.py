@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from agent_sdk.core.figures.digits import USUAL_DECIMALS
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -60,11 +62,27 @@ class Digest(ABC):
     def draw(self, figure: "Figure") -> None: ...
 
 
-def format_cell(cell: Cell) -> str:
+@dataclass(frozen=True)
+class ScoreSection(Section):
+    """A table whose figures may need more decimals than usual, to show what its verdicts tell apart."""
+
+    decimals: int = USUAL_DECIMALS
+
+
+def shown_rows(section: Section) -> list[list[str]]:
+    decimals = section.decimals if isinstance(section, ScoreSection) else USUAL_DECIMALS
+    return [[format_cell(cell, decimals) for cell in row] for row in section.rows]
+
+
+def format_signed(value: float, decimals: int = USUAL_DECIMALS) -> str:
+    return f"{value:+z,.{decimals}f}"
+
+
+def format_cell(cell: Cell, decimals: int = USUAL_DECIMALS) -> str:
     if cell is None:
         return "-"
     if isinstance(cell, float):
-        return f"{cell:z,.2f}"
+        return f"{cell:z,.{decimals}f}"
     return f"{cell:,}" if isinstance(cell, int) else cell
 
 
@@ -74,6 +92,6 @@ def as_html(section: Section) -> str:
     def line(tag: str, cells: Sequence[Cell]) -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(format_cell(cell))}</{tag}>' for cell in cells)}</tr>"
 
-    body = "".join(line("td", row) for row in section.rows)
+    body = "".join(line("td", row) for row in shown_rows(section))
     notes = "".join(f"<p>{escape(note)}</p>" for note in section.notes)
     return f"<table><thead>{line('th', section.columns)}</thead><tbody>{body}</tbody></table>{notes}"

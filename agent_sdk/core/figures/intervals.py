@@ -1,11 +1,15 @@
 """95% intervals by Student's t. One quantile doesn't justify SciPy's size and start-up time; a test compares them."""
 
 import math
-from functools import cache
+from functools import lru_cache
 from statistics import NormalDist
+from typing import Final
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+TOO_FEW: Final = "too few games to tell"
+"""The verdict wherever there is no margin."""
 
 
 def _within(angle: float, freedom: int) -> float:
@@ -18,16 +22,16 @@ def _within(angle: float, freedom: int) -> float:
     return 2 / math.pi * (angle + math.sin(angle) * total) if odd else math.sin(angle) * total
 
 
-@cache
-def t_quantile(freedom: int) -> float:
-    """The 97.5% point."""
+@lru_cache(maxsize=4096)
+def t_quantile(freedom: int, missed: float = 0.05) -> float:
+    """The 97.5% point, or that of an interval which misses with another chance than 5%."""
     if freedom > 1000:
-        z = NormalDist().inv_cdf(0.975)
+        z = NormalDist().inv_cdf(1 - missed / 2)
         return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
     low, high = 0.0, math.pi / 2
     for _ in range(50):
         middle = (low + high) / 2
-        low, high = (middle, high) if _within(middle, freedom) < 0.95 else (low, middle)
+        low, high = (middle, high) if _within(middle, freedom) < 1 - missed else (low, middle)
     return math.sqrt(freedom) * math.tan(low)
 
 

@@ -16,11 +16,12 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
-from agent_sdk.core.documents.story import Cell, MarkdownSection, Section, format_cell
+from agent_sdk.core.documents.story import Cell, MarkdownSection, ScoreSection, Section, format_signed, shown_rows
 from agent_sdk.core.errors import ArenaError, ServerError, UsageError
+from agent_sdk.core.figures.intervals import TOO_FEW
 from agent_sdk.core.settings import typed
 from agent_sdk.core.text import printable
-from agent_sdk.tournament.standings import Standing, range_note, told_apart
+from agent_sdk.tournament.standings import Standing, decimals_of, range_note, told_apart
 from server.wire.reply import Reply
 from server.wire.runs import Pooled
 from server.wire.times import time_in
@@ -87,8 +88,8 @@ def _table(section: Section, fold: Callable[[str], str]) -> Table:
     for index, column in enumerate(section.columns):
         numeric = any(isinstance(row[index], int | float) for row in section.rows)
         table.add_column(printable(column), justify="right" if numeric else "left", overflow="fold")
-    for row in section.rows:
-        table.add_row(*(fold(printable(format_cell(cell))) for cell in row))
+    for row in shown_rows(section):
+        table.add_row(*(fold(printable(cell)) for cell in row))
     return table
 
 
@@ -137,7 +138,7 @@ def standings_section(title: str, standings: Sequence[Standing], mine: str | Non
     if any(row.baseline for row in standings):  # in front of the names, where no name can imitate it
         columns = ["Staff", *columns]
         rows = [["baseline" if row.baseline else "", *cells] for row, cells in zip(standings, rows, strict=True)]
-    return Section(title, columns, rows, notes)
+    return ScoreSection(title, columns, rows, notes, decimals_of(standings))
 
 
 def settings_line(settings: Mapping[str, Any]) -> str:
@@ -145,10 +146,11 @@ def settings_line(settings: Mapping[str, Any]) -> str:
     return " ".join(f"{key}={typed(value)}" for key, value in settings.items()) or "there are no settings"
 
 
-def interval(value: float, margin: float | None) -> str:
+def interval(value: float, margin: float | None, decimals: int) -> str:
     if margin is None:
-        return f"{value:+z,.2f} (no interval from one deal)"
-    return f"{value:+z,.2f} (95% interval {value - margin:+z,.2f} to {value + margin:+z,.2f})"
+        return f"{format_signed(value, decimals)} ({TOO_FEW})"
+    middle, low, high = (format_signed(each, decimals) for each in (value, value - margin, value + margin))
+    return f"{middle} (95% interval {low} to {high})"
 
 
 def when(moment: datetime | None, zone: str | None) -> str | None:

@@ -1,11 +1,12 @@
 """From a practice's deals to its answer."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from agent_sdk.tournament.change import change_between, verdict_on
-from agent_sdk.tournament.ranges import Numbers, Spread, spread_of
+from agent_sdk.tournament.ranges import Numbers, ranges_from, spread_of
 from agent_sdk.tournament.standings import Identity, Standing, median_of
 from server.play.practice.sampling import OWN
 from server.results.baselines import against
@@ -29,8 +30,8 @@ def answer_from(
     means = candidate.mean(axis=0)
     spread = spread_of(candidate - median_of(field, candidate)[:, None], np.ones(len(candidate)))
     table_margins = np.array([known[at].margin if at in known else 0.0 for at in range(len(field))])
-    gaps = np.hypot(spread.gaps, Spread.unpaired(table_margins).gaps)
-    rank_low, rank_high = Spread(spread.margins, gaps).ranges(means)[OWN]
+    gaps = np.hypot(spread.gaps, np.hypot.outer(table_margins, table_margins))
+    rank_low, rank_high = ranges_from(replace(spread, gaps=gaps).beats(means))[OWN]
     answer = Answer(
         games=games,
         mean=means[OWN],

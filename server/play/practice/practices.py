@@ -85,6 +85,8 @@ class _Attempt:
             if row := self._row(session):
                 _copy_progress(run, row)
                 row.status, row.progress, row.note, row.answer = "finished", 1.0, run.note, answer.document()
+                if run.broken:  # it neither begins the entrant's hour nor counts towards it
+                    row.renews_at = row.created_at
                 for game in games:
                     game.practice_id = row.id
                 session.add_all(games)

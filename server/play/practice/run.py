@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from agent_sdk.agents.faults import Fault
 from agent_sdk.core.text import count, one_line
 from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.ranges import Numbers
@@ -50,6 +51,11 @@ class _Hanging(Generic[T]):
         )
 
 
+def _was_raised(fault: Fault | None) -> bool:
+    """By the agent's code, as against a limit or a process that died, which leave unsaid how far it had come."""
+    return fault is not None and (fault.kind == "exception" or (fault.kind == "exit" and bool(fault.traceback)))
+
+
 class PracticeRun:
     def __init__(self, practice: Practice, field: PracticeField, dispatcher: Dispatcher, stop: threading.Event) -> None:
         self._practice, self.field, self._dispatcher, self._stop = practice, field, dispatcher, stop
@@ -66,6 +72,8 @@ class PracticeRun:
         self._counting = threading.Condition()
         """Guards the counts, since each game ends in a thread of the queue."""
         self._without_fault = False
+        self.broken = False
+        """Whether the candidate's file failed to load."""
         self.name: str | None = None
         self.note: str | None = None
         self.faults = 0
@@ -82,7 +90,9 @@ class PracticeRun:
             self.note = f"It was stopped after {count(self._deals, 'whole deal')}."
         with self._counting:  # or a slow game would be free to whoever stops before it ends
             self._counting.wait_for(lambda: not self._in_play)
-        if self._deals and self.field.playing in self._hanging_own.found:
+        if self.broken:
+            self.note, self.seconds = "The file doesn't run, so this cost none of your practice time.", 0.0
+        elif self._deals and self.field.playing in self._hanging_own.found:
             forfeited = f"Version {self.field.version} ran out of time in its first games, and forfeited the rest."
             self.note = " ".join(filter(None, (self.note, forfeited)))
 
@@ -137,7 +147,7 @@ class PracticeRun:
                 share = (self._deals + done / len(work)) * (self._plan.block or 1) / len(self._plan)
                 self.progress = min(1.0, max(share, self.seconds / self._practice.allowed_seconds))
                 out_of_time = self.seconds > self._practice.allowed_seconds and done < len(work)
-                if out_of_time or self.field.candidate in self._hanging_own.found:
+                if out_of_time or self.broken or self.field.candidate in self._hanging_own.found:
                     return False
         for field, means in self._means.items():  # the games without the student are the same for both
             means.append(deal.means(scores[self.field.candidate] | scores[field]))
@@ -164,13 +174,15 @@ class PracticeRun:
             self._version_scores[played.number] = seat.score
         if field is self.field.candidate:
             self.name = self.name or one_line(outcome.agent_names.get(at, "")) or None
+            # An agent tells its name as soon as its class is found.
+            self.broken |= self.name is None and _was_raised(played.feedback.get(at, (None, ""))[0])
             self.faults += seat.faults
             self._without_fault |= not seat.faults
             self._kept.add(played)
 
     def answer(self) -> Answer:
-        if not self._deals:
-            return Answer()
+        if self.broken or not self._deals:
+            return Answer(broken=self.broken)
         field = self.field
         version = np.array(self._means[field.playing]) if field.playing else None
         known = field.known if self._sampled else {}

@@ -22,8 +22,8 @@ from server.course.competitions import game_of
 from server.play.pools.dispatch import Dispatcher
 from server.play.pools.queue import Ticket, Urgency
 from server.play.uploads.field import HostedField
-from server.results.overall import add_games, field_digest, pooled_standings
-from server.results.pooling import is_settled
+from server.results.overall import add_games, field_digest
+from server.results.pooling import PooledScores
 from server.sandbox.errors import RunStopped
 from server.schedule.periodic import PeriodicTask
 from server.store.database import Database, cause_of, is_outage
@@ -120,7 +120,7 @@ class _Dealer:
             table = self._table(session)
             if not (left := _seconds_left(session, table)):
                 raise RunStopped  # without giving up, since staff may yet reopen or unfreeze it
-            return 0.0 if is_settled(pooled_standings(session, table)) else left
+            return 0.0 if PooledScores.unpack(table.scores).is_settled() else left
 
 
 class ExtraDeals:

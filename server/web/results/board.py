@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.tournament.standings import Standing, range_note, told_apart
+from agent_sdk.tournament.standings import Standing, decimals_of, range_note, told_apart
 from server.course.competitions import competition_info, get_competition
 from server.results.history import moves
 from server.results.leaderboard import leaderboard, leading_run, run_info, standings_of
@@ -50,10 +50,18 @@ class ShownLeaderboard:
     def note(self) -> str | None:
         return range_note([row.standing for row in self.rows])
 
+    @property
+    def decimals(self) -> int:
+        return decimals_of([row.standing for row in self.rows])
 
-def _has_medal(row: Standing, field: int) -> bool:
-    """Only for a place at the top that luck can't explain."""
-    return (row.rank_high or row.rank) <= _MEDALS and (row.rank_low, row.rank_high) != (1, field)
+
+def has_medal(row: Standing, field: Sequence[Standing]) -> bool:
+    """Only for a place at the top that luck can't explain: its range is just the places of those who tie for it."""
+    if row.rank > _MEDALS:
+        return False
+    tied = sum(each.rank == row.rank for each in field)
+    last = row.rank + tied - 1
+    return (row.rank_low, row.rank_high) == (row.rank, last) and last <= _MEDALS and tied < len(field)
 
 
 def _rows(standings: Sequence[Standing], gained: dict[str, int] | None) -> list[LeaderboardRow]:
@@ -79,7 +87,7 @@ def _rows(standings: Sequence[Standing], gained: dict[str, int] | None) -> list[
         bar = at(row.lead - margin), at(row.lead), at(row.lead + margin)
         if abs(row.lead) > scale and margin:  # however squeezed, it must not look certain
             bar = max(1, min(bar[0], bar[1] - _LEAST_BAR)), bar[1], min(99, max(bar[2], bar[1] + _LEAST_BAR))
-        rows.append(LeaderboardRow(row, moved, new, _has_medal(row, len(standings)), bar))
+        rows.append(LeaderboardRow(row, moved, new, has_medal(row, standings), bar))
     return rows
 
 

@@ -49,7 +49,7 @@ def test_the_difference_is_second_less_first():
     result = compare("prisoners-dilemma", DEFECT, COOPERATE, field, games=2)
     assert (result.difference, result.verdict) == (-1.5, "the first is better")
     result = compare("prisoners-dilemma", DEFECT, COOPERATE, field, games=1)
-    assert (result.margin, result.verdict) == (None, "too close to call")
+    assert (result.margin, result.verdict) == (None, "too few games to tell")
 
 
 def test_a_wrong_field_is_refused():

@@ -30,7 +30,7 @@ def test_shared_deals_are_compared_deal_by_deal():
         ("c", 3, 51.5, -0.5, 6, 0),
     ]
     assert [row.margin for row in rows] == pytest.approx([T_1, T_1, 1.5 * T_1])
-    assert [row.too_close for row in rows] == [False, True, False]  # a beats b by 6 in both deals
+    assert [row.too_close for row in rows] == [True, True, False]  # 6 and 6 again may be a coincidence
 
 
 def test_independent_games_are_compared_with_the_median_mean():
@@ -50,16 +50,18 @@ def ranges(rows):
 
 
 def test_a_range_counts_off_those_who_are_clearly_better_or_worse():
-    rows = standings("duplicate", [(30, 0, 0), (0, 12, 0), (0, 0, 3), *[(106, 100, 102)] * 3])
-    # a beats b by 6 and 6. It beats c by 9 and 4, and b beats c by 3 and -2: neither is clear from two deals.
-    assert ranges(rows) == ["1-2", "2-3", "1-3"]
+    rows = standings("duplicate", [(30, 0, 0), (0, 12, 0), (0, 0, 3), *[(106, 100, 102)] * 3] * 3)
+    # Three times over, a beats b by 6 and 6, and c by 9 and 4. b beats c by 3 and -2, which isn't clear.
+    assert ranges(rows) == ["1", "2-3", "2-3"]
+    assert [row.too_close for row in rows] == [False, True, False]
     assert range_note(rows) is None
 
 
 def test_one_deal_says_nothing():
     rows = standings("duplicate", [(9, 5, 1)] * 3)
     assert ranges(rows) == ["1-3"] * 3
-    assert "at least two deals" in range_note(rows)
+    assert [row.too_close for row in rows] == [True] * 3
+    assert "too few games to tell" in range_note(rows)
 
 
 def test_the_median_entrant_is_measured_against_the_others():
@@ -98,7 +100,10 @@ def test_ranges_cover_the_true_rank(players, games, dealing, format, opponents, 
             [row.lead for row in sorted(rows, key=lambda r: int(r.id))]
         )
     assert covered / (60 * size) >= 0.92
-    assert widths / (60 * size) < 10 if step else alone <= 6
+    if not step:
+        assert alone <= 3
+    elif games > 3 and len(weights) > 2:  # two or three deals part hardly any of 66 pairs
+        assert widths / (60 * size) < 10
 
 
 def test_coin_flippers_get_no_margin_from_one_pass_and_wide_ranges_from_more():

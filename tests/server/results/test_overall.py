@@ -6,12 +6,14 @@ import pytest
 from sqlalchemy import func, select
 
 from server.results import overall, pooling
+from server.sandbox.archive import pack
 from server.store.models import OverallTable, StoredGame
 from tests.support.servers import server_thread, until
 from tests.support.uploads import needs_sandbox, send
 
 AGENT = "from agent_sdk import *\nclass A(MatrixAgent):\n  name = {!r}\n  def get_action(self): return {}\n"
 SAW_DEFECTION = "any(each.opponent_action for each in self.history{})"
+COIN = "int(self.rng.random() < 0.5)"
 FOUR = {
     "defect": 1,
     "coop": 0,
@@ -83,6 +85,18 @@ def test_one_pass_gives_no_margin_and_two_give_what_is_certain(course):
     assert found == {name: pytest.approx(row) for name, row in expected.items()}
 
 
+@needs_sandbox
+def test_status_takes_the_verdict_on_a_baseline_from_the_table_with_more_games(course):
+    ann = fill(course, {"ann": 0})["ann"]
+    course.call("POST", "/competitions/c/baselines", content=pack({"agent.py": AGENT.format("bar", 1).encode()}))
+    for source, margin, verdict in (("run", None, "too few games to tell"), ("overall", 0, "loses")):
+        course.run()
+        status = course.get("/competitions/c/status", ann)
+        assert status["baselines"] == [{"baseline": "bar", "difference": -5, "margin": margin, "verdict": verdict}]
+        assert (status["baselines_from"], status["standing"]["too_close"]) == (source, True)
+    assert course.get("/competitions/c/gradebook")["entrants"][0]["bar_verdict"] == "too few games to tell"
+
+
 def test_a_move_counts_only_if_the_ranges_part():
     assert overall.moved((2, 1, 4), (9, 5, 12)) == 7
     assert overall.moved((9, 5, 12), (2, 1, 4)) == -7
@@ -95,7 +109,7 @@ def test_extra_deals_come_with_a_schedule(course):
 
 
 @needs_sandbox
-def test_extra_deals_stop_once_every_rank_is_certain_and_are_no_run(course):
+def test_extra_deals_stop_once_the_scores_hold_no_chance_and_are_no_run(course):
     fill(course, {"ann": 0, "bo": 1}, schedule="0 0 1 1 *")
     assert course.get("/competitions/c")["extra_minutes"] == 15
     run = course.run()
@@ -112,7 +126,7 @@ def test_extra_deals_stop_once_every_rank_is_certain_and_are_no_run(course):
 @needs_sandbox
 def test_extra_deals_go_on_after_a_restart_until_there_are_enough_or_time_is_up(tmp_path, database_url, monkeypatch):
     with server_thread(tmp_path / "data", database_url) as course:
-        tokens = fill(course, {"ann": 0, "bo": 0}, extra_minutes=10)
+        tokens = fill(course, {"ann": COIN, "bo": COIN}, extra_minutes=10)
         course.run()
         first = until(lambda: board(course)["overall_extra_games"])
     monkeypatch.setattr(pooling, "ENOUGH_GAMES", first + 10)
@@ -120,7 +134,7 @@ def test_extra_deals_go_on_after_a_restart_until_there_are_enough_or_time_is_up(
         assert extra_deals_end(course)["overall_extra_games"] >= first + 8
 
         monkeypatch.setattr(pooling, "ENOUGH_GAMES", 10**9)
-        send(course, tokens["ann"], AGENT.format("ann", "0 + 0"))
+        send(course, tokens["ann"], AGENT.format("ann", f"0 + {COIN}"))
         course.call("PATCH", "/competitions/c", json={"extra_minutes": 0.02})
         course.run()
         games = extra_deals_end(course)["overall_extra_games"]

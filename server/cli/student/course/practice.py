@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.documents.story import Cell, Section
+from agent_sdk.core.documents.story import Cell, ScoreSection, Section, format_cell
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.figures.digits import USUAL_DECIMALS
 from agent_sdk.core.text import count
 from server.cli.student.course.submit import Login, await_verdict, send_files, verdict_lines, warn_if_late, whose
 from server.cli.terminal import course_game, options, output, remote
@@ -36,19 +37,21 @@ def _follow(course: Course, practice: PracticeDetail) -> PracticeDetail:
 
 def _figures(practice: PracticeDetail) -> Iterator[Section | str]:
     assert practice.lead is not None
-    yield f"{practice.basis} Its mean was {practice.mean:z,.2f}."
+    decimals = practice.decimals
+    yield f"{practice.basis} Its mean was {format_cell(practice.mean, decimals)}."
     if practice.difference is not None and practice.lead_change is not None:
-        yield f"Difference from version {practice.version}: {output.interval(practice.difference, practice.margin)}"
+        difference = output.interval(practice.difference, practice.margin, decimals)
+        yield f"Difference from version {practice.version}: {difference}"
         yield f"Verdict: {practice.outcome}."
-        change = output.interval(practice.lead_change, practice.lead_change_margin)
+        change = output.interval(practice.lead_change, practice.lead_change_margin, decimals)
         yield f"Change in lead, which is what ranks: {change}"
     else:
         yield "You have no playing version to measure it against."
-    yield f"Lead over the median agent: {output.interval(practice.lead, practice.lead_margin)}"
+    yield f"Lead over the median agent: {output.interval(practice.lead, practice.lead_margin, decimals)}"
     yield f"Ranks that it could well have: {practice.ranks}\n"
     if practice.baselines:
         rows: list[list[Cell]] = [[it.baseline, it.difference, it.margin, it.verdict] for it in practice.baselines]
-        yield Section("", ["Baseline", "Difference", "Margin", "Verdict"], rows)
+        yield ScoreSection("", ["Baseline", "Difference", "Margin", "Verdict"], rows, decimals=decimals)
 
 
 def _told(practice: PracticeDetail, competition: CompetitionInfo) -> Iterator[Section | str]:
@@ -57,7 +60,7 @@ def _told(practice: PracticeDetail, competition: CompetitionInfo) -> Iterator[Se
         yield practice.note
     if practice.mean is not None:
         yield from _figures(practice)
-    if practice.kept:
+    if practice.kept and not practice.broken:
         rows: list[list[Cell]] = [
             [each.id, each.seat, each.score, each.version_score, each.fault.kind if each.fault else None]
             for each in practice.kept
@@ -67,9 +70,10 @@ def _told(practice: PracticeDetail, competition: CompetitionInfo) -> Iterator[Se
         columns = ["Game", "Seat", "Score", "Version's score", "Fault"]
         yield Section(title if practice.faults else "Its worst games", columns, rows, [note])
     for each in {mistake(each.fault): each for each in reversed(practice.kept) if each.fault}.values():
-        yield "\n".join((f"In {each.id}:", *explanation(each.fault, each.output), ""))
+        where = [] if practice.broken else [f"In {each.id}:"]
+        yield "\n".join((*where, *explanation(each.fault, each.output), ""))
     yield practice.allowance.sentence(competition.timezone)
-    if practice.mean is not None and not practice.faults:
+    if practice.worth_submitting:
         yield f"To submit these very files: arena practice --submit {practice.id}"
 
 
@@ -87,7 +91,8 @@ def _list(course: Course, competition: CompetitionInfo, login: str | None, *, as
         f"For the whole answer: arena practice --show {rows[0][0]}" if rows else "You have no practice yet.",
         listed.allowance.sentence(competition.timezone),
     ]
-    output.report(as_json, listed, Section(f"Practices in {competition.name}", columns, rows, notes))
+    decimals = max((each.decimals for each in listed.practices), default=USUAL_DECIMALS)
+    output.report(as_json, listed, ScoreSection(f"Practices in {competition.name}", columns, rows, notes, decimals))
 
 
 def _submit(course: Course, practice: PracticeDetail, login: str | None, *, as_json: bool) -> bool:

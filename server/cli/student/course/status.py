@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.documents.story import Section
+from agent_sdk.core.documents.story import ScoreSection, Section, format_cell, format_signed
+from agent_sdk.core.figures.intervals import TOO_FEW
 from agent_sdk.core.text import count
 from agent_sdk.tournament.standings import Standing
 from server.cli.terminal import options, output, remote
@@ -15,7 +16,7 @@ from server.wire.submissions import GameFeedback, Status
 
 
 def _rank(row: Standing, entrants: int) -> str:
-    why = ": too few deals or passes to tell skill from luck" if row.margin is None else ""
+    why = f": {TOO_FEW}" if row.margin is None else ""
     return f"rank {row.rank} of {entrants} (range {row.ranks}{why})"
 
 
@@ -42,12 +43,14 @@ def _parts(status: Status) -> Iterator[Section | str]:
     if overall := status.overall:
         yield (
             f"Overall, from {count(overall.runs, 'run')} of today's agents: "
-            f"{_rank(overall, status.overall_entrants)}, lead {overall.lead:+z,.2f}, {count(overall.games, 'game')}."
+            f"{_rank(overall, status.overall_entrants)}, lead {format_signed(overall.lead, status.decimals)}, "
+            f"{count(overall.games, 'game')}."
         )
     if standing and run:
         played = f", version {status.version_played}" if status.version_played else ""
         yield (
-            f"Run {run.id}{played}: {_rank(standing, status.entrants)}, mean {standing.mean:,.2f}, "
+            f"Run {run.id}{played}: {_rank(standing, status.entrants)}, "
+            f"mean {format_cell(standing.mean, status.decimals)}, "
             f"{count(standing.games, 'game')}, {count(standing.faults, 'fault')}.\n"
         )
         if status.usage:
@@ -56,8 +59,10 @@ def _parts(status: Status) -> Iterator[Section | str]:
         yield f"You were not in run {run.id}, the latest.\n" if run else "There has been no run yet.\n"
     if status.baselines:
         against = [[each.baseline, each.difference, each.margin, each.verdict] for each in status.baselines]
-        note = "Difference is your mean less the baseline's, give or take the margin (95%)."
-        yield Section("Baselines", ["Baseline", "Difference", "Margin", "Your agent"], against, [note])
+        where = "the overall table" if status.baselines_from == "overall" else "that run"
+        note = f"Difference is your mean less the baseline's in {where}, give or take the margin (95%)."
+        columns = ["Baseline", "Difference", "Margin", "Your agent"]
+        yield ScoreSection("Baselines", columns, against, [note], status.decimals)
     if shown := status.grade or status.forecast:
         yield shown.section()
     if competition.entry == "upload":

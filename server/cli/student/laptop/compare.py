@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from agent_sdk.core.documents.story import Cell, Section
+from agent_sdk.core.documents.story import Cell, ScoreSection
+from agent_sdk.core.figures.intervals import TOO_FEW
 from agent_sdk.core.seeding import run_seed
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.bench import Bench
-from agent_sdk.tournament.compare import play_comparison
+from agent_sdk.tournament.compare import comparison_decimals, play_comparison
 from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.local_run import choose_seed
 from server.cli.student.laptop.target import Target
@@ -62,8 +63,11 @@ def compare(
         [names[at], result.means[at], result.leads[at], result.games, result.faults[at]] for at in (0, 1)
     ]
     columns = ["Agent", "Mean", "Lead", "Games", "Faults"]
-    difference, margin = result.difference, result.margin
-    if result.verdict != "too close to call":
+    difference, margin, decimals = result.difference, result.margin, comparison_decimals(result)
+    lead_change = output.interval(result.lead_change, result.lead_change_margin, decimals)
+    if result.verdict == TOO_FEW:
+        verdict = f"{TOO_FEW}. It takes at least two deals, or two passes of a round robin; raise --games."
+    elif result.verdict != "too close to call":
         verdict = f"{names[difference > 0]} is better."
     elif difference == 0 and not margin:
         verdict = "too close to call. They scored exactly the same."
@@ -72,10 +76,10 @@ def compare(
     output.report(
         as_json,
         {"game": rules.id, "agents": [first, second], **asdict(result), "verdict": result.verdict},
-        Section(f"{rules.id}: {rules.score_word}, seed {result.seed}", columns, rows),
-        f"Difference, second less first: {output.interval(difference, margin)}",
+        ScoreSection(f"{rules.id}: {rules.score_word}, seed {result.seed}", columns, rows, decimals=decimals),
+        f"Difference, second less first: {output.interval(difference, margin, decimals)}",
         f"Verdict: {verdict}",
-        f"Change in lead, which is what ranks: {output.interval(result.lead_change, result.lead_change_margin)}",
+        f"Change in lead, which is what ranks: {lead_change}",
     )
     saver.tell()
     faults.tell()

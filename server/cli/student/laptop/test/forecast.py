@@ -137,11 +137,13 @@ class Forecast:
             word = "rejected"
         return {"verdict": word, "sandbox": self._sandboxed, "fault": fault}
 
-    def summary(self) -> list[str]:
-        """A line for the good case; the warnings tell the others."""
-        if self._verdict is None or self._verdict.fault:
-            return []
+    def summary(self) -> str:
+        """Whether an upload would be accepted. The warnings give the cause if not."""
+        if self._unsendable or (self._verdict and self._verdict.fault):
+            return "An upload would be rejected; the first warning says why."
+        if self._verdict is None:
+            return "Whether an upload would be accepted isn't known; the first warning says why."
         passed = f"it passed {TRIAL_GAMES} trial games"
         if self._sandboxed:
-            return [f"An upload would be accepted: {passed} in the sandbox, at {self._limits_name}."]
-        return [f"An upload should be accepted: {passed} at {self._limits_name}, though this computer has no sandbox."]
+            return f"An upload would be accepted: {passed} in the sandbox, at {self._limits_name}."
+        return f"An upload should be accepted: {passed} at {self._limits_name}, though this computer has no sandbox."
