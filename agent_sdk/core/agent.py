@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.seat import CONSTRUCTORS, AgentSeat, Call, Member, bring_up_to_date, current_seat, member_of
-from agent_sdk.core.seeding import Seed
 
 T = TypeVar("T")
 
@@ -58,16 +57,17 @@ class FromSeat(Generic[T]):
 
 
 class _Rng:
-    """The agent's own random numbers, the same whenever the game is played again."""
+    """The seat's random numbers, the same whenever the game is played again."""
 
     def __get__(self, agent: Any, owner: type | None = None) -> random.Random:
         if agent is None:
             return self  # type: ignore[return-value]
         seat = AgentSeat.running.get()
         if seat is None or seat.present is not agent:
-            member_of(agent)
+            member = member_of(agent)
+            seat = member.seat if member else current_seat()
         if agent._arena_rng is None:
-            agent._arena_rng = random.Random(None if agent._arena_seed is None else int(agent._arena_seed, 16))
+            agent._arena_rng = seat.rng if seat else random.Random()
         return agent._arena_rng  # type: ignore[no-any-return]
 
 
@@ -87,7 +87,6 @@ class Agent:
     _arena_seat_id: str | None = None
     _arena_informed: frozenset[str] = frozenset()
     _arena_kind: Any = None
-    _arena_seed: Seed | None = None
     _arena_rng: random.Random | None = None
     _arena_settings: Any = None
 
@@ -119,8 +118,9 @@ class Agent:
         self._arena_member = None
         if seat := current_seat():
             seat.members.pop(id(self), None)
+            self._arena_rng = None  # or every copy would draw the same numbers
             if seat.agent is None or (own or {}).get("_arena_seat_id") != seat.id:
-                seat.add(self, seat.seed).enter(self)
+                seat.add(self).enter(self)
 
     def _arena_upgraded(self, state: dict[str, Any]) -> dict[str, Any]:
         """Pickles of 1.0.0 and 1.1.0 hold the seat's values under public names, where they would hide the seat's."""

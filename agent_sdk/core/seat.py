@@ -4,15 +4,18 @@ One agent answers for a seat. It may play through others, its inner agents. Whil
 context variable, and an agent that is made or used meanwhile joins it. So it doesn't matter where an agent is held.
 """
 
+import random
 import secrets
 import threading
 import weakref
+from collections import Counter
 from collections.abc import Callable
 from contextvars import ContextVar
+from functools import cached_property
 from itertools import count
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from agent_sdk.core.seeding import Seed, derive
+from agent_sdk.core.seeding import Seed
 
 T = TypeVar("T")
 Inform = Callable[[Any, Any], None]
@@ -44,10 +47,14 @@ class AgentSeat:
         self.telling = False
         """Whether the agent that answers is being told the latest observation."""
         self.members: dict[int, Member] = {}
-        self._made_late = 0
         self._opened = self._last_turn = next(_clock)
         self._thread = threading.get_ident()
         _this_thread.runs_games = True
+
+    @cached_property
+    def rng(self) -> random.Random:
+        """One for all the agents here, so that no two of them draw the same numbers."""
+        return random.Random(int(self.seed, 16))
 
     def run(self, code: Callable[[Any], T], observation: Any) -> T:
         """Call `code(observation)` as this seat's code."""
@@ -67,7 +74,7 @@ class AgentSeat:
 
     def choose(self, agent: Any) -> None:
         """Make the agent answer for this seat. It may have been made earlier, and so may those in its attributes."""
-        member = self.member(agent) or self.add(agent, self.seed)
+        member = self.member(agent) or self.add(agent)
         member.catch_up(agent)
         self.agent = self.present = agent
         member.answers = True
@@ -80,6 +87,8 @@ class AgentSeat:
         agent = self.agent
         if self.present is None:
             self.members[id(agent)].enter(agent)
+        if len(self.members) > 1:
+            observation = self.kind.distinct(observation)
         self.news.append((inform, observation))
         self.telling = True
         try:
@@ -100,17 +109,16 @@ class AgentSeat:
     def member(self, agent: Any) -> "Member | None":
         return self.members.get(id(agent))
 
-    def add(self, agent: Any, seed: Seed) -> "Member":
-        member = self.members[id(agent)] = Member(self, agent, seed)
+    def add(self, agent: Any) -> "Member":
+        member = self.members[id(agent)] = Member(self, agent)
         return member
 
     def add_new(self, agent: Any) -> None:
         """Take in an agent whose `__init__` is yet to run."""
         if self.agent is None:
-            self.add(agent, self.seed).start(agent)
+            self.add(agent).start(agent)
         else:
-            self._made_late += 1  # or an agent that is made anew in every turn would draw the same numbers in each
-            self.add(agent, derive(self.seed, "inner", self._made_late)).enter(agent)
+            self.add(agent).enter(agent)
 
     def vacate(self) -> None:
         """After the game. Its agents can still be read, and are freed at once if nothing else holds them."""
@@ -150,7 +158,7 @@ def member_of(agent: Any) -> "Member | None":
     if member is None:
         if own is None and agent._arena_seat_id == seat.id:  # a copy made during this game is a snapshot
             return None
-        member = seat.add(agent, seat.seed)
+        member = seat.add(agent)
     if member is not own:
         member.enter(agent)
     return member
@@ -182,9 +190,9 @@ class Member:
     since it may pass them on itself.
     """
 
-    def __init__(self, seat: AgentSeat, agent: Any, seed: Seed) -> None:
+    def __init__(self, seat: AgentSeat, agent: Any) -> None:
         members, key = seat.members, id(agent)
-        self.seat, self.seed = seat, seed
+        self.seat = seat
         self.agent = weakref.ref(agent, lambda _: members.pop(key, None))
         self.answers = False
         self._told = 0
@@ -194,7 +202,9 @@ class Member:
         """While it is being informed: what to do when the game calls one of the student's methods."""
         self._in_method = False
         self._made: dict[tuple[str | int, ...], Call] = {}
-        """The game's calls that the agent has had, so that one which the outer agent passes on isn't made twice."""
+        """The game's calls that the agent has had."""
+        self._not_passed_on: Counter[tuple[str | int, ...]] = Counter()
+        """Those that the game made itself. The outer agent's first call with the same arguments stands for one."""
         self._waiting: list[Call] = []
         self._at_first_call: dict[str, Any] = {}
         """The agent's attributes when the first of the waiting calls came."""
@@ -222,7 +232,7 @@ class Member:
             seat.present = agent
         if not self._set_aside:
             self._told = 0
-        own.update(self._set_aside, _arena_member=self, _arena_seat_id=seat.id, _arena_seed=self.seed)
+        own.update(self._set_aside, _arena_member=self, _arena_seat_id=seat.id)
         own.update(_arena_kind=seat.kind, _arena_settings=seat.settings)
         self._set_aside = {}
 
@@ -260,7 +270,7 @@ class Member:
         return getattr(type(agent), name) is getattr(self.seat.kind.agent_type, name, None)
 
     def call(self, agent: Any, call: Call) -> Any:
-        """Run a method of an inner agent, unless that repeats a call that the game has made already."""
+        """Run a method of an inner agent, unless this is the first passing on of a call that the game has made."""
         if self._on_call:
             return self._on_call(agent, call)
         if call.name in CONSTRUCTORS:
@@ -268,8 +278,10 @@ class Member:
         self.catch_up(agent)
         waiting = [each for each in self._waiting if each.name == call.name]
         if call.key in self._made and all(each.key != call.key for each in waiting):
-            return None
-        if waiting:  # the outer agent passes the call on, perhaps with arguments of its own
+            if self._not_passed_on[call.key]:
+                self._not_passed_on[call.key] -= 1
+                return None
+        elif waiting:  # the outer agent passes the call on, perhaps with arguments of its own
             self._waiting = [each for each in self._waiting if each is not waiting[0]]
             self._made[waiting[0].key] = waiting[0]
         return self._run(agent, call)
@@ -321,6 +333,7 @@ class Member:
 
     def _make(self, agent: Any, call: Call) -> None:
         self._made[call.key] = call  # this keeps the arguments alive, so their ids stay theirs
+        self._not_passed_on[call.key] += 1
         self._run(agent, call)
 
     def _run(self, agent: Any, call: Call) -> Any:

@@ -60,7 +60,7 @@ def _encoding_of(agent: Agent) -> Encoding:
     if not isinstance(agent, Agent):
         raise UsageError(f"{show(agent)} is not an agent object; pass self, from one of the agent's own methods")
     bring_up_to_date(agent)
-    if agent._arena_seed is None:
+    if agent._arena_kind is None:
         raise UsageError(f"{agent.name} isn't in a game; call observe() and act() from its methods while it plays")
     return _encoding(agent._arena_kind)
 

@@ -31,6 +31,11 @@ class Binding:
         """Hand the agent each new observation. The first comes before its `__init__`."""
 
     @staticmethod
+    def distinct(observation: Any) -> Any:
+        """A copy, if turns share objects that `inform` hands to methods. Inner agents tell rounds apart by identity."""
+        return observation
+
+    @staticmethod
     def ask(agent: Any, observation: Any) -> Any:
         """Call the student's methods, and return the action."""
         return agent.get_action(observation)

@@ -3,6 +3,7 @@
 import copy
 import gzip
 import pickle
+import random
 from abc import abstractmethod
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
@@ -340,3 +341,67 @@ def test_a_teachers_own_inform_and_ask_reach_an_inner_agent():
 
     assert played(Outer) == played(lambda: alone)
     assert held[0].notices == alone.notices - 1  # `simulate` first calls a function once, to see what it makes
+
+
+@pytest.mark.parametrize("make", [lambda coin: type(coin)(), copy.deepcopy], ids=["made", "copied"])
+def test_a_seats_agents_draw_from_its_one_rng(make):
+    drawn = []
+
+    class Coin(Constant):
+        def flip(self):
+            drawn.append(self.rng.random())
+
+    class Keeps(Constant):
+        def __init__(self):
+            self.kept = self.rng
+
+        def flip(self):
+            drawn.append(self.kept.random())
+
+    class Team(MatrixAgent):
+        def __init__(self):
+            self.team = [Keeps(), Keeps(), coin := Coin(), make(coin)]
+
+        def get_action(self):
+            drawn.append(self.rng.random())
+            for each in [*self.team, make(self.team[-1])]:
+                each.flip()
+            return 0
+
+    (record,) = simulate("rps", [Team, Constant], seed=1, settings={"rounds": 3}, fixed_seats=True).records
+    alone = random.Random(int(record.agent_seeds[0], 16))
+    assert drawn == [alone.random() for _ in range(3 * 6)]
+
+
+@pytest.mark.parametrize("late", [False, True])
+@pytest.mark.parametrize("when", [range(1, 20), [10]], ids=["always", "once"])
+def test_only_the_first_update_with_a_round_stands_for_the_platforms(when, late):
+    inner = Counts()
+
+    class Repeats(Wraps):
+        def repeat(self):
+            for _ in range(3 if len(self.history) in when else 0):
+                self.inner.update(self.history[-1])
+
+        def update(self, round):
+            if not late:
+                self.repeat()
+
+        def get_action(self):
+            if late:
+                self.repeat()
+            return 0  # so that all rounds are equal
+
+    scores(partial(Repeats, lambda: inner), games=1)
+    assert inner.rounds == 2 * (20 + 2 * len(when))
+
+
+def test_a_replayed_round_doesnt_take_the_place_of_the_new_one():
+    inner = Counts()
+
+    class Replays(Wraps):
+        def update(self, round):
+            self.inner.update(self.history[0])
+
+    scores(partial(Replays, lambda: inner), games=1)
+    assert inner.rounds == 2 * (20 + 19)

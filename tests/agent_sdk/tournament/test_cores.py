@@ -80,7 +80,7 @@ def test_kept_state_stays_in_one_process(play):
 def test_a_breakpoint_in_a_late_game_stops_in_this_process(play, monkeypatch):
     fourth, stops = list(PLAN)[3], []
     monkeypatch.setattr(sys, "breakpointhook", lambda: stops.append(1))
-    _, here, _ = play(f"if self._arena_seed in {fourth.agent_seeds()}: breakpoint()\n        return 0")
+    _, here, _ = play(f"if self._arena_member.seat.seed in {fourth.agent_seeds()}: breakpoint()\n        return 0")
     assert (here, stops) == ([False] * 3 + [True] * 3, [1])
 
 
