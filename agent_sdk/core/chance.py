@@ -8,6 +8,13 @@ from agent_sdk.core.seeding import Seed, stream
 
 T = TypeVar("T")
 
+_PASS_DIGITS = 8
+
+
+def in_pass(seed: Seed, pass_seed: Seed) -> Seed:
+    """A game's seed, ending as all those of its pass do. So a record's one seed still holds all its luck."""
+    return seed[:-_PASS_DIGITS] + pass_seed[-_PASS_DIGITS:]
+
 
 class Chance:
     """All the luck of one deal. What is drawn with `private`, `shared` or `deal` is marked as a secret."""
@@ -23,6 +30,10 @@ class Chance:
         if purpose not in self._streams:
             self._streams[purpose] = stream(self.seed, *purpose)
         return self._streams[purpose]
+
+    def of_pass(self, *purpose: object) -> random.Random:
+        """New random numbers that all games of a pass share, even if dealt independently. Set `draws_by_pass`."""
+        return stream(self.seed[-_PASS_DIGITS:], "pass", *purpose)
 
     def private(self, draw: Callable[[random.Random, int], T], *purpose: object) -> list[T]:
         """A secret for each seat: what `draw(rng, seat)` returns."""

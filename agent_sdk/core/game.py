@@ -37,6 +37,8 @@ class Game(Binding, Presentation, Rules):
 
     kind: ClassVar[str]
     """The class's key in records and on the wire. It is the id, unless the class stands for several games."""
+    draws_by_pass: bool = False
+    """Whether it uses `chance.of_pass`."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)

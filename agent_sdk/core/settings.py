@@ -45,6 +45,11 @@ def as_played(model: type[Settings], stored: Mapping[str, Any]) -> dict[str, Any
     return {**stored, **{key: value for key, value in model._before_they_existed.items() if key not in stored}}
 
 
+def every_setting(settings: Settings) -> dict[str, Any]:
+    """As plain data, with those that a game's terms leave out while they are off."""
+    return dict(settings) | settings.model_dump(mode="json")
+
+
 def split_settings(pairs: Iterable[str]) -> dict[str, str]:
     """From KEY=VALUE, as people type it."""
     settings = {}

@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from agent_sdk.core.chance import in_pass
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.protocol.rules import Format
@@ -48,13 +49,15 @@ class Plan:
     """In a round robin: how many others each entrant meets in a pass, if not all."""
     fixed_seats: bool = False
     """Every game is a deal of its own, with the field seated in its order."""
+    draws_by_pass: bool = False
+    """Whether the game has luck that a pass shares under any dealing."""
 
     @classmethod
     def of(
         cls, game: Game, field: int, games: int | None, dealing: Dealing, seed: Seed, opponents: int | None = None
     ) -> "Plan":
         games = game.default_games if games is None else games
-        return cls(field, game.players, games, dealing, seed, game.format, opponents)
+        return cls(field, game.players, games, dealing, seed, game.format, opponents, draws_by_pass=game.draws_by_pass)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Results pickled by 1.0.0 name no format; all its games of two were round robins."""
@@ -116,7 +119,10 @@ class Plan:
         deal = self._round_robin if self.format == "round-robin" else self._duplicate if shared else self._independent
         seatings = repeat(tuple(range(self.players)), self.games) if self.fixed_seats else deal()
         for number, positions in enumerate(seatings):
-            yield Fixture(number, derive(self.seed, "deal", number // (shared or 1)), positions, self.seed)
+            seed = derive(self.seed, "deal", number // (shared or 1))
+            if self.draws_by_pass:
+                seed = in_pass(seed, derive(self.seed, "pass", number // (self.block or 1)))
+            yield Fixture(number, seed, positions, self.seed)
 
     def _round_robin(self) -> Iterator[tuple[int, ...]]:
         # By offset, so that each `field` games in a row give every entrant both hands, as a duplicate deal does.

@@ -27,6 +27,7 @@ _COLOURS = ("C0", "C1", "C2", "C3", "C4", "C5", "C6", "C8", "C9")  # C7 is grey,
 @dataclass
 class _Totals:
     matches: int = 0
+    rounds: int = 0
     sums: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     choices: Counter[str] = field(default_factory=Counter)
 
@@ -60,12 +61,13 @@ class MatchDigest(Digest):
                 continue
             totals = self._totals[positions[0] if self._by_role else 0, seat if self._by_role else position]
             totals.matches += 1
+            totals.rounds += report["rounds"]
             for key in _MEANS:
                 totals.sums[key] += report[key]
             for option, (name, times) in enumerate(zip(self._table.options[seat], report["choices"], strict=True)):
                 totals.choices[name] += times
                 if times:
-                    chosen = self._point_of[moves[:, seat] == option]
+                    chosen = self._point_of[np.flatnonzero(moves[:, seat] == option)]
                     self._curves[position][name] += np.bincount(chosen, minlength=self._points)
         if len(positions) == 2:
             self._against.add(positions, [report["mean_net_gain"] for report in reports])
@@ -78,7 +80,7 @@ class MatchDigest(Digest):
         for (first, index), totals in sorted(self._totals.items()):
             name = self._names[(first + index) % 2 if self._by_role else index]
             means = {key: totals.sums[key] / totals.matches for key in _MEANS}
-            rounds = totals.matches * self._rounds
+            rounds = totals.rounds
             role = index + 1 if self._by_role else None
             players.append({"name": name, "role": role, "rounds": rounds, **means, "choices": dict(totals.choices)})
             choices = describe_choices(list(totals.choices), list(totals.choices.values()))
@@ -136,6 +138,7 @@ class MatchDigest(Digest):
         for axes, position in zip(panels, positions, strict=True):
             curves = self._curves[position]
             total = np.sum(list(curves.values()), axis=0)
+            total[total == 0] = np.nan  # rounds that no match reached
             ranked = sorted(curves, key=lambda name: (-curves[name].sum(), options.index(name)))
             lines, free = [], list(_COLOURS)
             for name in sorted(ranked[:_LINES], key=options.index):

@@ -56,6 +56,7 @@ class MatrixGame(Game):
         self.id = game_id
         self.table = table
         self.players, self.turns = table.players, self.settings.rounds
+        self.draws_by_pass = self.settings.hidden_end
         self.format = "round-robin" if table.players == 2 else "tables"
 
     @classmethod
@@ -109,6 +110,10 @@ class MatrixGame(Game):
             agent.update(last)
         elif observation.game is not None:
             agent._arena_view, agent._arena_history = observation.game, []
+
+    @staticmethod
+    def distinct(observation: MatrixObservation) -> MatrixObservation:
+        return replace(observation, last=observation.last and replace(observation.last))
 
     @staticmethod
     def ask(agent: MatrixAgent, observation: MatrixObservation) -> Any:

@@ -1,5 +1,6 @@
 """One match in progress."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -7,7 +8,7 @@ from operator import itemgetter
 from random import Random
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, model_serializer
 
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.protocol.rules import State
@@ -30,6 +31,15 @@ class MatrixSettings(Settings):
         "actions", description="actions: players know the table and see all moves; payoff: only their own payoff"
     )
     noise: float = Field(0.0, ge=0, le=1, description="the chance that a move is replaced by a random one")
+    hidden_end: bool = Field(
+        False,
+        description="whether a match ends at a hidden round, between four fifths of the rounds and all of them",
+    )
+
+    @model_serializer(mode="wrap")
+    def _without_hidden_end_if_off(self, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        """So a stored competition keeps its terms, and with them its overall table."""
+        return {key: value for key, value in dump(self).items() if key != "hidden_end" or value}
 
 
 def seats_from(seat: int, players: int) -> list[int]:
@@ -50,6 +60,8 @@ class Match(State):
     ) -> None:
         self._tables = tables
         self._length, self._noise = settings.rounds, settings.noise
+        if settings.hidden_end:
+            self._length = chance.of_pass("end").randint(math.ceil(4 * settings.rounds / 5), settings.rounds)
         self._round_seen = round_seen
         self._chance = chance
         self._options = [view.options for view in views]

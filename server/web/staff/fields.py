@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.game import Game
-from agent_sdk.core.settings import typed
+from agent_sdk.core.settings import every_setting, typed
 from server.course.calendar.slots import zone_named
 from server.course.competitions import default_limits
 from server.web.forms.form import Form
@@ -51,9 +51,13 @@ def prefixed(prefix: str, values: Mapping[str, Any]) -> dict[str, str]:
     return {f"{prefix}.{key}": "" if value is None else typed(value) for key, value in values.items()}
 
 
+def starting_settings(kind: type[Game]) -> dict[str, str]:
+    return prefixed("settings", every_setting(kind.Settings()))
+
+
 def starting_values(kind: type[Game]) -> dict[str, Any]:
     usual = {"schedule": HOURLY, "timezone": "UTC", "entry": "live", "release": "manual"}
-    return usual | prefixed("settings", kind.Settings().model_dump(mode="json"))
+    return usual | starting_settings(kind)
 
 
 def _as_typed(moment: datetime | str | None, zone: str) -> str | None:
@@ -80,7 +84,7 @@ def current_values(competition: CompetitionInfo, game: Game | None) -> dict[str,
         "release": competition.release,
         "keep_days": competition.keep_days,
         "extra_minutes": competition.extra_minutes,
-        **prefixed("settings", game.terms.settings if game else {}),
+        **prefixed("settings", every_setting(game.settings) if game else {}),
         **prefixed(
             "limits",
             {field.label: getattr(competition.limits, field.label) for field in limit_fields(competition.entry)},
@@ -95,7 +99,7 @@ def _part(given: Mapping[str, str], prefix: str, defaults: Mapping[str, Any]) ->
 
 
 def settings_given(given: Mapping[str, str], kind: type[Game], current: Mapping[str, Any]) -> dict[str, Any]:
-    settings = _part(given, "settings", kind.Settings().model_dump(mode="json"))
+    settings = _part(given, "settings", every_setting(kind.Settings()))
     Form.read(kind.Settings, {**current, **settings}, "settings")  # to mark the field, in plain words
     return settings
 

@@ -72,7 +72,8 @@ def runs_page(name: str, visitor: TheVisitor) -> Response:
             no_run=objection(session, StartRun(name, RunRequest(), connected)),
             final_size=final._asdict() | {"games": final.games or None},
             settings=fields.fields_of(kind_or_default(info.game.kind).Settings, "settings"),
-            values=fields.prefixed("settings", info.game.settings),
+            values=fields.starting_settings(kind_or_default(info.game.kind))
+            | fields.prefixed("settings", info.game.settings),
             estimates={
                 run: estimate_run(session, competition, RunRequest.model_validate(size), connected).sentence(run)
                 for run, size in sizes.items()

@@ -3,7 +3,7 @@
 import shlex
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +14,7 @@ from agent_sdk.client.http import competition_path
 from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.settings import typed
+from agent_sdk.core.settings import every_setting, typed
 from agent_sdk.games.conformance.suite import run_checks
 from agent_sdk.games.registry import BUILT_IN, catalogue, is_code, loading_problems, open_game
 from server.cli.student.laptop.target import Target
@@ -41,11 +41,12 @@ def show(game: options.GameArgument, settings: options.Set = None, as_json: opti
     with game_code(type(rules)):
         account = rules.describe()
     fields = type(rules.settings).model_fields
-    rows = [[name, typed(value), fields[name].description] for name, value in rules.terms.settings.items()]
+    terms = replace(rules.terms, settings=every_setting(rules.settings))
+    rows = [[name, typed(value), fields[name].description] for name, value in terms.settings.items()]
     samples = [agent.name for agent in samples_for(rules.terms)]
     output.report(
         as_json,
-        asdict(rules.terms) | {"rules_version": rules.rules_version, "sample_agents": samples} | account.data,
+        asdict(terms) | {"rules_version": rules.rules_version, "sample_agents": samples} | account.data,
         f"{rules.id}: {rules.players} players, rules version {rules.rules_version}\n",
         *account.sections,
         Section("Settings (--set KEY=VALUE)", ["Key", "Value", "Meaning"], rows, [] if rows else ["There are none."]),
