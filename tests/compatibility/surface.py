@@ -15,7 +15,7 @@ from agent_sdk.agents.samples import house_bots, samples_for
 from agent_sdk.core.plain import adapter
 from agent_sdk.games.registry import catalogue, named_game
 from agent_sdk.referee.record import SeatView, seat_view, to_plain
-from server.cli.main import app
+from server.cli.tree import app
 from tests.support.servers import ADMIN_TOKEN, arena
 
 

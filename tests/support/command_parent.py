@@ -55,8 +55,9 @@ def _become(arguments, cwd, env, own_session):
 
 
 def _import_everything():
-    from server.cli.main import COMMANDS, main
+    from server.cli.main import main
     from server.cli.table import importing
+    from server.cli.tree import COMMANDS
 
     with importing():
         commands = [f"server.cli.{command.module}" for command in COMMANDS.values()]

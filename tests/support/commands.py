@@ -25,8 +25,9 @@ def forking():
     """Outside it, as in a benchmark, every command is a fresh interpreter."""
     channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     script = [sys.executable, "-P", Path(__file__).with_name("command_parent.py"), str(theirs.fileno())]
+    env = os.environ | {"PYTHONHASHSEED": "0"}  # the server's, or a command that plays an agent would start again
     with theirs:
-        parent = subprocess.Popen(script, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
+        parent = subprocess.Popen(script, env=env, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
     with parent, channel:
         _parents.append((channel, _read_at_start(os.environ)))
         try:

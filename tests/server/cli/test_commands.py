@@ -8,15 +8,15 @@ import typer.main
 
 from agent_sdk.client.wire import API_VERSION
 from agent_sdk.core.errors import ServerError
-from server.cli.main import COMMANDS, app
 from server.cli.terminal.remote import Course
+from server.cli.tree import COMMANDS, app
 from server.wire.people import Me
 from server.wire.runs import RunInfo
 from tests.support.servers import ADMIN_TOKEN
 
 IMPORTED = """
 import sys
-from server.cli.main import app
+from server.cli.tree import app
 for line in sys.argv[1:]:
     app([*line.split(), "--help"], standalone_mode=False)
 print(*sys.modules, file=sys.stderr)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 import agent_sdk
-from server.cli.main import app
+from server.cli.tree import app
 
 
 def doctor(data, **variables):
