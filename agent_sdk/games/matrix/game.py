@@ -39,6 +39,7 @@ class MatrixGame(Game):
     turn_word = "round"
     score_word = "net gain a round"
     head_to_head = True
+    private_hands = False
     transcript = Transcript
     max_turns = MAX_ROUNDS
     reveals = ("opponent_net_gains",)  # which show where an opponent faulted
