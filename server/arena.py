@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from concurrent import futures
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import datetime
 from functools import cached_property, partial
 
@@ -19,7 +19,7 @@ from server.course.access.mail_queue import MailQueue
 from server.course.access.sign_ins import SignIns, drop_expired
 from server.course.access.throttle import Throttle
 from server.course.access.tokens import Caller, mark_used
-from server.course.errors import Refusal
+from server.course.errors import Refusal, Unavailable
 from server.course.setting_up import ChangeCompetition, CreateCompetition
 from server.course.steps import Done, Step
 from server.course.uploads import baselines, practices, submissions
@@ -43,13 +43,14 @@ from server.sandbox.probe import child_problem
 from server.sandbox.support import sandbox_problem
 from server.schedule.leases import Lease, Leases
 from server.schedule.periodic import PeriodicTask
+from server.schedule.room import LOW_DISK, lack_of_room
 from server.schedule.scheduler import Driver, Scheduler
 from server.store.database import Database
 from server.store.models import Submission, now
 from server.store.read_cache import ReadCache
 from server.upkeep.doctor import memory_warning
 from server.upkeep.jobs import Jobs
-from server.upkeep.prune import prune_expired
+from server.upkeep.prune import Prune, prune_expired
 from server.wire.competitions import CompetitionChange, Entry, NewCompetition
 from server.wire.practice import PracticeDetail
 from server.wire.steps import by_command
@@ -57,6 +58,7 @@ from server.wire.submissions import BaselineInfo, SubmissionInfo
 
 _VERDICT_SECONDS = 25.0  # less than proxies commonly wait
 _PRUNE_EVERY = 600.0
+_RESERVE_EVERY = 1.0
 _MAIL_EVERY = 0.5
 _LOGIN_CODES_A_MINUTE = 60  # from one network address
 
@@ -66,7 +68,7 @@ def open_database(config: Config) -> Database:
         config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise UsageError(f"can't use {config.data} as the data folder: {error.strerror}") from None
-    database = Database(config.database)
+    database = Database(config.database, data=config.data)
     database.migrate()
     return database
 
@@ -110,11 +112,17 @@ class Arena:
         self.scheduler = Scheduler(self.database, leases, self.lobby.connected, drivers, self.trials.sweep)
         self.jobs = Jobs(self.database, pool, config.data)
         self.janitor = PeriodicTask("pruning", _PRUNE_EVERY, self._prune)
+        self._reserving = PeriodicTask("keeping a reserve", _RESERVE_EVERY, self.database.fill_reserve)
 
     def start(self) -> None:
-        self.scheduler.start()
+        with self.database.starting():
+            self.scheduler.start()
+            self.jobs.start()
+        self.database.fill_reserve()
+        self._reserving.start()
         self.janitor.start()
-        self.jobs.start()
+        if lack_of_room(self.database):
+            self.janitor.wake()
         self.mailing.start()
         self.extra_deals.start()
         self.practices.start()
@@ -123,6 +131,7 @@ class Arena:
         self.mail.stop()
         self.scheduler.stop()
         self.janitor.stop()
+        self._reserving.stop()
         self.jobs.stop()
         self.trials.stop()
         self.extra_deals.stop()
@@ -136,10 +145,12 @@ class Arena:
         self.database.close()
 
     def _prune(self) -> bool:
+        if prune_expired(self.database):  # first, since the rest may need the room that it makes
+            return True
         with self.database.write(routine=True) as session:
             drop_expired(session)
         self.practices.prune()
-        return prune_expired(self.database)
+        return False
 
     async def identify(self, token: str | None) -> Caller:
         caller = await self.cache.read(("caller", token), partial(self.sign_ins.by_token, token=token))
@@ -155,7 +166,8 @@ class Arena:
             mark_used(session, token)
 
     def carry_out(self, caller: Caller, step: Step[Done], confirmed: str | None = None) -> Done:
-        done = carry_out(self.database, caller, step, confirmed)
+        with self.database.using_reserve() if isinstance(step, Prune) else nullcontext():
+            done = carry_out(self.database, caller, step, confirmed)
         self.scheduler.wake()  # the step may have queued or cancelled something
         self.jobs.wake()
         self.mailing.wake()
@@ -229,6 +241,8 @@ class Arena:
     ) -> PracticeDetail:
         with self.database.read() as session:  # before the work of unpacking
             practices.practising_entrant(session, caller, competitions.get_competition(session, name), login)
+        if lack_of_room(self.database):
+            raise Unavailable(f"{LOW_DISK}, so practice is paused until the staff make room. You can still submit")
         upload = self._unpacked(archive, main, now())
         with self.database.write() as session:
             practice = practices.add_practice(session, caller, name, login, upload, games)

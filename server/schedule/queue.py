@@ -14,6 +14,7 @@ from server.course.competitions import game_problem, get_competition, kind_or_de
 from server.course.errors import Refusal
 from server.course.teams import in_play
 from server.results.usage import still_going
+from server.schedule.room import LOW_DISK, lack_of_room
 from server.schedule.sizing import size_of
 from server.store.database import Database
 from server.store.models import ACTIVE, Choice, Competition, Entrant, Run, Submission, now
@@ -103,7 +104,7 @@ def queue_run(session: Session, competition: Competition, request: RunRequest, *
     return _add_run(session, competition, "queued", request, **fields)
 
 
-def _fill_slots(session: Session, competition: Competition, moment: datetime) -> None:
+def _fill_slots(session: Session, competition: Competition, moment: datetime, *, disk_is_low: bool) -> None:
     if competition.schedule is None or competition.next_slot is None or competition.next_slot > moment:
         return  # another server was first
     due = [competition.next_slot]
@@ -127,6 +128,8 @@ def _fill_slots(session: Session, competition: Competition, moment: datetime) ->
         _add_run(session, competition, "skipped", slot=due[-1], note=problem)
     elif frozen_run(session, competition.id):
         _add_run(session, competition, "skipped", slot=due[-1], note="the leaderboard is frozen")
+    elif disk_is_low:
+        _add_run(session, competition, "skipped", slot=due[-1], note=LOW_DISK)
     else:
         _add_run(session, competition, "queued", slot=due[-1])
 
@@ -136,7 +139,8 @@ def fill_due_slots(database: Database, moment: datetime | None = None) -> bool:
     moment = moment or now()
     with database.read() as session:
         names = session.scalars(select(Competition.name).where(Competition.next_slot <= moment)).all()
+    disk_is_low = bool(names and lack_of_room(database))
     for name in names:
         with database.write() as session:
-            _fill_slots(session, get_competition(session, name, lock=True), moment)
+            _fill_slots(session, get_competition(session, name, lock=True), moment, disk_is_low=disk_is_low)
     return bool(names)

@@ -1,9 +1,11 @@
 """Connections, transactions and migration."""
 
 import secrets
+import shutil
+import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +16,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
+from rich.filesize import decimal
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -23,12 +26,20 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import one_line
 from server.store.forgetting import forget_in_postgres, forget_in_sqlite
 from server.store.models import Base, StaffAction
+from server.store.reserve import Reserve
 
 OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
 """Errors that pass when the database is back or the disk has room."""
 
 _COURSE_LOCK = 0x41647841  # any number that all servers agree on
 _JOB_LOCK = _COURSE_LOCK + 1
+_FULL_BELOW = 8_000_000  # SQLite's journal usually grows to half of this
+
+# PostgreSQL doesn't tell its free pages without an extension. The rows' size is overstated, to err on the safe side.
+_UNUSED_IN_GAMES = text("""
+    SELECT pg_table_size('games') - coalesce(sum(100 + 1.5 * (pg_column_size(record) + pg_column_size(seats))), 0)
+    FROM games
+""")
 
 
 def is_outage(error: Exception) -> bool:
@@ -36,6 +47,15 @@ def is_outage(error: Exception) -> bool:
     return (
         isinstance(error, OUTAGES) and getattr(getattr(error, "orig", None), "sqlite_errorname", "") != "SQLITE_ERROR"
     )
+
+
+def _outage_behind(error: BaseException | None) -> Exception | None:
+    """On a full disk SQLite undoes the whole transaction. Leaving a savepoint then fails too, and hides the cause."""
+    while error is not None:
+        if isinstance(error, Exception) and is_outage(error):
+            return error
+        error = error.__context__
+    return None
 
 
 def cause_of(error: Exception) -> str:
@@ -119,10 +139,13 @@ def upgrade(connection: Connection, revision: str) -> None:
 
 
 class Database:
-    def __init__(self, url: str | Path, *, journal: Literal["WAL", "DELETE"] = "WAL") -> None:
+    def __init__(self, url: str | Path, *, journal: Literal["WAL", "DELETE"] = "WAL", data: Path | None = None) -> None:
         self.engine = _engine(url, journal)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.files = [Path(self.engine.url.database or "")] if self.is_sqlite else []
+        self.folder = self.files[0].parent if self.is_sqlite else data
+        """Its disk is the one that is watched. PostgreSQL's own can't be seen, so the data folder stands for it."""
+        self._reserves = [Reserve(file) for file in self.files]
         self.commits = 0
         """Counts this process's writes, so that a cache can tell when it is stale."""
         self.deletions = 0
@@ -130,7 +153,7 @@ class Database:
         self.write_failure: str | None = None
         self._writer = self.engine.execution_options(writes=True)
         # SQLite's own wait is a sleeping poll, under which a writer can starve.
-        self._queue: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        self._queue: AbstractContextManager[Any] = threading.RLock() if self.is_sqlite else nullcontext()
 
     def read(self) -> Session:
         """A session to use in a `with` block."""
@@ -147,10 +170,76 @@ class Database:
                 with session.begin():
                     yield session
             except OperationalError as error:
-                self.write_failure = cause_of(error)
+                outage = _outage_behind(error)
+                self.write_failure = cause_of(outage or error)
+                if outage and outage is not error:
+                    raise outage from None
                 raise
             if not routine:
                 self.commits += 1
+
+    def free_bytes(self) -> int | None:
+        return shutil.disk_usage(self.folder).free if self.folder and self.folder.is_dir() else None
+
+    def disk_is_full(self) -> bool:
+        free = self.free_bytes()
+        return free is not None and free < _FULL_BELOW
+
+    def reusable_bytes(self) -> int:
+        """What deleted rows left free inside the files, which don't shrink."""
+        with self.read() as session:
+            if not self.is_sqlite:
+                return max(0, int(session.scalar(_UNUSED_IN_GAMES)))
+            return int(session.scalar(text("PRAGMA freelist_count")) * session.scalar(text("PRAGMA page_size")))
+
+    def journal_bytes(self) -> int:
+        """SQLite writes over its journal again and again, so this is room that it already has."""
+        with suppress(FileNotFoundError):
+            return sum(Path(f"{file}-wal").stat().st_size for file in self.files)
+        return 0
+
+    def reuse_deleted_games(self) -> None:
+        """SQLite does so at once. PostgreSQL would wait until a fifth of the table was deleted."""
+        if not self.is_sqlite:
+            with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+                connection.exec_driver_sql("VACUUM (SKIP_LOCKED) games, feedback, packed_deals")
+
+    def fill_reserve(self) -> None:
+        with self._queue:
+            for reserve in self._reserves:
+                reserve.fill()
+
+    @contextmanager
+    def using_reserve(self) -> Iterator[None]:
+        """For the short writes that lead out of a full disk. Other writers wait, or they would take the room."""
+        with self._queue:
+            if not (self._reserves and self.disk_is_full()):
+                yield
+                return
+            self._reserves[0].give_up()
+            try:
+                yield
+                # This gives the journal's room back. If it can't yet, what was written is safe all the same.
+                with suppress(sqlite3.OperationalError), closing(self.engine.raw_connection()) as connection:
+                    connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                self.fill_reserve()
+
+    @contextmanager
+    def starting(self) -> Iterator[None]:
+        """For what a server writes as it starts. SQLite's own word for a full disk may be just "disk I/O error"."""
+        with plain_errors(), self.using_reserve():
+            try:
+                yield
+            except (OperationalError, OSError) as error:
+                said_full = getattr(getattr(error, "orig", None), "sqlite_errorname", "") == "SQLITE_FULL"
+                if not (said_full or (self.disk_is_full() and (self.is_sqlite or isinstance(error, OSError)))):
+                    raise
+                raise UsageError(
+                    f"the disk of {self.folder} is full: {decimal(self.free_bytes() or 0)} is free "
+                    f"({cause_of(error)}). Free 10 MB on it, or more for an upgrade, or move the whole folder to a "
+                    "larger disk. Then start the server and run `arena admin prune`. Delete no file of the database"
+                ) from None
 
     def take_turn(self, session: Session | Connection) -> None:
         """Wait for every other transaction that has called this, on any server. On SQLite all writers take turns."""
@@ -206,7 +295,7 @@ class Database:
     def migrate(self) -> None:
         """Bring the tables up to date. An empty database gets today's at once, which is far quicker than each step."""
         try:
-            with plain_errors(), self._migrating() as connection:
+            with self.starting(), self._migrating() as connection:
                 context = MigrationContext.configure(connection)
                 if not inspect(connection).get_table_names():
                     Base.metadata.create_all(connection, checkfirst=False)

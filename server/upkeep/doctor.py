@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
+from rich.filesize import decimal
 from sqlalchemy import text
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -15,6 +16,7 @@ from server.course.errors import Unavailable
 from server.sandbox.errors import PlatformError
 from server.sandbox.probe import probe_guards
 from server.sandbox.support import sandbox_problem
+from server.schedule.room import lack_of_room
 from server.store.database import Database, cause_of, latest_revision
 from server.upkeep.health import schedule_problem
 from server.wire.competitions import CompetitionInfo
@@ -36,6 +38,13 @@ def memory_warning(config: Config, competition: CompetitionInfo) -> str | None:
     return config.memory_budget.warning(competition.game.players, competition.limits.memory_mb)
 
 
+def _check_disk(database: Database) -> Iterator[Check]:
+    if (free := database.free_bytes()) is not None:
+        problem = lack_of_room(database)
+        unseen = "" if database.is_sqlite else "; if PostgreSQL is on another disk, watch that one yourself"
+        yield Check("disk", problem is None, problem or f"{decimal(free)} is free under {database.folder}{unseen}")
+
+
 def _check_store(config: Config, database: Database) -> Iterator[Check]:
     try:
         if not all(path.exists() for path in database.files) or database.revision() is None:
@@ -50,6 +59,7 @@ def _check_store(config: Config, database: Database) -> Iterator[Check]:
                 still_open = [competition_info(each) for each in list_competitions(session) if not each.closed]
             yield Check("database", damage == "ok", database.engine.dialect.name if damage == "ok" else damage)
             yield Check("schedule", problem is None, problem or "")
+            yield from _check_disk(database)
             for each in still_open:
                 if each.problem:
                     yield Check("games", False, f"{each.name}: {each.problem}")
@@ -57,6 +67,8 @@ def _check_store(config: Config, database: Database) -> Iterator[Check]:
                     yield Check("memory", True, f"{each.name}: {tight}", warning=True)
     except SQLAlchemyError as error:
         yield Check("database", False, cause_of(error))
+        if database.is_sqlite and database.disk_is_full():
+            yield Check("disk", False, f"the disk of {database.folder} is full; start the server, and prune old games")
 
 
 def _check_campus(config: Config) -> Iterator[Check]:
@@ -73,7 +85,7 @@ def _check_campus(config: Config) -> Iterator[Check]:
 
 
 def check_up(config: Config) -> Iterator[Check]:
-    with closing(Database(config.database)) as database:
+    with closing(Database(config.database, data=config.data)) as database:
         yield from _check_store(config, database)
     yield from (Check("games", False, each) for each in loading_problems())
     if config.oidc_issuer:

@@ -1,4 +1,4 @@
-"""Whether the database and the schedule work."""
+"""Whether the database and the schedule work, and the disk has room."""
 
 import time
 from datetime import timedelta
@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from server.course.calendar.finals import failed_finals, owed_final
 from server.results.usage import latest_overrun
 from server.schedule.queue import run_with_status, trials_awaited
+from server.schedule.room import lack_of_room
 from server.schedule.scheduler import Scheduler
 from server.store.database import Database, cause_of
 from server.store.models import Competition, Run, Submission, now
@@ -59,10 +60,11 @@ def check_health(database: Database, scheduler: Scheduler) -> Health:
     try:
         with database.read() as session:
             problem = schedule_problem(session)
+        low_disk = lack_of_room(database)
     except SQLAlchemyError as error:
         return Health(ok=False, database=cause_of(error), schedule="stopped, for lack of the database")
     if time.monotonic() - scheduler.ticks.done_at > _LATE.total_seconds():
         problem = problem or "the scheduler has stopped"
-    problem = scheduler.ticks.trouble or problem
+    problem = "; also, ".join(filter(None, [low_disk, scheduler.ticks.trouble or problem]))
     failure = database.write_failure
     return Health(ok=not (problem or failure), database=failure or "ok", schedule=problem or "ok")

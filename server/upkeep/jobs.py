@@ -83,7 +83,9 @@ class Jobs:
 
     def _next(self) -> int | None:
         with self._database.read() as session:
-            waiting = session.scalars(select(Job).where(Job.status.in_(ACTIVE)).order_by(Job.id))
+            waiting = list(session.scalars(select(Job).where(Job.status.in_(ACTIVE)).order_by(Job.id)))
+            if self._database.disk_is_full():  # the others may be waiting for the room that a prune makes
+                waiting.sort(key=lambda job: job.kind != "prune")
             return next((job.id for job in waiting if job.kind != "backup" or self.backups.is_wanted_here(job)), None)
 
     def _do_next(self) -> bool:
@@ -92,7 +94,7 @@ class Jobs:
         with self._database.job_lock() as held:
             if not held or (job_id := self._next()) is None:
                 return False
-            with self._database.write() as session:
+            with self._database.using_reserve(), self._database.write() as session:
                 claim = update(Job).where(Job.id == job_id, Job.status.in_(ACTIVE)).returning(Job)
                 job = session.scalar(claim.values(status="running", attempts=Job.attempts + 1))
             try:
@@ -114,7 +116,7 @@ class Jobs:
             known = is_outage(error) or isinstance(error, OSError)
             logger.error("job %s failed: %s", job.id, cause_of(error), exc_info=not known)
             status, note = "failed", cause_of(error) if known else "the server's log has the cause"
-        with attempt.write() as session:
+        with self._database.using_reserve(), attempt.write() as session:
             session.execute(update(Job).where(Job.id == job.id).values(status=status, note=note, ended_at=now()))
 
     def _remove(self, attempt: Attempt, remove_rows: Callable[[Attempt], None]) -> str | None:

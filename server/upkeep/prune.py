@@ -1,9 +1,12 @@
 """Dropping old games' detail."""
 
+import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Select, delete, exists, select
+from sqlalchemy import Select, Text, delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
@@ -19,6 +22,13 @@ from server.wire.steps import Preview
 from server.wire.upkeep import Pruned, PruneRequest
 
 _PRUNABLE = Run.status.not_in(ACTIVE) & ~Run.frozen & ~Run.final & ~Run.graded
+_PAGE = 4096
+_PARTS = (
+    (Feedback, Feedback.game_id, func.length(Feedback.output)),
+    (PackedDeal, PackedDeal.start, func.length(PackedDeal.seats)),
+    (StoredGame, StoredGame.number, func.length(StoredGame.record) + func.length(StoredGame.seats.cast(Text))),
+)
+"""Each table, the order of a run's rows in it, and their size. Games go last: a run that has any is pruned again."""
 
 
 def _older_than(days: float) -> Select[int]:
@@ -26,10 +36,27 @@ def _older_than(days: float) -> Select[int]:
     return select(Run.id).where(_PRUNABLE, old, exists().where(StoredGame.run_id == Run.id))
 
 
-def _drop_games(session: Session, run_id: int) -> None:
+def _drop_games(session: Session, run_id: int, most_bytes: float) -> bool:
+    """Delete about that much of a run, from its end. Returns whether it is done."""
     if session.scalar(select(Run.id).where(Run.id == run_id, _PRUNABLE)):
-        for table in (Feedback, PackedDeal, StoredGame):
+        for table, order, size in _PARTS:
+            rows = session.execute(select(order, size).where(table.run_id == run_id).order_by(order.desc())).all()
+            for place, length in rows:
+                most_bytes -= length + _PAGE
+                if most_bytes < 0:
+                    session.execute(delete(table).where(table.run_id == run_id, order >= place))
+                    return False
             session.execute(delete(table).where(table.run_id == run_id))
+    return True
+
+
+def _prune_run(database: Database, write: Callable[[], AbstractContextManager[Session]], run_id: int) -> None:
+    """All that is deleted passes through the journal, so the less room the disk has, the smaller the transactions."""
+    done = False
+    while not done:
+        with database.using_reserve(), write() as session:
+            free = database.free_bytes()
+            done = _drop_games(session, run_id, math.inf if free is None else free / 4)
 
 
 def prune_expired(database: Database) -> bool:
@@ -43,8 +70,8 @@ def prune_expired(database: Database) -> bool:
                     break
         else:
             return False
-    with database.write() as session:
-        _drop_games(session, run_id)
+    _prune_run(database, database.write, run_id)
+    database.reuse_deleted_games()
     return True
 
 
@@ -81,5 +108,5 @@ class Prune(GradeNeutralStep[Pruned]):
 
 def prune_runs(attempt: Attempt) -> None:
     for run_id in attempt.job.details["runs"]:
-        with attempt.write() as session:  # a run at a time, so that nobody waits long
-            _drop_games(session, run_id)
+        _prune_run(attempt.database, attempt.write, run_id)  # a run at a time, so that nobody waits long
+    attempt.database.reuse_deleted_games()

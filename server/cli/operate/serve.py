@@ -31,7 +31,7 @@ def serve(
     start_logging()
     server = Server(Arena(config), listen(host, port))
     if config.admin_token is None:
-        with server.arena.database.write() as session:
+        with server.arena.database.starting(), server.arena.database.write() as session:
             token = first_admin_token(session)
         if token:
             output.say(f"The staff token, shown only this once: {token}")
