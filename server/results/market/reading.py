@@ -113,7 +113,10 @@ def _note(deals: int) -> str:
             f"Too few deals to tell: these figures may be mostly luck. A margin takes {BATCHES} deals, "
             f"and a steady market at least {ENOUGH_DEALS}."
         )
-    meaning = "A margin (±) is how far the luck of the deals may have moved a figure."
+    meaning = (
+        "A margin (±) is how far the luck of the deals may have moved a figure. "
+        "A price or share without one was seen in too few deals to tell."
+    )
     if deals < ENOUGH_DEALS:
         return f"Too few deals to rely on: a steady market takes at least {ENOUGH_DEALS}. {meaning}"
     return meaning
