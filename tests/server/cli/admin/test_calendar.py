@@ -17,7 +17,9 @@ def test_a_draft_is_rehearsed_copied_and_entered_late(course, terminal):
     assert "run 1, unranked" in terminal.run("admin run c --unranked --set reserve=0.1 --wait", **staff).out
     assert "there is no competition" in terminal.run("submit mine.py --competition c", code=1, **ann).err
 
-    terminal.run(f"{create} d --like c --opens now --deadline 2020-01-01 --late-until 2099-01-01 --final-at deadline", **staff)
+    terminal.run(
+        f"{create} d --like c --opens now --deadline 2020-01-01 --late-until 2099-01-01 --final-at deadline", **staff
+    )
     sent = terminal.run("submit mine.py", **ann)
     assert sent.err.index("it is late") < sent.err.index("Sending 1 file")
     assert " days " in sent.out
