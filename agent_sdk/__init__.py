@@ -8,11 +8,11 @@ from agent_sdk.agents import porting as _porting
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import ArenaError, UsageError
-from agent_sdk.games.adx.market.bids import OneDayBidBundle, SimpleBidEntry, TwoDaysBidBundle
-from agent_sdk.games.adx.market.campaigns import Campaign, quality_score
-from agent_sdk.games.adx.market.reports import DayReport, UserTypeReport
-from agent_sdk.games.adx.market.segments import MarketSegment, market_segment_subset
-from agent_sdk.games.adx.market.simulate_day import simulate_day
+from agent_sdk.games.adx.engine.bids import OneDayBidBundle, SimpleBidEntry, TwoDaysBidBundle
+from agent_sdk.games.adx.engine.campaigns import Campaign, quality_score
+from agent_sdk.games.adx.engine.reports import DayReport, UserTypeReport
+from agent_sdk.games.adx.engine.segments import MarketSegment, market_segment_subset
+from agent_sdk.games.adx.engine.simulate_day import simulate_day
 from agent_sdk.games.adx.n_day.agent import NDaysNCampaignsAgent
 from agent_sdk.games.adx.short.agents import OneDayAgent, TwoDaysTwoCampaignsAgent
 from agent_sdk.games.goods.ascending.agent import AscendingAgent, AscendingRound

@@ -4,11 +4,18 @@ import sys
 from importlib import import_module
 
 _MOVED = {
-    "games.adx.bids": "games.adx.market.bids",
-    "games.adx.campaigns": "games.adx.market.campaigns",
-    "games.adx.reports": "games.adx.market.reports",
-    "games.adx.segments": "games.adx.market.segments",
-    "games.adx.simulate_day": "games.adx.market.simulate_day",
+    "games.adx.bids": "games.adx.engine.bids",
+    "games.adx.campaigns": "games.adx.engine.campaigns",
+    "games.adx.reports": "games.adx.engine.reports",
+    "games.adx.segments": "games.adx.engine.segments",
+    "games.adx.simulate_day": "games.adx.engine.simulate_day",
+    "games.adx.market.auction": "games.adx.engine.auction",
+    "games.adx.market.bids": "games.adx.engine.bids",
+    "games.adx.market.campaigns": "games.adx.engine.campaigns",
+    "games.adx.market.outcomes": "games.adx.engine.outcomes",
+    "games.adx.market.reports": "games.adx.engine.reports",
+    "games.adx.market.segments": "games.adx.engine.segments",
+    "games.adx.market.simulate_day": "games.adx.engine.simulate_day",
     "games.adx.n_day_agent": "games.adx.n_day.agent",
     "games.adx.n_day_game": "games.adx.n_day.game",
     "games.adx.short_agents": "games.adx.short.agents",

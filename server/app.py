@@ -10,13 +10,13 @@ from fastapi import Depends, FastAPI, Request, Response
 
 from agent_sdk.core.errors import UsageError
 from server.api import entrant, errors, live, openapi, public
-from server.api.access import current_client, is_staff
+from server.api.auth import current_client, is_staff
 from server.api.staff import competitions
 from server.arena import Arena
-from server.failures import HANDLED, failure_of
-from server.front.bodies import BodyLimit
-from server.front.connections import guarded_protocol, raise_descriptor_limit
-from server.hiding import hiding_staff_only
+from server.http.failures import HANDLED, failure_of
+from server.http.visibility import visibility_guard
+from server.middleware.bodies import BodyLimit
+from server.middleware.connections import guarded_protocol, raise_descriptor_limit
 
 _QUEUE = 2048
 _BACKLOG = 64
@@ -32,16 +32,16 @@ async def _failed(request: Request, error: Exception) -> Response:
     return errors.error_response(failure_of(error))
 
 
-def _add_routes(app: FastAPI, *modules: ModuleType, hiding: bool = False) -> None:
-    guards = [Depends(current_client), *([hiding_staff_only(is_staff)] if hiding else [])]
+def _add_routes(app: FastAPI, *modules: ModuleType, guarded: bool = False) -> None:
+    guards = [Depends(current_client), *([visibility_guard(is_staff)] if guarded else [])]
     for module in modules:
         app.include_router(module.router, prefix="/api/v1", responses=errors.RESPONSES, dependencies=guards)
 
 
 def _add_the_course(app: FastAPI) -> None:
     """All that live play can do without. It is imported late, so that `arena test` and `arena demo` start sooner."""
-    from server.api import computers, invitations, materials, practices, submissions
-    from server.api.staff import baselines, ending, grades, operations, people
+    from server.api import device_tokens, invitations, materials, practices, submissions
+    from server.api.staff import baselines, deletion, grades, operations, people
     from server.web.errors import error_page, is_for_programs
     from server.web.site import add_pages
 
@@ -49,8 +49,8 @@ def _add_the_course(app: FastAPI) -> None:
         failure = failure_of(error)
         return errors.error_response(failure) if is_for_programs(request) else await error_page(request, error, failure)
 
-    _add_routes(app, materials, submissions, practices, invitations, computers, hiding=True)
-    _add_routes(app, baselines, grades, people, ending, operations)
+    _add_routes(app, materials, submissions, practices, invitations, device_tokens, guarded=True)
+    _add_routes(app, baselines, grades, people, deletion, operations)
     add_pages(app)
     app.exception_handlers.update(dict.fromkeys(HANDLED, failed))
 
@@ -68,7 +68,7 @@ def create_app(arena: Arena, *, only_live: bool = False) -> FastAPI:
     )
     app.state.arena = arena
     _add_routes(app, live)  # it goes by the caller's own entrants, of which a student has none in a draft
-    _add_routes(app, public, entrant, hiding=True)
+    _add_routes(app, public, entrant, guarded=True)
     _add_routes(app, competitions)
     app.include_router(public.root)
     if not only_live:

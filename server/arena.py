@@ -14,17 +14,17 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import one_line
 from server.config import Config
 from server.course import competitions
-from server.course.access.link_requests import LinkRequests
-from server.course.access.mail_queue import MailQueue
-from server.course.access.sign_ins import SignIns, drop_expired
-from server.course.access.throttle import Throttle
-from server.course.access.tokens import Caller, mark_used
+from server.course.auth.link_requests import LinkRequests
+from server.course.auth.mail_queue import MailQueue
+from server.course.auth.sign_ins import SignIns, drop_expired
+from server.course.auth.throttle import Throttle
+from server.course.auth.tokens import Caller, mark_used
+from server.course.competition_steps import ChangeCompetition, CreateCompetition
 from server.course.errors import Refusal, Unavailable
-from server.course.setting_up import ChangeCompetition, CreateCompetition
 from server.course.steps import Done, Step
 from server.course.uploads import baselines, practices, submissions
 from server.course.uploads.archives import Upload
-from server.grades.carrying_out import carry_out
+from server.grades.step_effects import carry_out
 from server.play.live.lobby import Lobby
 from server.play.live.run import LiveRun, connected_field, skip_if_deserted
 from server.play.pools.cluster.security import Endpoint
@@ -41,9 +41,9 @@ from server.results.practices import practice_detail
 from server.sandbox.errors import PlatformError
 from server.sandbox.probe import child_problem
 from server.sandbox.support import sandbox_problem
+from server.schedule.disk_space import LOW_DISK, lack_of_room
 from server.schedule.leases import Lease, Leases
 from server.schedule.periodic import PeriodicTask
-from server.schedule.room import LOW_DISK, lack_of_room
 from server.schedule.scheduler import Driver, Scheduler
 from server.store.database import Database
 from server.store.models import Submission, now

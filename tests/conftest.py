@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import pytest
 
 from agent_sdk.games import registry
-from server.cli.table import importing
+from server.cli.lazy_group import importing
 from server.sandbox.support import sandbox_problem
 from tests.support.commands import forking
 from tests.support.postgres import postgres_server

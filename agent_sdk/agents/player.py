@@ -9,9 +9,9 @@ from agent_sdk.agents.faults import BrokenAgent, Fault, fault_from, placed
 from agent_sdk.agents.inspection import class_problem, method_line
 from agent_sdk.agents.loader import Scope, ScopedFactory
 from agent_sdk.core.agent import Agent, AgentFactory, GameAgent
-from agent_sdk.core.blame import FAILURES, game_code
 from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.game import Game
+from agent_sdk.core.game_errors import FAILURES, game_code
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.protocol.actions import ActionChecker
 from agent_sdk.core.seat import AgentSeat

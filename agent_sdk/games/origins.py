@@ -10,9 +10,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
-from agent_sdk.core.blame import FAILURES, module_error
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
+from agent_sdk.core.game_errors import FAILURES, module_error
 
 
 @dataclass(frozen=True)

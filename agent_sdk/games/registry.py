@@ -12,10 +12,10 @@ from types import ModuleType
 from typing import Any, get_args
 
 from agent_sdk.core.agent import Agent, GameAgent
-from agent_sdk.core.blame import FAILURES, game_code, game_error, module_error
 from agent_sdk.core.documents.files import read_text
 from agent_sdk.core.errors import ArenaError, GameError, UnknownGame, UsageError, suggestion
 from agent_sdk.core.game import Game, GameSpec
+from agent_sdk.core.game_errors import FAILURES, game_code, game_error, module_error
 from agent_sdk.core.plain import Plain, adapter
 from agent_sdk.core.protocol.actions import require_static
 from agent_sdk.core.protocol.rules import Format

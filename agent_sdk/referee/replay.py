@@ -16,7 +16,7 @@ from agent_sdk.agents.faults import Fault, placed
 from agent_sdk.agents.player import Move, Player
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.documents.files import read_text
-from agent_sdk.core.documents.shown import is_shown
+from agent_sdk.core.documents.seat_history import is_shown
 from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.errors import GameError, InvalidAction, UnknownGame, UsageError, describe_invalid
 from agent_sdk.core.game import Game

@@ -8,10 +8,10 @@ from typing import Any
 
 from agent_sdk.agents.faults import Fault, placed
 from agent_sdk.agents.player import Move, refused
-from agent_sdk.core.blame import FAILURES, game_error
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.errors import GameError
 from agent_sdk.core.game import Game
+from agent_sdk.core.game_errors import FAILURES, game_error
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.protocol.actions import ActionChecker
 from agent_sdk.core.seeding import Seed

@@ -12,9 +12,9 @@ from agent_sdk.agents.naming import agent_name, names_itself
 from agent_sdk.agents.player import Player
 from agent_sdk.agents.tuning import Tuned
 from agent_sdk.core.agent import Agent, AgentFactory
-from agent_sdk.core.blame import FAILURES
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
+from agent_sdk.core.game_errors import FAILURES
 from agent_sdk.core.text import one_line, show
 from agent_sdk.referee.table import Table
 
@@ -29,7 +29,7 @@ class Contender:
 
 
 @dataclass(frozen=True)
-class Faulting:
+class BrokenFactory:
     """A factory for a seat whose fault is known before the game starts."""
 
     fault: Fault

@@ -29,7 +29,7 @@ from agent_sdk.games.registry import open_origin, outside_origin
 from agent_sdk.referee.record import Record
 from agent_sdk.referee.turns import TimeLimits, play_local
 from agent_sdk.tournament.dealing import Fixture, Plan
-from agent_sdk.tournament.field import Contender, Faulting, reuses_an_agent, specimen_of
+from agent_sdk.tournament.field import BrokenFactory, Contender, reuses_an_agent, specimen_of
 from agent_sdk.tournament.side_effects import NeedsOneProcess, SideEffects, is_debugged
 from agent_sdk.tournament.standings import Identity
 
@@ -109,7 +109,7 @@ class LocalRun:
     def _play(self, fixture: Fixture) -> Record:
         seated = self._seated(fixture)
         factories = [
-            Faulting(FORFEIT) if position in self._timed_out else each.factory
+            BrokenFactory(FORFEIT) if position in self._timed_out else each.factory
             for position, each in zip(fixture.positions, seated, strict=True)
         ]
         seed_globals(f"{fixture.run_seed} {fixture.number}")

@@ -6,11 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.documents.story import ScoreSection, as_html
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
+from agent_sdk.core.game_errors import game_code
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.dealing import Fixture, Plan
 from agent_sdk.tournament.local_run import entrant_id

@@ -18,15 +18,15 @@ from sqlalchemy import insert, select
 
 from agent_sdk.games.registry import named_game
 from agent_sdk.tournament.standings import Identity, Tally
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.calendar.extensions import Extend
+from server.course.competition_steps import create_competition
 from server.course.roster.changes import ChangePerson, new_person
-from server.course.setting_up import create_competition
 from server.course.uploads.archives import Upload
 from server.course.uploads.baselines import add_baseline
-from server.grades.carrying_out import carry_out, preview_of
 from server.grades.releases import ReleaseGrades
-from server.grades.showing import draft_grades
+from server.grades.reports import draft_grades
+from server.grades.step_effects import carry_out, preview_of
 from server.play.publishing import publish
 from server.play.recorder import RunRecorder
 from server.play.uploads.field import submitted_field

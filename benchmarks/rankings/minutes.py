@@ -16,14 +16,14 @@ from agent_sdk.agents.player import Player
 from agent_sdk.agents.samples import house_bots
 from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
-from server.course.access.tokens import Caller
-from server.course.setting_up import create_competition
-from server.grades.carrying_out import carry_out
+from server.course.auth.tokens import Caller
+from server.course.competition_steps import create_competition
+from server.grades.step_effects import carry_out
 from server.play.recorder import RunRecorder
 from server.schedule.leases import Leases
 from server.schedule.starting import StartRun
 from server.store.database import Database
-from server.store.models import Place
+from server.store.models import Participant
 from server.store.played import PlayedGame
 from server.wire.competitions import NewCompetition
 from server.wire.runs import RunRequest
@@ -35,7 +35,7 @@ STAFF = Caller("admin", staff=True)
 
 
 def field(session, run):
-    return [Place(key=str(at), name=bot.name, bot=True) for at, bot in enumerate(BOTS)]
+    return [Participant(key=str(at), name=bot.name, bot=True) for at, bot in enumerate(BOTS)]
 
 
 def play(recorder, fixture):

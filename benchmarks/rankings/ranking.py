@@ -26,14 +26,14 @@ from agent_sdk.tournament.local_run import LocalRun
 from agent_sdk.tournament.standings import Identity, Tally
 from benchmarks.rankings.fairness import BIDDERS, Tuned, verdict
 from sample_agents import RandomBidder
-from server.course.access.tokens import Caller
-from server.course.setting_up import create_competition
+from server.course.auth.tokens import Caller
+from server.course.competition_steps import create_competition
 from server.play.publishing import publish
 from server.results.overall import add_games, pooled_standings
 from server.results.pooling import PooledScores
 from server.schedule.queue import queue_run
 from server.store.database import Database
-from server.store.models import Archive, Entrant, OverallTable, Place, Submission
+from server.store.models import Archive, Entrant, OverallTable, Participant, Submission
 from server.wire.competitions import NewCompetition
 from server.wire.runs import RunRequest
 
@@ -107,7 +107,7 @@ def overall_after(game, hours):
                         session.add(versions[main])
                     session.flush()
                     who = {"key": str(at), "name": "", "bot": False, "submission_id": versions[main].id}
-                    session.add(Place(run_id=run.id, position=at, **who))
+                    session.add(Participant(run_id=run.id, position=at, **who))
                 publish(session, run.id, game, tally)
                 table = session.get(OverallTable, competition.id)
                 for batch in batches:

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Query, Response
 
 from agent_sdk.client.wire import API_VERSION
 from agent_sdk.referee.record import Record, SeatView
-from server.admission import open_to_tas
-from server.api.access import Anyone, TheArena
-from server.ids import MAX_ID, Id
+from server.api.auth import Anyone, TheArena
+from server.http.ids import MAX_ID, Id
+from server.http.permissions import open_to_tas
 from server.results import games
 from server.upkeep.libraries import installed_libraries
 from server.wire.people import Me

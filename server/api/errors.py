@@ -6,7 +6,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from agent_sdk.core.text import printable
-from server.failures import Failure
+from server.http.failures import Failure
 from server.wire.steps import Preview
 
 

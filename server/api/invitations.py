@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Request
 
-from server.admission import client_address
-from server.api.access import StaffSteps, TheArena
-from server.course.access import invitations
-from server.course.access.reissuing import ReissueTokens
-from server.wire.access import Invited, InviteRequest, Letters, LinkAsked, LinkRequest, Reissued
+from server.api.auth import StaffSteps, TheArena
+from server.course.auth import invitations
+from server.course.auth.reissuing import ReissueTokens
+from server.http.permissions import client_address
+from server.wire.auth import Invited, InviteRequest, Letters, LinkAsked, LinkRequest, Reissued
 
 router = APIRouter()
 

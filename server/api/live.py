@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.client.wire import Connection, Exchange, Join, News
 from agent_sdk.core.text import one_line
-from server.api.access import EntrantId, TheArena, arena_of
+from server.api.auth import EntrantId, TheArena, arena_of
 from server.course.competitions import competition_info, get_competition, require_open
 from server.course.errors import Unavailable
 from server.wire.competitions import CompetitionInfo

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Response
 
-from server.admission import open_to_tas
-from server.api.access import Anyone, StaffSteps, TheArena
+from server.api.auth import Anyone, StaffSteps, TheArena
 from server.course.materials.attaching import AttachMaterials
 from server.course.materials.handing_out import game_file, materials_of
+from server.http.permissions import open_to_tas
 from server.wire.materials import Materials, MaterialsChange
 
 router = APIRouter(prefix="/competitions/{name}/materials")

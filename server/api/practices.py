@@ -6,11 +6,11 @@ from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 
 from agent_sdk.referee.record import SeatView
-from server.admission import open_to_tas
-from server.api.access import ActingFor, Anyone, TheArena, Whose
+from server.api.auth import ActingFor, Anyone, TheArena, Whose
 from server.api.submissions import ZIP, ZIP_BODY, Main
 from server.course.uploads.practices import practice_code
-from server.ids import Id
+from server.http.ids import Id
+from server.http.permissions import open_to_tas
 from server.results import practices
 from server.wire.practice import MAX_PRACTICE_GAMES, PracticeDetail, PracticeList
 from server.wire.submissions import SubmissionInfo

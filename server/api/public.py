@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from server.api.access import CallerIfAny, IsStaff, TheArena, arena_of
+from server.api.auth import CallerIfAny, IsStaff, TheArena, arena_of
 from server.course import competitions
 from server.course.competitions import competition_info
-from server.ids import MAX_ID, Id, OptionalId
+from server.http.ids import MAX_ID, Id, OptionalId
 from server.results import leaderboard
 from server.results.history import agent_record
 from server.upkeep.health import check_health

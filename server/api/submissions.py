@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from server.admission import open_to_tas
-from server.api.access import ActingFor, Anyone, TheArena, Whose
+from server.api.auth import ActingFor, Anyone, TheArena, Whose
 from server.course.uploads import submissions
-from server.grades.showing import status_for
-from server.ids import Id
+from server.grades.reports import status_for
+from server.http.ids import Id
+from server.http.permissions import open_to_tas
 from server.wire.submissions import Status, SubmissionInfo
 
 router = APIRouter(prefix="/competitions/{name}", tags=["entrants"])

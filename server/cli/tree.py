@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from server.cli.table import Command, LazyGroup
+from server.cli.lazy_group import Command, LazyGroup
 
 COMMANDS = {
     "demo": Command(

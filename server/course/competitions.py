@@ -9,10 +9,10 @@ from cachetools import LRUCache, cached
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import ArenaError, UsageError, about, suggestion
 from agent_sdk.core.game import Game
+from agent_sdk.core.game_errors import game_code
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.protocol.rules import Format
 from agent_sdk.core.text import show

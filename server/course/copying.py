@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.game import Game
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import game_of, get_competition
 from server.course.roster.lineup import Lineup
 from server.course.uploads.archives import Upload

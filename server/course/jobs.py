@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.errors import NotFound
 from server.store.database import Database
 from server.store.models import ACTIVE, Job

@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session, selectinload
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import show
-from server.course.access.invitations import address_of
-from server.course.access.tokens import ADMIN, issue_token
+from server.course.auth.invitations import address_of
+from server.course.auth.tokens import ADMIN, issue_token
 from server.store.models import Person
 from server.wire.people import Issued, PersonInfo
 

@@ -7,7 +7,7 @@ from typing import ClassVar, Generic, TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.errors import Refusal
 from server.store.database import Database
 from server.store.models import Competition

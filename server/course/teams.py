@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import suggestion
 from agent_sdk.core.text import printable, show
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.errors import NotFound, Refusal
-from server.store.models import Competition, Entrant, Membership, Person, Place, Run, Submission
+from server.store.models import Competition, Entrant, Membership, Participant, Person, Run, Submission
 from server.wire.people import Orphan
 
 
@@ -101,7 +101,9 @@ def orphans(session: Session) -> list[Orphan]:
     for entrant, versions in session.execute(
         sent.where(~Entrant.baseline, ~Entrant.staff, Entrant.id.not_in(select(Membership.entrant_id)))
     ):
-        played = select(Place.logins).join(Run).where(Place.entrant_id == entrant.id).order_by(Run.id.desc())
+        played = (
+            select(Participant.logins).join(Run).where(Participant.entrant_id == entrant.id).order_by(Run.id.desc())
+        )
         logins = [entrant.owner.login] if entrant.owner else session.scalar(played.limit(1)) or []
         competition = session.get_one(Competition, entrant.competition_id).name
         found.append(

@@ -15,7 +15,7 @@ from server.course.uploads.baselines import accepted_baselines
 from server.course.uploads.versions import graded_versions
 from server.grades.copies import find_copies
 from server.grades.samples import sample_classes
-from server.results.leaderboard import chosen_run, ranked_places
+from server.results.leaderboard import chosen_run, ranked_participants
 from server.sandbox.archive import unpack
 from server.store.models import Archive, Submission
 from server.wire.grades import CodeFolder, CodeListing
@@ -37,9 +37,9 @@ def _folders(session: Session, name: str, run_id: int | None) -> list[tuple[Code
         ]
     else:
         owned = [
-            (place.logins, session.get_one(Submission, place.submission_id))
-            for place in ranked_places(session, chosen_run(session, competition, run_id))
-            if place.submission_id and place.logins and not place.baseline
+            (participant.logins, session.get_one(Submission, participant.submission_id))
+            for participant in ranked_participants(session, chosen_run(session, competition, run_id))
+            if participant.submission_id and participant.logins and not participant.baseline
         ]
     if not owned:
         raise Refusal(

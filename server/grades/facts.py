@@ -14,7 +14,7 @@ from server.course.calendar.deadlines import Lateness
 from server.course.uploads.versions import select_graded
 from server.grades.draft import GivenMark, GradedRun, Marks, Sheet, Student, Version, draft
 from server.results.baselines import results_in
-from server.store.models import Competition, Mark, Membership, Person, Place, Run, Submission
+from server.store.models import Competition, Mark, Membership, Participant, Person, Run, Submission
 from server.store.queries import graded_run, original_run
 from server.wire.rubric import Result, Rubric
 from server.wire.windows import Window
@@ -48,7 +48,11 @@ def _placed(session: Session, run: Run | None) -> Mapping[str, _Place]:
     if run is None:
         return {}
     sent = Submission.submitted_at, Submission.missed_deadline, *_VERSION
-    field = select(Place.key, Place.entrant_id, Place.logins, *sent).outerjoin(Submission).where(Place.run_id == run.id)
+    field = (
+        select(Participant.key, Participant.entrant_id, Participant.logins, *sent)
+        .outerjoin(Submission)
+        .where(Participant.run_id == run.id)
+    )
     return {
         login: _Place(key, entrant_id, logins, Version(version_id, number, digest) if at else None, at, missed)
         for key, entrant_id, logins, at, missed, version_id, number, digest in session.execute(field).all()
@@ -95,14 +99,14 @@ class Facts:
                 teams[people[login].entrant_id].append(login)
 
         def student(login: str) -> Student:
-            person, place = people[login], placed.get(login)
-            team = [each for each in place.logins if each in people] if place else teams[person.entrant_id]
-            entrant_id = (place and place.entrant_id) or person.entrant_id
+            person, participant = people[login], placed.get(login)
+            team = [each for each in participant.logins if each in people] if participant else teams[person.entrant_id]
+            entrant_id = (participant and participant.entrant_id) or person.entrant_id
             late = Lateness()
-            if place and place.sent and place.missed_deadline:
+            if participant and participant.sent and participant.missed_deadline:
                 # A teammate's extension counts though they have since moved, or were withdrawn before the run.
                 window = Window.of(competition, [*extensions[entrant_id], *(people[each].extension for each in team)])
-                late = Lateness.of(place.sent, place.missed_deadline, window, competition.timezone)
+                late = Lateness.of(participant.sent, participant.missed_deadline, window, competition.timezone)
             return Student(person.id, login, person.real_name, team, graded.get(entrant_id), late)
 
         students = [student(login) for login in people if login in placed or not people[login].withdrawn]
@@ -112,8 +116,8 @@ class Facts:
             read = GradedRun(
                 run.id,
                 final=run.final or original.final,
-                results={login: results[place.key] for login, place in placed.items()},
-                versions={login: place.version for login, place in placed.items() if place.version},
+                results={login: results[participant.key] for login, participant in placed.items()},
+                versions={login: participant.version for login, participant in placed.items() if participant.version},
                 left_out=frozenset(login for key in original.left_out for login in teams.get(key, ())),
             )
         return cls(read, rubric_of(competition), students, _marks(session, competition))

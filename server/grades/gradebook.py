@@ -12,7 +12,7 @@ from server.course.errors import Refusal
 from server.course.teams import members
 from server.grades.facts import Facts
 from server.results.baselines import against_baselines, results_in
-from server.results.leaderboard import chosen_run, ranked_places, standings_of
+from server.results.leaderboard import chosen_run, ranked_participants, standings_of
 from server.store.models import Competition, Entrant, Person, Run, Submission
 from server.store.queries import graded_run
 from server.wire.grades import AGAINST, Grade, Gradebook, against_column
@@ -45,19 +45,19 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
         entrant.id: entrant.team
         for entrant in session.scalars(select(Entrant).where(Entrant.competition_id == competition.id))
     }
-    places, facts = ranked_places(session, run), Facts.read(session, competition, run)
+    participants, facts = ranked_participants(session, run), Facts.read(session, competition, run)
     fared, lateness = results_in(session, run), {each.login: each.lateness for each in facts.students}
     results: dict[str, dict[str, Any]] = {}
-    for place in places:
-        if place.entrant_id is not None and not place.baseline:
-            result = {column: getattr(rows[place.key], column) for column in _FIGURES}
-            result |= {"agent": place.name, "team": teams[place.entrant_id]}
-            for each in against_baselines(fared[place.key]):
+    for participant in participants:
+        if participant.entrant_id is not None and not participant.baseline:
+            result = {column: getattr(rows[participant.key], column) for column in _FIGURES}
+            result |= {"agent": participant.name, "team": teams[participant.entrant_id]}
+            for each in against_baselines(fared[participant.key]):
                 result |= {against_column(each.baseline, part): getattr(each, part) for part in AGAINST}
-            sent = session.get(Submission, place.submission_id) if place.submission_id else None
-            for login in place.logins:
+            sent = session.get(Submission, participant.submission_id) if participant.submission_id else None
+            for login in participant.logins:
                 results[login] = result | (_version(competition, sent, lateness[login]) if sent else {})
-    played = {place.entrant_id for place in places}
+    played = {participant.entrant_id for participant in participants}
     for entrant_id, students in members(session, competition.id).items():
         for person in students:
             # Someone who joined a team after it played in this run has no part in its grade.
@@ -66,7 +66,7 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
         person.login: {"name": person.real_name, "email": person.email, "section": person.section}
         for person in session.scalars(select(Person))
     }
-    baselines = sorted(place.name for place in places if place.baseline)
+    baselines = sorted(participant.name for participant in participants if participant.baseline)
     empty = {against_column(baseline, part): None for baseline in baselines for part in AGAINST}
     grades = [
         Grade(login=login, run=run.id, **empty | about.get(login, {}) | result) for login, result in results.items()

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.text import one_line, show
-from server.course.tables import find_table, heading
+from server.course.spreadsheets import find_table, heading
 from server.wire.steps import by_command
 
 _KEYS = ("sis login id", "username", "email address", "email", "sis user id", "id number", "orgdefinedid")

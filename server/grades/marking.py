@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError, about, suggestion
 from agent_sdk.core.text import count, one_line, show
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.errors import Checks, NotFound, Refusal
 from server.course.steps import CompetitionStep

@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.calendar.deadlines import windows_of
 from server.course.calendar.finals import owed_final
 from server.course.competitions import get_competition
@@ -19,7 +19,7 @@ from server.grades.facts import Facts
 from server.grades.marking import on_sheet, require_rubric
 from server.store.models import Competition, Person, ReleasedRow, now
 from server.wire.grading import Assessment, Released, ReleasedGrade
-from server.wire.steps import Preview, Touch, by_command
+from server.wire.steps import Effect, Preview, by_command
 from server.wire.times import time_in
 from server.wire.windows import Window
 
@@ -80,10 +80,10 @@ class _Plan:
             and change_from(self.released.get(each.login), self.grades[each.login])
         ]
 
-    def touch(self, student: Student, name: str) -> Touch:
+    def touch(self, student: Student, name: str) -> Effect:
         old, new = self.released.get(student.login), self.grades[student.login]
         how = change_from(old, new) if old else f"gets {new.assessment.points:g} of {new.out_of:g}"
-        return Touch(logins=[student.login], competition=name, how=how)
+        return Effect(logins=[student.login], competition=name, how=how)
 
     def note_on(self, student: Student) -> str:
         stays = " Their released grade stays." if student.login in self.released else ""

@@ -7,12 +7,12 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.game import Game
 from agent_sdk.tournament.standings import Tally
-from server.course.access.tokens import CALENDAR
+from server.course.auth.tokens import CALENDAR
 from server.course.calendar.finals import active_finals
 from server.grades.releases import release_if_automatic
 from server.results.overall import pool_run
 from server.schedule.control import move_mark
-from server.store.models import Place, Run
+from server.store.models import Participant, Run
 from server.store.queries import frozen_run
 
 _COLUMNS = ("rank", "mean", "lead", "margin", "games", "faults", "too_close", "rank_low", "rank_high")
@@ -32,13 +32,15 @@ def _grade_by(session: Session, final: Run) -> None:
 def publish(session: Session, run_id: int, game: Game, tally: Tally) -> None:
     """Call it in the transaction that marks the run as finished. Pruning keeps everything that it writes."""
     run, rows = session.get_one(Run, run_id, populate_existing=True), {row.id: asdict(row) for row in tally.standings()}
-    places = session.scalars(select(Place).where(Place.run_id == run_id).order_by(Place.position)).all()
+    participants = session.scalars(
+        select(Participant).where(Participant.run_id == run_id).order_by(Participant.position)
+    ).all()
     leads, games = tally.leads_by_deal()
     run.deal_games = games.tolist()
-    for place in places:
+    for participant in participants:
         for column in _COLUMNS:
-            setattr(place, column, rows[place.key][column])
-        place.deal_leads = leads[:, place.position].astype("<f8").tobytes()
+            setattr(participant, column, rows[participant.key][column])
+        participant.deal_leads = leads[:, participant.position].astype("<f8").tobytes()
     if run.competition.entry == "upload" and not (run.aside or run.unranked):
         pool_run(session, run, game, tally)
     if run.final and not run.unranked:

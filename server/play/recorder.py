@@ -18,17 +18,17 @@ from agent_sdk.tournament.standings import Identity, Tally
 from server.course.competitions import game_of, get_competition
 from server.course.errors import Refusal
 from server.course.teams import members
-from server.play.keeping import feedback_kept, store_packed, store_whole
 from server.play.publishing import publish
+from server.play.retention import feedback_kept, store_packed, store_whole
 from server.play.retries import retrying
 from server.sandbox.errors import PlatformError
 from server.schedule.budget import Budget, Stopwatch
 from server.schedule.leases import Lease
 from server.schedule.rerun import is_outdated, lags_behind
 from server.store.database import Database
-from server.store.models import Place, Run, now
+from server.store.models import Participant, Run, now
 from server.store.played import PlayedGame, SeatScore
-from server.store.queries import places_of
+from server.store.queries import participants_of
 from server.store.scores import stored_seats, whole_games
 from server.wire.competitions import Limits
 from server.wire.runs import Usage
@@ -42,7 +42,7 @@ _FEW_FORFEITS = 2
 class RunRecorder:
     """Stores one run, while this server has its lease. It fixes the field, unless an earlier server already did."""
 
-    def __init__(self, database: Database, lease: Lease, gather: Callable[[Session, Run], list[Place]]) -> None:
+    def __init__(self, database: Database, lease: Lease, gather: Callable[[Session, Run], list[Participant]]) -> None:
         self.database = database
         self.lease = lease
         with database.read() as session:
@@ -55,10 +55,14 @@ class RunRecorder:
         with database.write() as session:
             get_competition(session, self._competition, lock=True)  # so that nobody moves while the field is gathered
             run = session.get_one(Run, lease.run_id)
-            self.field = places_of(session, run.id)
+            self.field = participants_of(session, run.id)
             if not self.field:
                 self.field = self._fill(session, run, gather(session, run))
-                if run.final and not run.competition.draft and not any(place.logins for place in self.field):
+                if (
+                    run.final
+                    and not run.competition.draft
+                    and not any(participant.logins for participant in self.field)
+                ):
                     raise Refusal("no student was in the field when the final began, so it would give blank grades")
                 run.aside = is_outdated(session, run) or lags_behind(session, run, self.field)
                 session.add_all(self.field)
@@ -81,25 +85,25 @@ class RunRecorder:
         self._batch: list[PlayedGame] = []
         self._stored_at = self._usage_stored_at = time.monotonic()
 
-    def _fill(self, session: Session, run: Run, entrants: list[Place]) -> list[Place]:
+    def _fill(self, session: Session, run: Run, entrants: list[Participant]) -> list[Participant]:
         seen: Counter[str] = Counter()
         field = list(entrants)
         for bot in house_bots(self.game, self.game.players - len(entrants)):
             seen[bot.name] += 1
-            field.append(Place(key=derive("bot", bot.name, seen[bot.name])[:12], name=bot.name, bot=True))
+            field.append(Participant(key=derive("bot", bot.name, seen[bot.name])[:12], name=bot.name, bot=True))
         peopled = members(session, run.competition_id)
-        for position, place in enumerate(field):
-            place.run_id, place.position = run.id, position
-            if place.logins is None:  # a rerun brings its own
-                place.logins = [person.login for person in peopled.get(place.entrant_id or 0, ())]
+        for position, participant in enumerate(field):
+            participant.run_id, participant.position = run.id, position
+            if participant.logins is None:  # a rerun brings its own
+                participant.logins = [person.login for person in peopled.get(participant.entrant_id or 0, ())]
         return field
 
     def house_bot(self, position: int) -> type[Agent] | None:
         """The bot at a position, ranked or spare; None where an entrant is."""
         if position >= len(self.field):
             return self._spares[position - len(self.field)]
-        place = self.field[position]
-        return sample_for(place.name, self.game.terms) if place.entrant_id is None else None
+        participant = self.field[position]
+        return sample_for(participant.name, self.game.terms) if participant.entrant_id is None else None
 
     def names(self, fixture: Fixture) -> list[str]:
         size = len(self.field)
@@ -176,7 +180,11 @@ class RunRecorder:
 
     def fail_if_most_forfeit(self, positions: Set[int], how: str) -> None:
         """Fail the run if most entrants forfeit. That is unlikely to be their own fault, so it must not grade them."""
-        entrants = {place.position for place in self.field if place.entrant_id is not None and not place.baseline}
+        entrants = {
+            participant.position
+            for participant in self.field
+            if participant.entrant_id is not None and not participant.baseline
+        }
         forfeits = len(entrants & positions)
         if forfeits > max(_FEW_FORFEITS, len(entrants) / 2):
             self.store()
@@ -190,7 +198,13 @@ class RunRecorder:
         self.store()
         if self._budget:
             self.plan = self._budget.plan_of(self._stored // self._budget.deal)
-        tally = Tally(self.plan, [Identity(place.key, place.name, place.bot, place.baseline) for place in self.field])
+        tally = Tally(
+            self.plan,
+            [
+                Identity(participant.key, participant.name, participant.bot, participant.baseline)
+                for participant in self.field
+            ],
+        )
         for start in range(0, len(self.plan), 1000):
             for seats in self.stored(start, start + 1000).values():
                 positions, scores, faults, _ = zip(*seats, strict=True)

@@ -12,7 +12,7 @@ from agent_sdk.tournament.standings import Standing
 from server.results.leaderboard import standings_of
 from server.results.overall import pooled_field
 from server.results.pooling import PooledScores
-from server.store.models import OverallTable, Place, Run
+from server.store.models import OverallTable, Participant, Run
 from server.wire.rubric import Gap, Result
 from server.wire.runs import AgainstBaseline
 
@@ -49,8 +49,12 @@ def _results(field: Sequence[Standing], spread: Spread | None) -> dict[str, Resu
 def results_in(session: Session, run: Run) -> dict[str, Result]:
     """Of a finished run, by each entrant's id in the standings."""
     rows = {row.id: row for row in standings_of(session, run)}
-    places = select(Place.key, Place.deal_leads).where(Place.run_id == run.id).order_by(Place.position)
-    leads = {key: np.frombuffer(packed or b"", "<f8") for key, packed in session.execute(places)}
+    participants = (
+        select(Participant.key, Participant.deal_leads)
+        .where(Participant.run_id == run.id)
+        .order_by(Participant.position)
+    )
+    leads = {key: np.frombuffer(packed or b"", "<f8") for key, packed in session.execute(participants)}
     compared = any(row.baseline for row in rows.values())
     spread = spread_of(np.column_stack(list(leads.values())), np.array(run.deal_games, float)) if compared else None
     return _results([rows[key] for key in leads], spread)

@@ -9,22 +9,26 @@ from server.course.calendar.deadlines import extension_of, late_warning
 from server.course.competitions import competition_info, get_competition
 from server.course.uploads.submissions import list_versions
 from server.results.baselines import against_baselines, overall_results, results_in
-from server.results.leaderboard import get_run, leaderboard, place_played
+from server.results.leaderboard import get_run, leaderboard, participant_played_as
 from server.results.usage import usage_of
-from server.store.models import Entrant, Feedback, OverallTable, Place, Submission
+from server.store.models import Entrant, Feedback, OverallTable, Participant, Submission
 from server.wire.submissions import GameFeedback, Status
 
 
-def feedback_of(session: Session, place: Place | None) -> list[GameFeedback]:
-    if place is None:
+def feedback_of(session: Session, participant: Participant | None) -> list[GameFeedback]:
+    if participant is None:
         return []
-    query = select(Feedback).where(Feedback.run_id == place.run_id, Feedback.position == place.position)
+    query = select(Feedback).where(Feedback.run_id == participant.run_id, Feedback.position == participant.position)
     rows = session.scalars(query.order_by(Feedback.fault.is_(None), Feedback.game_id))
     return [GameFeedback(game=row.game_id, seat=row.seat, fault=row.fault, output=row.output) for row in rows]
 
 
-def version_at(session: Session, place: Place | None) -> int | None:
-    return session.get_one(Submission, place.submission_id).version if place and place.submission_id else None
+def version_at(session: Session, participant: Participant | None) -> int | None:
+    return (
+        session.get_one(Submission, participant.submission_id).version
+        if participant and participant.submission_id
+        else None
+    )
 
 
 def entrant_status(session: Session, name: str, entrant_id: int, login: str | None) -> Status:
@@ -32,8 +36,8 @@ def entrant_status(session: Session, name: str, entrant_id: int, login: str | No
     competition, key = get_competition(session, name), session.get_one(Entrant, entrant_id).key
     board = leaderboard(session, name)
     run, standings, overall = board.run, board.standings, board.overall or []
-    place = place_played(session, get_run(session, run.id), entrant_id, login) if run else None
-    standing = next((row for row in standings if place and row.id == place.key), None)
+    participant = participant_played_as(session, get_run(session, run.id), entrant_id, login) if run else None
+    standing = next((row for row in standings if participant and row.id == participant.key), None)
     # The table with more games has the better answer. Choosing by the verdict would give luck two tries.
     pooled = any(standing and row.id == standing.id and row.games > standing.games for row in overall)
     baselines = []
@@ -54,7 +58,7 @@ def entrant_status(session: Session, name: str, entrant_id: int, login: str | No
         standing=standing,
         overall=next((row for row in overall if row.id == key), None),
         overall_entrants=len(overall),
-        version_played=version_at(session, place),
+        version_played=version_at(session, participant),
         baselines=baselines,
         baselines_from="overall" if pooled else "run",
         decimals=max(
@@ -62,6 +66,6 @@ def entrant_status(session: Session, name: str, entrant_id: int, login: str | No
             decimals_of(overall),
             decimals_apart(pair for each in baselines for pair in clear_gap(each.difference, each.margin)),
         ),
-        feedback=feedback_of(session, place),
-        usage=usage_of(get_run(session, place.run_id), place) if place else None,
+        feedback=feedback_of(session, participant),
+        usage=usage_of(get_run(session, participant.run_id), participant) if participant else None,
     )

@@ -9,9 +9,9 @@ from server.course.competitions import get_competition
 from server.course.teams import members
 from server.course.uploads.versions import playing_versions
 from server.results.entry import feedback_of, version_at
-from server.results.leaderboard import chosen_run, ranked_places
+from server.results.leaderboard import chosen_run, ranked_participants
 from server.results.usage import latest_overrun, overran, overrun_of, spenders
-from server.wire.grades import Trouble, Troubles
+from server.wire.grades import FailingAgent, FailureReport
 
 _SPREADS = 5
 
@@ -22,28 +22,32 @@ def _outlier_line(means: Sequence[float]) -> float:
     return min(0.0, middle - _SPREADS * statistics.median(abs(mean - middle) for mean in means))
 
 
-def troubles(session: Session, name: str, run_id: int | None = None) -> Troubles:
+def troubles(session: Session, name: str, run_id: int | None = None) -> FailureReport:
     competition = get_competition(session, name)
     run, entrants = chosen_run(session, competition, run_id), members(session, competition.id)
-    places = ranked_places(session, run)
-    line = _outlier_line([place.mean or 0.0 for place in places] or [0.0])
+    participants = ranked_participants(session, run)
+    line = _outlier_line([participant.mean or 0.0 for participant in participants] or [0.0])
     found = [
-        Trouble(
-            logins=place.logins,
-            agent=place.name,
-            version=version_at(session, place),
-            mean=place.mean,
-            faults=place.faults,
-            forfeited=place.forfeits_from is not None,
-            example=next(iter(feedback_of(session, place)), None),
+        FailingAgent(
+            logins=participant.logins,
+            agent=participant.name,
+            version=version_at(session, participant),
+            mean=participant.mean,
+            faults=participant.faults,
+            forfeited=participant.forfeits_from is not None,
+            example=next(iter(feedback_of(session, participant)), None),
         )
-        for place in places
-        if place.entrant_id is not None and (place.faults or (place.mean or 0.0) < line)
+        for participant in participants
+        if participant.entrant_id is not None and (participant.faults or (participant.mean or 0.0) < line)
     ]
     live = competition.entry == "live"
-    entered = {place.entrant_id for place in places} if live else playing_versions(session, competition.id).keys()
+    entered = (
+        {participant.entrant_id for participant in participants}
+        if live
+        else playing_versions(session, competition.id).keys()
+    )
     late = latest_overrun(session, competition.id) if run_id is None else run if run and overran(session, run) else None
-    return Troubles(
+    return FailureReport(
         usage=spenders(session, run) if run else [],
         overrun=overrun_of(session, late) if late else None,
         run=run.id if run else None,

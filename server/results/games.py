@@ -8,57 +8,62 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.game import GameSpec
 from agent_sdk.referee.record import Record, SeatView, seat_view
 from agent_sdk.tournament.standings import told_apart
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import game_of
 from server.course.errors import Forbidden, NotFound
-from server.results.leaderboard import get_run, place_played, run_info, standings_of
-from server.results.visibility import sees_rivals, view_for
-from server.store.models import Feedback, Place, Run, StoredGame, Submission
+from server.results.anonymity import sees_rivals, view_for
+from server.results.leaderboard import get_run, participant_played_as, run_info, standings_of
+from server.store.models import Feedback, Participant, Run, StoredGame, Submission
 from server.store.played import SeatScore, unpack_record
 from server.wire.runs import GameInfo, RunInfo
 
 _UNTOLD = (None,) * len(SeatScore._fields)
 
 
-def _seat_at(seats: list[Any], place: Place | None) -> int | None:
+def _seat_at(seats: list[Any], participant: Participant | None) -> int | None:
     return next(
-        (index for index, seat in enumerate(seats) if place and SeatScore(*seat).position == place.position), None
+        (
+            index
+            for index, seat in enumerate(seats)
+            if participant and SeatScore(*seat).position == participant.position
+        ),
+        None,
     )
 
 
-def own_place(session: Session, caller: Caller, run: Run) -> Place | None:
+def own_participant(session: Session, caller: Caller, run: Run) -> Participant | None:
     """The place in a run of the entrant that the caller played for then, or else of the one that they are in now."""
     if caller.staff or run.unranked or run.competition.draft:
         return None
     placed = caller.entrants.get(run.competition.name)
-    return place_played(session, run, placed.entrant_id if placed else None, caller.login)
+    return participant_played_as(session, run, placed.entrant_id if placed else None, caller.login)
 
 
 def sees_games_of(session: Session, caller: Caller | None, run: Run, key: str) -> bool:
     """An entrant's games are for itself and staff."""
-    place = own_place(session, caller, run) if caller else None
-    return bool(caller and caller.staff) or (place is not None and place.key == key)
+    participant = own_participant(session, caller, run) if caller else None
+    return bool(caller and caller.staff) or (participant is not None and participant.key == key)
 
 
 def list_games(session: Session, caller: Caller, run_id: int, *, after: int = -1, limit: int = 1000) -> list[GameInfo]:
     """The caller's games of a run by number, or all of them for staff."""
-    place = own_place(session, caller, get_run(session, run_id))
-    return _games(session, caller, run_id, place, after, limit, everyone=caller.staff)
+    participant = own_participant(session, caller, get_run(session, run_id))
+    return _games(session, caller, run_id, participant, after, limit, everyone=caller.staff)
 
 
 def worst_games(session: Session, caller: Caller | None, run_id: int, key: str) -> list[GameInfo] | None:
     """All of an entrant's games that are stored whole, the worst first. None for a caller who may not see them."""
     if not sees_games_of(session, caller, get_run(session, run_id), key):
         return None
-    place = session.scalar(select(Place).where(Place.run_id == run_id, Place.key == key))
-    return sorted(_games(session, caller, run_id, place, -1, None), key=lambda game: game.score)
+    participant = session.scalar(select(Participant).where(Participant.run_id == run_id, Participant.key == key))
+    return sorted(_games(session, caller, run_id, participant, -1, None), key=lambda game: game.score)
 
 
 def _games(
     session: Session,
     caller: Caller | None,
     run_id: int,
-    place: Place | None,
+    participant: Participant | None,
     after: int,
     limit: int | None,
     *,
@@ -70,7 +75,7 @@ def _games(
     games, rivals = [], sees_rivals(caller, get_run(session, run_id).terms["kind"])
     with session.execute(query.order_by(StoredGame.number).execution_options(yield_per=500)) as stored:
         for game in stored:
-            if (seat := _seat_at(game.seats, place)) is not None or everyone:
+            if (seat := _seat_at(game.seats, participant)) is not None or everyone:
                 shown = (each if rivals or at == seat else _UNTOLD for at, each in enumerate(game.seats))
                 _, scores, faults, _ = zip(*shown, strict=True)
                 games.append(GameInfo(id=game.id, number=game.number, seat=seat, scores=scores, faults=faults))
@@ -88,7 +93,7 @@ def seat_to_show(session: Session, caller: Caller, game_id: int, seat: int | Non
         if seat is not None and not 0 <= seat < len(game.seats):
             raise NotFound(f"game {game_id} has the seats 0 to {len(game.seats) - 1}")
         return seat
-    own = _seat_at(game.seats, own_place(session, caller, get_run(session, game.run_id)))
+    own = _seat_at(game.seats, own_participant(session, caller, get_run(session, game.run_id)))
     if own is None or seat not in (None, own):
         raise Forbidden(f"you can see only your own seat, in games that you played; game {game_id} is not one")
     return own
@@ -131,12 +136,15 @@ class GameContext(NamedTuple):
 def game_context(session: Session, game_id: int, view: SeatView) -> GameContext:
     game, feedback = session.get_one(StoredGame, game_id), session.get(Feedback, (game_id, view.seat))
     run = get_run(session, game.run_id)
-    places = [
-        None if score is None else session.get(Place, (run.id, SeatScore(*seat).position))
+    participants = [
+        None if score is None else session.get(Participant, (run.id, SeatScore(*seat).position))
         for seat, score in zip(game.seats, view.scores, strict=True)
     ]
     shown = {row.id: row.name for row in told_apart(standings_of(session, run))}
-    names = [shown.get(place.key, name) if place else name for place, name in zip(places, view.agents, strict=True)]
-    own = places[view.seat]
+    names = [
+        shown.get(participant.key, name) if participant else name
+        for participant, name in zip(participants, view.agents, strict=True)
+    ]
+    own = participants[view.seat]
     version = session.get(Submission, own.submission_id) if own and own.submission_id else None
     return GameContext(run_info(run), own.key if own else None, names, version, feedback.output if feedback else None)

@@ -9,14 +9,14 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.figures.meetings import Meetings
 from agent_sdk.core.text import printable, show
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition, kind_or_default
 from server.course.errors import NotFound
+from server.results.anonymity import sees_rivals
 from server.results.games import sees_games_of
 from server.results.leaderboard import get_run, standings_of
 from server.results.overall import moved
-from server.results.visibility import sees_rivals
-from server.store.models import Place, Run, Submission
+from server.store.models import Participant, Run, Submission
 from server.store.queries import finished_in
 from server.store.scores import stored_seats
 from server.wire.runs import AgentRecord, Opposition, Point
@@ -46,9 +46,12 @@ def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int | No
     recent = _finished(run.competition_id).where(Run.id <= run.id).limit(runs).subquery()
     since = Run.id.between(select(func.min(recent.c.id)).scalar_subquery(), run.id)
     played = (
-        select(Run.id, Place.key, Place.lead, Submission.version).select_from(Place).join(Run).outerjoin(Submission)
+        select(Run.id, Participant.key, Participant.lead, Submission.version)
+        .select_from(Participant)
+        .join(Run)
+        .outerjoin(Submission)
     )
-    rows = session.execute(played.where(finished_in(run.competition_id), since, Place.key.in_(keys)))
+    rows = session.execute(played.where(finished_in(run.competition_id), since, Participant.key.in_(keys)))
     found = {(row.id, row.key): (row.lead, row.version) for row in rows}
     slots = select(Run.id, Run.status, Run.slot, Run.ended_at).where(
         Run.competition_id == run.competition_id, ~Run.unranked, since
@@ -69,8 +72,11 @@ def sees_scores_of(session: Session, caller: Caller | None, run: Run, key: str) 
 def _games(session: Session, caller: Caller | None, run: Run, key: str) -> tuple[list[float], list[Opposition]]:
     if not sees_scores_of(session, caller, run, key):
         return [], []
-    places = {place.position: place for place in session.scalars(select(Place).where(Place.run_id == run.id))}
-    own = next(place.position for place in places.values() if place.key == key)
+    participants = {
+        participant.position: participant
+        for participant in session.scalars(select(Participant).where(Participant.run_id == run.id))
+    }
+    own = next(participant.position for participant in participants.values() if participant.key == key)
     scores, meetings = [], Meetings()
     head_to_head = kind_or_default(run.terms["kind"]).head_to_head and sees_rivals(caller, run.terms["kind"])
     for _, seats in stored_seats(session, run.id, position=own):
@@ -79,8 +85,10 @@ def _games(session: Session, caller: Caller | None, run: Run, key: str) -> tuple
         if head_to_head:
             meetings.add(list(by_position), list(by_position.values()))
     against = [
-        Opposition(id=place.key, name=place.name, games=met.games, mean=met.mean, their_mean=meetings[at, own].mean)
-        for at, place in places.items()
+        Opposition(
+            id=participant.key, name=participant.name, games=met.games, mean=met.mean, their_mean=meetings[at, own].mean
+        )
+        for at, participant in participants.items()
         if (met := meetings.get((own, at)))
     ]
     return sorted(scores), sorted(against, key=lambda each: -each.mean)
@@ -89,7 +97,9 @@ def _games(session: Session, caller: Caller | None, run: Run, key: str) -> tuple
 def run_to_show(session: Session, name: str, key: str) -> int | None:
     """The run that the leaderboard shows, if the agent played in it; else its latest."""
     played = (
-        select(Run.id).join(Place).where(Place.key == printable(key), finished_in(get_competition(session, name).id))
+        select(Run.id)
+        .join(Participant)
+        .where(Participant.key == printable(key), finished_in(get_competition(session, name).id))
     )
     return session.scalar(played.order_by(Run.frozen.desc(), Run.aside, Run.id.desc()).limit(1))
 
@@ -101,11 +111,13 @@ def agent_record(
     competition = get_competition(session, name)
     asked_for = (Run.id == run_id) & (Run.competition_id == competition.id) & (Run.status == "finished")  # if unranked
     query = (
-        select(Run.id.label("run"), Run.ended_at, Place.rank, Place.mean, Place.lead, Submission.version)
-        .select_from(Place)
+        select(
+            Run.id.label("run"), Run.ended_at, Participant.rank, Participant.mean, Participant.lead, Submission.version
+        )
+        .select_from(Participant)
         .join(Run)
         .outerjoin(Submission)
-        .where(Place.key == printable(key), finished_in(competition.id) | asked_for)
+        .where(Participant.key == printable(key), finished_in(competition.id) | asked_for)
     )
     history = [Point(**row) for row in session.execute(query.order_by(Run.id)).mappings()]
     if not history:

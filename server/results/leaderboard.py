@@ -10,8 +10,8 @@ from agent_sdk.tournament.standings import Standing
 from server.course.competitions import get_competition
 from server.course.errors import NotFound, Refusal
 from server.results.overall import overall_rows
-from server.store.models import Competition, OverallTable, Place, Run
-from server.store.queries import frozen_run, latest_run, places_of
+from server.store.models import Competition, OverallTable, Participant, Run
+from server.store.queries import frozen_run, latest_run, participants_of
 from server.wire.runs import Leaderboard, RunDetail, RunInfo, RunStatus
 
 
@@ -33,10 +33,30 @@ def get_run(session: Session, run_id: int) -> Run:
 def standings_of(session: Session, run: Run | None) -> list[Standing]:
     if run is None or run.status != "finished":
         return []
-    too_close = Place.too_close | Place.margin.is_(None)  # up to 1.2.0, a row with no margin was stored as apart
-    columns = (Place.rank, Place.mean, Place.lead, Place.margin, Place.games, Place.faults, too_close)
-    query = select(Place.key, Place.name, Place.bot, *columns, Place.rank_low, Place.rank_high, Place.baseline)
-    found: Iterable[Any] = session.execute(query.where(Place.run_id == run.id).order_by(Place.rank, Place.position))
+    too_close = Participant.too_close | Participant.margin.is_(
+        None
+    )  # up to 1.2.0, a row with no margin was stored as apart
+    columns = (
+        Participant.rank,
+        Participant.mean,
+        Participant.lead,
+        Participant.margin,
+        Participant.games,
+        Participant.faults,
+        too_close,
+    )
+    query = select(
+        Participant.key,
+        Participant.name,
+        Participant.bot,
+        *columns,
+        Participant.rank_low,
+        Participant.rank_high,
+        Participant.baseline,
+    )
+    found: Iterable[Any] = session.execute(
+        query.where(Participant.run_id == run.id).order_by(Participant.rank, Participant.position)
+    )
     return [Standing(*row) for row in found]
 
 
@@ -59,8 +79,12 @@ def chosen_run(session: Session, competition: Competition, run_id: int | None) -
     return run
 
 
-def ranked_places(session: Session, run: Run | None) -> Sequence[Place]:
-    return session.scalars(select(Place).where(Place.run_id == run.id).order_by(Place.rank)).all() if run else []
+def ranked_participants(session: Session, run: Run | None) -> Sequence[Participant]:
+    return (
+        session.scalars(select(Participant).where(Participant.run_id == run.id).order_by(Participant.rank)).all()
+        if run
+        else []
+    )
 
 
 def leaderboard(session: Session, name: str) -> Leaderboard:
@@ -93,16 +117,16 @@ def list_runs(
     return [run_info(run) for run in session.scalars(query if before is None else query.where(Run.id < before))]
 
 
-def place_of(session: Session, run_id: int, entrant_id: int | None) -> Place | None:
+def participant_for(session: Session, run_id: int, entrant_id: int | None) -> Participant | None:
     if entrant_id is None:
         return None
-    return session.scalar(select(Place).where(Place.run_id == run_id, Place.entrant_id == entrant_id))
+    return session.scalar(select(Participant).where(Participant.run_id == run_id, Participant.entrant_id == entrant_id))
 
 
-def place_played(session: Session, run: Run, entrant_id: int | None, login: str | None) -> Place | None:
+def participant_played_as(session: Session, run: Run, entrant_id: int | None, login: str | None) -> Participant | None:
     """Where a student played in a run, whatever their team is today. Failing that, their entrant's place."""
-    place = place_of(session, run.id, entrant_id)
-    if login is None or (place and login in place.logins):
-        return place
-    theirs = next((each for each in places_of(session, run.id) if login in each.logins), None)
-    return theirs or (None if run.graded else place)  # a team's grade is only of those who were in it then
+    participant = participant_for(session, run.id, entrant_id)
+    if login is None or (participant and login in participant.logins):
+        return participant
+    theirs = next((each for each in participants_of(session, run.id) if login in each.logins), None)
+    return theirs or (None if run.graded else participant)  # a team's grade is only of those who were in it then

@@ -12,7 +12,7 @@ from agent_sdk.games.registry import fingerprint
 from agent_sdk.tournament.standings import Identity, Standing, Tally
 from server.course.competitions import seat_limits
 from server.results.pooling import PooledScores
-from server.store.models import Competition, OverallTable, Place, Run, Submission
+from server.store.models import Competition, OverallTable, Participant, Run, Submission
 from server.store.queries import finished_in
 from server.wire.competitions import Limits
 from server.wire.runs import Pooled
@@ -31,8 +31,12 @@ def moved(now: Ranks, before: Ranks | None) -> int:
 
 def _code_in(session: Session, run_id: int) -> dict[str, str]:
     """What each agent is, by its key, in the field's order. A house bot's key says which bot it is."""
-    field = select(Place.key, Submission.digest, Submission.main).outerjoin(Submission).where(Place.run_id == run_id)
-    return {key: f"{digest} {main}" for key, digest, main in session.execute(field.order_by(Place.position))}
+    field = (
+        select(Participant.key, Submission.digest, Submission.main)
+        .outerjoin(Submission)
+        .where(Participant.run_id == run_id)
+    )
+    return {key: f"{digest} {main}" for key, digest, main in session.execute(field.order_by(Participant.position))}
 
 
 def field_digest(session: Session, run: Run, game: Game) -> str:
@@ -52,8 +56,10 @@ def table_under(session: Session, competition: Competition, game: Game) -> Overa
 
 
 def pooled_field(session: Session, table: OverallTable) -> list[Identity]:
-    field = select(Place.key, Place.name, Place.bot, Place.baseline).where(Place.run_id == table.run_id)
-    return [Identity(*row) for row in session.execute(field.order_by(Place.position))]
+    field = select(Participant.key, Participant.name, Participant.bot, Participant.baseline).where(
+        Participant.run_id == table.run_id
+    )
+    return [Identity(*row) for row in session.execute(field.order_by(Participant.position))]
 
 
 def pooled_standings(session: Session, table: OverallTable) -> list[Standing]:

@@ -7,11 +7,11 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.plain import adapter
 from agent_sdk.referee.record import SeatView
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
 from server.course.uploads.practices import allowance_of, get_practice
-from server.results.visibility import view_for
+from server.results.anonymity import view_for
 from server.store.models import Practice, PracticeGame, now
 from server.wire.practice import Answer, PracticeDetail, PracticeGameInfo, PracticeInfo, PracticeList
 

@@ -5,7 +5,7 @@ import statistics
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from server.store.models import Place, Run
+from server.store.models import Participant, Run
 from server.wire.grades import Overrun, Spender
 from server.wire.runs import Usage
 
@@ -17,17 +17,19 @@ def still_going(run: Run) -> str:
     return f"run {run.id} was still going"
 
 
-def usage_of(run: Run, place: Place) -> Usage | None:
+def usage_of(run: Run, participant: Participant) -> Usage | None:
     """None for a house bot, and in runs from before usage was kept."""
-    own = (run.usage or {}).get(str(place.position))
+    own = (run.usage or {}).get(str(participant.position))
     return Usage(**own) if own else None
 
 
 def spenders(session: Session, run: Run) -> list[Spender]:
     """Slowest first."""
-    places = session.scalars(select(Place).where(Place.run_id == run.id))
+    participants = session.scalars(select(Participant).where(Participant.run_id == run.id))
     found = [
-        Spender(logins=each.logins, agent=each.name, **dict(own)) for each in places if (own := usage_of(run, each))
+        Spender(logins=each.logins, agent=each.name, **dict(own))
+        for each in participants
+        if (own := usage_of(run, each))
     ]
     return sorted(found, key=lambda each: -each.seconds)
 

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from server.course.access.tokens import CALENDAR
+from server.course.auth.tokens import CALENDAR
 from server.course.calendar.deadlines import last_window
 from server.course.calendar.drafts import opening_is_due, settle_draft
 from server.course.calendar.finals import OwedFinal, owed_final

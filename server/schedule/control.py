@@ -6,7 +6,7 @@ from typing import Literal
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.calendar.finals import active_finals, failed_finals, plan_is_unmet
 from server.course.competitions import get_competition
 from server.course.errors import Refusal

@@ -14,7 +14,7 @@ from server.course.competitions import game_problem, get_competition, kind_or_de
 from server.course.errors import Refusal
 from server.course.teams import in_play
 from server.results.usage import still_going
-from server.schedule.room import LOW_DISK, lack_of_room
+from server.schedule.disk_space import LOW_DISK, lack_of_room
 from server.schedule.sizing import size_of
 from server.store.database import Database
 from server.store.models import ACTIVE, Choice, Competition, Entrant, Run, Submission, now

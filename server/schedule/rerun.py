@@ -8,7 +8,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import check_opponents, game_of, require_game
 from server.course.errors import Refusal
 from server.course.steps import GradeNeutralStep
@@ -17,8 +17,8 @@ from server.course.uploads.versions import playing_versions
 from server.results.leaderboard import get_run, leading_run, run_info
 from server.schedule.queue import queue_run, require_can_queue
 from server.schedule.starting import who_plays_final
-from server.store.models import Competition, Entrant, Person, Place, Run, Submission
-from server.store.queries import finished_in, newest_final, original_run, places_of
+from server.store.models import Competition, Entrant, Participant, Person, Run, Submission
+from server.store.queries import finished_in, newest_final, original_run, participants_of
 from server.wire.competitions import Limits
 from server.wire.runs import Entered, RunQueued, RunRequest, RunSetup
 from server.wire.steps import Preview, by_command
@@ -26,7 +26,7 @@ from server.wire.steps import Preview, by_command
 
 def run_setup(session: Session, run_id: int) -> RunSetup:
     run = get_run(session, run_id)
-    field = select(Place, Submission.version).outerjoin(Submission).where(Place.run_id == run.id)
+    field = select(Participant, Submission.version).outerjoin(Submission).where(Participant.run_id == run.id)
     return RunSetup(
         **dict(run_info(run)),
         game=run.terms,
@@ -35,27 +35,27 @@ def run_setup(session: Session, run_id: int) -> RunSetup:
         seed=run.seed,
         rerun_of=run.rerun_of,
         entrants=[
-            Entered(id=place.key, name=place.name, logins=place.logins, version=version)
-            for place, version in session.execute(field.order_by(Place.position))
+            Entered(id=participant.key, name=participant.name, logins=participant.logins, version=version)
+            for participant, version in session.execute(field.order_by(Participant.position))
         ],
     )
 
 
-def repeated_field(session: Session, run_id: int) -> list[Place]:
+def repeated_field(session: Session, run_id: int) -> list[Participant]:
     """A run's entrants in their order, with the versions and members that they had. House bots are added afresh."""
     kept = ("entrant_id", "submission_id", "key", "name", "bot", "baseline", "logins")
     return [
-        Place(**{column: getattr(place, column) for column in kept})
-        for place in places_of(session, run_id)
-        if place.submission_id
+        Participant(**{column: getattr(participant, column) for column in kept})
+        for participant in participants_of(session, run_id)
+        if participant.submission_id
     ]
 
 
-def _require_repeatable(old: Run, competition: Competition, places: Sequence[Place]) -> None:
+def _require_repeatable(old: Run, competition: Competition, participants: Sequence[Participant]) -> None:
     instead = f"start a new run{by_command(f'admin run {competition.name}')}"
     if competition.entry == "live":
         raise Refusal(f"run {old.id} was live, so the server has no code to play again; {instead}")
-    if not places:
+    if not participants:
         raise Refusal(f"run {old.id} is {old.status} and has no entrants to play again; {instead}")
     if not old.games:
         raise Refusal(f"run {old.id} was timed and hasn't finished, so it has no count to repeat; {instead}")
@@ -70,13 +70,13 @@ def is_outdated(session: Session, run: Run) -> bool:
     return bool(session.scalar(select(exists().where(newer))))
 
 
-def lags_behind(session: Session, run: Run, field: Sequence[Place]) -> bool:
+def lags_behind(session: Session, run: Run, field: Sequence[Participant]) -> bool:
     """Whether a final has graded versions that the runs of a competition that keeps playing have left behind."""
     if not (run.final and run.competition.keep_playing):
         return False
-    playing, places = playing_versions(session, run.competition_id), {each.entrant_id: each for each in field}
+    playing, participants = playing_versions(session, run.competition_id), {each.entrant_id: each for each in field}
     students = members(session, run.competition_id).keys() & playing.keys()
-    return any(key not in places or places[key].submission_id != playing[key].id for key in students)
+    return any(key not in participants or participants[key].submission_id != playing[key].id for key in students)
 
 
 def _conditions(terms: dict[str, Any], limits: dict[str, Any], dealing: str, rules_version: int) -> dict[str, Any]:
@@ -84,7 +84,7 @@ def _conditions(terms: dict[str, Any], limits: dict[str, Any], dealing: str, rul
     return {**terms["settings"], **limits, "dealing": dealing, "rules_version": rules_version}
 
 
-def _notes(session: Session, old: Run, places: Sequence[Place]) -> Iterator[str]:
+def _notes(session: Session, old: Run, participants: Sequence[Participant]) -> Iterator[str]:
     it = old.competition
     then = _conditions(old.terms, old.limits, old.dealing, old.rules_version)
     today = _conditions(it.terms, it.limits, it.dealing, require_game(it.terms).rules_version)
@@ -96,12 +96,12 @@ def _notes(session: Session, old: Run, places: Sequence[Place]) -> Iterator[str]
     )
     if old.minutes:
         yield f"Run {old.id} was timed. This one plays the same count ({old.games} each), however long that takes."
-    if gone := sum(1 for place in places if place.entrant_id and not place.submission_id):
+    if gone := sum(1 for participant in participants if participant.entrant_id and not participant.submission_id):
         yield f"It leaves out {count(gone, 'entrant')} whose code was erased, so the tables and the scores will differ."
     out = set(session.scalars(select(Person.login).where(Person.withdrawn)))
     removed = set(session.scalars(select(Entrant.id).where(Entrant.removed)))
-    back = [login for place in places for login in place.logins if login in out]
-    back += [place.name for place in places if place.entrant_id in removed]
+    back = [login for participant in participants for login in participant.logins if login in out]
+    back += [participant.name for participant in participants if participant.entrant_id in removed]
     if back:
         yield f"These have since been withdrawn or removed, and play all the same: {'; '.join(back)}."
 
@@ -118,16 +118,18 @@ class Rerun(GradeNeutralStep[RunQueued]):
 
     def preview(self, session: Session) -> Preview:
         old = get_run(session, self.run_id)
-        places = places_of(session, old.id)
+        participants = participants_of(session, old.id)
         require_can_queue(session, old.competition)
-        _require_repeatable(old, old.competition, places)
+        _require_repeatable(old, old.competition, participants)
         check_opponents(old.competition, old.opponents)
-        preview = Preview(action=f"Play run {old.id} again", notes=list(_notes(session, old, places)))
+        preview = Preview(action=f"Play run {old.id} again", notes=list(_notes(session, old, participants)))
         leading = leading_run(session, old.competition_id)
         if old.unranked:
             preview.notes.append("It is unranked too, so only staff see it.")
         elif _stands_for_final(session, old):
-            playing = {login for place in places if place.submission_id for login in place.logins}
+            playing = {
+                login for participant in participants if participant.submission_id for login in participant.logins
+            }
             preview.touched += who_plays_final(session, old.competition, playing, {})
             preview.notes.append("It is the final, so it becomes the graded run when it finishes.")
         elif leading and (leading.frozen or is_outdated(session, old)):

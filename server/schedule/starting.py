@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.seeding import run_seed
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.calendar.deadlines import notes_on_final
 from server.course.calendar.finals import planned_time
 from server.course.competitions import game_of, get_competition
@@ -22,10 +22,10 @@ from server.results.leaderboard import run_info
 from server.schedule.queue import queue_run, require_can_queue, run_with_status, trials_awaited
 from server.schedule.sizing import estimate_run, size_of
 from server.store.models import Competition, Submission, now
-from server.store.queries import frozen_run, graded_run, places_of
+from server.store.queries import frozen_run, graded_run, participants_of
 from server.wire.competitions import Sized
 from server.wire.runs import RunQueued, RunRequest
-from server.wire.steps import Preview, Touch, by_command
+from server.wire.steps import Effect, Preview, by_command
 from server.wire.times import time_in
 
 _LEFT_OUT = "left out, with their whole team"
@@ -33,18 +33,22 @@ _LEFT_OUT = "left out, with their whole team"
 
 def who_plays_final(
     session: Session, competition: Competition, playing: Set[str], reasons: Mapping[str, str]
-) -> Iterator[Touch]:
+) -> Iterator[Effect]:
     """Who is in a final's field, and who isn't. `reasons` says why not, by login."""
     graded, absent = graded_run(session, competition.id), defaultdict(list)
-    were_in = {login for place in places_of(session, graded.id) for login in place.logins} if graded else set()
+    were_in = (
+        {login for participant in participants_of(session, graded.id) for login in participant.logins}
+        if graded
+        else set()
+    )
     students = {person.login for people in members(session, competition.id).values() for person in people}
     for login in sorted((students | were_in) - playing):
         reason = reasons.get(login, "" if login in students else "withdrawn")
         absent[reason, login in students and (login in were_in or reason == _LEFT_OUT)].append(login)
     for (reason, harms), logins in absent.items():
         how = "not in this final" + (f": {reason}" if reason else "")
-        yield Touch(logins=logins, competition=competition.name, how=how, harms=harms)
-    yield Touch(logins=sorted(playing), competition=competition.name, how="in this final")
+        yield Effect(logins=logins, competition=competition.name, how=how, harms=harms)
+    yield Effect(logins=sorted(playing), competition=competition.name, how="in this final")
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ class StartRun(GradeNeutralStep[RunQueued]):
         on_trial = session.scalars(select(Submission.entrant_id).where(trials_awaited(competition.id)))
         return {*graded_versions(session, competition), *on_trial}
 
-    def _final_field(self, session: Session, competition: Competition) -> Iterator[Touch]:
+    def _final_field(self, session: Session, competition: Competition) -> Iterator[Effect]:
         students, entered = members(session, competition.id), self._entered(session, competition)
         left_out, live = set(self._left_out(session, competition)), competition.entry == "live"
         if not (entered & students.keys()) - left_out:

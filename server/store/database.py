@@ -24,9 +24,9 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import one_line
-from server.store.forgetting import forget_in_postgres, forget_in_sqlite
 from server.store.models import Base, StaffAction
 from server.store.reserve import Reserve
+from server.store.scrubbing import scrub_postgres, scrub_sqlite
 
 OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
 """Errors that pass when the database is back or the disk has room."""
@@ -263,10 +263,10 @@ class Database:
                 held = bool(connection.scalar(text("SELECT pg_try_advisory_lock(:key)"), {"key": _JOB_LOCK}))
             yield held
 
-    def forget_deleted(self) -> list[str]:
+    def scrub_deleted(self) -> list[str]:
         """Take what was just deleted out of the database's files too. Returns what had to be left, in words."""
         with self._queue:
-            return forget_in_sqlite(self.engine, self.files[0]) if self.is_sqlite else forget_in_postgres(self.engine)
+            return scrub_sqlite(self.engine, self.files[0]) if self.is_sqlite else scrub_postgres(self.engine)
 
     def recover(self) -> None:
         """After a failed write, try a real one, so that the failure is forgotten only when its cause is gone."""

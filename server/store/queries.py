@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from server.store.models import Job, Place, Run
+from server.store.models import Job, Participant, Run
 
 REMOVALS = Job.kind.in_(("erase", "delete")) & (Job.status == "finished")
 """The jobs after which copies and caches may hold what is gone."""
@@ -19,9 +19,9 @@ def latest_run(session: Session, competition_id: int) -> Run | None:
     return session.scalar(select(Run).where(finished_in(competition_id), ~Run.aside).order_by(Run.id.desc()).limit(1))
 
 
-def places_of(session: Session, run_id: int) -> list[Place]:
+def participants_of(session: Session, run_id: int) -> list[Participant]:
     """A run's field, by position."""
-    return list(session.scalars(select(Place).where(Place.run_id == run_id).order_by(Place.position)))
+    return list(session.scalars(select(Participant).where(Participant.run_id == run_id).order_by(Participant.position)))
 
 
 def frozen_run(session: Session, competition_id: int) -> Run | None:

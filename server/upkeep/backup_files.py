@@ -10,7 +10,7 @@ from typing import BinaryIO
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.errors import NotFound
 from server.course.jobs import Attempt, queue_job, unfinished_jobs
 from server.course.steps import GradeNeutralStep

@@ -16,7 +16,7 @@ from server.course.errors import Unavailable
 from server.sandbox.errors import PlatformError
 from server.sandbox.probe import probe_guards
 from server.sandbox.support import sandbox_problem
-from server.schedule.room import lack_of_room
+from server.schedule.disk_space import lack_of_room
 from server.store.database import Database, cause_of, latest_revision
 from server.upkeep.health import schedule_problem
 from server.wire.competitions import CompetitionInfo
@@ -72,7 +72,7 @@ def _check_store(config: Config, database: Database) -> Iterator[Check]:
 
 
 def _check_campus(config: Config) -> Iterator[Check]:
-    from server.course.access.provider import CALLBACK, Provider  # late, since every server imports this module
+    from server.course.auth.oidc_provider import CALLBACK, Provider  # late, since every server imports this module
 
     address = f"{(config.public_url or 'http://127.0.0.1:8000').rstrip('/')}/{CALLBACK}"
     try:

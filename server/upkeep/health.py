@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 
 from server.course.calendar.finals import failed_finals, owed_final
 from server.results.usage import latest_overrun
+from server.schedule.disk_space import lack_of_room
 from server.schedule.queue import run_with_status, trials_awaited
-from server.schedule.room import lack_of_room
 from server.schedule.scheduler import Scheduler
 from server.store.database import Database, cause_of
 from server.store.models import Competition, Run, Submission, now

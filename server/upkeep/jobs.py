@@ -10,8 +10,8 @@ from typing import TypeVar
 from sqlalchemy import select, update
 from sqlalchemy.exc import SQLAlchemyError
 
-from server.course.ending.delete import delete_rows
-from server.course.ending.erase import erase_rows
+from server.course.deletion.delete import delete_rows
+from server.course.deletion.erase import erase_rows
 from server.course.errors import Unavailable
 from server.course.jobs import Attempt, Interrupted, job_info
 from server.play.pools.local import Pool
@@ -128,7 +128,7 @@ class Jobs:
         except PlatformError as error:
             left.append(f"workers' copies of the code, for now: {error}")
         try:
-            left += self._database.forget_deleted()
+            left += self._database.scrub_deleted()
         except SQLAlchemyError as error:  # trying again for ever would hold up the prune that makes room
             left.append(f"old bytes in the database's files, which couldn't be rewritten: {cause_of(error)}")
         return "; ".join(left) or None

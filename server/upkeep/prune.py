@@ -10,7 +10,7 @@ from sqlalchemy import Select, Text, delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition, list_competitions
 from server.course.jobs import Attempt, queue_job, unfinished_jobs
 from server.course.steps import GradeNeutralStep

@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
 
-from server.failures import Failure
+from server.http.failures import Failure
 from server.web.rendering import page, redirect
 from server.web.visitor import Visitor, local_path, visitor_of
 

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Response
 
-from server.admission import open_to_tas
 from server.course.competitions import competition_info, get_competition
 from server.course.errors import NotFound
 from server.course.materials.handing_out import game_file, materials_of
+from server.http.permissions import open_to_tas
 from server.web.rendering import attachment_headers, page
 from server.web.visitor import TheVisitor, Visitor
 from server.wire.materials import HANDOUT_FILE, STARTER_FILE

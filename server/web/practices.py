@@ -11,11 +11,11 @@ from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.core.errors import about
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import outside_origin
-from server.admission import open_to_tas
 from server.course.calendar.deadlines import extension_of, late_warning
 from server.course.competitions import competition_info, require_game
 from server.course.uploads.practices import get_practice, practice_code
-from server.ids import Id
+from server.http.ids import Id
+from server.http.permissions import open_to_tas
 from server.results.practices import get_practice_game, practice_detail, view_in
 from server.web.charts.cache import TheAppearance, TheChartCache
 from server.web.forms.form import Posted

@@ -16,10 +16,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from agent_sdk.core.documents.story import MarkdownSection, format_cell, format_signed
 from agent_sdk.core.settings import typed
 from agent_sdk.core.text import count
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import kind_or_default
 from server.course.materials.installing import install_command
-from server.web.forms.shown import ShownForm
+from server.web.forms.bound import BoundForm
 from server.web.how_to_enter import HowToEnter
 from server.web.markdown import markdown
 from server.web.visitor import RECEIPT, Visitor, local_path, site_url
@@ -86,7 +86,7 @@ def _templates() -> Environment:
         "stamp": stamp,
         "ROLE_NAMES": ROLE_NAMES,
         "kind_named": kind_or_default,
-        "ShownForm": ShownForm,
+        "BoundForm": BoundForm,
         "HowToEnter": HowToEnter,
     }
     return templates

@@ -7,23 +7,23 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from server.course.access.throttle import Throttle
-from server.hiding import hiding_staff_only
+from server.course.auth.throttle import Throttle
+from server.http.visibility import visibility_guard
 from server.web import materials, practices, student
 from server.web.charts.cache import ChartCache
-from server.web.entering import campus, computers, invitation, sign_in
 from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
 from server.web.results import agents, games, market, standings
+from server.web.sign_in import device_tokens, invitation, oidc, sessions
 from server.web.staff import baselines, entrants, grading, marking, overview, people, person, runs, settings
 from server.web.staff import materials as attaching
 from server.web.visitor import visitor_of
 
 _PUBLIC = (standings, agents, games, market, materials, receipt_pages, student, practices)
-_ENTERING = (sign_in, campus, invitation, computers)
+_SIGN_IN = (sessions, oidc, invitation, device_tokens)
 _STAFF = (overview, settings, runs, entrants, baselines, grading, marking, people, person, attaching)
-ROUTERS = [module.router for module in (*_PUBLIC, *_ENTERING, *_STAFF)]
+ROUTERS = [module.router for module in (*_PUBLIC, *_SIGN_IN, *_STAFF)]
 
 
 class _UnderPrefix:
@@ -49,12 +49,12 @@ async def _is_staff(request: Request) -> bool:
 
 def add_pages(app: FastAPI) -> None:
     app.state.chart_cache = ChartCache(app.state.arena.database)
-    app.state.throttle = Throttle(sign_in.FAILURES_A_MINUTE)
-    app.state.trips = campus.Trips()
+    app.state.throttle = Throttle(sessions.FAILURES_A_MINUTE)
+    app.state.trips = oidc.Trips()
     app.state.receipts = Receipts()
     for router in ROUTERS:
-        hiding = [] if router.prefix.startswith("/staff") else [hiding_staff_only(_is_staff)]
-        app.include_router(router, include_in_schema=False, dependencies=hiding)
+        guards = [] if router.prefix.startswith("/staff") else [visibility_guard(_is_staff)]
+        app.include_router(router, include_in_schema=False, dependencies=guards)
     app.mount("/static", StaticFiles(directory=STATIC))
     if prefix := urlsplit(app.state.arena.config.public_url or "").path.rstrip("/"):
         app.add_middleware(_UnderPrefix, prefix)

@@ -11,26 +11,26 @@ from sqlalchemy.orm import Session
 from agent_sdk.agents.finding import MAIN, is_clutter
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import printable, show
-from server.admission import open_to_tas
-from server.course.access.computers import list_computers
-from server.course.access.tokens import Caller
+from server.course.auth.device_tokens import list_computers
+from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition, list_competitions
 from server.course.errors import Checks, Forbidden, NotFound
 from server.course.teams import entrant_meant, members
 from server.course.uploads import submissions
 from server.course.uploads.versions import graded_versions
 from server.grades.releases import released_grades
-from server.grades.showing import status_for
+from server.grades.reports import status_for
 from server.grades.writeups import writeups_in
-from server.ids import Id
-from server.play.keeping import FEEDBACK_GAMES
+from server.http.ids import Id
+from server.http.permissions import open_to_tas
+from server.play.retention import FEEDBACK_GAMES
 from server.results.entry import entrant_status
-from server.results.games import own_place
+from server.results.games import own_participant
 from server.results.leaderboard import get_run
 from server.results.practices import list_practices
 from server.sandbox.archive import pack, unpack
 from server.sandbox.layout import arrange
-from server.store.models import Archive, Competition, Place, Submission
+from server.store.models import Archive, Competition, Participant, Submission
 from server.upkeep.libraries import installed_libraries
 from server.web.forms.form import Form, Posted
 from server.web.forms.route import FormRoute
@@ -52,7 +52,9 @@ def _own_status(session: Session, caller: Caller, competition: Competition) -> S
 
 
 def _version_played(session: Session, run_id: int, key: str) -> Submission | None:
-    return session.scalar(select(Submission).join(Place).where(Place.run_id == run_id, Place.key == key))
+    return session.scalar(
+        select(Submission).join(Participant).where(Participant.run_id == run_id, Participant.key == key)
+    )
 
 
 @router.get("/me")
@@ -168,7 +170,7 @@ def download_played(run_id: Id, key: str, visitor: TheVisitor) -> Response:
         run = get_run(session, run_id)
         if not caller.staff:
             caller.as_student(session)
-            if (place := own_place(session, caller, run)) is None or place.key != key:
+            if (participant := own_participant(session, caller, run)) is None or participant.key != key:
                 raise Forbidden("you can download only the agent that played for you")
         if (played := _version_played(session, run_id, printable(key))) is None:
             raise NotFound(f"the server has no code of that agent in run {run_id}")

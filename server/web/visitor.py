@@ -13,11 +13,11 @@ from fastapi import Depends, Request, Response
 from sqlalchemy.orm import Session
 from starlette.datastructures import FormData
 
-from server.admission import admit
 from server.arena import Arena
-from server.course.access.sign_ins import SESSION_DAYS, end_session
-from server.course.access.tokens import Caller
+from server.course.auth.sign_ins import SESSION_DAYS, end_session
+from server.course.auth.tokens import Caller
 from server.course.errors import Forbidden, Unauthenticated
+from server.http.permissions import require_permission
 from server.store.database import Database
 from server.web.forms.receipts import Receipt, Receipts
 
@@ -54,7 +54,7 @@ class Visitor:
         """It refuses a TA, unless the page is `open_to_tas`."""
         if self.caller is None:
             raise Unauthenticated("sign in to see this page")
-        return admit(self.request, self.caller)
+        return require_permission(self.request, self.caller)
 
     @property
     def receipt(self) -> Receipt | None:

@@ -13,7 +13,7 @@ from server.wire.runs import Usage
 from server.wire.submissions import GameFeedback
 
 
-class Trouble(Reply):
+class FailingAgent(Reply):
     logins: list[str]
     agent: str
     version: int | None
@@ -43,10 +43,10 @@ class Overrun(Reply):
         return f"{told} {self.share:.0%} of the agents' time went to: {names}. Lower the time limits, or time the runs."
 
 
-class Troubles(Reply):
+class FailureReport(Reply):
     run: int | None
-    failing: list[Trouble] = Field(description="Agents with faults, most first.")
-    outliers: list[Trouble] = Field(description="Agents whose losses lie far below the field.")
+    failing: list[FailingAgent] = Field(description="Agents with faults, most first.")
+    outliers: list[FailingAgent] = Field(description="Agents whose losses lie far below the field.")
     missing: list[str] = Field(description="Logins with no accepted submission, or absent from a live run.")
     usage: list[Spender] = Field([], description="Every entrant's time and memory, slowest first.")
     overrun: Overrun | None = Field(None, description="Of the run asked for, or else of the latest.")

@@ -19,7 +19,7 @@ def without_commands(text: str) -> str:
     return re.sub(r" \(`arena [^`]*`\)", "", text)
 
 
-class Touch(Reply):
+class Effect(Reply):
     """What a step does to some people's grade, code, team or deadline."""
 
     logins: list[str]
@@ -34,7 +34,7 @@ class Touch(Reply):
 
 class Preview(Reply):
     action: str = Field(description="The step as an order, such as `Withdraw ann`.")
-    touched: list[Touch] = Field([])
+    touched: list[Effect] = Field([])
     notes: list[str] = Field([])
     details: list[Section] = Field([], description="Lists and tables to check.")
     irreversible: bool = Field(False, description="Whether it can't be taken back.")

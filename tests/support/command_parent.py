@@ -55,8 +55,8 @@ def _become(arguments, cwd, env, own_session):
 
 
 def _import_everything():
+    from server.cli.lazy_group import importing
     from server.cli.main import main
-    from server.cli.table import importing
     from server.cli.tree import COMMANDS
 
     with importing():

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from agent_sdk.core.documents.declared import tell_types
-from agent_sdk.core.documents.shown import Shown, is_shown, rows_shown, tell_shown
+from agent_sdk.core.documents.seat_history import SeatHistory, is_shown, rows_shown, tell_shown
 from agent_sdk.core.documents.story import Account, Cell, Digest, MarkdownSection, MarketRows, Section, Story
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.plain import Plain, adapter
@@ -52,7 +52,7 @@ class Presentation(Rules):
     def recall(cls, view: Plain) -> Iterator[Any]:
         """For each turn, the observation that the seat acted on, or None if it wasn't to move."""
         try:
-            shown = adapter(Shown).validate_python(view, strict=True)
+            shown = adapter(SeatHistory).validate_python(view, strict=True)
             observations = [*shown["observations"], shown["last"]]
             *turns, _ = (None if seen is None else cls.load_observation(seen) for seen in observations)
         except ValueError:

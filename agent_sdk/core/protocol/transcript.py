@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agent_sdk.core.documents.shown import Shown
+from agent_sdk.core.documents.seat_history import SeatHistory
 from agent_sdk.core.errors import GameError
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.protocol.rules import Rules, State
@@ -53,7 +53,7 @@ class FullTranscript(Transcript):
         if own is not None:
             return own
         shown = [
-            Shown(
+            SeatHistory(
                 observations=[turn.get(seat) for turn in self._turns],
                 actions=[row[seat] for row in actions],
                 last=self._plain_ending(seat),

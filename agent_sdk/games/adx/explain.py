@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from agent_sdk.core.documents.story import Cell, Section
-from agent_sdk.games.adx.market.bids import PlainBundle
-from agent_sdk.games.adx.market.reports import DayReport, UserTypeReport
-from agent_sdk.games.adx.market.segments import MarketSegment
+from agent_sdk.games.adx.engine.bids import PlainBundle
+from agent_sdk.games.adx.engine.reports import DayReport, UserTypeReport
+from agent_sdk.games.adx.engine.segments import MarketSegment
 from agent_sdk.games.adx.outbid import Beaten, Outbid
 
 _SHUT_OUT = ("outbid", "below-reserve")

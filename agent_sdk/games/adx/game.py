@@ -8,7 +8,7 @@ from agent_sdk.core.documents.story import Account, Cell, MarketRows, Section
 from agent_sdk.core.game import Game
 from agent_sdk.core.protocol.transcript import Transcript
 from agent_sdk.games.adx import explain_prices, leaders, prices
-from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
+from agent_sdk.games.adx.engine.segments import USER_TYPES, USERS_A_DAY
 from agent_sdk.games.adx.outbid import Outbid, find_outbid
 from agent_sdk.games.adx.standing import Orders
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent_sdk.core.documents.story import Cell, MarketRows
-from agent_sdk.games.adx.market.segments import USER_TYPES
+from agent_sdk.games.adx.engine.segments import USER_TYPES
 from agent_sdk.games.adx.settings import AdxSettings
 from agent_sdk.games.adx.standing import Orders, Spell, bids_by_user_type, spells
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, field_validator
 
 from agent_sdk.core.settings import Settings
-from agent_sdk.games.adx.market.segments import USERS_A_DAY
+from agent_sdk.games.adx.engine.segments import USERS_A_DAY
 
 MAX_BID = 1_000_000
 

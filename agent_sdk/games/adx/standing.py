@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from agent_sdk.games.adx.market.outcomes import BidResult, OrderResult
-from agent_sdk.games.adx.market.segments import USER_TYPES
+from agent_sdk.games.adx.engine.outcomes import BidResult, OrderResult
+from agent_sdk.games.adx.engine.segments import USER_TYPES
 
 Orders = Iterable[tuple[int, OrderResult]]
 """A day's campaigns, each with its seat."""

@@ -11,7 +11,7 @@ from itertools import islice, product
 from typing import Any, TypeVar
 
 from agent_sdk.core.chance import Chance
-from agent_sdk.core.documents.shown import is_shown
+from agent_sdk.core.documents.seat_history import is_shown
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain, through_json
 from agent_sdk.core.seeding import Seed, derive

@@ -13,12 +13,12 @@ from agent_sdk.agents.loader import AgentFile
 from agent_sdk.agents.player import Move
 from agent_sdk.agents.samples import samples_for, samples_of, starter
 from agent_sdk.core.agent import AgentFactory
-from agent_sdk.core.blame import FAILURES, game_error
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.charts import render_chart
 from agent_sdk.core.documents.story import MarketRows, Section
 from agent_sdk.core.errors import ArenaError, GameError
 from agent_sdk.core.game import Game
+from agent_sdk.core.game_errors import FAILURES, game_error
 from agent_sdk.core.plain import adapter, through_json
 from agent_sdk.core.protocol.actions import require_static
 from agent_sdk.core.seeding import derive, global_random_state_kept, seed_globals

@@ -5,7 +5,7 @@ from typing import Annotated
 from anyio import to_thread
 from fastapi import APIRouter, Query, Request
 
-from server.api.access import Staff, StaffSteps, TheArena
+from server.api.auth import Staff, StaffSteps, TheArena
 from server.api.submissions import ZIP_BODY, Main
 from server.course.uploads import baselines
 from server.course.uploads.archives import Upload

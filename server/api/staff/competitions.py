@@ -4,14 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from server.admission import open_to_tas
-from server.api.access import NotesOnDates, Staff, StaffSteps, TheArena
+from server.api.auth import NotesOnDates, Staff, StaffSteps, TheArena
 from server.course import competitions
 from server.course.audit import staff_log
 from server.course.calendar import deadlines
 from server.course.calendar.extensions import Extend
 from server.grades.gradebook import gradebook
-from server.ids import MAX_ID, Id
+from server.http.ids import MAX_ID, Id
+from server.http.permissions import open_to_tas
 from server.results.failing import troubles
 from server.schedule.control import Cancel, Freeze, Unfreeze
 from server.schedule.rerun import Rerun, run_setup
@@ -25,7 +25,7 @@ from server.wire.competitions import (
     ExtensionRequest,
     NewCompetition,
 )
-from server.wire.grades import Gradebook, Troubles
+from server.wire.grades import FailureReport, Gradebook
 from server.wire.runs import Estimate, RunInfo, RunQueued, RunRequest, RunSetup
 from server.wire.upkeep import LoggedAction
 
@@ -117,7 +117,7 @@ def unfreeze(name: str, steps: StaffSteps) -> None:
 
 @router.get("/competitions/{name}/failing")
 @open_to_tas
-def get_failing(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> Troubles:
+def get_failing(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> FailureReport:
     """Failing agents with their causes, those with outlying losses, and who hasn't entered."""
     with arena.database.read() as session:
         return troubles(session, name, run)

@@ -5,16 +5,16 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from server.admission import open_to_tas
-from server.api.access import Staff, StaffSteps, TheArena
+from server.api.auth import Staff, StaffSteps, TheArena
 from server.api.staff.competitions import WhichRun
 from server.grades.code import list_code, zip_code
 from server.grades.filling import fill_gradebook
 from server.grades.marking import EnterMarks, SetGrade
 from server.grades.releases import ReleaseGrades
-from server.grades.showing import draft_grades
+from server.grades.reports import draft_grades
 from server.grades.writeups import Format, read_writeup
-from server.ids import MAX_ID
+from server.http.ids import MAX_ID
+from server.http.permissions import open_to_tas
 from server.wire.grades import CodeListing, Filled, FillRequest
 from server.wire.grading import DraftGrades, NewMarks, NewOverride, Noted, Released, ReleaseRequest
 from server.wire.writeups import MEDIA_TYPES

@@ -6,10 +6,10 @@ from anyio import to_thread
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
 
-from server.api.access import Staff, StaffSteps, TheArena
-from server.backup_reply import SQLITE, backup_file
+from server.api.auth import Staff, StaffSteps, TheArena
 from server.course.jobs import job_info, list_jobs
-from server.ids import Id
+from server.http.backup_download import SQLITE, backup_file
+from server.http.ids import Id
 from server.upkeep.prune import Prune
 from server.wire.upkeep import JobInfo, Pruned, PruneRequest
 

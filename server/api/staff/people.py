@@ -2,16 +2,16 @@
 
 from fastapi import APIRouter
 
-from server.admission import open_to_tas
-from server.api.access import Staff, StaffSteps, TheArena
+from server.api.auth import Staff, StaffSteps, TheArena
 from server.course import people
-from server.course.access.campus import Unlink
-from server.course.access.reissuing import ResetToken, RevokeToken
-from server.course.access.roles import ChangeRole
+from server.course.auth.oidc_accounts import Unlink
+from server.course.auth.reissuing import ResetToken, RevokeToken
+from server.course.auth.roles import ChangeRole
 from server.course.roster.changes import AddPerson, ChangePerson
 from server.course.roster.importing import ImportRoster
 from server.course.roster.reading import read_roster
 from server.course.teams import orphans
+from server.http.permissions import open_to_tas
 from server.wire.people import (
     Added,
     Imported,

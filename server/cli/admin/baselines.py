@@ -7,7 +7,7 @@ import typer
 
 from agent_sdk.client.http import competition_path, segment
 from agent_sdk.core.documents.story import Cell, Section
-from server.cli.admin.asking import Yes, carry_out
+from server.cli.admin.confirmation import Yes, carry_out
 from server.cli.terminal import course_game, options, output, remote
 from server.cli.terminal.faults import explanation, fault_text
 from server.cli.terminal.lineup import NamedAgent, load_game_code
@@ -33,18 +33,18 @@ def add(
 ) -> None:
     """Enter an agent of your own. It asks before it replaces a baseline with the same name."""
     load_game_code(game)
-    with remote.connect(staff=True) as course:
-        competition = course.get(CompetitionInfo, competition_path(name))
+    with remote.connect(staff=True) as api:
+        competition = api.get(CompetitionInfo, competition_path(name))
         course_game.check_game(competition)
         files, main = NamedAgent.find(agent).bundle(competition.game)
         query = {"main": main} | ({"called": called} if called else {})
         headers = {"Content-Type": "application/zip"}
         added = carry_out(
-            course, BaselineInfo, "POST", _path(name), yes=yes, params=query, content=pack(files), headers=headers
+            api, BaselineInfo, "POST", _path(name), yes=yes, params=query, content=pack(files), headers=headers
         )
         while added.verdict == "pending" and not added.output:
             time.sleep(1)
-            listed = {each.id: each for each in course.get_list(BaselineInfo, _path(name))}
+            listed = {each.id: each for each in api.get_list(BaselineInfo, _path(name))}
             if added.id not in listed:
                 break
             added = listed[added.id]
@@ -60,8 +60,8 @@ def add(
 @app.command("list")
 def list_baselines(name: options.NameArgument, as_json: options.Json = False) -> None:
     """Show a competition's baselines."""
-    with remote.connect(staff=True) as course:
-        found = course.get_list(BaselineInfo, _path(name))
+    with remote.connect(staff=True) as api:
+        found = api.get_list(BaselineInfo, _path(name))
     rows: list[list[Cell]] = [
         [each.name, each.id, "playing" if each.playing else each.verdict, fault_text(each.fault)] for each in found
     ]
@@ -77,6 +77,6 @@ def remove(
     as_json: options.Json = False,
 ) -> None:
     """Take a baseline out of future runs. The runs that it played in stay as they are."""
-    with remote.connect(staff=True) as course:
-        removed = carry_out(course, BaselineInfo, "DELETE", f"{_path(name)}/{segment(baseline)}", yes=False)
+    with remote.connect(staff=True) as api:
+        removed = carry_out(api, BaselineInfo, "DELETE", f"{_path(name)}/{segment(baseline)}", yes=False)
     output.report(as_json, removed, f"The baseline {removed.name or removed.id} plays in no new run of {name}.")

@@ -12,7 +12,7 @@ from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import is_code, open_code, read_game_file
-from server.cli.admin.asking import Yes, carry_out
+from server.cli.admin.confirmation import Yes, carry_out
 from server.cli.admin.deadlines import time_from
 from server.cli.admin.sizes import Minutes, Opponents, size_from
 from server.cli.terminal import options, output, remote
@@ -88,10 +88,10 @@ def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool, *to
 
 
 def _save(method: str, path: str, body: dict[str, Any], as_json: bool, yes: bool = False) -> None:
-    with remote.connect(staff=True) as course:
-        saved = carry_out(course, CompetitionSaved, method, path, yes=yes, json=body)
+    with remote.connect(staff=True) as api:
+        saved = carry_out(api, CompetitionSaved, method, path, yes=yes, json=body)
         playable = not (saved.closed or saved.problem)
-        estimate = course.call(Estimate, "POST", f"{competition_path(saved.name)}/estimate") if playable else None
+        estimate = api.call(Estimate, "POST", f"{competition_path(saved.name)}/estimate") if playable else None
     if estimate is None:
         _show([saved], saved, as_json, *saved.notes)
     else:
@@ -158,8 +158,8 @@ def create(
 @app.command("list")
 def list_competitions(as_json: options.Json = False) -> None:
     """List the competitions."""
-    with remote.connect(staff=True) as course:
-        competitions = course.get_list(CompetitionInfo, "/competitions")
+    with remote.connect(staff=True) as api:
+        competitions = api.get_list(CompetitionInfo, "/competitions")
     _show(competitions, {"competitions": [each.document() for each in competitions]}, as_json)
 
 

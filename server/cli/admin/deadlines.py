@@ -6,7 +6,7 @@ import typer
 
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.story import Section
-from server.cli.admin.asking import Yes, carry_out
+from server.cli.admin.confirmation import Yes, carry_out
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo, Extended, ExtensionInfo
 
@@ -32,17 +32,17 @@ def extend(
     as_json: options.Json = False,
 ) -> None:
     """Give students longer to submit."""
-    with remote.connect(staff=True) as course:
+    with remote.connect(staff=True) as api:
         request = {"logins": logins or [], "section": section, "until": time_from(until)}
-        extended = carry_out(course, Extended, "POST", f"{competition_path(name)}/extensions", yes=yes, json=request)
+        extended = carry_out(api, Extended, "POST", f"{competition_path(name)}/extensions", yes=yes, json=request)
     output.report(as_json, extended, extended.notes[0])
 
 
 def extensions(name: options.NameArgument, as_json: options.Json = False) -> None:
     """List a competition's extensions."""
-    with remote.connect(staff=True) as course:
-        competition = course.get(CompetitionInfo, competition_path(name))
-        found = course.get_list(ExtensionInfo, f"{competition_path(name)}/extensions")
+    with remote.connect(staff=True) as api:
+        competition = api.get(CompetitionInfo, competition_path(name))
+        found = api.get_list(ExtensionInfo, f"{competition_path(name)}/extensions")
     zone = competition.timezone
     rows = [
         [", ".join(each.holders), ", ".join(each.logins), output.when(each.until, zone), "yes" if each.open else "no"]

@@ -70,8 +70,8 @@ def export(
         return
     if any(each is not None for each in (into, *request.values())):
         raise UsageError("to fill a gradebook, give both --into FILE and --column TITLE")
-    with remote.connect(staff=True) as course:
-        book = course.get(Gradebook, f"{competition_path(name)}/gradebook", run=run)
+    with remote.connect(staff=True) as api:
+        book = api.get(Gradebook, f"{competition_path(name)}/gradebook", run=run)
     which = f"run {book.run}, " + ("the graded run" if book.graded else "which is not a graded run")
     if file:
         file.write_text(book.csv(), encoding="utf-8-sig")  # the mark by which Excel knows UTF-8
@@ -91,9 +91,9 @@ def _fill(
         raise UsageError(f"{file} is there already; name the new file with --output")
     if file.exists() and file.samefile(into):
         raise UsageError(f"--output must be a new file, so that {into} stays as it was")
-    with remote.connect(staff=True) as course:
+    with remote.connect(staff=True) as api:
         body = {**request, "text": text, "filename": into.name}
-        filled = course.call(Filled, "POST", f"{competition_path(name)}/gradebook/fill{_query(run)}", json=body)
+        filled = api.call(Filled, "POST", f"{competition_path(name)}/gradebook/fill{_query(run)}", json=body)
     file.write_bytes(filled.text.encode())
     lists = {
         filled.absent: filled.not_played,
@@ -121,10 +121,10 @@ def download(
     if folder.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty; name a new folder, so that old code isn't mixed in")
     path = f"{competition_path(name)}/code"
-    with remote.connect(staff=True) as course, tempfile.TemporaryDirectory() as scratch:
-        listing = course.call(CodeListing, "GET", path + _query(run), timeout=None)
+    with remote.connect(staff=True) as api, tempfile.TemporaryDirectory() as scratch:
+        listing = api.call(CodeListing, "GET", path + _query(run), timeout=None)
         packed = Path(scratch, "code.zip")
-        course.client.download("GET", f"{path}.zip{_query(run)}", packed)
+        api.client.download("GET", f"{path}.zip{_query(run)}", packed)
         with zipfile.ZipFile(packed) as archive:
             archive.extractall(folder)
     which = "the graded versions" if run is None else f"the versions that played in run {run}"

@@ -9,7 +9,7 @@ from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count, show
-from server.cli.admin.asking import Yes, carry_out
+from server.cli.admin.confirmation import Yes, carry_out
 from server.cli.terminal import options, output, remote
 from server.wire.grading import DraftGrades, Noted, Released, points_text
 
@@ -70,8 +70,8 @@ def _sections(draft: DraftGrades) -> list[Section]:
 @app.command("show")
 def show_draft(name: options.NameArgument, as_json: options.Json = False) -> None:
     """Show each student's draft grade, and how it differs from what was released."""
-    with remote.connect(staff=True) as course:
-        draft = course.get(DraftGrades, _path(name))
+    with remote.connect(staff=True) as api:
+        draft = api.get(DraftGrades, _path(name))
     output.report(as_json, draft, *_sections(draft))
 
 
@@ -86,8 +86,8 @@ def mark(
 ) -> None:
     """Give a student's team its points for a marked part."""
     body = {"marks": [{"login": login, "part": part, "points": _points(points), "comment": comment}]}
-    with remote.connect(staff=True) as course:
-        done = course.call(Noted, "POST", _path(name, "/marks"), json=body)
+    with remote.connect(staff=True) as api:
+        done = api.call(Noted, "POST", _path(name, "/marks"), json=body)
     output.report(as_json, done, *done.notes)
 
 
@@ -102,8 +102,8 @@ def set_grade(
 ) -> None:
     """Set one student's whole grade, in place of the parts and the lateness."""
     body = {"login": login, "points": _points(points), "why": why}
-    with remote.connect(staff=True) as course:
-        done = carry_out(course, Noted, "POST", _path(name, "/overrides"), yes=yes, json=body)
+    with remote.connect(staff=True) as api:
+        done = carry_out(api, Noted, "POST", _path(name, "/overrides"), yes=yes, json=body)
     output.report(as_json, done, done.notes[0])
 
 
@@ -115,7 +115,7 @@ def release(
     as_json: options.Json = False,
 ) -> None:
     """Store the draft grades for good, and show each student theirs."""
-    with remote.connect(staff=True) as course:
-        done = carry_out(course, Released, "POST", _path(name, "/releases"), yes=yes, json={"logins": logins or []})
+    with remote.connect(staff=True) as api:
+        done = carry_out(api, Released, "POST", _path(name, "/releases"), yes=yes, json={"logins": logins or []})
     left_out = [f"Left out: {', '.join(done.left_out)}."] if done.left_out else []
     output.report(as_json, done, done.notes[0], *left_out)

@@ -14,7 +14,7 @@ from server.cli.admin import (
     reports,
     runs,
 )
-from server.cli.admin.upkeep import backups, ending, jobs
+from server.cli.admin.upkeep import backups, deletion, jobs
 
 app = typer.Typer(help="Staff work, over HTTP.", no_args_is_help=True)
 
@@ -42,8 +42,8 @@ for command in (
 ):
     app.command()(command)
 competitions.app.command()(materials.attach)
-competitions.app.command()(ending.delete)
-people.entrant.command()(ending.erase)
+competitions.app.command()(deletion.delete)
+people.entrant.command()(deletion.erase)
 app.add_typer(competitions.app, name="competition")
 app.add_typer(baselines.app, name="baseline")
 app.add_typer(grades.app, name="grades")

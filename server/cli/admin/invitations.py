@@ -10,7 +10,7 @@ from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.text import count
 from server.cli.admin.token_file import TokenFile, token_report
 from server.cli.terminal import options, output, remote
-from server.wire.access import Invited, Letters, Reissued
+from server.wire.auth import Invited, Letters, Reissued
 from server.wire.people import TOKEN_COLUMNS
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only list the students.")]
@@ -38,12 +38,12 @@ def invite(
     as_json: options.Json = False,
 ) -> None:
     """Mail a link that gives a token, once, to each student who hasn't got in yet."""
-    with remote.connect(staff=True) as course:
+    with remote.connect(staff=True) as api:
         wanted = {"logins": logins or [], "everyone": everyone, "dry_run": True}
-        done = plan = course.call(Invited, "POST", "/invitations", json=wanted)
+        done = plan = api.call(Invited, "POST", "/invitations", json=wanted)
         if plan.invited and not dry_run:
-            course.call(Invited, "POST", "/invitations", json={"logins": plan.invited})
-            done = _follow(lambda: course.call(Letters, "GET", "/invitations"), plan)
+            api.call(Invited, "POST", "/invitations", json={"logins": plan.invited})
+            done = _follow(lambda: api.call(Letters, "GET", "/invitations"), plan)
     sent, unsent = done.invited, done.unsent
     lines = [f"{'Would invite' if dry_run else 'Invited'} {count(len(sent), 'student')}: {', '.join(sent) or 'none'}."]
     lines += [f"Not {each.login}: {each.reason}." for each in unsent]
@@ -56,16 +56,16 @@ def invite(
 
 def mail(as_json: options.Json = False) -> None:
     """Show the mail that is still waiting, or that didn't go, and why."""
-    with remote.connect(staff=True) as course:
-        queue = course.call(Letters, "GET", "/invitations")
+    with remote.connect(staff=True) as api:
+        queue = api.call(Letters, "GET", "/invitations")
     lines = [f"{each.login}: {each.status}" + (f" ({each.reason})" if each.reason else "") for each in queue.unsent()]
     output.report(as_json, queue, *(lines or ["No mail is left to send."]))
 
 
 def reissue(dry_run: DryRun = False, token_file: TokenFile = None, as_json: options.Json = False) -> None:
     """Replace every student's token that was never used, and print the new ones as CSV for a mail merge."""
-    with remote.connect(staff=True) as course, token_report(None if dry_run else token_file, as_json) as report:
-        people = course.call_list(Reissued, "POST", "/unused-tokens", params={"dry_run": dry_run})
+    with remote.connect(staff=True) as api, token_report(None if dry_run else token_file, as_json) as report:
+        people = api.call_list(Reissued, "POST", "/unused-tokens", params={"dry_run": dry_run})
         rows = [each.document() for each in people]
         report({"entrants": rows}, to_csv(TOKEN_COLUMNS, rows))
     output.notice(f"{'Would reissue' if dry_run else 'Reissued'} {count(len(rows), 'unused token')}.")

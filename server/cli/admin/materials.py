@@ -11,7 +11,7 @@ from agent_sdk.core.documents.files import read_text
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
-from server.cli.admin.asking import Yes, carry_out
+from server.cli.admin.confirmation import Yes, carry_out
 from server.cli.terminal import options, output, remote
 from server.wire.materials import MAX_CHARACTERS, Materials
 
@@ -51,9 +51,9 @@ def attach(
             raise UsageError(f"give --{part} or --remove {part}, not both")
         change[part] = None
     path = f"{competition_path(name)}/materials"
-    with remote.connect(staff=True) as course:
+    with remote.connect(staff=True) as api:
         if change:
-            materials = carry_out(course, Materials, "PATCH", path, yes=yes, json=change)
+            materials = carry_out(api, Materials, "PATCH", path, yes=yes, json=change)
         else:
-            materials = course.get(Materials, path)
+            materials = api.get(Materials, path)
     output.report(as_json, materials, _section(materials))

@@ -10,7 +10,7 @@ from agent_sdk.client.http import segment
 from agent_sdk.core.documents.files import decode_with_notes, read_bytes
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.documents.story import Cell, Section
-from server.cli.admin.asking import Yes, carry_out
+from server.cli.admin.confirmation import Yes, carry_out
 from server.cli.admin.token_file import TokenFile, token_report
 from server.cli.terminal import options, output, remote
 from server.wire.people import (
@@ -44,8 +44,8 @@ class Role(StrEnum):
 
 
 def _change(login: str, yes: bool, **change: Any) -> PersonChanged:
-    with remote.connect(staff=True) as course:
-        return carry_out(course, PersonChanged, "PATCH", f"/people/{segment(login)}", yes=yes, json=change)
+    with remote.connect(staff=True) as api:
+        return carry_out(api, PersonChanged, "PATCH", f"/people/{segment(login)}", yes=yes, json=change)
 
 
 def _set_withdrawn(login: str, withdrawn: bool, team: bool, yes: bool, as_json: bool) -> None:
@@ -56,8 +56,8 @@ def _set_withdrawn(login: str, withdrawn: bool, team: bool, yes: bool, as_json: 
 
 
 def _add(new: dict[str, Any], yes: bool, as_json: bool) -> None:
-    with remote.connect(staff=True) as course:
-        added = carry_out(course, Added, "POST", "/people", yes=yes, json=new)
+    with remote.connect(staff=True) as api:
+        added = carry_out(api, Added, "POST", "/people", yes=yes, json=new)
     output.report(as_json, added, f"The token of {added.login}, shown only this once: {added.token}")
 
 
@@ -75,8 +75,8 @@ def add_entrant(
 @entrant.command("list")
 def list_people(as_json: options.Json = False) -> None:
     """List everyone, with the ids that the standings use."""
-    with remote.connect(staff=True) as course:
-        people = course.get_list(PersonInfo, "/people")
+    with remote.connect(staff=True) as api:
+        people = api.get_list(PersonInfo, "/people")
     rows = []
     for each in people:
         marks = {
@@ -126,8 +126,8 @@ def team(
 @entrant.command()
 def orphans(as_json: options.Json = False) -> None:
     """List submissions whose entrant has no member left."""
-    with remote.connect(staff=True) as course:
-        found = course.get_list(Orphan, "/orphans")
+    with remote.connect(staff=True) as api:
+        found = api.get_list(Orphan, "/orphans")
     rows: list[list[Cell]] = [[it.competition, it.id, it.team, ", ".join(it.logins), it.versions] for it in found]
     note = (
         "`arena admin entrant team LOGIN ID --competition NAME` gives one to a student." if rows else "There are none."
@@ -150,8 +150,8 @@ def add_staff(
 @staff.command("list")
 def list_staff(as_json: options.Json = False) -> None:
     """List the staff, with their roles."""
-    with remote.connect(staff=True) as course:
-        found = [each for each in course.get_list(PersonInfo, "/people") if each.staff]
+    with remote.connect(staff=True) as api:
+        found = [each for each in api.get_list(PersonInfo, "/people") if each.staff]
     rows: list[list[Cell]] = [[it.login, it.real_name, it.role, "" if it.has_token else "no token"] for it in found]
     note = "If the server has ARENA_ADMIN_TOKEN set, that is an instructor's token too."
     section = Section("", ["Login", "Name", "Role", ""], rows, [note])
@@ -166,37 +166,37 @@ def change_role(
     as_json: options.Json = False,
 ) -> None:
     """Change the role of a member of staff. Their token stays."""
-    with remote.connect(staff=True) as course:
-        person = carry_out(course, PersonInfo, "PUT", f"/people/{segment(login)}/role", yes=yes, json={"role": role})
+    with remote.connect(staff=True) as api:
+        person = carry_out(api, PersonInfo, "PUT", f"/people/{segment(login)}/role", yes=yes, json={"role": role})
     output.report(as_json, person, f"The role of {person.login} is {ROLE_NAMES[role.value]}.")
 
 
 @token.command()
 def reset(login: Login, as_json: options.Json = False) -> None:
     """Make a new token. The old one stops working. A TA isn't shown it: the student is mailed a link."""
-    with remote.connect(staff=True) as course:
-        caller = course.get(Me, "/me").login
-        done = course.call(Reset, "POST", f"/people/{segment(login)}/token")
+    with remote.connect(staff=True) as api:
+        caller = api.get(Me, "/me").login
+        done = api.call(Reset, "POST", f"/people/{segment(login)}/token")
     if done.token is None:
         output.report(as_json, done, f"{done.login} is signed out, and their old token no longer works.", *done.notes)
         return
     output.report(as_json, done, f"The token of {done.login}, shown only this once: {done.token}")
     if done.login == caller:
-        output.notice(f"That is your own login. Run `arena login {course.url}` with the new token.")
+        output.notice(f"That is your own login. Run `arena login {api.url}` with the new token.")
 
 
 @token.command()
 def revoke(login: Login, as_json: options.Json = False) -> None:
     """Stop a token from working. An uploaded agent plays on."""
-    with remote.connect(staff=True) as course:
-        person = course.call(PersonInfo, "DELETE", f"/people/{segment(login)}/token")
+    with remote.connect(staff=True) as api:
+        person = api.call(PersonInfo, "DELETE", f"/people/{segment(login)}/token")
     output.report(as_json, person, f"{person.login} has no token now.")
 
 
 def unlink(login: Login, as_json: options.Json = False) -> None:
     """Undo someone's link to a campus account, and sign their browsers and computers out."""
-    with remote.connect(staff=True) as course:
-        person = carry_out(course, PersonInfo, "DELETE", f"/people/{segment(login)}/campus-account", yes=True)
+    with remote.connect(staff=True) as api:
+        person = carry_out(api, PersonInfo, "DELETE", f"/people/{segment(login)}/campus-account", yes=True)
     output.report(as_json, person, f"{person.login} is linked to no campus account now.")
 
 
@@ -218,15 +218,15 @@ def import_roster(
         output.notice(note)
     request = RosterFile(text=text, filename=file.name, competition=competition, teams_from=teams_from, dry_run=dry_run)
     body = request.model_dump(exclude_defaults=True)
-    with remote.connect(staff=True) as course, token_report(token_file, as_json) as report:
+    with remote.connect(staff=True) as api, token_report(token_file, as_json) as report:
         if dry_run:
-            imported = course.call(Imported, "POST", "/roster", json=body)
+            imported = api.call(Imported, "POST", "/roster", json=body)
             rows = [list(dict(row).values()) for row in imported.rows]
             output.report(as_json, imported, Section("", ROSTER_COLUMNS, rows))
             for note in imported.notes:
                 output.notice(note)
         else:
-            imported = carry_out(course, Imported, "POST", "/roster", yes=yes, json=body)
+            imported = carry_out(api, Imported, "POST", "/roster", yes=yes, json=body)
             sheet = to_csv(TOKEN_COLUMNS, map(dict, imported.entrants))
             report(imported, sheet if imported.entrants else "")
     output.notice(imported.summary() + (" Tokens are shown only this once." if imported.entrants else ""))

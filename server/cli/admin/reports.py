@@ -7,7 +7,7 @@ from agent_sdk.core.documents.story import Cell, Section
 from server.cli.admin.runs import WhichRun
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.faults import fault_text
-from server.wire.grades import Trouble, Troubles
+from server.wire.grades import FailingAgent, FailureReport
 from server.wire.upkeep import LoggedAction
 
 _SPENDERS_SHOWN = 10
@@ -15,10 +15,10 @@ _SPENDERS_SHOWN = 10
 
 def failing(name: options.NameArgument, run: WhichRun = None, as_json: options.Json = False) -> None:
     """List failing agents with their causes, those with outlying losses, the slowest, and who hasn't entered."""
-    with remote.connect(staff=True) as course:
-        found = course.get(Troubles, f"{competition_path(name)}/failing", run=run)
+    with remote.connect(staff=True) as api:
+        found = api.get(FailureReport, f"{competition_path(name)}/failing", run=run)
 
-    def section(title: str, troubles: list[Trouble]) -> Section:
+    def section(title: str, troubles: list[FailingAgent]) -> Section:
         rows: list[list[Cell]] = [
             [
                 ", ".join(each.logins),
@@ -39,7 +39,7 @@ def failing(name: options.NameArgument, run: WhichRun = None, as_json: options.J
     output.report(as_json, found, *overrun, *parts, *_time_and_memory(found), missing)
 
 
-def _time_and_memory(found: Troubles) -> Iterator[Section]:
+def _time_and_memory(found: FailureReport) -> Iterator[Section]:
     largest = sorted(found.usage, key=lambda each: -(each.most_memory_mb or 0))[:_SPENDERS_SHOWN]
     shown = [each for at, each in enumerate(found.usage) if at < _SPENDERS_SHOWN or each in largest]
     rows: list[list[Cell]] = [
@@ -62,8 +62,8 @@ def _time_and_memory(found: Troubles) -> Iterator[Section]:
 
 def log(limit: options.HowMany = 50, as_json: options.Json = False) -> None:
     """Show what staff have done."""
-    with remote.connect(staff=True) as course:
-        actions = course.get_list(LoggedAction, "/log", limit=limit)
+    with remote.connect(staff=True) as api:
+        actions = api.get_list(LoggedAction, "/log", limit=limit)
     rows = [[output.when(each.at, None), each.login, each.action] for each in actions]
     output.report(
         as_json, {"actions": [each.document() for each in actions]}, Section("", ["When", "Who", "What"], rows)

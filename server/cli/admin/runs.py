@@ -7,7 +7,7 @@ import typer
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.errors import ArenaError
-from server.cli.admin.asking import Yes, carry_out, send_step
+from server.cli.admin.confirmation import Yes, carry_out, send_step
 from server.cli.admin.sizes import Minutes, Opponents, size_from
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo
@@ -20,18 +20,18 @@ WhichRun = Annotated[int | None, typer.Option("--run", metavar="ID", help="A fin
 
 
 def _start(name: str, request: dict[str, Any], yes: bool, wait: bool, as_json: bool) -> None:
-    with remote.connect(staff=True) as course:
-        started = carry_out(course, RunQueued, "POST", f"{competition_path(name)}/runs", yes=yes, json=request)
-        _follow(course, started, wait, as_json)
+    with remote.connect(staff=True) as api:
+        started = carry_out(api, RunQueued, "POST", f"{competition_path(name)}/runs", yes=yes, json=request)
+        _follow(api, started, wait, as_json)
 
 
-def _follow(course: remote.Course, started: RunQueued, wait: bool, as_json: bool) -> None:
+def _follow(api: remote.ApiClient, started: RunQueued, wait: bool, as_json: bool) -> None:
     name = started.competition
     if not wait:
         output.report(as_json, started, f"Run {started.id} of {name} is queued.")
         return
-    ended = remote.await_run(course, started.id)
-    leading = course.get(Leaderboard, f"{competition_path(name)}/leaderboard").run
+    ended = remote.await_run(api, started.id)
+    leading = api.get(Leaderboard, f"{competition_path(name)}/leaderboard").run
     title = f"{name}: run {ended.id}" + (", frozen" if ended.frozen else ", unranked" if ended.unranked else "")
     output.report(as_json, ended, output.standings_section(title, ended.standings))
     if ended.minutes:
@@ -91,8 +91,8 @@ def rerun(
     as_json: options.Json = False,
 ) -> None:
     """Play a run's entrants, versions, seed and count again under today's settings, as a new run."""
-    with remote.connect(staff=True) as course:
-        _follow(course, carry_out(course, RunQueued, "POST", f"/runs/{run}/rerun", yes=yes), wait, as_json)
+    with remote.connect(staff=True) as api:
+        _follow(api, carry_out(api, RunQueued, "POST", f"/runs/{run}/rerun", yes=yes), wait, as_json)
 
 
 def cancel(
@@ -102,25 +102,25 @@ def cancel(
     as_json: options.Json = False,
 ) -> None:
     """Stop the run that is going on, and any that waits. The leaderboard stays as it is."""
-    with remote.connect(staff=True) as course:
+    with remote.connect(staff=True) as api:
         path, which = f"{competition_path(name)}/cancel", {} if run is None else {"run": run}
-        cancelled = [course.read(RunInfo, each) for each in send_step(course, "POST", path, yes=yes, params=which)]
+        cancelled = [api.read(RunInfo, each) for each in send_step(api, "POST", path, yes=yes, params=which)]
     told = [f"Run {each.id}{', the final,' if each.final else ''} is cancelled." for each in cancelled]
     output.report(as_json, {"runs": [each.document() for each in cancelled]}, *told or ["The final is cancelled."])
 
 
 def freeze(name: options.NameArgument, run: WhichRun = None, yes: Yes = False, as_json: options.Json = False) -> None:
     """Hold the leaderboard at a run, and make it the graded run. Slots are skipped meanwhile."""
-    with remote.connect(staff=True) as course:
+    with remote.connect(staff=True) as api:
         which = {} if run is None else {"run": run}
-        frozen = carry_out(course, RunInfo, "POST", f"{competition_path(name)}/freeze", yes=yes, params=which)
+        frozen = carry_out(api, RunInfo, "POST", f"{competition_path(name)}/freeze", yes=yes, params=which)
     output.report(as_json, frozen, f"{name} is frozen at run {frozen.id}.")
 
 
 def unfreeze(name: options.NameArgument, yes: Yes = False, as_json: options.Json = False) -> None:
     """Let the leaderboard follow the latest run again. The graded run stays."""
-    with remote.connect(staff=True) as course:
-        send_step(course, "DELETE", f"{competition_path(name)}/freeze", yes=yes)
+    with remote.connect(staff=True) as api:
+        send_step(api, "DELETE", f"{competition_path(name)}/freeze", yes=yes)
     output.report(as_json, {"competition": name, "frozen": False}, f"{name} follows its latest run again.")
 
 
@@ -155,15 +155,15 @@ def runs(
     as_json: options.Json = False,
 ) -> None:
     """List a competition's runs, with the slots that were missed or skipped."""
-    with remote.connect(staff=True) as course:
-        zone = course.get(CompetitionInfo, competition_path(name)).timezone
+    with remote.connect(staff=True) as api:
+        zone = api.get(CompetitionInfo, competition_path(name)).timezone
         if run is not None:
-            setup = course.get(RunSetup, f"/runs/{run}/setup")
+            setup = api.get(RunSetup, f"/runs/{run}/setup")
             if setup.competition != name:
                 raise ArenaError(f"run {run} is of {setup.competition}, not of {name}")
             _show_setup(setup, zone, as_json)
             return
-        found = course.get_list(RunInfo, f"{competition_path(name)}/runs", limit=limit)
+        found = api.get_list(RunInfo, f"{competition_path(name)}/runs", limit=limit)
     rows = [
         [
             str(each.id),

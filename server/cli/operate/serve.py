@@ -9,7 +9,7 @@ from server.app import Server, listen
 from server.arena import Arena
 from server.cli.terminal import options, output
 from server.config import Config
-from server.course.access.tokens import first_admin_token
+from server.course.auth.tokens import first_admin_token
 from server.logs import start_logging
 
 

@@ -112,8 +112,8 @@ def check_game(competition: CompetitionInfo) -> None:
         output.notice(f"Warning: {error}. The server uses its own copy.")
 
 
-def require_kind(course: remote.Course, kind: str) -> None:
+def require_kind(api: remote.ApiClient, kind: str) -> None:
     """For a record, which names no competition. A server has the same code for all that play one game."""
-    playing = (each for each in course.get_list(CompetitionInfo, "/competitions") if each.game.kind == kind)
+    playing = (each for each in api.get_list(CompetitionInfo, "/competitions") if each.game.kind == kind)
     if competition := next(playing, None):
         require_game(competition)

@@ -20,7 +20,7 @@ from agent_sdk.core.errors import ArenaError, UsageError, suggestion
 from agent_sdk.core.game import Game, Terms
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import BUILT_IN, create, is_code, kind_named, kind_played_by, open_code, open_game
-from agent_sdk.tournament.field import Contender, Faulting, specimen_of
+from agent_sdk.tournament.field import BrokenFactory, Contender, specimen_of
 from agent_sdk.tournament.local_run import entrant_id
 from agent_sdk.tournament.standings import names_apart
 from server.cli.terminal.bundle import Bundle, bundle_of_file, bundle_of_sample, bundle_of_zip, extracted
@@ -129,7 +129,7 @@ class NamedAgent:
         if self.agent and not self.fault and names_itself(self.agent) and (game := _game_to_try(terms)):
             with Watchdog(IMPORT_SECONDS):
                 name = agent_name(specimen_of(replace(self.file, kept_modules=None), game) or self.agent)
-        return Contender(name, Faulting(self.fault) if self.fault else self.file)
+        return Contender(name, BrokenFactory(self.fault) if self.fault else self.file)
 
 
 def load_all(references: Sequence[str], *, keep_state: bool = False) -> list[NamedAgent]:

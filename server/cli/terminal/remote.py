@@ -26,7 +26,7 @@ _GIVE_UP_SECONDS = 60.0
 R = TypeVar("R", bound=Reply)
 
 
-class Course:
+class ApiClient:
     """A course's server, whose replies come as the models of `server.wire`."""
 
     def __init__(self, url: str, token: str | None) -> None:
@@ -98,43 +98,43 @@ def _saved_login() -> tuple[str | None, str | None]:
         raise UsageError(f"{_login_file()} is damaged; run `arena login URL` again") from None
 
 
-def connect(*, staff: bool = False) -> Course:
+def connect(*, staff: bool = False) -> ApiClient:
     """The environment comes before the saved login, whose token goes only to the server that it is for."""
     saved_url, saved_token = _saved_login()
     url = (os.environ.get("ARENA_URL") or saved_url or DEFAULT_URL).rstrip("/")
     token = os.environ.get("ARENA_TOKEN") or (os.environ.get("ARENA_ADMIN_TOKEN") if staff else None)
-    return Course(url, token or (saved_token if url == saved_url else None))
+    return ApiClient(url, token or (saved_token if url == saved_url else None))
 
 
-def choose_competition(course: Course, name: str | None, entry: str | None = None) -> CompetitionInfo:
+def choose_competition(api: ApiClient, name: str | None, entry: str | None = None) -> CompetitionInfo:
     """The one that was named, or the only open one."""
     if name is not None:
-        return course.get(CompetitionInfo, competition_path(name))
-    everything = course.get_list(CompetitionInfo, "/competitions")
+        return api.get(CompetitionInfo, competition_path(name))
+    everything = api.get_list(CompetitionInfo, "/competitions")
     still_open = [each for each in everything if not each.closed]
     choices = [each for each in still_open if each.entry == entry] or still_open or everything
     if not choices:
-        raise ArenaError(f"{course.url} has no competition yet")
+        raise ArenaError(f"{api.url} has no competition yet")
     if len(choices) > 1:
         raise UsageError(f"say which competition with --competition: {', '.join(each.name for each in choices)}")
     return choices[0]
 
 
-def choose_run(course: Course, competition: str | None, run_id: int | None) -> RunInfo:
+def choose_run(api: ApiClient, competition: str | None, run_id: int | None) -> RunInfo:
     """The one that was named, or the one on the leaderboard."""
     if run_id is not None:
-        run = course.get(RunInfo, f"/runs/{run_id}")
+        run = api.get(RunInfo, f"/runs/{run_id}")
         if competition not in (None, run.competition):
             raise UsageError(f"run {run_id} is of {run.competition}, not of {competition}")
         return run
-    name = choose_competition(course, competition).name
-    if latest := course.get(Leaderboard, f"{competition_path(name)}/leaderboard").run:
+    name = choose_competition(api, competition).name
+    if latest := api.get(Leaderboard, f"{competition_path(name)}/leaderboard").run:
         return latest
     raise ArenaError(f"{name} has no finished run yet")
 
 
 def follow(
-    course: Course, model: type[R], path: str, *, every: float, meanwhile: Callable[[], None] | None = None
+    api: ApiClient, model: type[R], path: str, *, every: float, meanwhile: Callable[[], None] | None = None
 ) -> Iterator[R]:
     """Ask again and again, through a restart of the server if need be."""
     heard = time.monotonic()
@@ -143,7 +143,7 @@ def follow(
         if meanwhile:
             meanwhile()
         try:
-            reply, heard = course.get(model, path), time.monotonic()
+            reply, heard = api.get(model, path), time.monotonic()
         except ServerError as error:
             if error.code == "not-found" or time.monotonic() - heard > _GIVE_UP_SECONDS:
                 raise
@@ -152,10 +152,10 @@ def follow(
 
 
 def await_run(
-    course: Course, run_id: int, *, every: float = 0.25, meanwhile: Callable[[], None] | None = None
+    api: ApiClient, run_id: int, *, every: float = 0.25, meanwhile: Callable[[], None] | None = None
 ) -> RunDetail:
     with output.progress("Playing") as advance:
-        for run in follow(course, RunDetail, f"/runs/{run_id}", every=every, meanwhile=meanwhile):
+        for run in follow(api, RunDetail, f"/runs/{run_id}", every=every, meanwhile=meanwhile):
             advance(max(run.played, int((run.progress or 0) * run.total)), run.total)
             if run.status not in ("queued", "running"):
                 break

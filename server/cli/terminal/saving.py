@@ -14,7 +14,7 @@ from server.cli.terminal.output import notice
 from server.wire.runs import GameInfo
 
 if TYPE_CHECKING:
-    from server.cli.terminal.remote import Course
+    pass
 
 
 class Saver:
@@ -54,20 +54,20 @@ class Saver:
             self._first, self._saved = None, 0
 
 
-def games_of(course: "Course", run: int) -> list[GameInfo]:
+def games_of(api: "ApiClient", run: int) -> list[GameInfo]:
     """The games that the caller's token may see."""
     games: list[GameInfo] = []
-    while page := course.get_list(GameInfo, f"/runs/{run}/games", after=games[-1].number if games else None):
+    while page := api.get_list(GameInfo, f"/runs/{run}/games", after=games[-1].number if games else None):
         games += page
     return games
 
 
-def views_of(course: "Course", run: int) -> Iterator[SeatView]:
-    for game in games_of(course, run):
-        yield adapter(SeatView).validate_python(course.client.get(f"/games/{game.id}"))
+def views_of(api: "ApiClient", run: int) -> Iterator[SeatView]:
+    for game in games_of(api, run):
+        yield adapter(SeatView).validate_python(api.client.get(f"/games/{game.id}"))
 
 
-def save_run(saver: Saver, admin: "Course", run: int, own: "Course | None" = None) -> None:
+def save_run(saver: Saver, admin: "ApiClient", run: int, own: "ApiClient | None" = None) -> None:
     """Whole records from a server of one's own: those of one entrant, or all."""
     for game in games_of(own or admin, run) if saver.folder else ():
         saver.save(adapter(Record).validate_python(admin.client.get(f"/games/{game.id}") | {"own_seat": game.seat}))

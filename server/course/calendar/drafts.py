@@ -6,13 +6,13 @@ from sqlalchemy.orm import Session
 from server.course.competitions import plan_next_slot
 from server.course.errors import Refusal
 from server.course.teams import new_key, staff_entrant
-from server.store.models import Competition, Entrant, OverallTable, Place, Run, Submission, now
+from server.store.models import Competition, Entrant, OverallTable, Participant, Run, Submission, now
 
 
 def require_unentered(session: Session, competition: Competition) -> None:
     """Or else its next opening would hide the runs that students are graded by."""
     students = select(Entrant.id).where(Entrant.competition_id == competition.id, ~Entrant.baseline, ~Entrant.staff)
-    if any(session.scalar(select(exists().where(each.entrant_id.in_(students)))) for each in (Submission, Place)):
+    if any(session.scalar(select(exists().where(each.entrant_id.in_(students)))) for each in (Submission, Participant)):
         raise Refusal(f"students have entered {competition.name}, so it can't become a draft again; close it instead")
 
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, joinedload
 
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.text import show
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.calendar.deadlines import moment_meant
 from server.course.competitions import get_competition
 from server.course.errors import Checks, NotFound, Refusal
@@ -19,7 +19,7 @@ from server.course.teams import find_person, named_entrant
 from server.store.models import Competition, Membership, Person, now
 from server.store.queries import graded_run
 from server.wire.competitions import Extended, ExtensionRequest
-from server.wire.steps import Preview, Touch, by_command
+from server.wire.steps import Effect, Preview, by_command
 from server.wire.times import time_in
 from server.wire.windows import Window
 
@@ -91,7 +91,7 @@ class _Plan:
         """As it will be."""
         return Window.of(self.competition, (self.until if each in self.holders else each.extension for each in team))
 
-    def moves(self) -> Iterator[Touch]:
+    def moves(self) -> Iterator[Effect]:
         moved: defaultdict[tuple[datetime, datetime], list[str]] = defaultdict(list)
         for team in self.affected:
             was, due = Window.of(self.competition, (each.extension for each in team)).due, self.window(team).due
@@ -101,7 +101,7 @@ class _Plan:
             how = "their deadline moves from {} to {}".format(
                 *(time_in(end, self.competition.timezone) for end in ends)
             )
-            yield Touch(logins=logins, competition=self.competition.name, how=how)
+            yield Effect(logins=logins, competition=self.competition.name, how=how)
 
     def obstacles(self, session: Session) -> Iterator[str]:
         it, own = self.competition, Window.of(self.competition, [self.until])

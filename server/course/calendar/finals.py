@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from server.course.calendar.deadlines import last_window
 from server.course.teams import in_play
 from server.course.uploads.versions import select_graded
-from server.store.models import ACTIVE, Competition, Entrant, Place, Run, Submission, now
+from server.store.models import ACTIVE, Competition, Entrant, Participant, Run, Submission, now
 from server.store.queries import newest_final
 
 _FIRST_PAUSE, _LONGEST_PAUSE = timedelta(seconds=5), timedelta(hours=1)
@@ -79,8 +79,10 @@ def _for_new_versions(session: Session, competition: Competition) -> OwedFinal |
         return None
     if (final := newest_final(session, competition.id)) is None:
         return None
-    places = select(Place.submission_id).where(Place.run_id == final.id, Place.submission_id.is_not(None))
-    played = set(session.scalars(places.where(Place.entrant_id.in_(_taking_part(competition, final)))))
+    participants = select(Participant.submission_id).where(
+        Participant.run_id == final.id, Participant.submission_id.is_not(None)
+    )
+    played = set(session.scalars(participants.where(Participant.entrant_id.in_(_taking_part(competition, final)))))
     if played == _graded_field(session, competition, final):
         return None
     closes = last_window(session, competition).closes

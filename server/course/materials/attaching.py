@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError, about, suggestion
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.steps import CompetitionStep
 from server.course.uploads.baselines import playing_baselines

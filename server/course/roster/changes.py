@@ -8,16 +8,16 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import about
 from agent_sdk.core.text import one_line
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.errors import Refusal
 from server.course.people import check_login, issued_to, person_info
 from server.course.roster.lineup import team_phrase
 from server.course.roster.regrouping import Regrouping
 from server.course.steps import Step
 from server.course.teams import find_person, get_student, new_key, teammates
-from server.store.models import Membership, Person, Place, Submission
+from server.store.models import Membership, Participant, Person, Submission
 from server.wire.people import ROLE_NAMES, Added, NewPerson, PersonChange, PersonChanged
-from server.wire.steps import Preview, Touch, by_command
+from server.wire.steps import Effect, Preview, by_command
 
 
 def new_person(new: NewPerson) -> Person:
@@ -70,7 +70,7 @@ def _has_work(session: Session, people: list[Person]) -> bool:
     theirs = select(Membership.entrant_id).where(Membership.person_id.in_(each.id for each in people))
     return bool(
         session.scalar(select(exists().where(Submission.entrant_id.in_(theirs))))
-        or session.scalar(select(exists().where(Place.entrant_id.in_(theirs))))
+        or session.scalar(select(exists().where(Participant.entrant_id.in_(theirs))))
     )
 
 
@@ -107,14 +107,14 @@ class ChangePerson(Step[PersonChanged]):
         people = [person] if self.change.alone else [person, *teammates(session, person)]
         return [each for each in people if each.withdrawn != self.change.withdrawn]
 
-    def _switch_touches(self, session: Session, person: Person) -> Iterator[Touch]:
+    def _switch_touches(self, session: Session, person: Person) -> Iterator[Effect]:
         if people := self._switching(session, person):
             logins = [each.login for each in people]
             if self.change.withdrawn:
                 how = "can't enter, and get no grade from later runs; their code and earlier grades stay"
-                yield Touch(logins=logins, how=how, harms=people != [person] or _has_work(session, people))
+                yield Effect(logins=logins, how=how, harms=people != [person] or _has_work(session, people))
             else:
-                yield Touch(logins=logins, how="can enter again, and play in later runs with the teams that they have")
+                yield Effect(logins=logins, how="can enter again, and play in later runs with the teams that they have")
 
     def preview(self, session: Session) -> Preview:
         person, change = get_student(session, self.login), self.change

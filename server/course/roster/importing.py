@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.text import count, show
-from server.course.access.campus import unlink
-from server.course.access.invitations import address_of
-from server.course.access.tokens import Caller, cancel_links
+from server.course.auth.invitations import address_of
+from server.course.auth.oidc_accounts import unlink
+from server.course.auth.tokens import Caller, cancel_links
 from server.course.people import issued_to
 from server.course.roster.changes import new_person
 from server.course.roster.reading import Roster

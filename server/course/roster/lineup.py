@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
 from server.course.teams import new_key
-from server.store.models import Competition, Entrant, Membership, Person, Place, RosterTeam, Run, Submission, now
-from server.wire.steps import Touch
+from server.store.models import Competition, Entrant, Membership, Participant, Person, RosterTeam, Run, Submission, now
+from server.wire.steps import Effect
 from server.wire.times import time_in
 from server.wire.windows import Window
 
@@ -50,7 +50,9 @@ class Lineup:
             return set()
         runs = select(Run.id).where(Run.competition_id == self.competition.id, Run.status.in_(statuses))
         runs = runs.where(~Run.unranked)
-        return set(self._session.scalars(select(Place.entrant_id).where(Place.run_id.in_(runs)).distinct())) - {None}
+        return set(
+            self._session.scalars(select(Participant.entrant_id).where(Participant.run_id.in_(runs)).distinct())
+        ) - {None}
 
     def entrant_of(self, person: Person) -> Entrant:
         return self._after[person]
@@ -97,7 +99,7 @@ class Lineup:
             if entrant in joiners and self._after[person] is entrant:
                 yield person, f"their code is shared with {', '.join(joiners[entrant])}"
 
-    def touched(self) -> list[Touch]:
+    def touched(self) -> list[Effect]:
         """All whose code or deadline the moves change."""
         changes: defaultdict[tuple[str, bool], list[str]] = defaultdict(list)
         for person, how in self._harms():
@@ -108,7 +110,7 @@ class Lineup:
                 how = f"their deadline moves from {time_in(was, zone)} to {time_in(due, zone)}"
                 changes[how, False].append(person.login)
         return [
-            Touch(logins=logins, competition=self.competition.name, how=how, harms=harms)
+            Effect(logins=logins, competition=self.competition.name, how=how, harms=harms)
             for (how, harms), logins in changes.items()
         ]
 

@@ -8,10 +8,10 @@ from itertools import islice
 
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import one_line, show
-from server.course.access.mail import is_address
+from server.course.auth.mail import is_address
 from server.course.people import check_login
 from server.course.roster.team_names import is_placeholder, split_by_section
-from server.course.tables import Row, find_table, heading, rows_of
+from server.course.spreadsheets import Row, find_table, heading, rows_of
 from server.wire.people import NewPerson
 from server.wire.steps import by_command
 

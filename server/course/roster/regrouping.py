@@ -10,12 +10,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import one_line
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.roster.lineup import Lineup, team_phrase
 from server.course.teams import new_key
 from server.store.models import Competition, Person, RosterTeam
-from server.wire.steps import Touch, by_command
+from server.wire.steps import Effect, by_command
 
 _NAMED = 10
 
@@ -79,7 +79,7 @@ class Regrouping:
             if differs or (lineup in self._settled and person in self._roster_moves):
                 self._left_alone[lineup].append(person)
 
-    def touched(self) -> list[Touch]:
+    def touched(self) -> list[Effect]:
         return [touch for lineup in self._lineups for touch in lineup.touched()]
 
     def notes(self) -> Iterator[str]:

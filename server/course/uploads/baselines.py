@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import suggestion
 from agent_sdk.core.text import one_line, show
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition, require_game
 from server.course.errors import NotFound, Refusal
 from server.course.steps import GradeNeutralStep

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.calendar.deadlines import Lateness, require_taken, under_extension, window_of
 from server.course.competitions import get_competition, require_entry, require_open
 from server.course.errors import NotFound, Refusal, TooLarge, TooOften

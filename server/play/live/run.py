@@ -24,7 +24,7 @@ from server.play.recorder import RunRecorder
 from server.results.leaderboard import leading_run
 from server.schedule.leases import Lease
 from server.store.database import Database
-from server.store.models import Entrant, Place, Run
+from server.store.models import Entrant, Participant, Run
 from server.store.played import PlayedGame, Used
 
 TABLES_AT_ONCE = 50
@@ -35,10 +35,10 @@ _TICK = 0.1
 _FAULTS_SENT = 5
 
 
-def connected_field(mailboxes: Mapping[int, Mailbox], session: Session, run: Run) -> list[Place]:
+def connected_field(mailboxes: Mapping[int, Mailbox], session: Session, run: Run) -> list[Participant]:
     entrants = session.scalars(in_play(run.competition_id).where(Entrant.id.in_(mailboxes)))
     return [
-        Place(entrant_id=entrant.id, key=entrant.key, name=mailboxes[entrant.id].name, bot=entrant.bot)
+        Participant(entrant_id=entrant.id, key=entrant.key, name=mailboxes[entrant.id].name, bot=entrant.bot)
         for entrant in entrants
         if entrant.id not in run.left_out
     ]
@@ -49,7 +49,7 @@ def skip_if_deserted(database: Database, lease: Lease) -> bool:
     with database.write() as session:
         run = session.get_one(Run, lease.run_id)
         shown = leading_run(session, run.competition_id) if run.slot else None
-        entrants = exists().where(Place.run_id == (shown.id if shown else 0), Place.entrant_id.is_not(None))
+        entrants = exists().where(Participant.run_id == (shown.id if shown else 0), Participant.entrant_id.is_not(None))
         if not session.scalar(select(entrants)):
             return False
         lease.write(session, status="skipped", note="no agent was connected", started_at=None)

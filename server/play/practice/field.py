@@ -13,7 +13,7 @@ from server.course.uploads.versions import playing_versions
 from server.play.uploads.field import HostedField, todays_field
 from server.results.overall import pooled_standings, table_under
 from server.sandbox.worker.jobs import Code
-from server.store.models import OverallTable, Place, Practice, Submission
+from server.store.models import OverallTable, Participant, Practice, Submission
 from server.wire.competitions import Limits
 
 _UNCHANGED_SHARE = 0.75
@@ -54,9 +54,9 @@ class PracticeField:
         if table := table_under(session, competition, game):
             rows = {row.id: row for row in pooled_standings(session, table)}
             unchanged = _unchanged(session, table, identities, codes)
-            hanging = {at for at, place in unchanged.items() if place.forfeits_from is not None}
+            hanging = {at for at, participant in unchanged.items() if participant.forfeits_from is not None}
             if len(unchanged) >= _UNCHANGED_SHARE * max(len(others), len(rows) - 1):
-                known = {at: rows[place.key] for at, place in unchanged.items() if not place.baseline}
+                known = {at: rows[participant.key] for at, participant in unchanged.items() if not participant.baseline}
         known = {at: row for at, row in known.items() if row.margin is not None}
         playing = hosted[_code_of(version)] if version else None
         number = version.version if version else None
@@ -69,9 +69,15 @@ def _code_of(holder: Submission | Practice) -> Code:
 
 def _unchanged(
     session: Session, table: OverallTable, identities: list[Identity], codes: list[Code]
-) -> dict[int, Place]:
+) -> dict[int, Participant]:
     """By position, the places in the table's run of those who still have the same code."""
-    played = select(Place, Submission.digest, Submission.main).join(Submission).where(Place.run_id == table.run_id)
-    places = {(place.key, Code(digest, main)): place for place, digest, main in session.execute(played)}
+    played = (
+        select(Participant, Submission.digest, Submission.main)
+        .join(Submission)
+        .where(Participant.run_id == table.run_id)
+    )
+    participants = {
+        (participant.key, Code(digest, main)): participant for participant, digest, main in session.execute(played)
+    }
     today = {at: (identities[at].id, code) for at, code in enumerate(codes, 1)}
-    return {at: places[agent] for at, agent in today.items() if agent in places}
+    return {at: participants[agent] for at, agent in today.items() if agent in participants}

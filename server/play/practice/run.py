@@ -19,7 +19,7 @@ from server.play.pools.dispatch import Dispatcher
 from server.play.pools.queue import Ticket, Urgency
 from server.play.practice.answer import answer_from
 from server.play.practice.field import PracticeField
-from server.play.practice.keeping import KeptGames
+from server.play.practice.retention import KeptGames
 from server.play.practice.sampling import OWN, SampledDeal, practice_plan, sampled_deals
 from server.play.uploads.field import HostedField
 from server.sandbox.errors import RunStopped

@@ -27,7 +27,7 @@ from server.results.pooling import PooledScores
 from server.sandbox.errors import RunStopped
 from server.schedule.periodic import PeriodicTask
 from server.store.database import Database, cause_of, is_outage
-from server.store.models import Competition, OverallTable, Place, Run
+from server.store.models import Competition, OverallTable, Participant, Run
 from server.store.queries import frozen_run
 
 logger = logging.getLogger(__name__)
@@ -90,7 +90,9 @@ class _Dealer:
             game = game_of(run.terms, run.competition.definition)
             unchanged = field_digest(session, run, game) == digest  # or someone was erased, or the game's code is new
             field = HostedField.of_run(session, run, game)
-            forfeits = select(Place.position).where(Place.run_id == run.id, Place.forfeits_from.is_not(None))
+            forfeits = select(Participant.position).where(
+                Participant.run_id == run.id, Participant.forfeits_from.is_not(None)
+            )
             forfeiting = set(session.scalars(forfeits))
         step = 1 if game.format == "round-robin" else game.players
         deal = Plan.of(game, len(field.identities), step, cast(Dealing, run.dealing), "", run.opponents)

@@ -16,26 +16,28 @@ from server.course.uploads.baselines import playing_baselines
 from server.course.uploads.versions import graded_versions, playing_versions
 from server.sandbox.worker.jobs import Code, GameJob, pack_game
 from server.schedule.rerun import repeated_field
-from server.store.models import Place, Run, Submission
+from server.store.models import Participant, Run, Submission
 from server.wire.competitions import Limits
 
 _FORFEIT = Fault("forfeit", "not played, because the agent ran out of time in every game of an earlier deal")
 
 
-def todays_field(session: Session, competition_id: int) -> list[Place]:
+def todays_field(session: Session, competition_id: int) -> list[Participant]:
     return _field(session, competition_id, playing_versions(session, competition_id))
 
 
-def _field(session: Session, competition_id: int, versions: Mapping[int, Submission]) -> list[Place]:
+def _field(session: Session, competition_id: int, versions: Mapping[int, Submission]) -> list[Participant]:
     """These versions of the students', and then the baselines."""
     entrants = session.scalars(in_play(competition_id))
     students = [
-        Place(entrant_id=entrant.id, submission_id=version.id, key=entrant.key, name=version.name, bot=entrant.bot)
+        Participant(
+            entrant_id=entrant.id, submission_id=version.id, key=entrant.key, name=version.name, bot=entrant.bot
+        )
         for entrant in entrants
         if (version := versions.get(entrant.id))
     ]
     return students + [
-        Place(
+        Participant(
             entrant_id=each.entrant.id,
             submission_id=each.version.id,
             key=each.entrant.key,
@@ -47,15 +49,15 @@ def _field(session: Session, competition_id: int, versions: Mapping[int, Submiss
     ]
 
 
-def submitted_field(session: Session, run: Run) -> list[Place]:
+def submitted_field(session: Session, run: Run) -> list[Participant]:
     if run.rerun_of:
         return repeated_field(session, run.rerun_of)
     competition = run.competition
     versions = graded_versions(session, competition) if run.final else playing_versions(session, competition.id)
     return [
-        place
-        for place in _field(session, competition.id, versions)
-        if place.baseline or place.entrant_id not in run.left_out
+        participant
+        for participant in _field(session, competition.id, versions)
+        if participant.baseline or participant.entrant_id not in run.left_out
     ]
 
 
@@ -72,10 +74,17 @@ class HostedField:
 
     @classmethod
     def of_run(cls, session: Session, run: Run, game: Game) -> "HostedField":
-        query = select(Place, Submission.digest, Submission.main).outerjoin(Submission).where(Place.run_id == run.id)
-        rows = session.execute(query.order_by(Place.position)).all()
-        identities = [Identity(place.key, place.name, place.bot, place.baseline) for place, _, _ in rows]
-        agents = [Code(digest, main) if digest else place.name for place, digest, main in rows]
+        query = (
+            select(Participant, Submission.digest, Submission.main)
+            .outerjoin(Submission)
+            .where(Participant.run_id == run.id)
+        )
+        rows = session.execute(query.order_by(Participant.position)).all()
+        identities = [
+            Identity(participant.key, participant.name, participant.bot, participant.baseline)
+            for participant, _, _ in rows
+        ]
+        agents = [Code(digest, main) if digest else participant.name for participant, digest, main in rows]
         return cls(game, Limits.model_validate(run.limits), identities, agents)
 
     def job(self, fixture: Fixture, forfeiting: Collection[int]) -> GameJob:

@@ -9,7 +9,7 @@ from server.play.pools.dispatch import Dispatcher
 from server.play.pools.queue import Ticket, Urgency
 from server.play.recorder import RunRecorder
 from server.play.uploads.field import HostedField
-from server.store.models import Place, Run
+from server.store.models import Participant, Run
 
 
 class UploadRun:
@@ -61,4 +61,4 @@ class UploadRun:
             with self._recorder.database.write() as session:
                 self._recorder.lease.write(session, status="running")
                 for position in hanging:
-                    session.get_one(Place, (self._recorder.lease.run_id, position)).forfeits_from = start
+                    session.get_one(Participant, (self._recorder.lease.run_id, position)).forfeits_from = start

@@ -9,7 +9,7 @@ from anyio import CapacityLimiter, to_thread
 from cachetools import LRUCache
 
 from agent_sdk.core.errors import GameError
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.errors import Forbidden, TooOften
 from server.results.market.choosing import Source, deals_of_run, deals_shown, newest_deals
 from server.results.market.reading import work_out_market

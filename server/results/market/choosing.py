@@ -8,12 +8,12 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.game import Game
 from agent_sdk.tournament.dealing import Dealing, Plan
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import game_of, get_competition, require_game
 from server.course.errors import Forbidden, NotFound, Refusal
-from server.results.games import own_place
+from server.results.games import own_participant
 from server.results.leaderboard import get_run, leading_run
-from server.store.models import PackedDeal, Place, Run, StoredGame
+from server.store.models import PackedDeal, Participant, Run, StoredGame
 from server.store.queries import finished_in
 
 POOLED_DEALS = 200
@@ -41,7 +41,7 @@ class Candidate(NamedTuple):
 Source = tuple[Deals, ...]
 """Newest first."""
 
-_UNKNOWN = Place.baseline | ~Place.bot
+_UNKNOWN = Participant.baseline | ~Participant.bot
 _GIVES_AWAY = "besides yours and the bots it had just one agent, whose play the market would give away"
 
 
@@ -57,7 +57,7 @@ def _candidate(session: Session, run: Run, game: Game) -> Candidate | None:
     if last is None:
         return None
     packed = session.scalar(select(func.min(PackedDeal.start)).where(PackedDeal.run_id == run.id))
-    counts = select(func.count(), func.count().filter(_UNKNOWN)).where(Place.run_id == run.id)
+    counts = select(func.count(), func.count().filter(_UNKNOWN)).where(Participant.run_id == run.id)
     field, unknown = session.execute(counts).one()
     plan = Plan.of(game, field, 1, cast(Dealing, run.dealing), "", run.opponents)
     return Candidate(Deals(run.id, min(last + 1, packed or last + 1), plan.block or 1), unknown)
@@ -68,8 +68,8 @@ def _would_single_out(session: Session, caller: Caller, candidate: Candidate) ->
     if caller.staff or candidate.unknown not in (1, 2):
         return False
     run = get_run(session, candidate.deals.run_id)
-    own = own_place(session, caller, run)
-    unknown = session.scalars(select(Place.position).where(Place.run_id == run.id, _UNKNOWN))
+    own = own_participant(session, caller, run)
+    unknown = session.scalars(select(Participant.position).where(Participant.run_id == run.id, _UNKNOWN))
     return len(set(unknown) - {own.position if own else None}) == 1
 
 

@@ -10,9 +10,9 @@ from itertools import chain, zip_longest
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.story import MarketRows, Section
 from agent_sdk.core.game import Game
+from agent_sdk.core.game_errors import game_code
 from agent_sdk.games.registry import outside_origin
 from server.course.competitions import game_of
 from server.course.errors import NotFound

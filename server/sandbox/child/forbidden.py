@@ -13,7 +13,7 @@ import agent_sdk
 import sample_agents
 import server
 from agent_sdk.agents.faults import LIBRARIES
-from server.sandbox.child import spelling
+from server.sandbox.child import unportable_paths
 from server.sandbox.child.refusals import PROCESS, READ, SIGNAL, SOCKET, WRITE
 
 # The names are those of Python's audit events.
@@ -45,7 +45,7 @@ def _students_line(folder: Path, *, through_imports: bool = False) -> str | None
     """What a library does as it is imported, such as filling a cache, isn't the student's doing, nor are our checks."""
     for frame, line in traceback.walk_stack(inspect.currentframe()):
         file = frame.f_code.co_filename
-        if file == spelling.__file__ or (file.startswith("<frozen importlib") and not through_imports):
+        if file == unportable_paths.__file__ or (file.startswith("<frozen importlib") and not through_imports):
             break
         # Their virtual environment may lie in the agent's folder.
         if file.startswith(f"{folder}{os.sep}") and not file.startswith(_INSTALLED):
@@ -95,7 +95,9 @@ def on_misspelled_path(folder: Path, handle: Callable[[str, str, str], None]) ->
         path = os.fsdecode(arguments[0])
         if path.startswith(_INSTALLED) or "\0" in path:
             return
-        if (where := _students_line(folder, through_imports=True)) and (advice := spelling.misspelling(path, folder)):
+        if (where := _students_line(folder, through_imports=True)) and (
+            advice := unportable_paths.misspelling(path, folder)
+        ):
             handle(where, path, advice)
 
     sys.addaudithook(hook)

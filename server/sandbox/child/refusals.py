@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.text import one_line
-from server.sandbox.child.spelling import misspelling_behind
+from server.sandbox.child.unportable_paths import misspelling_behind
 
 WRITE = (
     "agents can't write files on the server, not even temporary ones; keep the data in a variable or an "

@@ -17,7 +17,7 @@ from agent_sdk.games.registry import fingerprint, kind_named, restore_game
 from agent_sdk.referee.table import Table
 from agent_sdk.referee.turns import Seat, play_out
 from agent_sdk.tournament.dealing import Fixture
-from agent_sdk.tournament.field import Faulting
+from agent_sdk.tournament.field import BrokenFactory
 from server.sandbox.errors import PlatformError
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.memory_budget import MemoryBudget, TableMonitor
@@ -106,7 +106,7 @@ def _play(launcher: SeatLauncher, job: GameJob, unpacked: Mapping[str, Unpacked]
                 stack.callback(hosted[seat].close)
                 seats.append(hosted[seat])
             else:
-                factory = Faulting(occupant) if isinstance(occupant, Fault) else sample_for(occupant, game.terms)
+                factory = BrokenFactory(occupant) if isinstance(occupant, Fault) else sample_for(occupant, game.terms)
                 seats.append(Player.at(game, factory, seeds[seat]))
         play_out(table, seats, until_fault_of=hosted.keys() if job.trial else ())
     outputs = {seat: own.output for seat, own in hosted.items()}

@@ -13,7 +13,7 @@ from server.store.models.competitions import (
 )
 from server.store.models.grades import WHOLE_GRADE, Mark, ReleasedRow
 from server.store.models.people import Invitation, Letter, Person, RosterTeam, SignIn
-from server.store.models.runs import ACTIVE, Feedback, OverallTable, PackedDeal, Place, Run, StoredGame
+from server.store.models.runs import ACTIVE, Feedback, OverallTable, PackedDeal, Participant, Run, StoredGame
 from server.store.models.upkeep import Job, StaffAction
 
 __all__ = [
@@ -32,8 +32,8 @@ __all__ = [
     "Membership",
     "OverallTable",
     "PackedDeal",
+    "Participant",
     "Person",
-    "Place",
     "Practice",
     "PracticeGame",
     "ReleasedRow",

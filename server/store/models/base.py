@@ -15,7 +15,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase
 
-from server.wire.access import LetterStatus
+from server.wire.auth import LetterStatus
 from server.wire.competitions import Entry, Release
 from server.wire.practice import PracticeStatus
 from server.wire.runs import RunStatus

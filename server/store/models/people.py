@@ -11,7 +11,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from server.store.models.base import NO_ID_TWICE, Base, SignInKind, now
-from server.wire.access import LetterStatus
+from server.wire.auth import LetterStatus
 from server.wire.people import Role, role_of
 
 if TYPE_CHECKING:

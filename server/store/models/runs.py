@@ -58,7 +58,7 @@ class Run(Base):
     """The run whose entrants, versions, seed and count it takes."""
     left_out: Mapped[list[Any]] = mapped_column(default=list)
     deal_games: Mapped[list[Any] | None] = mapped_column(deferred=True)
-    """How many games of each entrant lie behind each of its `Place.deal_leads`."""
+    """How many games of each entrant lie behind each of its `Participant.deal_leads`."""
     played: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
     seconds: Mapped[float | None]
@@ -77,7 +77,7 @@ class Run(Base):
     competition: Mapped[Competition] = relationship()
 
 
-class Place(Base):
+class Participant(Base):
     """A position in a run's field. Its row of the standings is filled in when the run finishes."""
 
     __tablename__ = "places"

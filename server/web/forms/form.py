@@ -11,10 +11,10 @@ from agent_sdk.core.documents.files import decode
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError, about
 from server.arena import Arena
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.errors import Checks, Mistakes
 from server.course.steps import Step, Unconfirmed
-from server.grades.carrying_out import preview_of
+from server.grades.step_effects import preview_of
 from server.web.forms.receipts import Download, FormContent, Question, Receipt, Success
 from server.web.forms.words import plain_words
 from server.wire.steps import without_commands

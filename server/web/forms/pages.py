@@ -4,8 +4,8 @@ from functools import partial
 
 from fastapi import APIRouter, Response
 
-from server.admission import open_to_tas
 from server.course.errors import NotFound
+from server.http.permissions import open_to_tas
 from server.web.forms.receipts import KEPT_MINUTES
 from server.web.rendering import download, page
 from server.web.visitor import TheVisitor, Visitor, change_session, set_session, with_receipt

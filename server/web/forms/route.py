@@ -15,8 +15,8 @@ from starlette.datastructures import FormData
 
 from agent_sdk.core.errors import ArenaError, field_of
 from server.course.errors import Forbidden, Mistakes, Refusal, Unauthenticated
-from server.failures import failure_of
-from server.keep_alive import SPACES, keep_alive
+from server.http.failures import failure_of
+from server.http.keep_alive import SPACES, keep_alive
 from server.web.forms.form import ConfirmationNeeded, Form
 from server.web.forms.receipts import FormContent, Receipt, Receipts, Rejection
 from server.web.rendering import HEADERS, redirect, top

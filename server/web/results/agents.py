@@ -8,10 +8,10 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.tournament.standings import told_apart
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.competitions import competition_info, get_competition, kind_or_default
 from server.course.errors import Forbidden
-from server.ids import OptionalId
+from server.http.ids import OptionalId
 from server.results.games import worst_games
 from server.results.history import agent_record, recent_leads, run_to_show, sees_scores_of
 from server.results.leaderboard import get_run, run_info, standings_of

@@ -36,7 +36,7 @@ class LeaderboardRow:
 
 
 @dataclass(frozen=True)
-class ShownLeaderboard:
+class LeaderboardPage:
     competition: CompetitionInfo
     run: RunInfo | None
     going: RunInfo | None
@@ -93,10 +93,10 @@ def _rows(standings: Sequence[Standing], gained: dict[str, int] | None) -> list[
 
 def _board(
     session: Session, competition: Competition, run: Run | None, rows: list[LeaderboardRow], pooled: int
-) -> ShownLeaderboard:
+) -> LeaderboardPage:
     going = ranked_run_going(session, competition.id)
     earlier = select(Run).where(finished_in(competition.id), ~Run.aside, Run.id < (run.id if run else 0))
-    return ShownLeaderboard(
+    return LeaderboardPage(
         competition=competition_info(competition),
         run=run_info(run) if run else None,
         going=run_info(going) if going else None,
@@ -106,11 +106,11 @@ def _board(
     )
 
 
-def run_board(session: Session, run: Run) -> ShownLeaderboard:
+def run_board(session: Session, run: Run) -> LeaderboardPage:
     return _board(session, run.competition, run, _rows(standings_of(session, run), moves(session, run)), 0)
 
 
-def current_board(name: str, session: Session) -> ShownLeaderboard:
+def current_board(name: str, session: Session) -> LeaderboardPage:
     """The overall table if there is one, or else the leading run."""
     competition, found = get_competition(session, name), leaderboard(session, name)
     run = leading_run(session, competition.id)

@@ -11,10 +11,10 @@ from agent_sdk.core.errors import GameError
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import outside_origin
 from agent_sdk.referee.record import SeatView
-from server.admission import open_to_tas
 from server.course.competitions import require_game
-from server.ids import Id
-from server.play.keeping import FEEDBACK_GAMES
+from server.http.ids import Id
+from server.http.permissions import open_to_tas
+from server.play.retention import FEEDBACK_GAMES
 from server.results.games import game_context, read_view, seat_to_show
 from server.results.leaderboard import get_run
 from server.store.models import StoredGame

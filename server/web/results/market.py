@@ -6,9 +6,9 @@ from fastapi import APIRouter, Response
 
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.games.registry import kind_named, outside_origin
-from server.admission import open_to_tas
 from server.course.errors import NotFound
-from server.ids import Id
+from server.http.ids import Id
+from server.http.permissions import open_to_tas
 from server.web.charts.cache import ChartCache, TheAppearance, TheChartCache
 from server.web.charts.drawing import Appearance, draw_market
 from server.web.rendering import attachment_headers, page

@@ -12,18 +12,18 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.tournament.standings import Standing, told_apart
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.calendar.deadlines import extension_of
 from server.course.competitions import competition_info, get_competition, list_competitions, public_rules
 from server.course.errors import NotFound
-from server.ids import Id, OptionalId
+from server.http.ids import Id, OptionalId
 from server.results import leaderboard
-from server.results.games import own_place
+from server.results.games import own_participant
 from server.results.history import recent_leads
 from server.web.charts.cache import ChartCache, TheAppearance
 from server.web.charts.drawing import Appearance, draw_leads
 from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render
-from server.web.results.board import ShownLeaderboard, current_board, run_board
+from server.web.results.board import LeaderboardPage, current_board, run_board
 from server.web.visitor import TheVisitor, Visitor, site_url, visitor_of
 from server.wire.runs import Pooled
 
@@ -42,14 +42,14 @@ def _extensions(caller: Caller | None, session: Session) -> dict[str, datetime |
     return {each.name: extension_of(session, each, entrants[each.name].entrant_id) for each in entered}
 
 
-def _own_key(session: Session, caller: Caller | None, board: ShownLeaderboard) -> str | None:
+def _own_key(session: Session, caller: Caller | None, board: LeaderboardPage) -> str | None:
     """The visitor's row. In a run it is the one that played for them, whatever their team is today."""
     if caller is None:
         return None
     if caller.staff or board.pooled or board.run is None:
         return caller.key_in(board.competition.name)
-    place = own_place(session, caller, leaderboard.get_run(session, board.run.id))
-    return place.key if place else None
+    participant = own_participant(session, caller, leaderboard.get_run(session, board.run.id))
+    return participant.key if participant else None
 
 
 async def _shared_page(visitor: Visitor, name: str, template: str) -> bytes:

@@ -2,15 +2,15 @@
 
 from fastapi import APIRouter, Response
 
-from server.admission import open_to_tas
 from server.course.calendar import deadlines
 from server.course.calendar.extensions import Extend
 from server.course.competitions import competition_info, get_competition
 from server.course.teams import members, orphans
 from server.course.uploads import baselines
 from server.course.uploads.versions import playing_versions
-from server.grades.carrying_out import would_be_taken
-from server.ids import OptionalId
+from server.grades.step_effects import would_be_taken
+from server.http.ids import OptionalId
+from server.http.permissions import open_to_tas
 from server.results.failing import troubles
 from server.store.models import now
 from server.store.queries import graded_run

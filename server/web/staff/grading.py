@@ -16,8 +16,8 @@ from server.grades.filling import fill_gradebook
 from server.grades.gradebook import exported_run, gradebook
 from server.grades.marking import SetGrade
 from server.grades.releases import ReleaseGrades
-from server.grades.showing import draft_grades
-from server.ids import MAX_ID, Id, OptionalId
+from server.grades.reports import draft_grades
+from server.http.ids import MAX_ID, Id, OptionalId
 from server.results.leaderboard import get_run, run_info
 from server.web.forms.form import Posted
 from server.web.forms.receipts import Download

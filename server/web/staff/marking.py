@@ -10,13 +10,13 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.documents.files import decode
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count, show
-from server.admission import open_to_tas
 from server.course.competitions import competition_info, get_competition
 from server.course.errors import Checks, Mistakes, NotFound
 from server.grades.draft import GivenMark, Student
 from server.grades.facts import Facts
 from server.grades.marking import EnterMarks, on_sheet, require_rubric
 from server.grades.writeups import Format, graded_upload, read_writeup, writeups_in
+from server.http.permissions import open_to_tas
 from server.web.forms.form import Form, Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page

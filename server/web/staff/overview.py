@@ -9,12 +9,12 @@ from fastapi import APIRouter, Query, Response
 from agent_sdk.core.text import count
 from agent_sdk.games.origins import is_edited
 from agent_sdk.games.registry import catalogue, listed_files, loading_problems
-from server.admission import open_to_tas
-from server.backup_reply import backup_file
 from server.course.audit import staff_log
 from server.course.competitions import competition_info, list_competitions
 from server.course.jobs import list_jobs
-from server.ids import Id
+from server.http.backup_download import backup_file
+from server.http.ids import Id
+from server.http.permissions import open_to_tas
 from server.store.models import now
 from server.store.queries import frozen_run
 from server.upkeep.health import check_health

@@ -9,20 +9,20 @@ from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import count
-from server.admission import open_to_tas
 from server.course import people
-from server.course.access import invitations
-from server.course.access.reissuing import ReissueTokens
+from server.course.auth import invitations
+from server.course.auth.reissuing import ReissueTokens
 from server.course.competitions import list_competitions
 from server.course.roster.changes import AddPerson
 from server.course.roster.importing import ImportRoster
 from server.course.roster.reading import read_roster
+from server.http.permissions import open_to_tas
 from server.web.forms.form import Form, Posted
 from server.web.forms.receipts import KEPT_MINUTES, Download
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
-from server.wire.access import InviteRequest, Reissued
+from server.wire.auth import InviteRequest, Reissued
 from server.wire.people import TOKEN_COLUMNS, Issued, NewPerson
 
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)

@@ -2,16 +2,16 @@
 
 from fastapi import APIRouter, Response
 
-from server.admission import open_to_tas
 from server.course import people
-from server.course.access.campus import Unlink
-from server.course.access.reissuing import ResetToken, RevokeToken
-from server.course.access.roles import ChangeRole
+from server.course.auth.oidc_accounts import Unlink
+from server.course.auth.reissuing import ResetToken, RevokeToken
+from server.course.auth.roles import ChangeRole
 from server.course.competitions import list_competitions
-from server.course.ending.erase import ErasePerson
-from server.course.ending.removal import what_stays
+from server.course.deletion.erase import ErasePerson
+from server.course.deletion.removal import what_stays
 from server.course.roster.changes import ChangePerson
 from server.course.teams import get_person, teammates
+from server.http.permissions import open_to_tas
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page

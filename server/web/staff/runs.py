@@ -3,12 +3,12 @@
 from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
-from server.admission import open_to_tas
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.calendar.finals import owed_final
 from server.course.competitions import competition_info, get_competition, kind_or_default
 from server.course.errors import Checks
-from server.ids import Id
+from server.http.ids import Id
+from server.http.permissions import open_to_tas
 from server.results import leaderboard
 from server.schedule.control import Cancel, Freeze, Unfreeze
 from server.schedule.rerun import Rerun, run_setup

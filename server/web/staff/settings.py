@@ -5,16 +5,16 @@ from itertools import islice
 from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.blame import game_code
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
+from agent_sdk.core.game_errors import game_code
 from agent_sdk.games.registry import FILE_KIND, catalogue, named_game
 from server.course import competitions
 from server.course.calendar.slots import slots_after
-from server.course.ending.delete import DeleteCompetition
-from server.course.ending.removal import what_stays
+from server.course.deletion.delete import DeleteCompetition
+from server.course.deletion.removal import what_stays
 from server.course.errors import Checks
-from server.grades.carrying_out import preview_of
+from server.grades.step_effects import preview_of
 from server.store.models import Competition, now
 from server.store.queries import frozen_run
 from server.web.forms.form import Posted

@@ -8,7 +8,7 @@ import typer.main
 
 from agent_sdk.client.wire import API_VERSION
 from agent_sdk.core.errors import ServerError
-from server.cli.terminal.remote import Course
+from server.cli.terminal.remote import ApiClient
 from server.cli.tree import COMMANDS, app
 from server.wire.people import Me
 from server.wire.runs import RunInfo
@@ -60,7 +60,7 @@ def test_each_summary_is_how_the_commands_own_help_begins():
 
 
 def test_a_reply_of_another_shape_is_a_server_error(course):
-    with Course(course.url, ADMIN_TOKEN) as server:
+    with ApiClient(course.url, ADMIN_TOKEN) as server:
         with pytest.raises(ServerError, match=r"can't read the reply from .*\(id: "):
             server.get(RunInfo, "/me")
         with pytest.raises(ServerError, match="not a list"):

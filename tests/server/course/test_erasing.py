@@ -5,9 +5,9 @@ import secrets
 import psycopg
 import pytest
 
-from server.course.ending.mentions import LogMentions, TeamMentions
+from server.course.deletion.mentions import LogMentions, TeamMentions
 from server.store.models import Person
-from tests.server.course.test_ending import stored
+from tests.server.course.test_deletion import stored
 from tests.support.postgres import postgres_server
 from tests.support.servers import server_thread
 from tests.support.uploads import create, enter, mark, needs_sandbox, send, source, unpacked

@@ -18,7 +18,7 @@ from aiosmtpd.smtp import AuthResult
 from pydantic import SecretStr
 from sqlalchemy import select, update
 
-from server.course.access import mail, mail_queue
+from server.course.auth import mail, mail_queue
 from server.store.models import Invitation, Letter, now
 from tests.support.servers import ADMIN_TOKEN, arena, free_port, server_thread, until
 

@@ -1,4 +1,4 @@
-"""What a TA can do where only a part is open to them, and changing a role. `test_access` lists the rest."""
+"""What a TA can do where only a part is open to them, and changing a role. `test_permissions` lists the rest."""
 
 from contextlib import ExitStack, closing
 
@@ -6,8 +6,8 @@ import pytest
 from aiosmtpd.controller import Controller
 from sqlalchemy import text
 
-from server.course.access.sign_ins import SignIns
-from server.course.access.tokens import first_admin_token, hash_token
+from server.course.auth.sign_ins import SignIns
+from server.course.auth.tokens import first_admin_token, hash_token
 from server.store.database import Database, upgrade
 from tests.server.api.test_refusals import refusal
 from tests.server.cli.terminal import Terminal

@@ -12,23 +12,23 @@ from sqlalchemy import select, update
 from agent_sdk.core.errors import ArenaError
 from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
-from server.course.access.tokens import Caller
+from server.course.auth.tokens import Caller
 from server.course.calendar.extensions import Extend
 from server.course.calendar.finals import owed_final
+from server.course.competition_steps import ChangeCompetition, create_competition
 from server.course.competitions import get_competition
-from server.course.ending.erase import ErasePerson, erase_rows
+from server.course.deletion.erase import ErasePerson, erase_rows
 from server.course.errors import Forbidden, Refusal
 from server.course.jobs import Attempt
 from server.course.materials.attaching import AttachMaterials
 from server.course.roster.changes import AddPerson, ChangePerson
-from server.course.setting_up import ChangeCompetition, create_competition
 from server.course.uploads.archives import Upload
 from server.course.uploads.baselines import add_baseline
 from server.course.uploads.submissions import add_submission, revert_to
-from server.grades.carrying_out import carry_out, preview_of
 from server.grades.facts import Facts
 from server.grades.marking import EnterMarks, SetGrade
 from server.grades.releases import ReleaseGrades, released_grades
+from server.grades.step_effects import carry_out, preview_of
 from server.play.recorder import RunRecorder
 from server.play.uploads.field import submitted_field
 from server.sandbox.archive import pack

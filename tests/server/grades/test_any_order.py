@@ -12,7 +12,7 @@ from sqlalchemy import event, update
 from server.course.calendar import finals
 from server.course.calendar.extensions import Extend
 from server.course.errors import Refusal
-from server.grades import carrying_out
+from server.grades import step_effects
 from server.play.uploads import field
 from server.schedule.control import Freeze, Unfreeze
 from server.store.database import Database
@@ -285,7 +285,7 @@ def _unfreezing_alters_a_release(monkeypatch):
 
 
 def _previews_leave_out_grades(monkeypatch):
-    monkeypatch.setattr(carrying_out, "changes", lambda before, after: [])
+    monkeypatch.setattr(step_effects, "changes", lambda before, after: [])
 
 
 def _a_ta_is_never_refused(monkeypatch):

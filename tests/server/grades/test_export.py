@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import update
 
 from server.sandbox.archive import pack
-from server.store.models import Place, Submission
+from server.store.models import Participant, Submission
 from tests.server.cli.terminal import Terminal
 from tests.support.servers import ADMIN_TOKEN, server_thread
 from tests.support.uploads import create, enter, needs_sandbox, source
@@ -71,7 +71,9 @@ def graded(tmp_path_factory):
         course.post("/competitions/c/freeze")
         with course.arena.database.write() as session:
             for sent, rank, mean in ((1, 1, 12.3456), (2, 2, -0.001), (3, 3, -1e6)):
-                session.execute(update(Place).filter_by(submission_id=sent).values(rank=rank, mean=mean, lead=rank))
+                session.execute(
+                    update(Participant).filter_by(submission_id=sent).values(rank=rank, mean=mean, lead=rank)
+                )
             session.execute(update(Submission).filter_by(id=2).values(extended=True))
         yield course
 

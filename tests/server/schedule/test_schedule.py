@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import select
 
-from server.course.access.tokens import Caller
-from server.course.setting_up import create_competition, read_game
+from server.course.auth.tokens import Caller
+from server.course.competition_steps import create_competition, read_game
 from server.schedule.leases import Leases, RunStopped
 from server.schedule.queue import fill_due_slots
 from server.store.database import Database

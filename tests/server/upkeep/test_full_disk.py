@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import update
 
-from server.schedule import room
+from server.schedule import disk_space
 from server.schedule.queue import fill_due_slots
 from server.store.models import Competition, Run, StoredGame, now
 from server.web.visitor import SESSION
@@ -58,7 +58,7 @@ def old_run(course, megabytes, name="c"):
 
 
 def health(course):
-    room._expected_bytes.cache_clear()
+    disk_space._expected_bytes.cache_clear()
     return course.http.get(f"{course.url}/health")
 
 

@@ -13,8 +13,8 @@ import httpx
 import psutil
 import pytest
 
-from server import keep_alive
-from server.backup_reply import backup_file
+from server.http import keep_alive
+from server.http.backup_download import backup_file
 from server.store.models import Run, now
 from server.upkeep import backup, backup_files, jobs, prune
 from server.web.visitor import SESSION, form_key

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from server.course.access.tokens import hash_token
+from server.course.auth.tokens import hash_token
 from server.store.models import Invitation, Person, now
 from tests.server.web.support.browsing import choose, fill, press, says, sign_in
 from tests.support.servers import ADMIN_TOKEN

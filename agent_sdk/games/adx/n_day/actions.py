@@ -9,8 +9,8 @@ from typing_extensions import TypedDict
 from agent_sdk.core.errors import InvalidAction
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.text import show
-from agent_sdk.games.adx.market.bids import PlainBundle, as_float, check_bundle, parse_bundle
-from agent_sdk.games.adx.market.campaigns import Campaign
+from agent_sdk.games.adx.engine.bids import PlainBundle, as_float, check_bundle, parse_bundle
+from agent_sdk.games.adx.engine.campaigns import Campaign
 from agent_sdk.games.adx.n_day.agent import NDayAction, NDayObservation
 
 _MOST_ITEMS = 100  # far more than a seat can have campaigns or offers

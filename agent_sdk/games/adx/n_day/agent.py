@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, SupportsFloat
 
 from agent_sdk.core.agent import Agent
-from agent_sdk.games.adx.market.bids import BidBundle
-from agent_sdk.games.adx.market.campaigns import Campaign
-from agent_sdk.games.adx.market.reports import DayReport
+from agent_sdk.games.adx.engine.bids import BidBundle
+from agent_sdk.games.adx.engine.campaigns import Campaign
+from agent_sdk.games.adx.engine.reports import DayReport
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,9 @@ import numpy as np
 from agent_sdk.core.encoding import Encoding, Vector, shares
 from agent_sdk.core.game import Game
 from agent_sdk.core.protocol.rules import State
-from agent_sdk.games.adx.market.bids import OneDayBidBundle, SimpleBidEntry
-from agent_sdk.games.adx.market.campaigns import Campaign
-from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
+from agent_sdk.games.adx.engine.bids import OneDayBidBundle, SimpleBidEntry
+from agent_sdk.games.adx.engine.campaigns import Campaign
+from agent_sdk.games.adx.engine.segments import USER_TYPES, USERS_A_DAY
 from agent_sdk.games.adx.n_day.agent import NDayAction, NDaysNCampaignsAgent
 from agent_sdk.games.adx.n_day.state import LENGTHS, OFFERS_A_DAY
 

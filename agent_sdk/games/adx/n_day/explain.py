@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from agent_sdk.core.documents.story import Cell, Section, Story
+from agent_sdk.games.adx.engine.bids import PlainBundle
+from agent_sdk.games.adx.engine.outcomes import PlainCampaign
 from agent_sdk.games.adx.explain import day_section, day_warnings
-from agent_sdk.games.adx.market.bids import PlainBundle
-from agent_sdk.games.adx.market.outcomes import PlainCampaign
 from agent_sdk.games.adx.n_day.actions import PlainNDayAction
 from agent_sdk.games.adx.n_day.agent import bid_range
 from agent_sdk.games.adx.n_day.outcomes import CampaignBid, Result, SeatDay, View

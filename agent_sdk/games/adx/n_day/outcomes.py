@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from agent_sdk.games.adx.market.outcomes import OrderResult, PlainCampaign
+from agent_sdk.games.adx.engine.outcomes import OrderResult, PlainCampaign
 from agent_sdk.games.adx.outbid import Outbid
 
 

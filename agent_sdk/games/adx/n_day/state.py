@@ -6,10 +6,10 @@ from random import Random
 
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.protocol.rules import State
-from agent_sdk.games.adx.market.auction import Order, play_day
-from agent_sdk.games.adx.market.campaigns import draw_campaign, load_campaign, quality_score
-from agent_sdk.games.adx.market.outcomes import OrderResult, PlainCampaign
-from agent_sdk.games.adx.market.reports import DayReport, load_report
+from agent_sdk.games.adx.engine.auction import Order, play_day
+from agent_sdk.games.adx.engine.campaigns import draw_campaign, load_campaign, quality_score
+from agent_sdk.games.adx.engine.outcomes import OrderResult, PlainCampaign
+from agent_sdk.games.adx.engine.reports import DayReport, load_report
 from agent_sdk.games.adx.n_day.actions import PlainNDayAction
 from agent_sdk.games.adx.n_day.agent import NDayObservation
 from agent_sdk.games.adx.n_day.campaign_auction import award, in_range

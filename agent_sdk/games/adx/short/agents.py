@@ -4,9 +4,9 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 from agent_sdk.core.agent import Agent
-from agent_sdk.games.adx.market.bids import OneDayBidBundle, TwoDaysBidBundle
-from agent_sdk.games.adx.market.campaigns import Campaign
-from agent_sdk.games.adx.market.reports import DayReport
+from agent_sdk.games.adx.engine.bids import OneDayBidBundle, TwoDaysBidBundle
+from agent_sdk.games.adx.engine.campaigns import Campaign
+from agent_sdk.games.adx.engine.reports import DayReport
 
 
 @dataclass(frozen=True, slots=True)

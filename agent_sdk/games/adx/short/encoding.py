@@ -8,8 +8,8 @@ import numpy as np
 from agent_sdk.core.encoding import Encoding, Vector, shares
 from agent_sdk.core.game import Game
 from agent_sdk.core.protocol.rules import State
-from agent_sdk.games.adx.market.bids import OneDayBidBundle, SimpleBidEntry, TwoDaysBidBundle
-from agent_sdk.games.adx.market.segments import USER_TYPES, USERS_A_DAY
+from agent_sdk.games.adx.engine.bids import OneDayBidBundle, SimpleBidEntry, TwoDaysBidBundle
+from agent_sdk.games.adx.engine.segments import USER_TYPES, USERS_A_DAY
 from agent_sdk.games.adx.short.agents import OneDayAgent, TwoDaysTwoCampaignsAgent
 
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from agent_sdk.core.documents.story import Cell, Section, Story
+from agent_sdk.games.adx.engine.bids import PlainBundle
+from agent_sdk.games.adx.engine.campaigns import quality_score
+from agent_sdk.games.adx.engine.reports import DayReport
+from agent_sdk.games.adx.engine.segments import USER_TYPES
 from agent_sdk.games.adx.explain import day_section, day_warnings
-from agent_sdk.games.adx.market.bids import PlainBundle
-from agent_sdk.games.adx.market.campaigns import quality_score
-from agent_sdk.games.adx.market.reports import DayReport
-from agent_sdk.games.adx.market.segments import USER_TYPES
 from agent_sdk.games.adx.outbid import beaten_in
 from agent_sdk.games.adx.short.outcomes import View, day_report
 

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.protocol.rules import State
+from agent_sdk.games.adx.engine.auction import Order, play_day
+from agent_sdk.games.adx.engine.bids import PlainBundle, check_bundle, parse_bundle
+from agent_sdk.games.adx.engine.campaigns import draw_campaign, load_campaign, quality_score
+from agent_sdk.games.adx.engine.outcomes import PlainCampaign
 from agent_sdk.games.adx.explain import user_type_rows
 from agent_sdk.games.adx.game import AdxGame
-from agent_sdk.games.adx.market.auction import Order, play_day
-from agent_sdk.games.adx.market.bids import PlainBundle, check_bundle, parse_bundle
-from agent_sdk.games.adx.market.campaigns import draw_campaign, load_campaign, quality_score
-from agent_sdk.games.adx.market.outcomes import PlainCampaign
 from agent_sdk.games.adx.outbid import beaten_in
 from agent_sdk.games.adx.settings import ShortSettings
 from agent_sdk.games.adx.short import explain

@@ -2,9 +2,9 @@
 
 from typing import NotRequired, TypedDict
 
-from agent_sdk.games.adx.market.campaigns import load_campaign
-from agent_sdk.games.adx.market.outcomes import OrderResult, PlainCampaign
-from agent_sdk.games.adx.market.reports import DayReport, load_report
+from agent_sdk.games.adx.engine.campaigns import load_campaign
+from agent_sdk.games.adx.engine.outcomes import OrderResult, PlainCampaign
+from agent_sdk.games.adx.engine.reports import DayReport, load_report
 from agent_sdk.games.adx.outbid import Outbid
 
 

@@ -43,8 +43,8 @@ def backup(
         if data:
             _copy_directly(data, partial)
         else:
-            with remote.connect(staff=True) as course:
-                course.client.download("POST", "/backup", partial)
+            with remote.connect(staff=True) as api:
+                api.client.download("POST", "/backup", partial)
         partial.chmod(0o600)
         partial.rename(file)
     size = file.stat().st_size
@@ -77,9 +77,9 @@ def prune(
     """Drop the records and output of old games. Standings, submissions, finals and frozen runs stay."""
     if not older_than <= 36_500:
         raise typer.BadParameter("it must be at most 36,500", param_hint="--older-than")
-    with remote.connect(staff=True) as course:
+    with remote.connect(staff=True) as api:
         request = {"older_than_days": older_than, "competition": competition, "dry_run": dry_run}
-        pruned = wait_for(course, course.call(Pruned, "POST", "/prune", json=request, timeout=None))
+        pruned = wait_for(api, api.call(Pruned, "POST", "/prune", json=request, timeout=None))
     verb = "Would drop" if dry_run else "Dropped"
     document = pruned.model_dump(exclude={"job"})
     output.report(as_json, document, f"{verb} {count(pruned.games, 'game')} of {count(pruned.runs, 'run')}.")

@@ -24,7 +24,7 @@ def _scores(game: GameInfo) -> list[float]:
 def _own_row(game: GameInfo) -> dict[str, Cell]:
     row: dict[str, Cell] = {"Game": str(game.id), "Seat": game.seat, "Score": game.score}
     if (scores := _scores(game)) == game.scores:
-        row["Place"] = f"{1 + sum(score > game.score for score in scores)} of {len(scores)}"
+        row["Participant"] = f"{1 + sum(score > game.score for score in scores)} of {len(scores)}"
         row["Best at the table"] = max(scores)
     return row | {"Faults": game.faults[game.seat or 0]}
 
@@ -67,18 +67,18 @@ def games(
 ) -> None:
     """List your games of a run, worst first, and download them."""
     saver = Saver(save)
-    with remote.connect(staff=everyone) as course:
-        staff = course.get(Me, "/me").staff
+    with remote.connect(staff=everyone) as api:
+        staff = api.get(Me, "/me").staff
         if everyone and not staff:
             raise ArenaError("--all needs a staff token; without it, you get your own games")
-        chosen = remote.choose_run(course, competition, run)
-        found = games_of(course, chosen.id)
+        chosen = remote.choose_run(api, competition, run)
+        found = games_of(api, chosen.id)
         if not everyone:
             found = sorted((each for each in found if each.seat is not None), key=lambda it: it.score)
         shape = adapter(Record if everyone else SeatView)
         with output.progress("Downloading") as advance:
             for done, each in enumerate(found if save else (), 1):
-                saver.save(shape.validate_python(course.client.get(f"/games/{each.id}")), each.id)
+                saver.save(shape.validate_python(api.client.get(f"/games/{each.id}")), each.id)
                 advance(done, len(found))
     listed = [each.document() | {"score": None if everyone else each.score} for each in found]
     document = {"competition": chosen.competition, "run": chosen.id, "games": listed}

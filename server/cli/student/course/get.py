@@ -54,9 +54,9 @@ def _deliver(file: Path, part: str, content: bytes, *, replace: bool) -> Deliver
     return Delivery(file.name, part, "updated" if old else "written", old.name if old else None)
 
 
-def _download_game(course: remote.Course, path: str, fingerprint: str) -> bytes:
+def _download_game(api: remote.ApiClient, path: str, fingerprint: str) -> bytes:
     with tempfile.TemporaryDirectory(prefix="arena-") as folder:
-        course.client.download("GET", f"{path}/game", Path(folder, "game"))
+        api.client.download("GET", f"{path}/game", Path(folder, "game"))
         content = Path(folder, "game").read_bytes()
     if digest(content) != fingerprint:
         raise ArenaError("the game's file changed or was damaged on its way, so nothing was written; try again")
@@ -72,14 +72,14 @@ def get(
 ) -> None:
     """Write a competition's game file, starter and handout into this folder."""
     done, advice = list[Delivery](), list[str]()
-    with remote.connect(staff=True) as course:
-        chosen = remote.choose_competition(course, name)
+    with remote.connect(staff=True) as api:
+        chosen = remote.choose_competition(api, name)
         if chosen.problem:
             raise ArenaError(chosen.problem)
         name, path = chosen.name, f"{competition_path(chosen.name)}/materials"
-        materials = course.get(Materials, path)
+        materials = api.get(Materials, path)
         if (source := materials.game_source) and source.file:
-            file, content = course_game.local_file(source.file), _download_game(course, path, source.fingerprint)
+            file, content = course_game.local_file(source.file), _download_game(api, path, source.fingerprint)
             done.append(_deliver(file, "game", content, replace=replace or course_game.was_fetched(file)))
             course_game.note_fetched(content, chosen.game.kind)
     blocked = any(each.status == "kept" for each in done)

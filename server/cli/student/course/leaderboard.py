@@ -23,13 +23,13 @@ def leaderboard(
         raise typer.BadParameter("name one competition, not two", param_hint="--competition")
     if latest and run is not None:
         raise typer.BadParameter("pass --latest or --run, not both", param_hint="--latest")
-    with remote.connect() as course:
-        chosen = remote.choose_competition(course, name or competition)
+    with remote.connect() as api:
+        chosen = remote.choose_competition(api, name or competition)
         name = chosen.name
         if run is None:
-            board = course.get(Leaderboard, f"{competition_path(name)}/leaderboard")
+            board = api.get(Leaderboard, f"{competition_path(name)}/leaderboard")
         else:
-            found = course.get(RunDetail, f"/runs/{run}")
+            found = api.get(RunDetail, f"/runs/{run}")
             if found.competition != name or found.status != "finished":
                 raise ArenaError(f"run {run} is not a finished run of {name}")
             about = found.document()

@@ -10,8 +10,8 @@ from server.wire.submissions import Libraries
 
 def libraries(as_json: options.Json = False) -> None:
     """List the libraries that an upload can import, beside your own versions."""
-    with remote.connect(staff=True) as course:
-        found = course.get(Libraries, "/libraries")
+    with remote.connect(staff=True) as api:
+        found = api.get(Libraries, "/libraries")
     here = {each.name: each.version for each in distributions()}
     rows = [[each.name, each.version, here.get(each.name)] for each in found.libraries if each.trusted]
     others = ", ".join(f"{each.name} {each.version}" for each in found.libraries if not each.trusted)

@@ -10,8 +10,8 @@ import typer
 
 from agent_sdk.core.errors import ArenaError, ServerError
 from server.cli.terminal import options, output, remote
-from server.cli.terminal.remote import Course
-from server.wire.access import LinkAsked, LoginCode
+from server.cli.terminal.remote import ApiClient
+from server.wire.auth import LinkAsked, LoginCode
 from server.wire.people import ROLE_NAMES, Me
 
 _ASK_EVERY = 2.0
@@ -26,22 +26,22 @@ def _given_token(option: str | None) -> str | None:
 
 def _token_by_code(url: str) -> str:
     """Nothing opens a browser here, since this computer may have none."""
-    with Course(url, None) as course:
-        asked = course.call(LoginCode, "POST", "/login-codes", json={"name": socket.gethostname()})
-    output.notice(f"In a browser on any device, open {course.url}/computers and enter this code: {asked.code}")
+    with ApiClient(url, None) as api:
+        asked = api.call(LoginCode, "POST", "/login-codes", json={"name": socket.gethostname()})
+    output.notice(f"In a browser on any device, open {api.url}/computers and enter this code: {asked.code}")
     output.notice(f"Waiting for up to {asked.seconds // 60} minutes. To paste a token instead, pass `--token -`.")
     end = time.monotonic() + asked.seconds
-    with Course(url, asked.token) as course:
+    with ApiClient(url, asked.token) as api:
         while time.monotonic() < end:
             time.sleep(_ASK_EVERY)
             try:
-                course.get(Me, "/me")
+                api.get(Me, "/me")
             except ServerError as error:  # anything else is a wait, or a server that is restarting
                 if error.code == "unauthenticated":
                     break
             else:
                 return asked.token
-    raise ArenaError(f"the code wasn't confirmed in time; run `arena login {course.url}` again")
+    raise ArenaError(f"the code wasn't confirmed in time; run `arena login {api.url}` again")
 
 
 def login(
@@ -56,13 +56,13 @@ def login(
 ) -> None:
     """Sign this computer in, with a code that you confirm in a browser."""
     if mail is not None:
-        with Course(url, None) as course:
-            asked = course.call(LinkAsked, "POST", "/link-requests", json={"login": mail})
-        output.report(as_json, asked, asked.message, f"When you have signed in, run `arena login {course.url}`.")
+        with ApiClient(url, None) as api:
+            asked = api.call(LinkAsked, "POST", "/link-requests", json={"login": mail})
+        output.report(as_json, asked, asked.message, f"When you have signed in, run `arena login {api.url}`.")
         return
     token = _given_token(token) or _token_by_code(url)
-    with Course(url, token) as course:
-        me = course.get(Me, "/me")
-        path = remote.save_login(course.url, token)
+    with ApiClient(url, token) as api:
+        me = api.get(Me, "/me")
+        path = remote.save_login(api.url, token)
     who = f"{me.login} ({ROLE_NAMES[me.role]})" if me.role else me.login
-    output.report(as_json, me.document() | {"url": course.url}, f"Logged in to {course.url} as {who}. Saved in {path}.")
+    output.report(as_json, me.document() | {"url": api.url}, f"Logged in to {api.url} as {who}. Saved in {path}.")

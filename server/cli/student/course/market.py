@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.blame import game_code
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.game_errors import game_code
 from agent_sdk.games.registry import kind_named
 from server.cli.terminal import course_game, lineup, options, output, remote
 from server.cli.terminal.plots import check_chart_file, save_chart
@@ -35,14 +35,14 @@ def market(
     """Show what the whole class paid or chose in the newest runs, with no names."""
     check_chart_file(plot)
     lineup.load_game_code(game)
-    with remote.connect(staff=True) as course:
+    with remote.connect(staff=True) as api:
         if run is None:
-            path = competition_path(remote.choose_competition(course, competition).name)
+            path = competition_path(remote.choose_competition(api, competition).name)
         else:
-            path = f"/runs/{remote.choose_run(course, competition, run).id}"
-        found = course.get(RunMarket, f"{path}/market")
+            path = f"/runs/{remote.choose_run(api, competition, run).id}"
+        found = api.get(RunMarket, f"{path}/market")
         if plot:
-            course_game.require_kind(course, found.kind)
+            course_game.require_kind(api, found.kind)
     if plot:
         _draw(found, plot)
     title = f"{found.competition}, {found.which_runs}: the market, from {found.source}"

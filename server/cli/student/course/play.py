@@ -11,7 +11,7 @@ from agent_sdk.core.errors import ServerError
 from server.cli.terminal import course_game, options, output, remote
 from server.cli.terminal.faults import FaultLog, mistake
 from server.cli.terminal.lineup import NamedAgent, load_game_code
-from server.cli.terminal.remote import Course
+from server.cli.terminal.remote import ApiClient
 from server.cli.terminal.saving import Saver, views_of
 from server.wire.runs import RunInfo
 
@@ -19,7 +19,7 @@ _REPORT_EVERY = 10
 
 
 class _Chatty(LiveAgent):
-    course: Course
+    api: ApiClient
     competition: str
     saver = Saver(None)
     games = 0
@@ -28,7 +28,7 @@ class _Chatty(LiveAgent):
 
     def join(self) -> Connection:
         """It joins again after the server has restarted, which is when a game's code changes."""
-        course_game.require_game(remote.choose_competition(self.course, self.competition))
+        course_game.require_game(remote.choose_competition(self.api, self.competition))
         return super().join()
 
     def on_notice(self, message: str) -> None:
@@ -42,10 +42,10 @@ class _Chatty(LiveAgent):
 
     def _save_when_over(self, run: int) -> None:
         try:
-            while self.course.get(RunInfo, f"/runs/{run}").status == "running":
+            while self.api.get(RunInfo, f"/runs/{run}").status == "running":
                 if self.stop.wait(0.5):
                     return
-            for view in views_of(self.course, run):
+            for view in views_of(self.api, run):
                 self.saver.save(view)
             self.saver.tell()
         except (ServerError, OSError) as error:
@@ -70,8 +70,8 @@ def play(
 ) -> None:
     """Connect an agent to a live competition, and play every run until Ctrl-C."""
     load_game_code(game)
-    with remote.connect() as course:
-        chosen = remote.choose_competition(course, competition, "live")
+    with remote.connect() as api:
+        chosen = remote.choose_competition(api, competition, "live")
         course_game.require_game(chosen)
         named = NamedAgent.load(agent, keep_state=True)
         if named.fault:
@@ -80,8 +80,8 @@ def play(
             faults.tell()
             raise typer.Exit(1)
         entrant = named.as_contender(chosen.game)
-        live = _Chatty(course.client, chosen.name, entrant.name, entrant.factory)
-        live.course, live.competition, live.saver = course, chosen.name, Saver(save)
+        live = _Chatty(api.client, chosen.name, entrant.name, entrant.factory)
+        live.api, live.competition, live.saver = api, chosen.name, Saver(save)
         live.join()
         due = output.when(chosen.next_run, chosen.timezone)
         upcoming = f"The next run is at {due}." if due else "Staff start its runs."

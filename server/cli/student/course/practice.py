@@ -14,13 +14,13 @@ from server.cli.student.course.submit import Login, await_verdict, send_files, v
 from server.cli.terminal import course_game, options, output, remote
 from server.cli.terminal.faults import explanation, mistake
 from server.cli.terminal.lineup import NamedAgent, load_game_code
-from server.cli.terminal.remote import Course
+from server.cli.terminal.remote import ApiClient
 from server.wire.competitions import CompetitionInfo
 from server.wire.practice import MAX_PRACTICE_GAMES, PracticeDetail, PracticeList
 from server.wire.submissions import SubmissionInfo
 
 
-def _follow(course: Course, practice: PracticeDetail) -> PracticeDetail:
+def _follow(api: ApiClient, practice: PracticeDetail) -> PracticeDetail:
     if not practice.going:
         return practice
     output.notice(
@@ -30,7 +30,7 @@ def _follow(course: Course, practice: PracticeDetail) -> PracticeDetail:
     with output.progress("Practising") as advance:
         while practice.going:
             path = f"/practices/{practice.id}"
-            practice = next(remote.follow(course, PracticeDetail, path, every=practice.ask_again_in))
+            practice = next(remote.follow(api, PracticeDetail, path, every=practice.ask_again_in))
             advance(int(100 * practice.progress), 100)
     return practice
 
@@ -77,8 +77,8 @@ def _told(practice: PracticeDetail, competition: CompetitionInfo) -> Iterator[Se
         yield f"To submit these very files: arena practice --submit {practice.id}"
 
 
-def _list(course: Course, competition: CompetitionInfo, login: str | None, *, as_json: bool) -> None:
-    listed = course.get(PracticeList, f"{competition_path(competition.name)}/practices", login=login)
+def _list(api: ApiClient, competition: CompetitionInfo, login: str | None, *, as_json: bool) -> None:
+    listed = api.get(PracticeList, f"{competition_path(competition.name)}/practices", login=login)
     rows: list[list[Cell]] = [
         [
             *(str(each.id), output.when(each.created_at, competition.timezone), each.name, each.games),
@@ -95,11 +95,11 @@ def _list(course: Course, competition: CompetitionInfo, login: str | None, *, as
     output.report(as_json, listed, ScoreSection(f"Practices in {competition.name}", columns, rows, notes, decimals))
 
 
-def _submit(course: Course, practice: PracticeDetail, login: str | None, *, as_json: bool) -> bool:
-    competition = remote.choose_competition(course, practice.competition)
-    warn_if_late(course, competition, login)
-    sent = course.call(SubmissionInfo, "POST", f"/practices/{practice.id}/submit")
-    submission = await_verdict(course, competition, sent, login)
+def _submit(api: ApiClient, practice: PracticeDetail, login: str | None, *, as_json: bool) -> bool:
+    competition = remote.choose_competition(api, practice.competition)
+    warn_if_late(api, competition, login)
+    sent = api.call(SubmissionInfo, "POST", f"/practices/{practice.id}/submit")
+    submission = await_verdict(api, competition, sent, login)
     output.report(as_json, submission, *verdict_lines(submission, competition))
     return submission.verdict == "accepted"
 
@@ -132,21 +132,21 @@ def practice(
     if sum(map(bool, (agent, listing, show, stop, submit))) != 1:
         raise UsageError("give an AGENT to try, or else one of --list, --show ID, --stop ID and --submit ID")
     load_game_code(game)
-    with remote.connect(staff=login is not None) as course:
+    with remote.connect(staff=login is not None) as api:
         if listing:
-            return _list(course, remote.choose_competition(course, competition, "upload"), login, as_json=as_json)
+            return _list(api, remote.choose_competition(api, competition, "upload"), login, as_json=as_json)
         if agent:
-            chosen = remote.choose_competition(course, competition, "upload")
+            chosen = remote.choose_competition(api, competition, "upload")
             course_game.check_game(chosen)
             files, main = NamedAgent.find(agent).bundle(chosen.game)
             query = {"main": main} | whose(login) | ({"games": str(games)} if games else {})
-            found = send_files(course, PracticeDetail, chosen, "practices", files, query)
+            found = send_files(api, PracticeDetail, chosen, "practices", files, query)
         elif stop:
-            found = course.call(PracticeDetail, "POST", f"/practices/{stop}/stop")
+            found = api.call(PracticeDetail, "POST", f"/practices/{stop}/stop")
         else:
-            found = course.get(PracticeDetail, f"/practices/{show or submit}")
+            found = api.get(PracticeDetail, f"/practices/{show or submit}")
         if submit:
-            raise typer.Exit(0 if _submit(course, found, login, as_json=as_json) else 1)
-        found = _follow(course, found)
-        output.report(as_json, found, *_told(found, remote.choose_competition(course, found.competition)))
+            raise typer.Exit(0 if _submit(api, found, login, as_json=as_json) else 1)
+        found = _follow(api, found)
+        output.report(as_json, found, *_told(found, remote.choose_competition(api, found.competition)))
     raise typer.Exit(1 if found.faults or found.status == "failed" or (found.mean is None and not stop) else 0)

@@ -92,7 +92,7 @@ def status(
     as_json: options.Json = False,
 ) -> None:
     """Show your versions, your rank, your grade, and your latest faults and output."""
-    with remote.connect(staff=login is not None) as course:
-        name = remote.choose_competition(course, competition).name
-        found = course.get(Status, f"{competition_path(name)}/status", login=login)
+    with remote.connect(staff=login is not None) as api:
+        name = remote.choose_competition(api, competition).name
+        found = api.get(Status, f"{competition_path(name)}/status", login=login)
     output.report(as_json, found, *_parts(found))

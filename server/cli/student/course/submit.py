@@ -16,7 +16,7 @@ from server.cli.terminal import course_game, options, output, remote
 from server.cli.terminal.faults import explanation
 from server.cli.terminal.lineup import NamedAgent, load_game_code
 from server.cli.terminal.missing import advice_on_missing
-from server.cli.terminal.remote import Course, R
+from server.cli.terminal.remote import ApiClient, R
 from server.sandbox.archive import pack
 from server.wire.competitions import CompetitionInfo
 from server.wire.submissions import MOVED_DURING_TRIAL, Status, SubmissionInfo
@@ -35,7 +35,7 @@ def whose(login: str | None) -> dict[str, str]:
 
 
 def send_files(
-    course: Course,
+    api: ApiClient,
     model: type[R],
     competition: CompetitionInfo,
     to: str,
@@ -47,14 +47,14 @@ def send_files(
     if len(files) > 1:
         output.notice(f"The agent is {one_line(query['main'], 240)}.")
     path, headers = f"{competition_path(competition.name)}/{to}", {"Content-Type": "application/zip"}
-    return course.call(model, "POST", path, params=query, content=pack(files), headers=headers)
+    return api.call(model, "POST", path, params=query, content=pack(files), headers=headers)
 
 
-def warn_if_late(course: Course, competition: CompetitionInfo, login: str | None) -> None:
+def warn_if_late(api: ApiClient, competition: CompetitionInfo, login: str | None) -> None:
     """A script isn't asked, since going back to an earlier version undoes a late one."""
     if not (competition.late_until or competition.keep_playing):
         return
-    status = course.get(Status, f"{competition_path(competition.name)}/status", login=login)
+    status = api.get(Status, f"{competition_path(competition.name)}/status", login=login)
     if status.late_warning and not (login and competition.keep_playing):  # what staff send is always graded
         output.notice(status.late_warning)
         late = Window.of(competition, [status.extension]).is_open(datetime.now(UTC))
@@ -63,12 +63,12 @@ def warn_if_late(course: Course, competition: CompetitionInfo, login: str | None
 
 
 def await_verdict(
-    course: Course, competition: CompetitionInfo, submission: SubmissionInfo, login: str | None
+    api: ApiClient, competition: CompetitionInfo, submission: SubmissionInfo, login: str | None
 ) -> SubmissionInfo:
     deadline = time.monotonic() + _TRIAL_SECONDS
     while submission.verdict == "pending" and not submission.output and time.monotonic() < deadline:
         time.sleep(1)
-        versions = course.get(Status, f"{competition_path(competition.name)}/status", login=login).versions
+        versions = api.get(Status, f"{competition_path(competition.name)}/status", login=login).versions
         sent = submission.version, submission.submitted_at
         if not (same := [each for each in versions if (each.version, each.submitted_at) == sent]):
             raise ArenaError(MOVED_DURING_TRIAL)
@@ -103,14 +103,14 @@ def submit(
 ) -> None:
     """Upload an agent: one file, or a folder with its helper modules and data."""
     load_game_code(game)
-    with remote.connect(staff=login is not None) as course:
-        chosen = remote.choose_competition(course, competition, "upload")
+    with remote.connect(staff=login is not None) as api:
+        chosen = remote.choose_competition(api, competition, "upload")
         course_game.check_game(chosen)
         named = NamedAgent.find(agent)
         files, main = named.bundle(chosen.game)
-        warn_if_late(course, chosen, login)
-        sent = send_files(course, SubmissionInfo, chosen, "submissions", files, {"main": main} | whose(login))
-        submission = await_verdict(course, chosen, sent, login)
+        warn_if_late(api, chosen, login)
+        sent = send_files(api, SubmissionInfo, chosen, "submissions", files, {"main": main} | whose(login))
+        submission = await_verdict(api, chosen, sent, login)
     advice = advice_on_missing(submission.fault, named.folder, set(files)) if submission.fault else None
     output.report(as_json, submission, *verdict_lines(submission, chosen), *filter(None, [advice]))
     raise typer.Exit(0 if submission.verdict == "accepted" else 1)
@@ -123,9 +123,9 @@ def revert(
     as_json: options.Json = False,
 ) -> None:
     """Go back to an earlier version. It plays until you submit a newer one."""
-    with remote.connect(staff=login is not None) as course:
-        name = remote.choose_competition(course, competition, "upload").name
+    with remote.connect(staff=login is not None) as api:
+        name = remote.choose_competition(api, competition, "upload").name
         path = f"{competition_path(name)}/submissions/{version}/revert"
-        chosen = course.call(SubmissionInfo, "POST", path, params=whose(login))
+        chosen = api.call(SubmissionInfo, "POST", path, params=whose(login))
     told = f"Version {version} ({chosen.name}) plays in {name} from the next run on."
     output.report(as_json, chosen, told if chosen.graded else f"{told} It isn't graded, since your time is up.")

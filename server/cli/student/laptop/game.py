@@ -11,9 +11,9 @@ import typer
 
 from agent_sdk.agents.samples import samples_for, starter
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.game_errors import game_code
 from agent_sdk.core.settings import every_setting, typed
 from agent_sdk.games.conformance.suite import run_checks
 from agent_sdk.games.registry import BUILT_IN, catalogue, is_code, loading_problems, open_game
@@ -70,8 +70,8 @@ def check(game: options.GameArgument, settings: options.Set = None, as_json: opt
 def _staffs_starter(target: Target) -> str | None:
     if not (target.competition and target.competition.own_starter):
         return None
-    with remote.connect(staff=True) as course:
-        return course.get(Materials, f"{competition_path(target.competition.name)}/materials").starter
+    with remote.connect(staff=True) as api:
+        return api.get(Materials, f"{competition_path(target.competition.name)}/materials").starter
 
 
 def new(

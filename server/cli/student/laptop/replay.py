@@ -16,10 +16,10 @@ from agent_sdk.agents.faults import BrokenAgent, Fault
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.agent import AgentFactory
-from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.story import Cell, Section, Story
 from agent_sdk.core.errors import ArenaError, UsageError
 from agent_sdk.core.game import Terms
+from agent_sdk.core.game_errors import game_code
 from agent_sdk.core.plain import Plain
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.core.text import count, one_line
@@ -59,17 +59,17 @@ def _kind_in(data: Plain) -> str:
 
 def _open_record(reference: str, seat: int | None, competition: str | None) -> Record | SeatView:
     if competition is not None:
-        with remote.connect(staff=True) as course:
-            course_game.require_game(remote.choose_competition(course, competition))
+        with remote.connect(staff=True) as api:
+            course_game.require_game(remote.choose_competition(api, competition))
     if not re.fullmatch(r"p?[0-9]+", reference):
         data = read_record_file(reference)
         course_game.open_fetched(_kind_in(data))
         return parse_record(data, reference)
     path = f"/practice-games/{reference[1:]}" if reference.startswith("p") else f"/games/{reference}"
-    with remote.connect(staff=True) as course:
-        one_seat = {"seat": seat or 0} if course.get(Me, "/me").role == "ta" else {}  # a TA gets no whole record
-        data = course.client.call("GET", path, params=one_seat)
-        course_game.require_kind(course, _kind_in(data))
+    with remote.connect(staff=True) as api:
+        one_seat = {"seat": seat or 0} if api.get(Me, "/me").role == "ta" else {}  # a TA gets no whole record
+        data = api.client.call("GET", path, params=one_seat)
+        course_game.require_kind(api, _kind_in(data))
     return parse_record(data, f"game {reference}")
 
 

@@ -18,12 +18,12 @@ from agent_sdk.core.game import Game
 from agent_sdk.tournament.field import Contender
 from server.app import Server, listen
 from server.arena import Arena
-from server.cli.terminal.remote import Course, await_run
+from server.cli.terminal.remote import ApiClient, await_run
 from server.config import Config
-from server.course.access.tokens import ADMIN, Caller
+from server.course.auth.tokens import ADMIN, Caller
+from server.course.competition_steps import create_competition
 from server.course.roster.changes import AddPerson
-from server.course.setting_up import create_competition
-from server.grades.carrying_out import carry_out
+from server.grades.step_effects import carry_out
 from server.wire.competitions import Limits, NewCompetition
 from server.wire.people import NewPerson
 from server.wire.runs import Leaderboard, RunInfo
@@ -52,7 +52,7 @@ class ScratchServer:
             thread.start()
             stack.callback(thread.join, 15)
             stack.callback(setattr, self._server, "should_exit", True)
-            self.admin = stack.enter_context(Course(self.url, self.admin_token))
+            self.admin = stack.enter_context(ApiClient(self.url, self.admin_token))
             self._stack = stack.pop_all()
         return self
 
@@ -79,12 +79,12 @@ class ScratchServer:
         new = NewPerson(login=f"entrant{self._entrants}", bot=bot)
         return carry_out(self._server.arena.database, _STAFF, AddPerson(new)).token  # it needn't wake the scheduler
 
-    def signed_in(self, token: str) -> Course:
-        return self._stack.enter_context(Course(self.url, token))
+    def signed_in(self, token: str) -> ApiClient:
+        return self._stack.enter_context(ApiClient(self.url, token))
 
     def connect(self, competition: str, entrant: Contender, token: str | None = None) -> None:
-        course = self.signed_in(token or self.token(bot=entrant.bot))
-        agent = LiveAgent(course.client, competition, entrant.name, entrant.factory)
+        api = self.signed_in(token or self.token(bot=entrant.bot))
+        agent = LiveAgent(api.client, competition, entrant.name, entrant.factory)
         agent.join()
 
         def play() -> None:

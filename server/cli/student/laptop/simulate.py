@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from agent_sdk.core.blame import game_code
 from agent_sdk.core.documents.sheets import csv_file
 from agent_sdk.core.documents.story import Account
 from agent_sdk.core.errors import UsageError
+from agent_sdk.core.game_errors import game_code
 from agent_sdk.core.text import count
 from agent_sdk.tournament.local_run import LocalRun
 from agent_sdk.tournament.results import game_rows

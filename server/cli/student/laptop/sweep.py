@@ -12,7 +12,7 @@ from agent_sdk.core.text import show
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.bench import Bench
 from agent_sdk.tournament.dealing import Fixture
-from agent_sdk.tournament.field import Faulting
+from agent_sdk.tournament.field import BrokenFactory
 from agent_sdk.tournament.sweep import play_sweep, section_of
 from server.cli.student.laptop.target import Target
 from server.cli.terminal import lineup, options, output
@@ -83,7 +83,7 @@ def sweep(
     with output.agents_print_to_stderr(), output.progress("Playing") as advance:
         target = Target.of(game, settings, competition)
         rules, (own, *rivals) = target.line_up([agent, *(against or [])])
-        if isinstance(own.factory, Faulting):
+        if isinstance(own.factory, BrokenFactory):
             raise ArenaError(f"{own.name} can't start: {own.factory.fault}")
 
         def watch(which: int | None, fixture: Fixture, record: Record) -> None:

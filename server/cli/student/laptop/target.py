@@ -34,8 +34,8 @@ class Target:
             return cls(game, given)
         from server.cli.terminal import course_game, remote  # the HTTP client is slow to import
 
-        with remote.connect() as course:
-            chosen = remote.choose_competition(course, competition)
+        with remote.connect() as api:
+            chosen = remote.choose_competition(api, competition)
         terms = chosen.game
         if chosen.game_source and game and is_code(game) and open_code(Path(game)).kind != terms.kind:
             raise UsageError(f"{chosen.name} plays {terms.id}, not {game}; leave out --game")

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from agent_sdk.games.adx.market.auction import Order
+from agent_sdk.games.adx.engine.auction import Order
 
 CASES = json.loads(Path(__file__).with_name("adx_days.json").read_text(encoding="utf-8"))["cases"]
 JAVA_DAYS = 1000

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_sdk import MarketSegment
-from agent_sdk.games.adx.market import auction
+from agent_sdk.games.adx.engine import auction
 from agent_sdk.games.adx.settings import AdxSettings
 from tests.agent_sdk.games.adx import plain_auction
 from tests.agent_sdk.games.adx.days import CASES, JAVA_DAYS, order, orders_of

@@ -5,7 +5,7 @@ import random
 from dataclasses import replace
 
 from agent_sdk import MarketSegment, OneDayAgent, OneDayBidBundle, SimpleBidEntry
-from agent_sdk.games.adx.market import bids
+from agent_sdk.games.adx.engine import bids
 from agent_sdk.games.registry import named_game
 from agent_sdk.referee.record import seat_view
 from agent_sdk.referee.replay import retry, verify

@@ -6,7 +6,7 @@ import math
 import pytest
 
 from agent_sdk import MarketSegment, OneDayAgent, OneDayBidBundle, SimpleBidEntry, load_record, simulate
-from agent_sdk.games.adx.market.segments import USER_TYPES
+from agent_sdk.games.adx.engine.segments import USER_TYPES
 from agent_sdk.games.adx.outbid import find_outbid
 from agent_sdk.games.conformance.traces import among_bots
 from agent_sdk.games.registry import named_game, restore_game

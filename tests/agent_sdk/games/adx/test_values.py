@@ -17,8 +17,8 @@ from agent_sdk import (
     market_segment_subset,
     quality_score,
 )
-from agent_sdk.games.adx.market.bids import check_bundle
-from agent_sdk.games.adx.market.campaigns import draw_campaign
+from agent_sdk.games.adx.engine.bids import check_bundle
+from agent_sdk.games.adx.engine.campaigns import draw_campaign
 from agent_sdk.games.adx.settings import AdxSettings
 from agent_sdk.games.registry import open_game
 from tests.agent_sdk.games.adx.plain_auction import WEIGHTS, covers

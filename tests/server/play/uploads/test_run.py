@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import select, update
 
 from agent_sdk import simulate
-from server.store.models import Competition, Place
+from server.store.models import Competition, Participant
 from tests.support.servers import server_thread, until
 from tests.support.uploads import create, enter, mark, needs_sandbox, rows, source
 
@@ -47,7 +47,11 @@ def test_hanging_through_a_deal_forfeits_the_later_ones(tmp_path, database_url, 
         assert kinds == ["timeout"] * 3 + ["forfeit"] * 6
         assert rows(run)["bo-bot"]["faults"] == 0
         with course.arena.database.read() as session:
-            assert session.scalars(select(Place.forfeits_from).order_by(Place.position)).all() == [3, None, None]
+            assert session.scalars(select(Participant.forfeits_from).order_by(Participant.position)).all() == [
+                3,
+                None,
+                None,
+            ]
         [failing] = course.get("/competitions/c/failing")["failing"]
         assert (failing["logins"], failing["forfeited"]) == (["ann"], True)
 

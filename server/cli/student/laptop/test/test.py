@@ -2,8 +2,8 @@
 
 import typer
 
+from server.cli.lazy_group import importing
 from server.cli.student.laptop.test.agent_process import AgentProcess
-from server.cli.table import importing
 from server.cli.terminal import options
 
 
