@@ -1,4 +1,4 @@
-# See docs/deployment.md. POSTGRES_PASSWORD and ARENA_ADMIN_TOKEN must be set, in .env or the environment.
+# See docs/staff/deployment.md. POSTGRES_PASSWORD and ARENA_ADMIN_TOKEN must be set, in .env or the environment.
 name: adx-arena
 
 x-confined: &confined

@@ -1,4 +1,4 @@
-"""Help for code that was written for the servers of Brown's course. `docs/porting.md` is its manual."""
+"""Help for code that was written for the servers of Brown's course. `docs/students/porting.md` is its manual."""
 
 import inspect
 import logging
@@ -12,7 +12,7 @@ from agent_sdk.core.agent import as_written
 
 logger = logging.getLogger("agent_sdk")
 
-_PAGE = "see docs/porting.md"
+_PAGE = "see docs/students/porting.md"
 _PACKAGES = ("agt_server", "adx")
 _MATRIX_AGENTS = ("RPSAgent", "BOSAgent", "BOSIIAgent", "ChickenAgent", "LemonadeAgent", "CompleteMatrixAgent")
 IMPORTS = {

@@ -1,4 +1,4 @@
-"""A game: its rules, its binding to agents and its presentation. `docs/games.md` is the manual."""
+"""A game: its rules, its binding to agents and its presentation. `docs/reference/games.md` is the manual."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Write a game. Only the names in `__all__` are public; `docs/games.md` is their manual."""
+"""Write a game. Only the names in `__all__` are public; `docs/reference/games.md` is their manual."""
 
 from agent_sdk.core.agent import GameAgent
 from agent_sdk.core.chance import Chance

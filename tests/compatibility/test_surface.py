@@ -20,7 +20,7 @@ def names_in(text):
 def assert_pinned(name, lines):
     path, found = SNAPSHOTS / f"{name}.txt", set(lines)
     pinned = set(path.read_text().splitlines())
-    code = (span for page in DOCS.glob("*.md") for span in re.findall(r"```.*?```|`[^`]+`", page.read_text(), re.S))
+    code = (span for page in DOCS.rglob("*.md") for span in re.findall(r"```.*?```|`[^`]+`", page.read_text(), re.S))
     shown = set(names_in(" ".join(code)))
     assert sorted(line for line in pinned - found if names_in(line)[-1] in shown) == [], "the docs show these"
     if os.environ.get("ADD_TO_SNAPSHOTS"):

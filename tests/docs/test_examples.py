@@ -42,7 +42,7 @@ def test_the_runner_shares_names_writes_files_and_blames_the_line(tmp_path, cour
 
 @pytest.mark.skipif(not all(map(shutil.which, ["bash", "curl", "jq"])), reason="needs bash, curl and jq")
 def test_the_curl_game(tmp_path, course):
-    script = "".join(code for code, _ in pages.blocks(pages.ROOT / "docs" / "http.md", "bash"))
+    script = "".join(code for code, _ in pages.blocks(pages.ROOT / "docs" / "reference" / "http.md", "bash"))
     done = run(["bash", "-euo", "pipefail", "-c", script], tmp_path, course, ARENA_ADMIN_TOKEN=ADMIN_TOKEN)
     assert done.returncode == 0, done.stdout + done.stderr
     standings = course.get("/competitions/by-hand/leaderboard")["standings"]

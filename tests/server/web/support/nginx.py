@@ -26,7 +26,7 @@ def nginx(folder, port, target, **changes):
     if program is None:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("nginx is not installed")
     make_certificates(folder)
-    ((site, _),) = pages.blocks(pages.ROOT / "docs" / "deployment.md", "nginx")
+    ((site, _),) = pages.blocks(pages.ROOT / "docs" / "staff" / "deployment.md", "nginx")
     own = {"listen": f"127.0.0.1:{port} ssl"} | dict.fromkeys(
         ("ssl_certificate", "ssl_certificate_key"), folder / "server.pem"
     )
