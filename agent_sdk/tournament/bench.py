@@ -46,7 +46,7 @@ class Bench:
     game: Game
     against: Sequence[Contender]
     games: int | None = None
-    workers: int | None = 1
+    workers: int = 1
     turn_seconds: float | None = None
     limits: TimeLimits | None = None
     watch: Watcher | None = None

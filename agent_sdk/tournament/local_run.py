@@ -1,20 +1,14 @@
 """Playing a plan's games in process."""
 
 import gc
-import math
 import operator
 import os
 import pickle
 import secrets
-import sys
-import time
-import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
-from itertools import islice, takewhile
-from typing import TypeVar
+from itertools import islice
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.imports import SOURCES
@@ -28,17 +22,12 @@ from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import open_origin, outside_origin
 from agent_sdk.referee.record import Record
 from agent_sdk.referee.turns import TimeLimits, play_local
-from agent_sdk.tournament.dealing import Fixture, Plan
+from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.field import BrokenFactory, Contender, reuses_an_agent, specimen_of
-from agent_sdk.tournament.side_effects import NeedsOneProcess, SideEffects, is_debugged
 from agent_sdk.tournament.standings import Identity
 
-T = TypeVar("T")
 Played = tuple[Fixture, Record]
 
-_SAMPLE_SECONDS = 0.2
-_WORTH_WORKERS_SECONDS = 2.0  # of play still to come; workers take up to a second to start
-_BATCH_SECONDS = 0.1
 _BATCH = 10
 _MAX_WORKERS = 256
 
@@ -74,10 +63,6 @@ def _prepare_worker(origin: Origin | None) -> None:
     replace_unencodable_output()
     open_origin(origin)
     gc.freeze()  # so that collecting earlier games' modules needn't walk through all of ours
-
-
-_side_effects = cache(SideEffects)
-"""A worker makes only one, since its audit hook can't be removed."""
 
 
 @dataclass
@@ -135,79 +120,24 @@ class LocalRun:
             specimen_of(each.factory, self.game)
         return list(self._play_here(fixtures))
 
-    def _try_batch(self, fixtures: list[Fixture], sources: dict[str, bytes]) -> tuple[list[Played], str] | None:
-        """The games and what they printed, or None if the main process must play them."""
-        try:
-            with _side_effects():
-                played = self._play_batch(fixtures, sources)
-        except NeedsOneProcess:
-            return None
-        # A crash or a timeout may be due to the worker, and a timeout decides the games after it.
-        if any(fault.kind != "invalid" for _, record in played for fault in record.faults):
-            return None
-        return played, _side_effects().take_printed()
-
-    def _in_workers(
-        self, play: Callable[..., T], fixtures: Iterator[Fixture], workers: int, size: int
-    ) -> Generator[T, None, None]:
-        """What `play` gives for each batch of `size` games, in order."""
+    def _play_in_workers(self, fixtures: Iterator[Fixture], workers: int) -> Iterator[Played]:
         # joblib, because it can send a notebook's classes and lambdas to another process.
         from joblib import Parallel, delayed
-
-        batches, sources = iter(lambda: list(islice(fixtures, size)), []), dict(SOURCES)
-        origin = outside_origin(type(self.game))
-        parallel = Parallel(workers, return_as="generator", initializer=_prepare_worker, initargs=(origin,))
-        with _safe_path():
-            results: Generator[T, None, None] = parallel(delayed(play)(batch, sources) for batch in batches)
-        return results
-
-    def _play_on_cores(self, fixtures: Iterator[Fixture], workers: int) -> Iterator[Played]:
         from joblib.externals.loky import BrokenProcessPool
 
+        batches, sources = iter(lambda: list(islice(fixtures, _BATCH)), []), dict(SOURCES)
+        origin = outside_origin(type(self.game))
+        parallel = Parallel(workers, return_as="generator", initializer=_prepare_worker, initargs=(origin,))
         try:
-            for batch in self._in_workers(self._play_batch, fixtures, workers, _BATCH):
+            with _safe_path():
+                results = parallel(delayed(self._play_batch)(batch, sources) for batch in batches)
+            for batch in results:
                 for fixture, record in batch:
                     self._note_timeouts(fixture, record)
                     yield fixture, record
         except (BrokenProcessPool, pickle.PicklingError) as error:
             cause = "an agent ended its process, or holds something that can't be sent to one"
             raise ArenaError(f"a worker process failed: {cause}; try with one worker") from error
-
-    def _try_on_cores(self, fixtures: Iterator[Fixture], size: int) -> Iterator[Played]:
-        """Stops before the first batch that needs the main process, or that fails in any way."""
-        from joblib import effective_n_jobs
-        from joblib.externals.loky import get_reusable_executor
-
-        with warnings.catch_warnings(action="ignore"):  # that this process may not start others
-            cores = effective_n_jobs(-1)
-        if cores == 1:
-            return
-        warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")  # of batches that Ctrl-C drops
-        stopped = False
-        wanted = takewhile(lambda _: not stopped, fixtures)
-        with suppress(Exception), closing(self._in_workers(self._try_batch, wanted, cores, size)) as batches:
-            # Batches that are already sent are waited for, since joblib may print a traceback if it cancels them.
-            for batch in batches:
-                stopped = stopped or batch is None
-                if batch is not None and not stopped:
-                    played, printed = batch
-                    sys.stdout.write(printed)
-                    yield from played
-            if stopped:  # the workers may hold what an agent left behind
-                get_reusable_executor(reuse=True).shutdown(kill_workers=True)
-
-    def _play_where_quickest(self, fixtures: Plan | Sequence[Fixture]) -> Iterator[Played]:
-        """Time the first games here, give the rest to workers if that is quicker, and play here what they leave."""
-        done, start = 0, time.process_time()
-        for played in self._play_here(takewhile(lambda _: time.process_time() - start < _SAMPLE_SECONDS, fixtures)):
-            done += 1
-            yield played
-        a_game = (time.process_time() - start) / max(done, 1)
-        if a_game * (len(fixtures) - done) > _WORTH_WORKERS_SECONDS and not (is_debugged() or self._state_problem()):
-            for played in self._try_on_cores(islice(fixtures, done, None), math.ceil(_BATCH_SECONDS / a_game)):
-                done += 1
-                yield played
-        yield from self._play_here(islice(fixtures, done, None))
 
     def _state_problem(self) -> str | None:
         """Why the games depend on each other, if they do."""
@@ -221,12 +151,10 @@ class LocalRun:
                 )
         return None
 
-    def play(self, fixtures: Plan | Sequence[Fixture], workers: int | None = 1) -> Iterator[Played]:
-        """The games in order. `workers` is a number of processes, -1 for one a core, or None to use all if quicker."""
-        if workers is None:
-            return self._play_where_quickest(fixtures)
+    def play(self, fixtures: Iterable[Fixture], workers: int = 1) -> Iterator[Played]:
+        """The games in order. `workers` is a number of processes, or -1 for one a core."""
         if type(workers) is not int or not (workers == -1 or 1 <= workers <= _MAX_WORKERS):
             raise UsageError(f"workers is {show(workers)}; it must be from 1 to {_MAX_WORKERS}, or -1 for one a core")
         if workers != 1 and (problem := self._state_problem()):
             raise UsageError(problem)
-        return self._play_here(fixtures) if workers == 1 else self._play_on_cores(iter(fixtures), workers)
+        return self._play_here(fixtures) if workers == 1 else self._play_in_workers(iter(fixtures), workers)

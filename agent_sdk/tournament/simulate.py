@@ -32,7 +32,7 @@ class Simulation:
         self.tally = Tally(self.plan, run.identities())
         self._run = run
 
-    def play(self, workers: int | None) -> Iterator[tuple[Fixture, Record]]:
+    def play(self, workers: int) -> Iterator[tuple[Fixture, Record]]:
         for fixture, record in self._run.play(self.plan, workers):
             self.tally.add(fixture.positions, record.scores, fault_counts(record))
             yield fixture, record

@@ -277,13 +277,13 @@ def sweep(
     games: int | None = None,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
-    workers: int = -1,
+    workers: int = 1,
     confirm: bool = True,
 ) -> Sweep:
     """Play an agent with every combination of `params` against a field, which must fill the rest of a table.
 
     A parameter is an argument of the class or function, or a class attribute. Each combination plays as many games as
-    in `compare`, on all cores. With `confirm`, the best two then play again on fresh deals.
+    in `compare`. With `confirm`, the best two then play again on fresh deals.
     """
     rules = open_game(game, settings)
     as_contender(agent, rules)  # which refuses what is no agent of this game

@@ -34,10 +34,8 @@ AsIn = Annotated[
 ]
 Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw a chart, as PNG, SVG or PDF.")]
 Save = Annotated[Path | None, typer.Option("--save", metavar="DIR", help="Write each game's record into a folder.")]
-Workers = Annotated[int, typer.Option("--workers", help="Processes to play on; -1 for one a core.")]
-WorkersIfQuicker = Annotated[
-    int | None,
-    typer.Option("--workers", help="Processes to play on; -1 for one a core, as a long job gets."),
+Workers = Annotated[
+    int | None, typer.Option("--workers", help="Processes to play on: 1 by default, or -1 for one a core.")
 ]
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder; ARENA_DATA, or arena-data.")]
 Tls = Annotated[Path | None, typer.Option(metavar="DIR", envvar="ARENA_TLS", help="The cluster's certificates.")]

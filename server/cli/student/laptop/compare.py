@@ -14,6 +14,7 @@ from agent_sdk.tournament.bench import Bench
 from agent_sdk.tournament.compare import comparison_decimals, play_comparison
 from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.local_run import choose_seed
+from server.cli.student.laptop.progress import playing
 from server.cli.student.laptop.target import Target
 from server.cli.terminal import lineup, options, output
 from server.cli.terminal.faults import FaultLog
@@ -28,7 +29,7 @@ def compare(
     games: options.Games = None,
     seed: options.Seed = None,
     settings: options.Set = None,
-    workers: options.WorkersIfQuicker = None,
+    workers: options.Workers = None,
     keep_state: options.KeepState = False,
     save: options.Save = None,
     as_json: options.Json = False,
@@ -36,7 +37,7 @@ def compare(
 ) -> None:
     """Play two agents in the same hands of the same deals, and say which is better."""
     faults, saver, played = FaultLog(), Saver(save), count(1)
-    with output.agents_print_to_stderr(), output.progress("Playing") as advance:
+    with output.agents_print_to_stderr(), playing(suggest_workers=workers is None and not keep_state) as advance:
         target = Target.of(game, settings, competition)
         rules, (one, other, *rivals) = target.line_up([first, second, *(against or [])], keep_state=keep_state)
 
@@ -51,6 +52,7 @@ def compare(
             advance(next(played), total)
 
         field, seed = lineup.opposition(rules, rivals), choose_seed(seed)
+        workers = 1 if workers is None else workers
         bench = Bench(
             rules, field, games, workers, target.turn_seconds, target.time_limits, watch, scores_only=save is None
         )

@@ -14,6 +14,7 @@ from agent_sdk.core.text import count
 from agent_sdk.tournament.local_run import LocalRun
 from agent_sdk.tournament.results import game_rows
 from agent_sdk.tournament.simulate import Simulation
+from server.cli.student.laptop.progress import playing
 from server.cli.student.laptop.target import Target
 from server.cli.terminal import lineup, options, output
 from server.cli.terminal.faults import FaultLog
@@ -31,7 +32,7 @@ def simulate(
     opponents: Annotated[
         int | None, typer.Option(metavar="K", min=1, help="In a round robin: meet only K others.")
     ] = None,
-    workers: options.WorkersIfQuicker = None,
+    workers: options.Workers = None,
     keep_state: options.KeepState = False,
     save: options.Save = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a row for each agent in each game.")] = None,
@@ -57,8 +58,8 @@ def simulate(
         if plot and digest is None:
             raise UsageError(f"a tournament of {rules.id} has no chart; `arena replay --plot` draws one of its games")
         check_chart_file(plot)
-        with output.progress("Playing") as advance, csv_file(csv) as write_row:
-            for fixture, record in simulation.play(workers):
+        with playing(suggest_workers=workers is None and not keep_state) as advance, csv_file(csv) as write_row:
+            for fixture, record in simulation.play(1 if workers is None else workers):
                 saver.save_played(fixture, record)
                 for row in game_rows(rules, plan, fixture, record) if csv else ():
                     write_row(row)

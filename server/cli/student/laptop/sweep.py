@@ -14,6 +14,7 @@ from agent_sdk.tournament.bench import Bench
 from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.field import BrokenFactory
 from agent_sdk.tournament.sweep import play_sweep, section_of
+from server.cli.student.laptop.progress import playing
 from server.cli.student.laptop.target import Target
 from server.cli.terminal import lineup, options, output
 from server.cli.terminal.faults import FaultLog
@@ -73,14 +74,14 @@ def sweep(
     seed: options.Seed = None,
     settings: options.Set = None,
     competition: options.AsIn = None,
-    workers: options.Workers = -1,
+    workers: options.Workers = None,
     plot: options.Plot = None,
     as_json: options.Json = False,
 ) -> None:
     """Try every combination of an agent's parameters in the same hands, and rank them."""
     check_chart_file(plot)
     faults, played, total = FaultLog(), count(1), list[int]()
-    with output.agents_print_to_stderr(), output.progress("Playing") as advance:
+    with output.agents_print_to_stderr(), playing(suggest_workers=workers is None) as advance:
         target = Target.of(game, settings, competition)
         rules, (own, *rivals) = target.line_up([agent, *(against or [])])
         if isinstance(own.factory, BrokenFactory):
@@ -92,6 +93,7 @@ def sweep(
             advance(next(played), total[0])
 
         field = lineup.opposition(rules, rivals)
+        workers = 1 if workers is None else workers
         bench = Bench(rules, field, games, workers, target.turn_seconds, target.time_limits, watch)
         result = play_sweep(bench, own.factory, _params(params), seed, planned=total.append)
     document = {"game": rules.id, **vars(result), "best": result.best, "faults": faults.data()}
