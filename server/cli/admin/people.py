@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from agent_sdk.client.http import segment
-from agent_sdk.core.documents.files import decode_with_notes, read_bytes
+from agent_sdk.core.documents.files import read_text
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.documents.story import Cell, Section
 from server.cli.admin.confirmation import Yes, carry_out
@@ -213,9 +213,7 @@ def import_roster(
     as_json: options.Json = False,
 ) -> None:
     """Add the students who are new, set the file's teams, and print the new tokens once, as CSV."""
-    text, notes = decode_with_notes(read_bytes(file, 1_500_000), file.name)
-    for note in notes:
-        output.notice(note)
+    text = read_text(file, 1_500_000)
     request = RosterFile(text=text, filename=file.name, competition=competition, teams_from=teams_from, dry_run=dry_run)
     body = request.model_dump(exclude_defaults=True)
     with remote.connect(staff=True) as api, token_report(token_file, as_json) as report:

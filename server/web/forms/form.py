@@ -30,6 +30,7 @@ class ConfirmationNeeded(Exception):
 class Form:
     def __init__(self, typed: FormContent, receipt: Receipt, arena: Arena) -> None:
         self._typed, self._receipt, self._arena = typed, receipt, arena
+        self._encoding_notes: list[str] = []
 
     def __getitem__(self, name: str) -> str:
         """Empty for a field that wasn't sent, as a box that isn't ticked."""
@@ -54,9 +55,11 @@ class Form:
         return self._typed.files.get(name, {})
 
     def text_file(self, name: str) -> tuple[str, str] | None:
-        """The name and the text of a chosen file."""
-        with about(name):
-            return next(((filename, decode(data, filename)) for filename, data in self.files(name).items()), None)
+        """The name and the text of a chosen file. The preview and the result name a guessed encoding."""
+        for filename, data in self.files(name).items():
+            with about(name):
+                return filename, decode(data, filename, self._encoding_notes.append)
+        return None
 
     @staticmethod
     def read(model: type[M], values: Mapping[str, Any], prefix: str = "") -> M:
@@ -99,8 +102,8 @@ class Form:
                 confirmed = preview.digest
             return self._arena.carry_out(caller, step, confirmed)
         except Unconfirmed as error:
-            it = error.preview
-            self._receipt.question = Question(f"{it.action}?", list(it.sections()), it.action, it.digest)
+            it = error.preview.model_copy(update={"notes": [*self._encoding_notes, *error.preview.notes]})
+            self._receipt.question = Question(f"{it.action}?", list(it.sections()), it.action, error.preview.digest)
             raise ConfirmationNeeded from None
 
     def done(
@@ -115,7 +118,7 @@ class Form:
     ) -> Response:
         """What a handler returns. It is shown on the page that had the form, or on the one `at` another path."""
         self._receipt.done = Success(
-            without_commands(message), list(map(without_commands, notes)), tables, download, good
+            without_commands(message), [*self._encoding_notes, *map(without_commands, notes)], tables, download, good
         )
         self._receipt.shown_at = at
         return Response()

@@ -150,7 +150,7 @@ def writeup_page(
         writeup = read_writeup(session, name, login, format)
     if download or writeup.format != "md":
         return Response(writeup.content, media_type=writeup.media_type, headers=writeup.download_headers)
-    text = None
+    text, notes = None, list[str]()
     with suppress(UsageError):  # the page then offers the download
-        text = decode(writeup.content, "writeup.md") if len(writeup.content) <= _RENDERED_BYTES else None
-    return page(visitor, "staff/writeup", competition=competition, writeup=writeup, text=text)
+        text = decode(writeup.content, "writeup.md", notes.append) if len(writeup.content) <= _RENDERED_BYTES else None
+    return page(visitor, "staff/writeup", competition=competition, writeup=writeup, text=text, notes=notes)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from fastapi import APIRouter, Response
 
-from agent_sdk.core.documents.files import decode_with_notes
 from agent_sdk.core.documents.sheets import to_csv
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import UsageError, about
@@ -56,13 +55,12 @@ def people_page(visitor: TheVisitor) -> Response:
 
 @router.post("/roster")
 def import_people(caller: Staff, form: Posted) -> Response:
-    file = next(iter(form.files("roster").items()), None)
+    file = form.text_file("roster")
     with about("roster" if file and not form["pasted"] else "pasted"):
         if file and form["pasted"]:
             raise UsageError("give a file or a list, not both; import one and then the other")
-        text, notes = decode_with_notes(file[1], file[0]) if file else (form["pasted"], [])
-        roster = read_roster(text, file[0] if file else "the list", form["teams_from"] or None)
-    roster.notes[:0] = notes
+        filename, text = file or ("the list", form["pasted"])
+        roster = read_roster(text, filename, form["teams_from"] or None)
     imported = form.carry_out(caller, ImportRoster(roster, form["competition"] or None), ask=True)
     return with_tokens(form, imported.summary(), imported.entrants, imported.notes)
 

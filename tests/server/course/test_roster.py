@@ -107,15 +107,17 @@ def test_a_second_import_repairs_a_name_and_a_redirected_csv_keeps_it(course, tm
     with Terminal(tmp_path, course.url, ARENA_ADMIN_TOKEN=ADMIN_TOKEN, PYTHONIOENCODING="cp1252") as staff:
         text = "login,name,Pair\nluk,Łukasz,Red\n"
         (staff.folder / "old.csv").write_text(text, encoding="cp1250")
-        (staff.folder / "new.csv").write_text(text + "ola,Łucja,Red\n", encoding="utf-8")
-        assert "read as Western European" in staff.start("admin roster import old.csv").ends().err
-        assert course.get("/people")[0]["real_name"] == "£ukasz"
+        (staff.folder / "new.csv").write_text(
+            text.replace("Łukasz", "Łukasz Żak") + "ola,Łucja,Red\n", encoding="utf-8"
+        )
+        assert "read as Windows-1250" in staff.start("admin roster import old.csv").ends().err
+        assert course.get("/people")[0]["real_name"] == "Łukasz"
         again = staff.start("admin roster import new.csv --teams-from pair --yes").ends()
         assert again.out.startswith("\ufefflogin,")
         assert ",Red,Łucja," in again.out
         assert "the name changes for 1 student: luk" in again.err
-        assert "Western" not in again.err
-    assert course.get("/people")[0]["real_name"] == "Łukasz"
+        assert "not Unicode" not in again.err
+    assert course.get("/people")[0]["real_name"] == "Łukasz Żak"
 
 
 def send(course, text, **options):
