@@ -20,6 +20,7 @@ _MOVED = {
     "games.adx.n_day_game": "games.adx.n_day.game",
     "games.adx.short_agents": "games.adx.short.agents",
     "games.adx.short_games": "games.adx.short.game",
+    "games.matrix.states.match": "games.matrix.states.game",
     "games.monopoly.study": "monopoly.study",
     "play.compare": "tournament.compare",
     "play.dealing": "tournament.dealing",

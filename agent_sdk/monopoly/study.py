@@ -2,24 +2,47 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, product
 from numbers import Integral
 from typing import get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.figures.intervals import margin_from
 from agent_sdk.core.seeding import numpy_stream
 from agent_sdk.core.text import show
-from agent_sdk.monopoly.board import FIELDS, NAMES, SCENARIOS
-from agent_sdk.monopoly.chain import exact_shares
+from agent_sdk.monopoly.board import FIELDS, JAIL, NAMES, PILE_SIZE, SCENARIOS, Switches, landings
 from agent_sdk.monopoly.simulation import Shuffle, count_visits
 
 _BATCH = 10_000
 _MOST = {"players": 100, "games": 10_000_000, "rounds": 1_000_000}
 _MOST_TURNS_A_GAME = 2_000_000
 _MOST_TURNS = 5_000_000_000
+
+
+def exact_shares(switches: Switches) -> NDArray[np.float64]:
+    """Each field's share of all visits, with cards drawn independently.
+
+    It is the long-run distribution of a Markov chain over (doubles so far, field), one step a roll.
+    """
+    _, rest, jailed = landings(switches)
+    counts = 3 if switches.doubles else 1
+    steps = np.zeros((counts, FIELDS, counts, FIELDS))
+    for doubles, field, first, second in product(range(counts), range(FIELDS), range(1, 7), range(1, 7)):
+        after = doubles + 1 if switches.doubles and first == second else 0
+        if after == 3:
+            steps[doubles, field, 0, JAIL - 1] += 1 / 36
+        else:
+            landed = (field + first + second) % FIELDS
+            np.add.at(steps[doubles, field], (np.where(jailed[landed], 0, after), rest[landed]), 1 / 36 / PILE_SIZE)
+    states = counts * FIELDS
+    # One balance equation follows from the others, so it is replaced by "the shares add up to 1".
+    balance = steps.reshape(states, states).T - np.eye(states)
+    balance[-1] = 1
+    shares: NDArray[np.float64] = np.linalg.solve(balance, np.eye(states)[-1]).reshape(counts, FIELDS).sum(axis=0)
+    return np.abs(shares.round(14))
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,7 @@ from server.course.uploads.baselines import add_baseline
 from server.grades.releases import ReleaseGrades
 from server.grades.reports import draft_grades
 from server.grades.step_effects import carry_out, preview_of
-from server.play.publishing import publish
-from server.play.recorder import RunRecorder
+from server.play.recorder import RunRecorder, publish
 from server.play.uploads.field import submitted_field
 from server.sandbox.archive import pack
 from server.schedule.leases import Leases

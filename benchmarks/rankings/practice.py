@@ -20,7 +20,7 @@ from agent_sdk.referee.turns import play_out
 from agent_sdk.tournament.standings import Identity, Tally
 from benchmarks.rankings.fairness import BIDDERS, Tuned, resampled, verdict
 from sample_agents.adx.two_day import QualitySeeker, Shading
-from server.play.practice.answer import answer_from
+from server.play.practice.run import answer_from
 from server.play.practice.sampling import OWN, practice_plan, sampled_deals
 
 GAME = named_game("adx-two-day")

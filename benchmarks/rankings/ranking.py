@@ -28,7 +28,7 @@ from benchmarks.rankings.fairness import BIDDERS, Tuned, verdict
 from sample_agents import RandomBidder
 from server.course.auth.tokens import Caller
 from server.course.competition_steps import create_competition
-from server.play.publishing import publish
+from server.play.recorder import publish
 from server.results.overall import add_games, pooled_standings
 from server.results.pooling import PooledScores
 from server.schedule.queue import queue_run

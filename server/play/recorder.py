@@ -5,30 +5,37 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any, cast
 
+from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from agent_sdk.agents.samples import house_bots, sample_for
 from agent_sdk.core.agent import Agent
+from agent_sdk.core.game import Game
 from agent_sdk.core.seeding import derive
 from agent_sdk.tournament.dealing import Dealing, Fixture, Plan
 from agent_sdk.tournament.standings import Identity, Tally
+from server.course.auth.tokens import CALENDAR
+from server.course.calendar.finals import active_finals
 from server.course.competitions import game_of, get_competition
 from server.course.errors import Refusal
 from server.course.teams import members
-from server.play.publishing import publish
+from server.grades.releases import release_if_automatic
 from server.play.retention import feedback_kept, store_packed, store_whole
 from server.play.retries import retrying
+from server.results.overall import pool_run
 from server.sandbox.errors import PlatformError
 from server.schedule.budget import Budget, Stopwatch
+from server.schedule.control import move_mark
 from server.schedule.leases import Lease
 from server.schedule.rerun import is_outdated, lags_behind
 from server.store.database import Database
 from server.store.models import Participant, Run, now
 from server.store.played import PlayedGame, SeatScore
-from server.store.queries import participants_of
+from server.store.queries import frozen_run, participants_of
 from server.store.scores import stored_seats, whole_games
 from server.wire.competitions import Limits
 from server.wire.runs import Usage
@@ -37,6 +44,36 @@ _BATCH_SECONDS = 0.25
 _PROGRESS_SECONDS = 1.0
 _FEW_FORFEITS = 2
 """So many may well be the students' own doing, however small the class, and must not stop its runs."""
+_COLUMNS = ("rank", "mean", "lead", "margin", "games", "faults", "too_close", "rank_low", "rank_high")
+
+
+def _grade_by(session: Session, final: Run) -> None:
+    competition = final.competition
+    competition.final_unfinished = bool(active_finals(session, competition))
+    move_mark(session, final, "graded")
+    # If staff have unfrozen the leaderboard, playing the same final again doesn't undo that.
+    repeats = final.rerun_of is not None and session.get_one(Run, final.rerun_of).status == "finished"
+    if frozen_run(session, competition.id) or not (competition.options.keep_playing or repeats):
+        move_mark(session, final, "frozen")
+    release_if_automatic(session, competition, CALENDAR)
+
+
+def publish(session: Session, run_id: int, game: Game, tally: Tally) -> None:
+    """Call it in the transaction that marks the run as finished. Pruning keeps everything that it writes."""
+    run, rows = session.get_one(Run, run_id, populate_existing=True), {row.id: asdict(row) for row in tally.standings()}
+    participants = session.scalars(
+        select(Participant).where(Participant.run_id == run_id).order_by(Participant.position)
+    ).all()
+    leads, games = tally.leads_by_deal()
+    run.deal_games = games.tolist()
+    for participant in participants:
+        for column in _COLUMNS:
+            setattr(participant, column, rows[participant.key][column])
+        participant.deal_leads = leads[:, participant.position].astype("<f8").tobytes()
+    if run.competition.entry == "upload" and not (run.aside or run.unranked):
+        pool_run(session, run, game, tally)
+    if run.final and not run.unranked:
+        _grade_by(session, run)
 
 
 class RunRecorder:

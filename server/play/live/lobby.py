@@ -12,7 +12,7 @@ from agent_sdk.agents.faults import Fault
 from agent_sdk.client.wire import Answer
 from agent_sdk.core.plain import Plain
 from server.course.errors import Refusal
-from server.play.live.clock import ServingClock
+from server.sandbox.clock import Clock
 
 _CONNECTED_SECONDS = 5.0  # between two polls
 
@@ -22,6 +22,20 @@ _NOT_OPEN = "this is not an open turn of yours: it was answered already, or its 
 
 
 Deliver = Callable[[Answer | Fault], None]
+_CLOCK_BEAT = 0.05
+_CLOCK_SLACK = 0.2
+
+
+class ServingClock(Clock):
+    """Stands still while the event loop is paused or too busy to take answers, since that delay is not an entrant's."""
+
+    def __init__(self) -> None:
+        super().__init__(_CLOCK_SLACK)
+
+    def keep_beating(self) -> None:
+        """Call it once on the event loop."""
+        self.beat()
+        asyncio.get_running_loop().call_later(_CLOCK_BEAT, self.keep_beating)
 
 
 @dataclass(slots=True)

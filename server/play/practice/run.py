@@ -4,8 +4,9 @@ import secrets
 import threading
 import time
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Mapping, Sequence, Set
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -13,15 +14,17 @@ import numpy as np
 
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.text import count, one_line
+from agent_sdk.tournament.change import change_between, verdict_on
 from agent_sdk.tournament.dealing import Fixture
-from agent_sdk.tournament.ranges import Numbers
+from agent_sdk.tournament.ranges import Numbers, ranges_from, spread_of
+from agent_sdk.tournament.standings import Identity, Standing, median_of
 from server.play.pools.dispatch import Dispatcher
 from server.play.pools.queue import Ticket, Urgency
-from server.play.practice.answer import answer_from
 from server.play.practice.field import PracticeField
 from server.play.practice.retention import KeptGames
 from server.play.practice.sampling import OWN, SampledDeal, practice_plan, sampled_deals
 from server.play.uploads.field import HostedField
+from server.results.baselines import against
 from server.sandbox.errors import RunStopped
 from server.sandbox.worker.jobs import Outcome
 from server.store.models import Practice, PracticeGame
@@ -31,6 +34,47 @@ from server.wire.practice import Answer
 T = TypeVar("T")
 
 _HANGING_GAMES = 2
+
+
+def _sharpened(means: Numbers, known: Mapping[int, Standing]) -> Numbers:
+    """Space some classmates as the overall table does, which has far more of their games than a sample."""
+    if known:
+        columns, leads = list(known), np.array([row.lead for row in known.values()])
+        means = means.copy()
+        means[:, columns] = means[:, columns].mean(axis=1, keepdims=True) + leads - leads.mean()
+    return means
+
+
+def answer_from(
+    field: Sequence[Identity], candidate: Numbers, version: Numbers | None, known: Mapping[int, Standing], games: int
+) -> Answer:
+    """`candidate` and `version` have a row of the field's means for each deal. `known` is by position."""
+    candidate = _sharpened(candidate, known)
+    means = candidate.mean(axis=0)
+    spread = spread_of(candidate - median_of(field, candidate)[:, None], np.ones(len(candidate)))
+    table_margins = np.array([known[at].margin if at in known else 0.0 for at in range(len(field))])
+    gaps = np.hypot(spread.gaps, np.hypot.outer(table_margins, table_margins))
+    rank_low, rank_high = ranges_from(replace(spread, gaps=gaps).beats(means))[OWN]
+    answer = Answer(
+        games=games,
+        mean=means[OWN],
+        lead=means[OWN] - median_of(field, means),
+        lead_margin=spread.margin(OWN),
+        rank_low=rank_low,
+        rank_high=rank_high,
+        entrants=len(field),
+        baselines=[
+            against(each.name, means[OWN] - means[at], gaps[OWN, at]) for at, each in enumerate(field) if each.baseline
+        ],
+    )
+    if version is not None:
+        counted = [not each.baseline for each in field]
+        change = change_between(_sharpened(version, known)[:, counted], candidate[:, counted])
+        answer.version_mean = float(version.mean(axis=0)[OWN])
+        answer.difference, answer.margin = change.difference, change.margin
+        answer.verdict = verdict_on(change.difference, change.margin)
+        answer.lead_change, answer.lead_change_margin = change.lead_change, change.lead_change_margin
+    return answer
 
 
 class _Hanging(Generic[T]):

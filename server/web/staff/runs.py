@@ -1,12 +1,16 @@
 """Starting, cancelling and freezing a competition's runs."""
 
+from typing import Any
+
 from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
+from agent_sdk.core.errors import ArenaError
 from server.course.auth.tokens import Caller
 from server.course.calendar.finals import owed_final
 from server.course.competitions import competition_info, get_competition, kind_or_default
 from server.course.errors import Checks
+from server.course.steps import Step
 from server.http.ids import Id
 from server.http.permissions import open_to_tas
 from server.results import leaderboard
@@ -20,14 +24,23 @@ from server.web.forms.form import Form, Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
 from server.web.staff import fields
-from server.web.staff.offers import objection
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor, Visitor
 from server.wire.runs import RunInfo, RunQueued, RunRequest, RunStatus
+from server.wire.steps import without_commands
 from server.wire.times import time_in
 
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)
 
 _LISTED = 10
+
+
+def objection(session: Session, step: Step[Any]) -> str | None:
+    """Why the step would be refused, whoever asked. It takes no lock, so a page that updates itself may call it."""
+    try:
+        step.preview(session)
+    except ArenaError as error:
+        return without_commands(str(error))
+    return None
 
 
 def _next_final(session: Session, competition: Competition) -> str | None:

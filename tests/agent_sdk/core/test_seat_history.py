@@ -8,9 +8,8 @@ import pytest
 from pydantic import BaseModel, Field
 from typing_extensions import TypeAliasType, TypedDict
 
-from agent_sdk.core.documents.changes import changes, in_full
 from agent_sdk.core.documents.declared import tell_types
-from agent_sdk.core.documents.seat_history import tell_shown
+from agent_sdk.core.documents.seat_history import changes, in_full, tell_shown
 
 PAST = [{"by": by, "shares": [100 / 3, 200 / 3], "agreed": False} for by in range(40)]
 

@@ -3,8 +3,8 @@ import pytest
 
 from agent_sdk import UsageError, simulate_monopoly
 from agent_sdk.monopoly.board import SCENARIOS, Switches, landings
-from agent_sdk.monopoly.chain import exact_shares
 from agent_sdk.monopoly.simulation import Piles
+from agent_sdk.monopoly.study import exact_shares
 from tests.agent_sdk.monopoly.plain_loop import after_card, play_games
 
 # Allowances in points of percent, for games of 2,000 rounds.

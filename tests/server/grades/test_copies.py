@@ -6,7 +6,7 @@ import re
 import pytest
 
 import sample_agents
-from server.grades.copies import find_copies
+from server.grades.code import find_copies
 from server.grades.samples import imported_by
 from server.sandbox.archive import pack
 from server.store.models import now

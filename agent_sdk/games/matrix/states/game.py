@@ -22,14 +22,25 @@ from agent_sdk.games.matrix.files.source import Source
 from agent_sdk.games.matrix.files.toml import parse
 from agent_sdk.games.matrix.game import MatrixGame
 from agent_sdk.games.matrix.library import builtin_text, read_table
-from agent_sdk.games.matrix.match import Moves, seats_from
+from agent_sdk.games.matrix.match import Match, Moves, seats_from
+from agent_sdk.games.matrix.outcomes import Outcomes
 from agent_sdk.games.matrix.payoffs import StateTables
 from agent_sdk.games.matrix.states.equilibria import analyse
-from agent_sdk.games.matrix.states.match import StatesMatch
 from agent_sdk.games.matrix.states.seen import StateRound, StatesObservation, StatesView
 from agent_sdk.games.matrix.states.tables import states_from
 
 _BUILT_IN = ("battle-of-the-moods",)
+
+
+class StatesMatch(Match):
+    def observe(self, seat: int) -> StatesObservation:
+        seen: Any = super().observe(seat)
+        is_told = seat in self._tables.informed and self.to_move()
+        state = self._tables.names[self._state] if is_told else None
+        return StatesObservation(seen.options, seen.game, seen.last, state)
+
+    def outcomes(self) -> Outcomes:
+        return {**super().outcomes(), "states": [state for state, _ in self._rounds]}
 
 
 @cache

@@ -11,7 +11,7 @@ import pytest
 from agent_sdk import MatrixAgent, UsageError, simulate
 from agent_sdk.games import GameError, check_game
 from agent_sdk.games.matrix.library import builtin_text
-from agent_sdk.games.matrix.states.match import StatesMatch
+from agent_sdk.games.matrix.states.game import StatesMatch
 from agent_sdk.games.registry import game_from_text, named_game
 from agent_sdk.referee.turns import play_local
 from sample_agents import BayesEquilibrium, Constant, Habits

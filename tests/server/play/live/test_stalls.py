@@ -5,10 +5,19 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from sample_agents import Truthful
-from server.play.live.clock import ServingClock
+from server.play.live.lobby import ServingClock
 from tests.support.live_agents import playing
-from tests.support.servers import until
+from tests.support.servers import server_thread, until
+
+
+@pytest.fixture
+def course(tmp_path, database_url):
+    """With the server's own clock, since real delays are what is tested."""
+    with server_thread(tmp_path / "data", database_url) as course:
+        yield course
 
 
 def test_the_clock_stands_still_while_the_event_loop_is_blocked():
