@@ -18,6 +18,7 @@ class PeriodicTask:
         self._name, self._every, self._work = name, every, work
         self._wake = threading.Event()
         self._stopping = False
+        self._working = threading.Lock()
         self._thread = threading.Thread(target=self._loop, name=name, daemon=True)
 
     def start(self) -> None:
@@ -41,12 +42,14 @@ class PeriodicTask:
             self.once()
 
     def once(self) -> None:
-        try:
-            if self._work() is True:
-                self.wake()
-        except Exception as error:
-            if self.trouble != cause_of(error):
-                logger.error("%s can't go on: %s", self._name, cause_of(error), exc_info=not is_outage(error))
-            self.trouble = cause_of(error)
-        else:
-            self.done_at, self.trouble = time.monotonic(), None
+        """Any thread may call it: it waits for a round that is under way, and then does a whole one."""
+        with self._working:
+            try:
+                if self._work() is True:
+                    self.wake()
+            except Exception as error:
+                if self.trouble != cause_of(error):
+                    logger.error("%s can't go on: %s", self._name, cause_of(error), exc_info=not is_outage(error))
+                self.trouble = cause_of(error)
+            else:
+                self.done_at, self.trouble = time.monotonic(), None
