@@ -201,16 +201,16 @@ class OwnModules:
 
     def claim(self, spec: ModuleSpec) -> None:
         """Count the module as a helper if it lies in the student's folder, but not in a virtual environment there."""
-        place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+        location = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
         libraries = [library for library in LIBRARIES if library.startswith(self._folder)]
         if (
-            place.startswith(os.path.join(self._folder, ""))  # noqa: PTH118
-            and not place.startswith(tuple(libraries))
+            location.startswith(os.path.join(self._folder, ""))  # noqa: PTH118
+            and not location.startswith(tuple(libraries))
             and spec.name.partition(".")[0] not in ("agent_sdk", "sample_agents")
         ):
             self._names.add(spec.name)
             if type(spec.loader) is SourceFileLoader:
-                spec.loader = _Loader(spec.name, place, self._code_of)
+                spec.loader = _Loader(spec.name, location, self._code_of)
 
 
 class _Finder:

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from agent_sdk.agents.faults import Fault
 from agent_sdk.agents.porting import warn_of_unused_hooks
 from agent_sdk.core.agent import Agent, as_written
-from agent_sdk.core.game import Terms
+from agent_sdk.core.protocol.binding import Terms
 from agent_sdk.games.registry import kind_named, kind_played_by
 
 _OPTIONAL = ("update", "game_over")

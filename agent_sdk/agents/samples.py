@@ -11,8 +11,9 @@ from itertools import cycle, islice
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.game import Game, Terms
+from agent_sdk.core.game import Game
 from agent_sdk.core.game_errors import game_code
+from agent_sdk.core.protocol.binding import Terms
 from agent_sdk.games.registry import kind_named, kinds
 
 _resolve = cache(pkgutil.resolve_name)

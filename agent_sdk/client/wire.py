@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent_sdk.agents.faults import Fault, FaultKind
-from agent_sdk.core.game import Terms
+from agent_sdk.core.protocol.binding import Terms
 
 MAX_WAIT = 30.0
 API_HEADER, API_VERSION = "Arena-Api", 3

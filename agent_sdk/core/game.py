@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from agent_sdk.core.plain import Plain
-from agent_sdk.core.protocol.binding import Binding
+from agent_sdk.core.protocol.binding import Binding, Terms
 from agent_sdk.core.protocol.presentation import Presentation
 from agent_sdk.core.protocol.rules import Rules
 
@@ -20,16 +20,6 @@ class GameSpec:
     rules_version: int
     settings: dict[str, Plain]
     definition: Plain = None
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What everyone may know about a game before playing it."""
-
-    kind: str
-    id: str
-    players: int
-    settings: dict[str, Plain]
 
 
 class Game(Binding, Presentation, Rules):

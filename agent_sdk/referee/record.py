@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, cast
 from agent_sdk.agents.faults import Fault
 from agent_sdk.core.documents.story import Story
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.game import Game, GameSpec, Terms
+from agent_sdk.core.game import Game, GameSpec
 from agent_sdk.core.game_errors import game_code
 from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.protocol.binding import Terms
 from agent_sdk.core.seeding import Seed
 from agent_sdk.games.registry import kind_named, restore_game
 

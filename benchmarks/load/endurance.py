@@ -66,7 +66,7 @@ def crowd(course):
     print(f"{AGENTS} live agents: {run['total']} games {run['status']} in {seconds:.1f} s; server CPU {used:.1f} s")
     print(f"  {len(latencies)} reads of the leaderboard: {spread(latencies, 'ms')}")
     if any(row["faults"] for row in rows):
-        print(f"  troubles: {course.get('/competitions/c/failing')}"[:1000])
+        print(f"  failing: {course.get('/competitions/c/failing')}"[:1000])
     return [
         none(f"agents without their {GAMES} games", AGENTS - sum(row["games"] == GAMES for row in rows)),
         none("faults", sum(row["faults"] for row in rows)),

@@ -16,7 +16,7 @@ Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class CsvTable:
+class Spreadsheet:
     header: list[str]
     header_line: int
     delimiter: str
@@ -52,9 +52,9 @@ def _checked(rows: Iterator[Row], text: str, filename: str) -> Iterator[Row]:
         yield line, cells
 
 
-def find_table(
+def find_spreadsheet(
     text: str, filename: str, *, keys: Collection[str], known: Collection[str], typed: bool = False
-) -> CsvTable | None:
+) -> Spreadsheet | None:
     """The header is the row, under any delimiter, that has one of the `keys` and the most `known` headings."""
     best, most = None, 0
     for delimiter in DELIMITERS:
@@ -66,4 +66,4 @@ def find_table(
         return None
     header, header_line, delimiter = best
     below = (row for row in rows_of(text, delimiter, filename, typed=typed) if row[0] > header_line)
-    return CsvTable(header, header_line, delimiter, _checked(below, text, filename))
+    return Spreadsheet(header, header_line, delimiter, _checked(below, text, filename))

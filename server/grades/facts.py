@@ -34,7 +34,7 @@ def _marks(session: Session, competition: Competition) -> Marks:
     return marks
 
 
-class _Place(NamedTuple):
+class _Participation(NamedTuple):
     key: str
     entrant_id: int | None
     logins: list[str]
@@ -43,8 +43,8 @@ class _Place(NamedTuple):
     missed_deadline: datetime | None
 
 
-def _placed(session: Session, run: Run | None) -> Mapping[str, _Place]:
-    """By login: the place that they played in, whatever their team is today."""
+def _participations(session: Session, run: Run | None) -> Mapping[str, _Participation]:
+    """By login: the entrant that they played as, whatever their team is today."""
     if run is None:
         return {}
     sent = Submission.submitted_at, Submission.missed_deadline, *_VERSION
@@ -54,7 +54,7 @@ def _placed(session: Session, run: Run | None) -> Mapping[str, _Place]:
         .where(Participant.run_id == run.id)
     )
     return {
-        login: _Place(key, entrant_id, logins, Version(version_id, number, digest) if at else None, at, missed)
+        login: _Participation(key, entrant_id, logins, Version(version_id, number, digest) if at else None, at, missed)
         for key, entrant_id, logins, at, missed, version_id, number, digest in session.execute(field).all()
         for login in logins
     }
@@ -91,15 +91,15 @@ class Facts:
         ).join(Membership)
         enrolled = enrolled.where(Membership.competition_id == competition.id, ~Person.being_removed)
         people = {each.login: each for each in session.execute(enrolled.order_by(Person.folded_login)).all()}
-        placed, graded = _placed(session, run), _graded(session, competition)
+        played, graded = _participations(session, run), _graded(session, competition)
         teams, extensions = defaultdict(list), defaultdict(list)
         for login in people:
             extensions[people[login].entrant_id].append(people[login].extension)
-            if login not in placed and not people[login].withdrawn:
+            if login not in played and not people[login].withdrawn:
                 teams[people[login].entrant_id].append(login)
 
         def student(login: str) -> Student:
-            person, participant = people[login], placed.get(login)
+            person, participant = people[login], played.get(login)
             team = [each for each in participant.logins if each in people] if participant else teams[person.entrant_id]
             entrant_id = (participant and participant.entrant_id) or person.entrant_id
             late = Lateness()
@@ -109,15 +109,15 @@ class Facts:
                 late = Lateness.of(participant.sent, participant.missed_deadline, window, competition.timezone)
             return Student(person.id, login, person.real_name, team, graded.get(entrant_id), late)
 
-        students = [student(login) for login in people if login in placed or not people[login].withdrawn]
+        students = [student(login) for login in people if login in played or not people[login].withdrawn]
         read = None
         if run:
             results, original = _results(session, run), original_run(session, run)
             read = GradedRun(
                 run.id,
                 final=run.final or original.final,
-                results={login: results[participant.key] for login, participant in placed.items()},
-                versions={login: participant.version for login, participant in placed.items() if participant.version},
+                results={login: results[participant.key] for login, participant in played.items()},
+                versions={login: participant.version for login, participant in played.items() if participant.version},
                 left_out=frozenset(login for key in original.left_out for login in teams.get(key, ())),
             )
         return cls(read, rubric_of(competition), students, _marks(session, competition))

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.text import one_line, show
-from server.course.spreadsheets import find_table, heading
+from server.course.spreadsheets import find_spreadsheet, heading
 from server.wire.steps import by_command
 
 _KEYS = ("sis login id", "username", "email address", "email", "sis user id", "id number", "orgdefinedid")
@@ -255,15 +255,17 @@ def _kind(headings: set[str]) -> type[Sheet] | None:
 
 def read_sheet(text: str, filename: str) -> Sheet:
     filename = one_line(filename)
-    table = find_table(text, filename, keys=_KEYS, known={*_KEYS, *_NAMES, *_ABOUT, _END_OF_LINE})
-    if table is None or (kind := _kind({heading(cell) for cell in table.header})) is None:
+    spreadsheet = find_spreadsheet(text, filename, keys=_KEYS, known={*_KEYS, *_NAMES, *_ABOUT, _END_OF_LINE})
+    if spreadsheet is None or (kind := _kind({heading(cell) for cell in spreadsheet.header})) is None:
         raise UsageError(
             f"{filename} is not a gradebook from Canvas, Moodle or Brightspace, nor Moodle's grading worksheet, "
             "with a column headed SIS Login ID, Email address or Username; export one as CSV, with English headings"
         )
-    width, rows = len(table.header), []
-    for line, cells in table.rows:
+    width, rows = len(spreadsheet.header), []
+    for line, cells in spreadsheet.rows:
         if any(map(str.strip, cells[width:])):
             raise UsageError(f"{filename}:{line}: the row has more columns than the header; export the file again")
         rows.append((cells + [""] * width)[:width])
-    return kind([cell.strip() for cell in table.header], rows, table.delimiter, "\r\n" if "\r\n" in text else "\n")
+    return kind(
+        [cell.strip() for cell in spreadsheet.header], rows, spreadsheet.delimiter, "\r\n" if "\r\n" in text else "\n"
+    )

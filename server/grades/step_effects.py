@@ -50,7 +50,7 @@ def _outlooks(session: Session, step: Step[Done]) -> dict[str, _Outlook]:
     }
 
 
-def _touches(name: str, before: Facts, after: Facts, caller: Caller, *, is_marking: bool) -> list[Effect]:
+def _grade_effects(name: str, before: Facts, after: Facts, caller: Caller, *, is_marking: bool) -> list[Effect]:
     """A TA is told whose grade changes, but is shown no grade."""
     alike = defaultdict(list)
     for change in changes(before.draft(), after.draft()) if before != after else ():
@@ -86,7 +86,7 @@ def _full_preview(session: Session, caller: Caller, step: Step[Done]) -> Preview
     touched, notes = [], list[str]()
     for name, old in before.items():
         new = after.get(name, _Outlook())
-        touched += _touches(name, old.facts, new.facts, caller, is_marking=step.is_marking)
+        touched += _grade_effects(name, old.facts, new.facts, caller, is_marking=step.is_marking)
         notes += _notes_on_final(name, old, new) if name in after else []
     if (touched or notes) and not step.is_marking:
         effect = " ".join([*(each.sentence() for each in touched[:_NAMED]), *notes])

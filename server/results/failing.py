@@ -22,7 +22,7 @@ def _outlier_line(means: Sequence[float]) -> float:
     return min(0.0, middle - _SPREADS * statistics.median(abs(mean - middle) for mean in means))
 
 
-def troubles(session: Session, name: str, run_id: int | None = None) -> FailureReport:
+def failure_report(session: Session, name: str, run_id: int | None = None) -> FailureReport:
     competition = get_competition(session, name)
     run, entrants = chosen_run(session, competition, run_id), members(session, competition.id)
     participants = ranked_participants(session, run)

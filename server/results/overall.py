@@ -46,7 +46,7 @@ def field_digest(session: Session, run: Run, game: Game) -> str:
     return hashlib.sha256(json.dumps([list(_code_in(session, run.id).items()), rules]).encode()).hexdigest()
 
 
-def table_under(session: Session, competition: Competition, game: Game) -> OverallTable | None:
+def overall_table_for(session: Session, competition: Competition, game: Game) -> OverallTable | None:
     """The competition's table, if it was played under today's settings, rules and limits."""
     if (table := session.get(OverallTable, competition.id)) is None:
         return None

@@ -124,7 +124,7 @@ class Jobs:
         remove_rows(attempt)
         left = []
         try:
-            self._forget_copies(attempt.job.id)
+            self._remove_workers_copies(attempt.job.id)
         except PlatformError as error:
             left.append(f"workers' copies of the code, for now: {error}")
         try:
@@ -133,7 +133,7 @@ class Jobs:
             left.append(f"old bytes in the database's files, which couldn't be rewritten: {cause_of(error)}")
         return "; ".join(left) or None
 
-    def _forget_copies(self, job_id: int) -> None:
+    def _remove_workers_copies(self, job_id: int) -> None:
         """What this server and its workers hold outside the database."""
         self._database.deletions += 1
         with self._database.read() as session:
@@ -141,7 +141,7 @@ class Jobs:
             digests -= set(session.scalars(select(Archive.digest)))  # someone else has the same files
         self.backups.remove_before(job_id)
         if digests:
-            self._pool.forget(digests)
+            self._pool.remove_code(digests)
         self._forgotten.add(job_id)
 
     def _tidy(self) -> None:
@@ -150,4 +150,4 @@ class Jobs:
         with self._database.read() as session:
             removals = set(session.scalars(select(Job.id).where(REMOVALS)))
         for job_id in removals - self._forgotten:
-            self._forget_copies(job_id)
+            self._remove_workers_copies(job_id)

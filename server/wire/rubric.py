@@ -47,8 +47,8 @@ class Earned(NamedTuple):
     reason: str
 
 
-class _Table(Reply):
-    """A table of the file, in which a misspelt key is an error and letter case doesn't matter."""
+class _TomlSection(Reply):
+    """A section of the file, in which a misspelt key is an error and letter case doesn't matter."""
 
     model_config = ConfigDict(allow_inf_nan=False, frozen=True)
 
@@ -63,7 +63,7 @@ class _Table(Reply):
         return given
 
 
-class Part(_Table):
+class Part(_TomlSection):
     name: str
     points: float = Field(gt=0, le=MAX_POINTS)
 
@@ -197,7 +197,7 @@ RULES = ("no-faults", "keeps-up", "beats", "scale", "marked")
 AnyPart = Annotated[NoFaults | KeepsUp | Beats | Scale | Marked, Field(discriminator="rule")]
 
 
-class Rubric(_Table):
+class Rubric(_TomlSection):
     late_percent_a_day: float = Field(0, ge=0, le=100, description="Of the whole grade, for each day begun.")
     parts: list[AnyPart] = Field(min_length=1, max_length=_MAX_PARTS, description="They add up.")
 

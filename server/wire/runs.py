@@ -8,7 +8,7 @@ from pydantic import Field
 from rich.filesize import decimal
 
 from agent_sdk.core.documents.story import MarketRows, Section
-from agent_sdk.core.game import Terms
+from agent_sdk.core.protocol.binding import Terms
 from agent_sdk.core.text import count
 from agent_sdk.tournament.standings import Standing
 from server.wire.competitions import Limits, Sized

@@ -19,7 +19,7 @@ class LentPool:
     def __init__(self, workers):
         self._idle, self._playing = _idle_pools[workers], []
         self._pool = self._idle.pop() if self._idle else LocalPool(workers)
-        self.slots, self.forget = self._pool.slots, self._pool.forget
+        self.capacity, self.remove_code = self._pool.capacity, self._pool.remove_code
 
     def play(self, job, stop):
         self._playing.append(job)

@@ -1,13 +1,22 @@
 """How a game reaches the class that students write."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from agent_sdk.core.agent import Agent, GameAgent
 from agent_sdk.core.encoding import Encoding
+from agent_sdk.core.plain import Plain
 
-if TYPE_CHECKING:
-    from agent_sdk.core.game import Terms
+
+@dataclass(frozen=True)
+class Terms:
+    """What everyone may know about a game before playing it."""
+
+    kind: str
+    id: str
+    players: int
+    settings: dict[str, Plain]
 
 
 class Binding:
@@ -41,6 +50,6 @@ class Binding:
         return agent.get_action(observation)
 
     @staticmethod
-    def refusal(agent: Any, terms: "Terms") -> str | None:
+    def refusal(agent: Any, terms: Terms) -> str | None:
         """Why an agent class of the right kind still can't play on these terms."""
         return None

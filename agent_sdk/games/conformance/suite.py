@@ -23,7 +23,7 @@ from agent_sdk.core.plain import adapter, through_json
 from agent_sdk.core.protocol.actions import require_static
 from agent_sdk.core.seeding import derive, global_random_state_kept, seed_globals
 from agent_sdk.games.conformance import leaks
-from agent_sdk.games.conformance.traces import Failed, Trace, among_bots, asking, players, trace
+from agent_sdk.games.conformance.traces import Failed, Trace, among_bots, players, replies_from, trace
 from agent_sdk.games.registry import GameName, open_game, restore_game
 from agent_sdk.referee.record import Record, seat_view
 from agent_sdk.referee.replay import parse_record, recorded_turn
@@ -175,7 +175,7 @@ def _survives_faults(game: Game, games: Sequence[Trace]) -> None:
     for first in games[:4]:
         for seats in ({0}, {game.players - 1}, everyone):
             for reply, since in ((crash, 1), (crash, 2), (object(), 1)):
-                replies = partial(_with_faults, asking(players(game, first.record.seed)), seats, reply, since)
+                replies = partial(_with_faults, replies_from(players(game, first.record.seed)), seats, reply, since)
                 record = trace(game, Chance(first.record.seed, game.players), replies).record
                 if any(row[seat] is not None for row in record.actions[since - 1 :] for seat in seats):
                     raise Failed("`check` accepted an action that is no action at all: object()")

@@ -43,7 +43,7 @@ def players(game: Game, seed: Seed, agents: Sequence[AgentFactory] = ()) -> list
     return [Player.at(game, *seat) for seat in zip(seated, agent_seeds(game, seed), strict=True)]
 
 
-def asking(seated: Sequence[Player]) -> Replies:
+def replies_from(seated: Sequence[Player]) -> Replies:
     return lambda table: {seat: seated[seat].act(observation) for seat, observation in table.to_move.items()}
 
 
@@ -60,4 +60,4 @@ def trace(game: Game, chance: Chance, replies: Replies) -> Trace:
 
 
 def among_bots(game: Game, seed: Seed, agents: Sequence[AgentFactory] = ()) -> Trace:
-    return trace(game, Chance(seed, game.players), asking(players(game, seed, agents)))
+    return trace(game, Chance(seed, game.players), replies_from(players(game, seed, agents)))

@@ -12,7 +12,7 @@ from server.course.calendar.extensions import Extend
 from server.grades.gradebook import gradebook
 from server.http.ids import MAX_ID, Id
 from server.http.permissions import open_to_tas
-from server.results.failing import troubles
+from server.results.failing import failure_report
 from server.schedule.control import Cancel, Freeze, Unfreeze
 from server.schedule.rerun import Rerun, run_setup
 from server.schedule.sizing import estimate_run
@@ -120,7 +120,7 @@ def unfreeze(name: str, steps: StaffSteps) -> None:
 def get_failing(name: str, caller: Staff, arena: TheArena, run: WhichRun = None) -> FailureReport:
     """Failing agents with their causes, those with outlying losses, and who hasn't entered."""
     with arena.database.read() as session:
-        return troubles(session, name, run)
+        return failure_report(session, name, run)
 
 
 @router.get("/competitions/{name}/gradebook")

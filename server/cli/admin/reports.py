@@ -18,7 +18,7 @@ def failing(name: options.NameArgument, run: WhichRun = None, as_json: options.J
     with remote.connect(staff=True) as api:
         found = api.get(FailureReport, f"{competition_path(name)}/failing", run=run)
 
-    def section(title: str, troubles: list[FailingAgent]) -> Section:
+    def section(title: str, agents: list[FailingAgent]) -> Section:
         rows: list[list[Cell]] = [
             [
                 ", ".join(each.logins),
@@ -28,7 +28,7 @@ def failing(name: options.NameArgument, run: WhichRun = None, as_json: options.J
                 each.faults,
                 fault_text(each.example.fault if each.example else None) + ("; forfeited" if each.forfeited else ""),
             ]
-            for each in troubles
+            for each in agents
         ]
         return Section(title, ["Login", "Agent", "Version", "Mean", "Faults", "Cause"], rows, [] if rows else ["None."])
 

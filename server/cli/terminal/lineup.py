@@ -17,7 +17,8 @@ from agent_sdk.agents.samples import house_bots, sample_for, sample_names, sampl
 from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import ArenaError, UsageError, suggestion
-from agent_sdk.core.game import Game, Terms
+from agent_sdk.core.game import Game
+from agent_sdk.core.protocol.binding import Terms
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import BUILT_IN, create, is_code, kind_named, kind_played_by, open_code, open_game
 from agent_sdk.tournament.field import BrokenFactory, Contender, specimen_of

@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
+from rich.table import Table as Grid
 
 from agent_sdk.core.documents.story import Cell, MarkdownSection, ScoreSection, Section, format_signed, shown_rows
 from agent_sdk.core.errors import ArenaError, ServerError, UsageError
@@ -83,14 +83,14 @@ def _folded(text: str) -> str:
     return "\n".join(re.findall(r".{1,13}$|.{1,12}_|.+", text))
 
 
-def _table(section: Section, fold: Callable[[str], str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+def _grid(section: Section, fold: Callable[[str], str]) -> Grid:
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, column in enumerate(section.columns):
         numeric = any(isinstance(row[index], int | float) for row in section.rows)
-        table.add_column(printable(column), justify="right" if numeric else "left", overflow="fold")
+        grid.add_column(printable(column), justify="right" if numeric else "left", overflow="fold")
     for row in shown_rows(section):
-        table.add_row(*(fold(printable(cell)) for cell in row))
-    return table
+        grid.add_row(*(fold(printable(cell)) for cell in row))
+    return grid
 
 
 def show(section: Section) -> None:
@@ -100,10 +100,10 @@ def show(section: Section) -> None:
     if section.rows:
         if not console.is_terminal:  # a file or a pipe has no width to fold to
             console.width = _UNBOUNDED
-        table = _table(section, str)
-        if console.measure(table, options=console.options.update_width(_UNBOUNDED)).maximum > console.width:
-            table = _table(section, _folded)
-        console.print(table)
+        grid = _grid(section, str)
+        if console.measure(grid, options=console.options.update_width(_UNBOUNDED)).maximum > console.width:
+            grid = _grid(section, _folded)
+        console.print(grid)
     if isinstance(section, MarkdownSection):
         from server.cli.terminal.markdown import print_markdown  # slow to import, and few commands need it
 

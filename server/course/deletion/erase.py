@@ -155,7 +155,7 @@ def _take_out_of_play(session: Session, person: Person) -> dict[str, object]:
     return {"person": person.id, "own": entrants.own, "shared": entrants.shared, "digests": digests}
 
 
-def _forget(session: Session, person: Person, entrants: EntrantIds) -> None:
+def _remove_traces(session: Session, person: Person, entrants: EntrantIds) -> None:
     clean_entrants(session, person, entrants)  # again, for a run that began as the step was taken
     drop_unused_archives(session)
     for line, text in _log_without(session, person):
@@ -185,4 +185,4 @@ def erase_rows(attempt: Attempt) -> None:
             clean_games(session, participant, mentions.get(participant.entrant_id or 0))
     with attempt.write() as session:
         lock_course(attempt.database, session)
-        _forget(session, session.get_one(Person, details["person"]), entrants)
+        _remove_traces(session, session.get_one(Person, details["person"]), entrants)

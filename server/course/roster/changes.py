@@ -55,7 +55,7 @@ class AddPerson(Step[Added]):
 
     def preview(self, session: Session) -> Preview:
         person, plan = self._plan(session)
-        return Preview(action=f"Add {person.login}", touched=plan.touched(), notes=list(plan.notes()))
+        return Preview(action=f"Add {person.login}", touched=plan.effects(), notes=list(plan.notes()))
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> Added:
         person, plan = self._plan(session)
@@ -107,7 +107,7 @@ class ChangePerson(Step[PersonChanged]):
         people = [person] if self.change.alone else [person, *teammates(session, person)]
         return [each for each in people if each.withdrawn != self.change.withdrawn]
 
-    def _switch_touches(self, session: Session, person: Person) -> Iterator[Effect]:
+    def _switch_effects(self, session: Session, person: Person) -> Iterator[Effect]:
         if people := self._switching(session, person):
             logins = [each.login for each in people]
             if self.change.withdrawn:
@@ -118,11 +118,11 @@ class ChangePerson(Step[PersonChanged]):
 
     def preview(self, session: Session) -> Preview:
         person, change = get_student(session, self.login), self.change
-        preview = Preview(action=f"Change {person.login}", touched=list(self._switch_touches(session, person)))
+        preview = Preview(action=f"Change {person.login}", touched=list(self._switch_effects(session, person)))
         if plan := self._moving(session, person):
             where = f"in {change.competition}" if change.competition else "on the roster"
             preview.action = f"Move {person.login} to {team_phrase(change.team)} {where}"
-            preview.touched += plan.touched()
+            preview.touched += plan.effects()
             preview.notes += plan.notes()
             if person.withdrawn and change.withdrawn is None:
                 preview.notes.append(f"{person.login} stays withdrawn.")

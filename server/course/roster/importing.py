@@ -145,7 +145,7 @@ class ImportRoster(Step[Imported]):
         rows: list[list[Cell]] = [list(dict(row).values()) for row in plan.rows]
         return Preview(
             action=f"Import {count(len(rows), 'student')}",
-            touched=plan.teams.touched(),
+            touched=plan.teams.effects(),
             notes=list(plan.notes()),
             details=[Section("As read", ROSTER_COLUMNS, rows)],
         )

@@ -99,7 +99,7 @@ class Lineup:
             if entrant in joiners and self._after[person] is entrant:
                 yield person, f"their code is shared with {', '.join(joiners[entrant])}"
 
-    def touched(self) -> list[Effect]:
+    def effects(self) -> list[Effect]:
         """All whose code or deadline the moves change."""
         changes: defaultdict[tuple[str, bool], list[str]] = defaultdict(list)
         for person, how in self._harms():

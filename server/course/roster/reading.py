@@ -10,7 +10,7 @@ from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import one_line, show
 from server.course.auth.mail import is_address
 from server.course.people import check_login
-from server.course.spreadsheets import Row, find_table, heading, rows_of
+from server.course.spreadsheets import Row, find_spreadsheet, heading, rows_of
 from server.wire.people import NewPerson
 from server.wire.steps import by_command
 
@@ -90,14 +90,14 @@ def _plain_list(text: str, filename: str, enough: int) -> list[Row]:
     return plain[1:] if plain and heading(plain[0][1][0]) in _LIST_HEADINGS else plain
 
 
-def _table(text: str, filename: str) -> tuple[list[str], list[Row]]:
+def _header_and_rows(text: str, filename: str) -> tuple[list[str], list[Row]]:
     """The header, and the rows below them."""
     enough = MAX_PEOPLE + 2  # to tell that there are too many
-    table = find_table(text, filename, keys=_LOGIN, known=_KNOWN, typed=True)
-    if table is None:
+    spreadsheet = find_spreadsheet(text, filename, keys=_LOGIN, known=_KNOWN, typed=True)
+    if spreadsheet is None:
         return ["login"], _plain_list(text, filename, enough)
-    rows = [(line, [cell.strip() for cell in cells]) for line, cells in islice(table.rows, enough)]
-    return [cell.strip() for cell in table.header], rows
+    rows = [(line, [cell.strip() for cell in cells]) for line, cells in islice(spreadsheet.rows, enough)]
+    return [cell.strip() for cell in spreadsheet.header], rows
 
 
 def _teammates(rows: Sequence[Row], column: int) -> set[frozenset[int]]:
@@ -201,7 +201,7 @@ def _doubts(row: Mapping[str, str], team: str) -> Iterator[str]:
 def read_roster(text: str, filename: str, teams_from: str | None = None) -> Roster:
     """Raises `UsageError` that names the bad rows, if there are any."""
     filename = one_line(filename)
-    header, rows = _table(text, filename)
+    header, rows = _header_and_rows(text, filename)
     headings, team_column = [heading(cell) for cell in header], _team_column(header, rows, filename, teams_from)
     team_heading = None if team_column is None else headings[team_column]
     if len(rows) > MAX_PEOPLE:

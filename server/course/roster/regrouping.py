@@ -79,8 +79,8 @@ class Regrouping:
             if differs or (lineup in self._settled and person in self._roster_moves):
                 self._left_alone[lineup].append(person)
 
-    def touched(self) -> list[Effect]:
-        return [touch for lineup in self._lineups for touch in lineup.touched()]
+    def effects(self) -> list[Effect]:
+        return [effect for lineup in self._lineups for effect in lineup.effects()]
 
     def notes(self) -> Iterator[str]:
         following = [each for each in self._lineups if each not in self._settled]

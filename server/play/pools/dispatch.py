@@ -67,20 +67,20 @@ class Dispatcher:
                 future.cancel()
 
     def play(self, job: GameJob, stop: threading.Event) -> Outcome:
-        """Play a job now. Call it only from work that the queue has given a slot."""
+        """Play a job now. Call it only from work that the queue has given a worker."""
         job = replace(job, options=self._options, memory_budget=self._memory_budget)
         while isinstance(outcome := retrying(PlatformError, stop, pause=0.2)(self.pool.play, job, stop), Lacking):
             job = replace(job, archives={**job.archives, **self._archives(outcome.digests)})
-        self._forget_removed(set(job.archives))
+        self._remove_deleted_code(set(job.archives))
         return outcome
 
-    def _forget_removed(self, sent: set[str]) -> None:
+    def _remove_deleted_code(self, sent: set[str]) -> None:
         """Remove the copies of code that was erased on its way to a worker, and so was unpacked after the erasure."""
         if sent:
             with self._database.read() as session:
                 gone = sent - set(session.scalars(select(Archive.digest).where(Archive.digest.in_(sent))))
             if gone:
-                self.pool.forget(gone)
+                self.pool.remove_code(gone)
 
     def _archives(self, digests: list[str]) -> dict[str, bytes]:
         with self._database.read() as session:

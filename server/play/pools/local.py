@@ -20,13 +20,13 @@ class Pool(Protocol):
     """Where jobs are played."""
 
     @property
-    def slots(self) -> int:
+    def capacity(self) -> int:
         """How many jobs it can play at once."""
 
     def play(self, job: GameJob, stop: threading.Event) -> Outcome | Lacking:
         """Blocks. Raises `PlatformError` if the job is worth another try, and `RunStopped` if it isn't wanted."""
 
-    def forget(self, digests: Collection[str]) -> None:
+    def remove_code(self, digests: Collection[str]) -> None:
         """Remove these archives' unpacked copies from every worker. Raises `PlatformError` if it can't now."""
 
     def close(self) -> None: ...
@@ -36,7 +36,7 @@ class LocalPool:
     """Plays jobs on this machine. Its processes start with the first job, and again after one of them dies."""
 
     def __init__(self, workers: int | None) -> None:
-        self.slots = workers or usable_cores()
+        self.capacity = workers or usable_cores()
         self._lock = threading.Lock()
         self._executor: ProcessPoolExecutor | None = None
         self._closed = False
@@ -49,7 +49,7 @@ class LocalPool:
                     raise RunStopped
                 # Spawned, not forked: a worker gets no copy of the server's memory or connections.
                 executor = self._executor = self._executor or ProcessPoolExecutor(
-                    self.slots, multiprocessing.get_context("spawn"), prepare_worker, (listed_files(),)
+                    self.capacity, multiprocessing.get_context("spawn"), prepare_worker, (listed_files(),)
                 )
                 future = executor.submit(play_job, job)
             return future.result()
@@ -61,7 +61,7 @@ class LocalPool:
                     self._discard()
             raise PlatformError("a worker process died") from None
 
-    def forget(self, digests: Collection[str]) -> None:
+    def remove_code(self, digests: Collection[str]) -> None:
         remove_unpacked(digests, os.getpid())
 
     def _discard(self) -> None:

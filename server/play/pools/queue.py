@@ -36,7 +36,7 @@ class Ticket(NamedTuple):
 class WorkQueue:
     """Among work that is equally urgent, competitions get equal time, and a competition's entrants take turns.
 
-    No more is begun than the pool has slots, so nothing waits inside the pool, where it couldn't be overtaken.
+    No more is begun than the pool has workers, so nothing waits inside the pool, where it couldn't be overtaken.
     """
 
     def __init__(self, pool: Pool) -> None:
@@ -49,35 +49,35 @@ class WorkQueue:
         """The `_seconds` of the competition that was served last."""
         self._served_at: dict[Ticket, int] = {}
         self._turns = itertools.count()
-        self._threads, self._slots = 0, 1
+        self._threads, self._capacity = 0, 1
         self._reserved = self._spare_work = 0
-        """How many slots are kept for runs, and how many hold work that is less urgent."""
+        """How many workers are kept for runs, and how many hold work that is less urgent."""
 
     def submit(self, ticket: Ticket, work: Callable[[], T]) -> Future[T]:
-        """`work` has a slot to itself until it returns, so it may play several games, one after another."""
+        """`work` has a worker to itself until it returns, so it may play several games, one after another."""
         future: Future[T] = Future()
         with self._lock:
             # A competition that was idle starts level with the others, so that it can't take all the workers.
             share = ticket.urgency, ticket.competition
             self._seconds[share] = max(self._seconds[share], self._front[ticket.urgency])
             self._waiting.setdefault(ticket, deque()).append((future, work))
-            self._fill_slot()
+            self._use_free_worker()
         return future
 
     @contextmanager
-    def reserving(self, slots: int) -> Iterator[None]:
-        """Keep slots for a run between its deals too, or each deal would wait for someone's slow practice game."""
+    def reserving(self, workers: int) -> Iterator[None]:
+        """Keep workers for a run between its deals too, or each deal would wait for someone's slow practice game."""
         with self._lock:
-            self._reserved += slots
+            self._reserved += workers
         try:
             yield
         finally:
             with self._lock:
-                self._reserved -= slots
-                self._fill_slot()
+                self._reserved -= workers
+                self._use_free_worker()
 
-    def _fill_slot(self) -> None:
-        if self._waiting and self._threads < self._slots:
+    def _use_free_worker(self) -> None:
+        if self._waiting and self._threads < self._capacity:
             self._threads += 1
             threading.Thread(target=self._serve, name="work", daemon=True).start()
 
@@ -86,9 +86,9 @@ class WorkQueue:
 
     def _take(self) -> tuple[Ticket, Future[Any], Callable[[], Any]] | None:
         """The next work to do, or None if this thread should end."""
-        while self._waiting and self._threads <= self._slots:
+        while self._waiting and self._threads <= self._capacity:
             ticket = min(self._waiting, key=self._priority)
-            if ticket.urgency > Urgency.RUN and self._spare_work + self._reserved >= self._slots:
+            if ticket.urgency > Urgency.RUN and self._spare_work + self._reserved >= self._capacity:
                 break
             future, work = self._waiting[ticket].popleft()
             if not self._waiting[ticket]:
@@ -97,16 +97,16 @@ class WorkQueue:
                 self._spare_work += ticket.urgency > Urgency.RUN
                 self._served_at[ticket] = next(self._turns)
                 self._front[ticket.urgency] = self._seconds[ticket.urgency, ticket.competition]
-                self._fill_slot()
+                self._use_free_worker()
                 return ticket, future, work
         self._threads -= 1
         return None
 
     def _serve(self) -> None:
         while True:
-            slots = self._pool.slots  # here, since a cluster may be slow to tell
+            capacity = self._pool.capacity  # here, since a cluster may be slow to tell
             with self._lock:
-                self._slots = slots
+                self._capacity = capacity
                 if (taken := self._take()) is None:
                     return
             ticket, future, work = taken

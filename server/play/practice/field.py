@@ -11,7 +11,7 @@ from agent_sdk.tournament.standings import Identity, Standing
 from server.course.competitions import game_of
 from server.course.uploads.versions import playing_versions
 from server.play.uploads.field import HostedField, todays_field
-from server.results.overall import pooled_standings, table_under
+from server.results.overall import overall_table_for, pooled_standings
 from server.sandbox.worker.jobs import Code
 from server.store.models import OverallTable, Participant, Practice, Submission
 from server.wire.competitions import Limits
@@ -51,7 +51,7 @@ class PracticeField:
         own = [_code_of(practice), *([_code_of(version)] if version else [])]
         hosted = {code: HostedField(game, limits, identities, [code, *codes, *bots]) for code in own}
         known, hanging = {}, set()
-        if table := table_under(session, competition, game):
+        if table := overall_table_for(session, competition, game):
             rows = {row.id: row for row in pooled_standings(session, table)}
             unchanged = _unchanged(session, table, identities, codes)
             hanging = {at for at, participant in unchanged.items() if participant.forfeits_from is not None}

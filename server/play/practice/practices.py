@@ -130,7 +130,7 @@ class Practices:
         with self._database.write(routine=True) as session:
             gone = prune_practices(session)
         if gone:
-            self._dispatcher.pool.forget(set(gone))
+            self._dispatcher.pool.remove_code(set(gone))
 
     def _report_and_take_up(self) -> None:
         self._attempts = [attempt for attempt in self._attempts if attempt.thread.is_alive()]

@@ -59,7 +59,7 @@ class _Dealer:
     def is_overdue(self) -> bool:
         return time.monotonic() > self._ends
 
-    def _table(self, session: Session, *, lock: bool = False) -> OverallTable:
+    def _overall_table(self, session: Session, *, lock: bool = False) -> OverallTable:
         table = session.get(OverallTable, self._competition_id, with_for_update=lock or None)
         if table is None or table.run_id != self.run_id:
             raise RunStopped
@@ -86,7 +86,7 @@ class _Dealer:
 
     def _play(self) -> None:
         with self._database.read() as session:
-            run, digest = session.get_one(Run, self.run_id), self._table(session).field
+            run, digest = session.get_one(Run, self.run_id), self._overall_table(session).field
             game = game_of(run.terms, run.competition.definition)
             unchanged = field_digest(session, run, game) == digest  # or someone was erased, or the game's code is new
             field = HostedField.of_run(session, run, game)
@@ -111,7 +111,7 @@ class _Dealer:
             seconds = time.monotonic() - began
             deal_seconds = min(seconds / deals, 2 * deal_seconds + 0.01)  # a batch that gave way to a run says little
             with self._database.write(routine=True) as session:
-                table = self._table(session, lock=True)
+                table = self._overall_table(session, lock=True)
                 add_games(table, tally)
                 table.extra_games += len(plan) * plan.players // plan.field
                 table.extra_seconds += seconds
@@ -119,7 +119,7 @@ class _Dealer:
 
     def _seconds_to_play(self) -> float:
         with self._database.read() as session:
-            table = self._table(session)
+            table = self._overall_table(session)
             if not (left := _seconds_left(session, table)):
                 raise RunStopped  # without giving up, since staff may yet reopen or unfreeze it
             return 0.0 if PooledScores.unpack(table.scores).is_settled() else left

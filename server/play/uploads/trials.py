@@ -49,7 +49,7 @@ class Trials:
         self._next_sweep = 0.0
 
     def begin(self, submission: Submission) -> Future[None]:
-        """A trial keeps its slot for all its games, so it waits only once."""
+        """A trial keeps its worker for all its games, so it waits only once."""
         ticket = Ticket(Urgency.TRIAL, submission.competition_id, submission.entrant_id)
         with self._lock:
             self._going = {key: future for key, future in self._going.items() if not future.done()}

@@ -21,8 +21,8 @@ from agent_sdk.agents.naming import agent_name
 from agent_sdk.agents.player import Player
 from agent_sdk.core.agent import Agent
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.game import Terms
 from agent_sdk.core.plain import Plain
+from agent_sdk.core.protocol.binding import Terms
 from agent_sdk.games.registry import kind_named
 from server.sandbox.child.bytecode import compile_folder, stored_code
 from server.sandbox.child.libraries import accommodate, seed_libraries

@@ -20,7 +20,7 @@ from agent_sdk.tournament.dealing import Fixture
 from agent_sdk.tournament.field import BrokenFactory
 from server.sandbox.errors import PlatformError
 from server.sandbox.support import SandboxOptions
-from server.sandbox.worker.memory_budget import MemoryBudget, TableMonitor
+from server.sandbox.worker.memory_budget import GameMemoryMonitor, MemoryBudget
 from server.sandbox.worker.seat import HostedSeat, SeatLimits
 from server.sandbox.worker.seat_process import SeatProcess
 from server.sandbox.worker.unpacked import Unpacked, UnpackedSubmissions
@@ -97,7 +97,7 @@ def _play(launcher: SeatLauncher, job: GameJob, unpacked: Mapping[str, Unpacked]
     seats: list[Seat] = []
     hosted: dict[int, HostedSeat] = {}
     with ExitStack() as stack:
-        monitor = stack.enter_context(closing(TableMonitor(job.memory_budget)))
+        monitor = stack.enter_context(closing(GameMemoryMonitor(job.memory_budget)))
         for seat, occupant in enumerate(job.seats):
             if isinstance(occupant, Code):
                 opening = {"terms": vars(game.terms), "main": occupant.main, "seed": seeds[seat]}

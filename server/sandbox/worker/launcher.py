@@ -7,7 +7,7 @@ from agent_sdk.games.origins import Origin
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.forked import ForkedProcess
 from server.sandbox.worker.helper import Helper
-from server.sandbox.worker.memory_budget import MemoryBudget, TableMonitor
+from server.sandbox.worker.memory_budget import GameMemoryMonitor, MemoryBudget
 from server.sandbox.worker.seat import HostedSeat, SeatLimits
 from server.sandbox.worker.unpacked import Unpacked, UnpackedSubmissions
 
@@ -50,7 +50,7 @@ class Launcher:
 
     def _compile(self, code: Unpacked) -> None:
         limits = SeatLimits()
-        with closing(TableMonitor(MemoryBudget())) as monitor:
+        with closing(GameMemoryMonitor(MemoryBudget())) as monitor:
             process = ForkedProcess(self.helper(()), code.folder, limits.cpu_seconds, limits.memory_mb)
             with closing(HostedSeat(process, limits, monitor, opening={}, plain=str)) as seat:
                 code.store_code(seat.compile())

@@ -75,7 +75,7 @@ class MeteredSeat(Protocol):
     def evict(self, fault: Fault) -> None: ...
 
 
-class TableMonitor:
+class GameMemoryMonitor:
     """Watches the memory of one table's hosted seats, and keeps the clock that times them."""
 
     def __init__(self, memory_budget: MemoryBudget) -> None:

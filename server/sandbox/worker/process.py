@@ -64,7 +64,7 @@ def play_job(job: GameJob) -> Outcome | Lacking:
         raise
 
 
-def forget_code(digests: Collection[str]) -> None:
+def remove_unpacked_code(digests: Collection[str]) -> None:
     remove_unpacked(digests, os.getppid())
 
 

@@ -18,7 +18,7 @@ from agent_sdk.referee.turns import TimeLimits
 from server.sandbox.errors import Crowded, PlatformError
 from server.sandbox.linux.memory import MB
 from server.sandbox.protocol import READY
-from server.sandbox.worker.memory_budget import TableMonitor
+from server.sandbox.worker.memory_budget import GameMemoryMonitor
 from server.sandbox.worker.seat_process import Ended, SeatProcess
 from server.store.played import Used
 
@@ -62,7 +62,7 @@ class HostedSeat:
         self,
         process: SeatProcess,
         limits: SeatLimits,
-        monitor: TableMonitor,
+        monitor: GameMemoryMonitor,
         opening: Plain,
         plain: Callable[[Any], Plain],
     ) -> None:

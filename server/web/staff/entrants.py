@@ -11,7 +11,7 @@ from server.course.uploads.versions import playing_versions
 from server.grades.step_effects import would_be_taken
 from server.http.ids import OptionalId
 from server.http.permissions import open_to_tas
-from server.results.failing import troubles
+from server.results.failing import failure_report
 from server.store.models import now
 from server.store.queries import graded_run
 from server.web.forms.form import Posted
@@ -61,7 +61,7 @@ def entrants_page(name: str, visitor: TheVisitor, run: OptionalId = None) -> Res
             visitor,
             "staff/entrants",
             competition=competition_info(competition),
-            troubles=troubles(session, name, run),
+            failures=failure_report(session, name, run),
             entrants=[([person.login for person in people], agents.get(entrant)) for entrant, people in teams.items()],
             extensions=extensions,
             many_extensions=len(extensions) > _FEW_EXTENSIONS,

@@ -10,7 +10,7 @@ import pytest
 from server.sandbox.archive import pack
 from server.sandbox.support import SandboxOptions
 from server.sandbox.worker.launcher import Launcher
-from server.sandbox.worker.memory_budget import MemoryBudget, TableMonitor
+from server.sandbox.worker.memory_budget import GameMemoryMonitor, MemoryBudget
 from server.sandbox.worker.seat import HostedSeat, SeatLimits
 from tests.server.sandbox.jobs import play
 
@@ -85,7 +85,7 @@ def test_an_agent_cannot_become_another_program(launcher, unsafe_launcher):
 def test_an_agent_has_no_capabilities(launcher, unsafe_launcher):
     def status_of_a_seat(launcher):
         folder = launcher.unpacked.take(["empty"], {"empty": pack({"a": b""})})["empty"]
-        monitor = TableMonitor(MemoryBudget())
+        monitor = GameMemoryMonitor(MemoryBudget())
         process = launcher.start(folder, SeatLimits())
         seat = HostedSeat(process, SeatLimits(), monitor, opening={}, plain=str)
         try:

@@ -133,7 +133,7 @@ class _Day:
     def ties(self) -> np.random.Generator:
         return numpy_stream(self.seed, "ties", self.day)
 
-    def place(self, agent: int, segment: str, bundle: PlainBundle) -> list[_Bid]:
+    def add_bids(self, agent: int, segment: str, bundle: PlainBundle) -> list[_Bid]:
         """Put up a campaign's highest entry in each user type."""
         day_limit = _Limit(bundle["day_limit"], "day-limit")
         allowed = COVERS[segment] if self.targeted else None
@@ -260,9 +260,11 @@ def play_day(
     orders: Sequence[Order], settings: AdxSettings, seed: Seed, day: int
 ) -> tuple[list[int], list[OrderResult]]:
     """How many users of each type came, and each order's impressions that count, its cost and its bids' fates."""
-    market = _Day(settings, seed, day)
-    placed = [market.place(order.agent, order.market_segment, order.bundle) if order.bundle else [] for order in orders]
-    market.play()
+    auctions = _Day(settings, seed, day)
+    placed = [
+        auctions.add_bids(order.agent, order.market_segment, order.bundle) if order.bundle else [] for order in orders
+    ]
+    auctions.play()
     results: list[OrderResult] = []
     for order, bids in zip(orders, placed, strict=True):
         counts = COVERS[order.market_segment]
@@ -273,4 +275,4 @@ def play_day(
             if bid.user_type in counts:
                 impressions += bid.report["impressions"]
         results.append({"impressions": impressions, "cost": cost, "bids": [bid.report for bid in bids]})
-    return [len(times) for times in market.arrivals], results
+    return [len(times) for times in auctions.arrivals], results

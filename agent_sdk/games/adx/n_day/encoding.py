@@ -1,4 +1,4 @@
-"""The N-day game as vectors, for learning. Campaigns and offers fill slots, in the order of the observation."""
+"""The N-day game as vectors, for learning. Campaigns and offers fill rows, in the order of the observation."""
 
 import math
 from typing import Any
@@ -19,7 +19,7 @@ HELD = OFFERS_A_DAY * _LONGEST + 1  # every offer of three days, and a free camp
 _SCALE = 2.0
 _MOST_QUALITY = 1.39
 _MOST_WORTH = _MOST_QUALITY / 0.1  # a budget is at most the winner's quality times the reach, over the lowest weight
-_SLOT = len(USER_TYPES) + 4
+_ROW_LENGTH = len(USER_TYPES) + 4
 
 
 class NDayEncoding(Encoding):
@@ -27,14 +27,14 @@ class NDayEncoding(Encoding):
         from gymnasium.spaces import Box
 
         most_reach = max(1.0, _LONGEST * game.settings.users * max(game.settings.reach_factors) / USERS_A_DAY)
-        slot = [*[1] * len(USER_TYPES), most_reach, _MOST_WORTH, 1, 1]
-        high = np.array([1, _MOST_QUALITY, *slot * (HELD + OFFERS_A_DAY)], dtype=np.float32)
+        row = [*[1] * len(USER_TYPES), most_reach, _MOST_WORTH, 1, 1]
+        high = np.array([1, _MOST_QUALITY, *row * (HELD + OFFERS_A_DAY)], dtype=np.float32)
         return Box(np.zeros_like(high), high), Box(0, 1, (2 * HELD + OFFERS_A_DAY,))
 
     def observe(self, agent: NDaysNCampaignsAgent) -> Vector:
         seen = agent._arena_observation
 
-        def slot(campaign: Campaign) -> list[float]:
+        def row(campaign: Campaign) -> list[float]:
             return [
                 *(user_type in campaign.market_segment.user_types for user_type in USER_TYPES),
                 campaign.reach / USERS_A_DAY,
@@ -43,10 +43,10 @@ class NDayEncoding(Encoding):
                 (campaign.end_day - max(seen.day, campaign.start_day) + 1) / _LONGEST,
             ]
 
-        slots = np.zeros((HELD + OFFERS_A_DAY, _SLOT))
+        rows = np.zeros((HELD + OFFERS_A_DAY, _ROW_LENGTH))
         for at, campaign in (*enumerate(seen.campaigns), *enumerate(seen.offers, HELD)):
-            slots[at] = slot(campaign)
-        return np.array([(seen.day - 1) / seen.days, seen.quality, *slots.flat], dtype=np.float32)
+            rows[at] = row(campaign)
+        return np.array([(seen.day - 1) / seen.days, seen.quality, *rows.flat], dtype=np.float32)
 
     def act(self, agent: NDaysNCampaignsAgent, action: Any) -> NDayAction:
         seen, numbers = agent._arena_observation, shares(action, 2 * HELD + OFFERS_A_DAY)

@@ -62,8 +62,8 @@ def restore(file: File, data: options.Data = None, as_json: options.Json = False
     config = Config.read(data=data)
     with closing(open_database(config)) as database, plain_errors():
         restore_backup(file, database, config.data)
-        place = database.engine.url.render_as_string(hide_password=True)
-    output.report(as_json, {"file": file, "database": place}, f"Restored {file} into {place}.")
+        address = database.engine.url.render_as_string(hide_password=True)
+    output.report(as_json, {"file": file, "database": address}, f"Restored {file} into {address}.")
 
 
 def prune(

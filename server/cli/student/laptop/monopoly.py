@@ -27,7 +27,7 @@ class Shuffle(StrEnum):
     full = "full"
 
 
-def _table(title: str, studies: list[MonopolyStudy]) -> Section:
+def _section(title: str, studies: list[MonopolyStudy]) -> Section:
     columns = ["Field", "Name"]
     rows: list[list[Cell]] = [[field.field, field.name] for field in studies[0].fields]
     for study in studies:
@@ -71,6 +71,6 @@ def monopoly(
     title = (
         f"{', '.join(study.name for study in studies)}: {', '.join(f'{key} {value}' for key, value in sizes.items())}"
     )
-    output.report(as_json, sizes | {"scenarios": studies}, _table(title, studies))
+    output.report(as_json, sizes | {"scenarios": studies}, _section(title, studies))
     if plot:
         save_chart(partial(draw_studies, studies), plot)

@@ -18,9 +18,9 @@ from agent_sdk.agents.watchdog import Watchdog
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.documents.story import Cell, Section, Story
 from agent_sdk.core.errors import ArenaError, UsageError
-from agent_sdk.core.game import Terms
 from agent_sdk.core.game_errors import game_code
 from agent_sdk.core.plain import Plain
+from agent_sdk.core.protocol.binding import Terms
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.core.text import count, one_line
 from agent_sdk.games.registry import kind_named, restore_game

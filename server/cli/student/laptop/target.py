@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from agent_sdk.core.errors import UsageError
-from agent_sdk.core.game import Game, Terms
+from agent_sdk.core.game import Game
+from agent_sdk.core.protocol.binding import Terms
 from agent_sdk.games.registry import is_code, kind_named, named_game, open_code, outside_origin
 from agent_sdk.referee.turns import TimeLimits
 from agent_sdk.tournament.field import Contender

@@ -21,12 +21,12 @@ from server.play.pools.cluster.nodes import configure_dask
 from server.play.pools.cluster.security import Endpoint
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.worker.jobs import GameJob, Lacking, Outcome
-from server.sandbox.worker.process import forget_code, play_pickled
+from server.sandbox.worker.process import play_pickled, remove_unpacked_code
 
 logger = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 3
-_FORGET_SECONDS = 15
+_REMOVE_SECONDS = 15
 
 
 async def _fetch(client: Any, future: Any) -> Outcome | Lacking:
@@ -45,7 +45,7 @@ class ClusterPool:
         self._threads, self._counted_at = 1, -math.inf
 
     @property
-    def slots(self) -> int:
+    def capacity(self) -> int:
         """Twice its threads, since a job spends much of its time on the way. The scheduler is asked once a second."""
         if time.monotonic() - self._counted_at > 1:
             self._counted_at, client = time.monotonic(), self._connected()
@@ -103,12 +103,12 @@ class ClusterPool:
                 future.release()  # or Dask keeps the result until the next garbage collection
         raise PlatformError("the cluster's scheduler was lost")
 
-    def forget(self, digests: Collection[str]) -> None:
+    def remove_code(self, digests: Collection[str]) -> None:
         """A worker that has lost the scheduler ends, and its copies go with it."""
         if (client := self._connected()) is None:
             raise PlatformError("the cluster's scheduler is out of reach")
         try:
-            client.run(forget_code, set(digests), callback_timeout=_FORGET_SECONDS)
+            client.run(remove_unpacked_code, set(digests), callback_timeout=_REMOVE_SECONDS)
         except (OSError, CancelledError):
             raise PlatformError("a worker of the cluster didn't answer") from None
 

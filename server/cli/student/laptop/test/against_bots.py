@@ -42,7 +42,7 @@ class Results:
     """Warnings of what would go otherwise for an upload."""
 
 
-def _blame_exit(view: SeatView, code: int) -> SeatView:
+def _with_exit_fault(view: SeatView, code: int) -> SeatView:
     """The server saw only a disconnection; this process knows why."""
     message = f"the agent's process ended with code {code}"
     return replace(view, faults=[replace(f, message=message) if f.kind == "disconnect" else f for f in view.faults])
@@ -89,7 +89,7 @@ def play_against_bots(
         views = list(views_of(student, board.run.id))
         save_run(saver, scratch.admin, board.run.id, student)
         if (code := child.exit_code) is not None:
-            views = [_blame_exit(view, code) for view in views]
+            views = [_with_exit_fault(view, code) for view in views]
         entrant = student.get(Me, "/me").id
         differences = forecast.warnings(child, healthy=not any(view.faults for view in views))
         return Results(game, seed, loaded["name"], None, entrant, board.standings, views, forecast, differences)

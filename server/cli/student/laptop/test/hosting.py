@@ -15,8 +15,8 @@ from agent_sdk.client.http import Client
 from agent_sdk.client.live import LiveAgent
 from agent_sdk.core.agent import AgentFactory
 from agent_sdk.core.errors import ArenaError, UsageError
-from agent_sdk.core.game import Terms
 from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.protocol.binding import Terms
 from agent_sdk.core.seeding import seed_globals
 from agent_sdk.games.registry import is_code, open_file
 from agent_sdk.referee.record import SeatView
