@@ -3,6 +3,7 @@ RUN pip install --no-cache-dir uv==0.13.15
 WORKDIR /source
 COPY pyproject.toml uv.lock README.md LICENSE ./
 COPY agent_sdk agent_sdk
+COPY docs/rules docs/rules
 COPY sample_agents sample_agents
 COPY server server
 RUN UV_PROJECT_ENVIRONMENT=/opt/arena uv sync --locked --no-default-groups --no-editable --compile-bytecode \

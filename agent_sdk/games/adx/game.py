@@ -15,16 +15,6 @@ from agent_sdk.games.adx.standing import Orders
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_AUCTION_RULES = (
-    "Each agent holds a campaign: a market segment, a reach and a budget. It hands in its bids before the day starts.",
-    "Users arrive one by one. The highest bid wins each and pays the highest bid of any other agent, or the reserve.",
-    "A bid that would pass its spending limit or its day limit is withdrawn, and the user is auctioned again.",
-)
-_TARGETING_RULES = {
-    "campaign": "A bid stands only for users within its campaign's segment.",
-    "any": "Every impression costs, but only those within the campaign's segment count.",
-}
-
 
 class AdxGame(Game):
     turn_word = "day"
@@ -35,8 +25,6 @@ class AdxGame(Game):
     reveals = ("outbid",)
     market_by_day: ClassVar[bool] = True
     """Whether a run's market keeps the days apart."""
-    rules: ClassVar[tuple[str, ...]]
-    """In brief, beyond the auction's."""
 
     tell_market_rows = staticmethod(explain_prices.tell_prices)
     draw_market_rows = staticmethod(explain_prices.draw_prices)
@@ -47,11 +35,12 @@ class AdxGame(Game):
         self.turns = getattr(self, "days", None) or self.settings.days
 
     def describe(self) -> Account:
+        if self.settings.users == USERS_A_DAY:  # the text of the rules has this table
+            return Account()
         rows: list[list[Cell]] = [
             [kind.name, round(kind.average_size * self.settings.users / USERS_A_DAY)] for kind in USER_TYPES
         ]
-        rules = Section("Rules", notes=[*_AUCTION_RULES, _TARGETING_RULES[self.settings.targeting], *self.rules])
-        return Account([rules, Section("User types", ["User type", "Users a day, on average"], rows)])
+        return Account([Section("User types", ["User type", "Users a day, on average"], rows)])
 
     @staticmethod
     @abstractmethod

@@ -11,8 +11,9 @@ from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.story import Account, Cell, Digest, MarketRows
 from agent_sdk.core.encoding import Encoding
 from agent_sdk.core.errors import InvalidAction
-from agent_sdk.core.game import Game, Terms
+from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain, adapter
+from agent_sdk.core.protocol.binding import Terms
 from agent_sdk.core.protocol.rules import State
 from agent_sdk.core.protocol.transcript import Transcript
 from agent_sdk.core.text import show
@@ -21,7 +22,7 @@ from agent_sdk.games.matrix.agent import MatrixAgent, MatrixObservation, MatrixV
 from agent_sdk.games.matrix.analysis import analyse
 from agent_sdk.games.matrix.digest import MatchDigest
 from agent_sdk.games.matrix.encoding import MatrixEncoding
-from agent_sdk.games.matrix.library import BUILT_IN, builtin_table, rule_in_words
+from agent_sdk.games.matrix.library import BUILT_IN, builtin_table
 from agent_sdk.games.matrix.match import MAX_ROUNDS, Match, MatrixSettings, Moves, seats_from
 from agent_sdk.games.matrix.outcomes import Outcomes, PlainRound, View
 from agent_sdk.games.matrix.payoffs import PayoffTable, StateTables
@@ -189,7 +190,7 @@ class MatrixGame(Game):
         return "information=payoff hides the other players' moves" if self.settings.information == "payoff" else None
 
     def describe(self) -> Account:
-        return analyse(self.table, rule_in_words(self.table))
+        return analyse(self.table)
 
     def digest(self, names: Sequence[str]) -> Digest:
         return MatchDigest(self.table, self.settings.rounds, names)

@@ -17,11 +17,6 @@ from agent_sdk.games.matrix.payoffs import PayoffTable
 BUILT_IN = ("kota", "costly-rps", "rps", "prisoners-dilemma", "battle-of-the-sexes", "chicken", "lemonade")
 
 _SPOTS = 12
-_LEMONADE_IN_WORDS = (
-    "A seller who is alone on a spot gets the gap to the next seller on one side, plus the gap on the other side.",
-    "Two on one spot get 6 each, and leave 12 to the third. Three on one spot get 8 each. The sum is always 24.",
-    "For example, sellers at 0, 3 and 7 get 5 + 3 = 8, 3 + 4 = 7 and 4 + 5 = 9.",
-)
 
 
 def read_table(filename: str, text: str) -> PayoffTable:
@@ -46,11 +41,6 @@ def _lemonade() -> PayoffTable:
     for player, spots in product(range(3), product(range(_SPOTS), repeat=3)):
         payoffs[player][spots] = _lemonade_payoff(spots[player], [*spots[:player], *spots[player + 1 :]])
     return PayoffTable.make("Three sellers pick among 12 spots on a circle, and gain by having room", payoffs)
-
-
-def rule_in_words(table: PayoffTable) -> tuple[str, ...]:
-    """The rule that a built-in table is made by, if it has one."""
-    return _LEMONADE_IN_WORDS if np.array_equal(table.payoffs, builtin_table("lemonade").payoffs) else ()
 
 
 def builtin_text(game_id: str) -> str:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.core.documents.sheets import to_csv
+from agent_sdk.games.manual import rules_text
 from agent_sdk.tournament.standings import Standing, told_apart
 from server.course.auth.tokens import Caller
 from server.course.calendar.deadlines import extension_of
@@ -101,7 +102,8 @@ def rules_page(name: str, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         competition = get_competition(session, name)
         info, extension = competition_info(competition), _extensions(visitor.caller, session).get(name)
-        return page(visitor, "rules", competition=info, rules=public_rules(competition), extension=extension)
+        text, rules = rules_text(info.game.kind, info.game.id), public_rules(competition)
+        return page(visitor, "rules", competition=info, text=text, rules=rules, extension=extension)
 
 
 @router.get("/competitions/{name}/runs")

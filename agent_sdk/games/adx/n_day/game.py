@@ -24,11 +24,6 @@ class NDayGame(AdxGame):
     id = "adx-n-day"
     bots = ("sample_agents:Plain", "sample_agents:NDayRandomBidder", "sample_agents:Careful")
     starter = "sample_agents.adx.starters.n_day"
-    rules = (
-        "Each day, five campaigns go to a reverse auction: the lowest bid divided by the bidder's quality wins.",
-        "A campaign pays its quality score times its budget when it ends, and moves the agent's quality halfway there.",
-        "Each day an agent gets a free one-day campaign, with its quality as the chance.",
-    )
     agent_type = NDaysNCampaignsAgent
     observation_type = NDayObservation
     action_type = actions.PlainNDayAction

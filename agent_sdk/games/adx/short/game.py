@@ -20,8 +20,6 @@ from agent_sdk.games.adx.short.encoding import ShortEncoding
 from agent_sdk.games.adx.short.outcomes import Day, Outcomes, Result, SeatDay, View, day_report, seat_days
 from agent_sdk.games.adx.standing import Orders
 
-_PROFIT = "A campaign's profit is the share of its budget that it earns, less its cost."
-
 
 def _observation(past: Sequence[SeatDay], today: PlainCampaign | None) -> AdxObservation:
     reports = tuple(map(day_report, past))
@@ -122,7 +120,6 @@ class OneDayGame(_ShortGame):
     id = "adx-one-day"
     bots = tuple(f"sample_agents:OneDay{name}" for name in ("RandomBidder", "Truthful", "Shading"))
     starter = "sample_agents.adx.starters.one_day"
-    rules = (_PROFIT,)
     agent_type = OneDayAgent
     days = 1
 
@@ -142,7 +139,6 @@ class TwoDayGame(_ShortGame):
     bots = tuple(f"sample_agents:{name}" for name in ("RandomBidder", "Truthful", "Shading", "QualitySeeker"))
     other_samples = ("sample_agents:Planner",)  # it thinks too long to fill seats
     starter = "sample_agents.adx.starters.two_day"
-    rules = (_PROFIT, "Day 2 brings a new campaign, whose budget is multiplied by the quality score of day 1.")
     agent_type = TwoDaysTwoCampaignsAgent
     days = 2
 

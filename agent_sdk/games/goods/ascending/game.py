@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from agent_sdk.games import Account, Chance, Digest, Game, Section, Settings, State, Transcript
+from agent_sdk.games import Account, Chance, Digest, Game, Settings, State, Transcript
 from agent_sdk.games.goods import prices
 from agent_sdk.games.goods.ascending import explain
 from agent_sdk.games.goods.ascending.agent import DECIMALS, AscendingAgent, AscendingObservation, Hand
-from agent_sdk.games.goods.ascending.grid import COLUMNS, GOODS, PLACES
+from agent_sdk.games.goods.ascending.grid import GOODS, PLACES
 from agent_sdk.games.goods.ascending.state import (
     LAST_ROUNDS,
     PLAYERS,
@@ -21,16 +21,6 @@ from agent_sdk.games.goods.ascending.state import (
 )
 from agent_sdk.games.goods.bids import Bids, check_bids
 from agent_sdk.games.goods.revenue import Revenue
-
-_RULES = (
-    "The national bidder values each good from 3 to 9. A regional one values those within two steps of its home from 3 "
-    "to 20, and the rest at 0.",
-    "Goods that touch along an edge form a group. n of them, whose values add up to V, are worth "
-    "V * (1 + a / (100 (1 + exp(b - n)))), with a = 320, b = 10 for the national bidder and a = 160, b = 4 for others.",
-    "A bid must be at least the price plus the increment. A good with a bid goes, for now, to its highest bidder, at "
-    "the best other bid of that round, or the old price plus the increment if that is more.",
-    "The auction ends after a round with no valid bid, or at a hidden round from 1,000 to 2,000. Holders then pay.",
-)
 
 
 class LsvmSettings(Settings):
@@ -120,5 +110,4 @@ class LsvmGame(Game):
         return Revenue(lambda outcomes: self._board(outcomes).prices.values())
 
     def describe(self) -> Account:
-        grid = [" ".join(GOODS[start : start + COLUMNS]) for start in range(0, len(GOODS), COLUMNS)]
-        return Account([Section("Rules", notes=_RULES), Section("The grid", notes=grid)])
+        return Account()  # the text of the rules says it all

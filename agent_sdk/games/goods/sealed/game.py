@@ -16,13 +16,6 @@ from agent_sdk.games.goods.sealed.state import Role, Sale, SealedState, round_se
 Outcomes = dict[str, list[Sale]]
 _PRICE = "first: a winner pays its bid; second: the best other bid, or 0"
 _INFORMATION = "bids: a round shows everyone's bids; prices: only the prices, and what you won"
-_WORTH = {
-    "additive": "A set of goods is worth the sum of its values.",
-    "complements": "n goods whose values add up to V are worth V * (1 + 0.05 (n - 1)).",
-    "substitutes": "n goods whose values add up to V are worth V * (1 - 0.05 (n - 1)).",
-    "pairwise": "Each pair of goods has a factor from 0.5 to 1.5. A value is multiplied by those with the others won.",
-    "gsvm": "n goods whose values add up to V are worth V * (1 + 0.2 (n - 1)).",
-}
 
 
 class SealedSettings(Settings):
@@ -128,15 +121,8 @@ class _SealedGame(Game):
         return Revenue(lambda outcomes: (price for sale in outcomes["rounds"] for price in sale["prices"].values()))
 
     def describe(self) -> Account:
-        pays = "its own bid" if self.settings.price == "first" else "the best other bid, or 0 with none"
-        rules = [
-            "In each round, each bidder's value for each good is drawn afresh, from 0 up to the cap below.",
-            f"All bid at once. Each good goes to its highest bid, ties by lot, and the winner pays {pays}.",
-            _WORTH[self.settings.values],
-            "The score is the mean utility a round: the worth of what is won, less what is paid.",
-        ]
         caps: list[list[Any]] = [[role.name, *role.caps] for role in dict.fromkeys(self.roles)]
-        return Account([Section("Rules", notes=rules), Section("Caps", ["Role", *names(self.settings.goods)], caps)])
+        return Account([Section("Caps on the goods' values", ["Role", *names(self.settings.goods)], caps)])
 
 
 class SealedBidGame(_SealedGame):

@@ -11,11 +11,12 @@ import typer
 
 from agent_sdk.agents.samples import samples_for, starter
 from agent_sdk.client.http import competition_path
-from agent_sdk.core.documents.story import Section
+from agent_sdk.core.documents.story import MarkdownSection, Section
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game_errors import game_code
 from agent_sdk.core.settings import every_setting, typed
 from agent_sdk.games.conformance.suite import run_checks
+from agent_sdk.games.manual import rules_text
 from agent_sdk.games.registry import BUILT_IN, catalogue, is_code, loading_problems, open_game
 from server.cli.student.laptop.target import Target
 from server.cli.terminal import options, output, remote
@@ -44,9 +45,12 @@ def show(game: options.GameArgument, settings: options.Set = None, as_json: opti
     terms = replace(rules.terms, settings=every_setting(rules.settings))
     rows = [[name, typed(value), fields[name].description] for name, value in terms.settings.items()]
     samples = [agent.name for agent in samples_for(rules.terms)]
+    text = rules_text(rules.kind, rules.id)
     output.report(
         as_json,
         asdict(terms) | {"rules_version": rules.rules_version, "sample_agents": samples} | account.data,
+        # The long text goes first, so that this game's own table and settings stay on the screen.
+        *([MarkdownSection("", notes=text.splitlines())] if text else []),
         f"{rules.id}: {rules.players} players, rules version {rules.rules_version}\n",
         *account.sections,
         Section("Settings (--set KEY=VALUE)", ["Key", "Value", "Meaning"], rows, [] if rows else ["There are none."]),

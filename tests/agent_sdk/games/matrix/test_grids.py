@@ -7,8 +7,7 @@ from agent_sdk.games.registry import open_game
 
 def test_lemonades_grid_gives_every_payoff_of_every_player():
     game = open_game("lemonade")
-    words, grid, _ = game.describe().sections
-    assert "6 each" in " ".join(words.notes)
+    _, grid, _ = game.describe().sections
     assert [grid.rows[row][1 + column] for row, column in [(0, 0), (0, 5), (5, 5), (3, 7)]] == [8, 6, 12, 8]
     for player, *spots in np.ndindex(3, 12, 12, 12):
         row, column = ((spot - spots[player]) % 12 for seat, spot in enumerate(spots) if seat != player)
