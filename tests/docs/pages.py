@@ -13,6 +13,10 @@ _FENCE = re.compile(r"^[ \t]*(`{3,})(\w*)[^\n]*\n(.*?)^[ \t]*\1[ \t]*$", re.MULT
 _FILE_NAME = re.compile(r"# ([\w-]+(?:/[\w-]+)*\.py)\n")
 
 
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def blocks(page, language):
     """Each block's code, with the number of lines above it."""
     text = page.read_text(encoding="utf-8")

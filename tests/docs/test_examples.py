@@ -20,7 +20,7 @@ def run_python(page, folder, course):
     return run([sys.executable, "-P", "-B", pages.__file__, page], folder, course)
 
 
-@pytest.mark.parametrize("page", [page for page in pages.PAGES if pages.blocks(page, "python")], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", [page for page in pages.PAGES if pages.blocks(page, "python")], ids=pages.name)
 def test_python_examples(page, tmp_path, course):
     done = run_python(page, tmp_path / "reader", course)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -40,14 +40,16 @@ def broken(page):
     return [link for link, file, anchor in links(page) if not file.exists() or (anchor and anchor not in anchors(file))]
 
 
-@pytest.mark.parametrize("page", pages.PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*pages.PAGES, pages.ROOT / "CHANGELOG.md"], ids=pages.name)
 def test_links_resolve(page):
     assert broken(page) == []
 
 
-def test_the_readme_leads_to_every_page():
+def test_the_readme_leads_to_each_first_page_and_that_to_the_rest_of_its_folder():
     readme, *others = pages.PAGES
-    assert {page.resolve() for page in others} - {file for _, file, _ in links(readme)} == set()
+    for page in others:
+        first = readme if page.name == "README.md" else page.with_name("README.md")
+        assert page.resolve() in {file for _, file, _ in links(first)}, f"{first} doesn't lead to {page.name}"
 
 
 def test_broken_links_are_found(tmp_path):
