@@ -14,7 +14,7 @@ from server.cli.terminal.output import notice
 from server.wire.runs import GameInfo
 
 if TYPE_CHECKING:
-    pass
+    from server.cli.terminal.remote import ApiClient
 
 
 class Saver:
