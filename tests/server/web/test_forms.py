@@ -191,3 +191,12 @@ def test_deleting_lists_what_goes(course, window):
     press(page, "Delete c")
     says(page, "c is deleted")
     assert course.get("/competitions") == []
+
+
+def test_any_file_that_a_page_takes_has_its_guessed_encoding_named(course, visit):
+    course.create(game="rps")
+    handout = "# Задание\n\nНапишите агента, который выигрывает у всех остальных.\n"  # noqa: RUF001
+    files = [("handout", ("lab.md", handout.encode("cp1251")))]
+    answer = visit(ADMIN_TOKEN).send_form("/staff/competitions/c/materials", files)
+    assert "lab.md is not Unicode, so it was read as Windows-1251" in answer.text
+    assert course.get("/competitions/c/materials")["handout"] == handout
