@@ -14,7 +14,7 @@ PATIENT = {"wall_seconds": 600, "cpu_seconds": 60}
 def workers_busy(course):
     """No trial or game of a server in this process begins until the block ends."""
     free, dispatcher = threading.Event(), course.arena.dispatcher
-    busy = [dispatcher.queue.submit(Ticket(Urgency.TRIAL, 0), free.wait) for _ in range(dispatcher.pool.)]
+    busy = [dispatcher.queue.submit(Ticket(Urgency.TRIAL, 0), free.wait) for _ in range(dispatcher.pool.capacity)]
     try:
         until(lambda: all(each.running() for each in busy))
         yield
