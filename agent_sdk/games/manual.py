@@ -8,7 +8,7 @@ _IN_A_CLONE = Path(__file__).parents[2] / "docs" / "rules"
 
 _OPENING = ""  # a page's title, and what comes before its first section
 _ADX_DAY = ("Users and market segments", "Campaigns", "Bids", "The auction for one user", "Quality score")
-_SHORT_ADX = {"adx.md": (_OPENING, *_ADX_DAY, "Scores", "Settings")}
+_SHORT_ADX: dict[str, tuple[str, ...]] = {"adx.md": (_OPENING, *_ADX_DAY, "Scores", "Settings")}
 _MATRIX = ("Settings", "Faults", "MatrixAgent")
 
 # A page covers several games, so each kind of game, or one game of a kind, names the sections that are about it.
