@@ -14,8 +14,8 @@ from agent_sdk.core.game import Game
 from agent_sdk.core.text import one_line, show
 from agent_sdk.games.registry import game_from_text, named_game
 from server.course.auth.tokens import Caller
-from server.course.calendar.dates import notes_on_dates, set_dates
-from server.course.calendar.deadlines import notes_on_deadline, notes_on_zone, windows_of
+from server.course.calendar.dates import dates_in_new_zone, notes_on_dates, set_dates
+from server.course.calendar.deadlines import extensions_in_new_zone, notes_on_deadline, windows_of
 from server.course.calendar.drafts import opening_is_due, require_unentered, settle_draft
 from server.course.calendar.slots import check_zone, five_fields
 from server.course.competitions import (
@@ -34,9 +34,11 @@ from server.course.steps import CompetitionStep, GradeNeutralStep
 from server.course.teams import members
 from server.store.database import Database
 from server.store.models import Competition
-from server.wire.competitions import CompetitionChange, CompetitionInfo, CompetitionSaved, NewCompetition
+from server.wire.competitions import CHANGEABLE, CompetitionChange, CompetitionInfo, CompetitionSaved, NewCompetition
+from server.wire.option import Typed
 from server.wire.steps import Effect, Preview
 from server.wire.times import time_in
+from server.wire.windows import Window
 
 Warn = Callable[[CompetitionInfo], str | None]
 """What this server has to say about a competition, such as that its memory is too small."""
@@ -47,18 +49,16 @@ _NEED_NO_GAME = CompetitionChange.model_fields.keys() - {"games", "opponents"}
 def _set_times(
     session: Session, competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks
 ) -> None:
-    if "timezone" in fields and change.timezone != competition.timezone:
+    old_zone = competition.timezone
+    if "timezone" in fields and change.timezone != old_zone:
         with checks.field("timezone"):
             competition.timezone = check_zone(change.timezone)
-    if "keep_playing" in fields:
-        competition.keep_playing = change.keep_playing
-    set_dates(session, competition, change, fields, checks)
+    set_dates(session, competition, change, fields, old_zone, checks)
     if "closed" in fields:
         competition.closed = change.closed
     with checks.field("schedule"):
         if "schedule" in fields:
-            schedule = one_line(change.schedule or "none", 200)
-            competition.schedule = None if schedule.lower() == "none" else five_fields(schedule)
+            competition.schedule = five_fields(one_line(change.schedule, 200)) if change.schedule else None
         if fields & {"schedule", "timezone", "closed", "opens"}:
             plan_next_slot(competition)
 
@@ -66,6 +66,17 @@ def _set_times(
 def _set_fields(
     session: Session, competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks
 ) -> None:
+    """Plain options are stored as they are given. Those with a column each have rules of their own."""
+    for name, option in CHANGEABLE.items():
+        if name in fields:
+            with checks.field(name):
+                value = getattr(change, name)
+                if value and value != option.default and not option.holds_for(competition.entry):
+                    raise UsageError(
+                        f"{name} is only for {option.entry} entries, and this competition's are {competition.entry}"
+                    )
+                if not option.column:
+                    competition.plain_options = (competition.plain_options or {}) | {name: value}
     _set_times(session, competition, change, fields, checks)
     if "games" in fields:
         competition.games = change.games or game_of(competition.terms, competition.definition).default_games
@@ -80,23 +91,12 @@ def _set_fields(
             if competition.entry == "live" and change.dealing == "duplicate":
                 raise UsageError("a live competition can't deal in duplicate, since a live agent could remember a deal")
         competition.dealing = change.dealing or ("independent" if competition.entry == "live" else "duplicate")
-    if "extra_minutes" in fields:
-        with checks.field("extra_minutes"):
-            if competition.entry == "live" and change.extra_minutes:
-                raise UsageError("extra deals need uploaded agents, since live ones connect only for runs")
-        competition.extra_minutes_given = change.extra_minutes
-    if "release" in fields:
-        competition.release = change.release
-    if "keep_days" in fields:
-        competition.keep_days = change.keep_days
     competition.limits = competition.limits | change.limits.model_dump(exclude_unset=True)
 
 
-def _saved(
-    session: Session, competition: Competition, old_zone: str, old_deadline: datetime | None, warn: Warn
-) -> CompetitionSaved:
+def _saved(session: Session, competition: Competition, old_deadline: datetime | None, warn: Warn) -> CompetitionSaved:
     info = competition_info(competition)
-    notes = notes_on_zone(competition, old_zone, old_deadline) + notes_on_deadline(session, competition, old_deadline)
+    notes = notes_on_deadline(session, competition, old_deadline)
     return CompetitionSaved(
         **dict(info), notes=[*notes, *notes_on_dates(session, competition), *filter(None, [warn(info)])]
     )
@@ -174,20 +174,23 @@ class CreateCompetition(GradeNeutralStep[CompetitionSaved]):
         else:
             created = _stored(session, caller, self._new, self._game)
             notes = list(copy_entrants(session, caller, get_competition(session, self._new.like), created))
-        saved = _saved(session, created, created.timezone, None, self._warn)
+        saved = _saved(session, created, None, self._warn)
         saved.notes += notes
         return saved
 
 
 def _deadlines_moved(session: Session, old: Competition, new: Competition) -> list[Effect]:
-    if old.entry != "upload" or old.deadline == new.deadline:
+    if old.entry != "upload" or (old.deadline, old.timezone) == (new.deadline, new.timezone):
         return []
     moved: defaultdict[str, list[str]] = defaultdict(list)
-    windows = [windows_of(session, each) for each in (old, new)]
+    extensions: defaultdict[int, list[datetime]] = defaultdict(list)
+    for membership, until in extensions_in_new_zone(session, new, old.timezone).items():
+        extensions[membership.entrant_id].append(until)
+    windows = windows_of(session, old)
     for entrant_id, people in members(session, old.id).items():
-        was, due = (each[entrant_id].due for each in windows)
+        was, due = windows[entrant_id].due, Window.of(new, extensions[entrant_id]).due
         if was != due:
-            before, after = (time_in(each, new.timezone) if each else "none" for each in (was, due))
+            before, after = (time_in(end, it.timezone) if end else "none" for end, it in ((was, old), (due, new)))
             moved[f"their deadline moves from {before} to {after}"] += [person.login for person in people]
     return [Effect(logins=logins, competition=old.name, how=how) for how, logins in moved.items()]
 
@@ -210,16 +213,28 @@ class ChangeCompetition(CompetitionStep[CompetitionSaved]):
         _set_fields(session, competition, self.change, self.change.model_fields_set, checks)
         checks.finish()
 
-    def preview(self, session: Session) -> Preview:
+    def _before_and_after(self, session: Session) -> tuple[Competition, Competition]:
+        """The second is a copy, which is never stored."""
         stored = get_competition(session, self.competition)
         changed = Competition(
             **{column.key: getattr(stored, column.key) for column in inspect(Competition).column_attrs}
         )
         self._change(session, changed)
+        return stored, changed
+
+    def differences(self, session: Session) -> dict[str, tuple[Typed, Typed]]:
+        """The options that it would change, each as it is typed before and after."""
+        before, after = (each.options.typed() for each in self._before_and_after(session))
+        return {name: (was, after[name]) for name, was in before.items() if was != after[name]}
+
+    def preview(self, session: Session) -> Preview:
+        stored, changed = self._before_and_after(session)
         if changed.draft and not stored.draft:
             with about("opens"):
                 require_unentered(session, stored)
         preview = Preview(action=f"Change {self.competition}", touched=_deadlines_moved(session, stored, changed))
+        if changed.timezone != stored.timezone:
+            preview.notes += dates_in_new_zone(stored, changed)
         if opening_is_due(changed):
             preview.notes.append("It opens to students now. Its runs so far stay hidden from them.")
         return preview
@@ -228,9 +243,11 @@ class ChangeCompetition(CompetitionStep[CompetitionSaved]):
         competition = get_competition(session, self.competition)
         old_zone, old_deadline = competition.timezone, competition.deadline
         self._change(session, competition)
+        for membership, until in extensions_in_new_zone(session, competition, old_zone).items():
+            membership.extension = until
         settle_draft(session, competition)
         given = self.change.model_dump(mode="json", exclude_unset=True)
         given = given.pop("settings", {}) | given.pop("limits", {}) | given
         changes = ", ".join(f"{key}={'none' if value is None else value}" for key, value in given.items())
         caller.log(session, one_line(f"changed {self.competition}: {changes or 'nothing'}", 1000))
-        return _saved(session, competition, old_zone, old_deadline, self.warn)
+        return _saved(session, competition, old_deadline, self.warn)

@@ -56,8 +56,8 @@ def competition_info(competition: Competition) -> CompetitionInfo:
     given: dict[str, Any] = {"game": competition.terms, "next_run": competition.next_slot, "problem": problem}
     given |= {"format": None} if problem else {"format": _format(competition), "game": _public_terms(competition)}
     given["game_source"] = game_source(kind_or_default(competition.terms["kind"]))
-    own = {name: getattr(competition, name) for name in CompetitionInfo.model_fields if name not in given}
-    return CompetitionInfo.model_validate(given | own)
+    own = {name: getattr(competition, name) for name in CompetitionInfo.model_fields if hasattr(Competition, name)}
+    return CompetitionInfo.model_validate(dict(competition.options) | own | given)
 
 
 def list_competitions(session: Session) -> list[Competition]:

@@ -1,7 +1,6 @@
 """Making a new competition like another. Its dates, runs and students' versions are not copied."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -14,7 +13,7 @@ from server.course.roster.lineup import Lineup
 from server.course.uploads.archives import Upload
 from server.course.uploads.baselines import add_baseline, playing_baselines
 from server.store.models import Archive, Competition, Membership, now
-from server.wire.competitions import Limits, NewCompetition
+from server.wire.competitions import OPTIONS, Limits, NewCompetition
 
 
 def request_like(session: Session, new: NewCompetition, like: str) -> tuple[NewCompetition, Game]:
@@ -25,15 +24,18 @@ def request_like(session: Session, new: NewCompetition, like: str) -> tuple[NewC
             raise UsageError(f"a competition like {like} plays its game, {other.terms['id']}; leave out the game")
     game = game_of(other.terms, other.definition, new.settings)
     given = {field: getattr(new, field) for field in new.model_fields_set}
-    plain = ("entry", "schedule", "timezone", "keep_days", "release")
-    copied: dict[str, Any] = {field: getattr(other, field) for field in plain}
-    if given.get("entry", other.entry) == other.entry:
-        copied |= {"dealing": other.dealing, "extra_minutes": other.extra_minutes_given}
-        copied["keep_playing"] = other.keep_playing
-    if game.format == game_of(other.terms, other.definition).format:
-        copied["opponents"] = other.opponents
-        if not (new.games or new.minutes):
-            copied |= {"games": other.games, "minutes": other.minutes}
+    entry = given.get("entry", other.entry)
+    takes = {
+        "always": True,
+        "never": False,
+        "same entry": entry == other.entry,
+        "same format": game.format == game_of(other.terms, other.definition).format,
+    }
+    copied = {
+        name: value for name, value in other.options if takes[OPTIONS[name].copied] and OPTIONS[name].holds_for(entry)
+    }
+    if new.games or new.minutes:  # either takes the place of both
+        copied |= {"games": None, "minutes": None}
     limits = Limits.model_validate(other.limits | new.limits.model_dump(exclude_unset=True))
     copied["opens"] = "never"  # it has no dates yet
     return new.model_copy(update=copied | given | {"limits": limits}), game

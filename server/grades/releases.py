@@ -80,7 +80,7 @@ class _Plan:
             and change_from(self.released.get(each.login), self.grades[each.login])
         ]
 
-    def touch(self, student: Student, name: str) -> Effect:
+    def effect_on(self, student: Student, name: str) -> Effect:
         old, new = self.released.get(student.login), self.grades[student.login]
         how = change_from(old, new) if old else f"gets {new.assessment.points:g} of {new.out_of:g}"
         return Effect(logins=[student.login], competition=name, how=how)
@@ -109,7 +109,7 @@ class ReleaseGrades(GradeNeutralStep[Released]):
             notes.append("Students see these at once. Only another release can change them.")
         return Preview(
             action=f"Release {count(len(plan.changed), 'grade')} of {self.competition}",
-            touched=[plan.touch(each, self.competition) for each in plan.changed],
+            touched=[plan.effect_on(each, self.competition) for each in plan.changed],
             notes=notes,
             irreversible=bool(plan.changed),
         )
@@ -142,7 +142,7 @@ class ReleaseGrades(GradeNeutralStep[Released]):
 
 def release_if_automatic(session: Session, competition: Competition, caller: Caller) -> None:
     """Call it when a final has finished. Only the first release is automatic, and only after the last final."""
-    wanted = competition.release == "auto" and competition.rubric and not competition.draft
+    wanted = competition.options.release == "auto" and competition.rubric and not competition.draft
     if not wanted or released_grades(session, competition.id) or final_to_come(session, competition):
         return
     waiting = _still_extended(session, competition)  # they would be shown a grade for work that they have yet to send

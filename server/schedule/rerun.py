@@ -72,7 +72,7 @@ def is_outdated(session: Session, run: Run) -> bool:
 
 def lags_behind(session: Session, run: Run, field: Sequence[Participant]) -> bool:
     """Whether a final has graded versions that the runs of a competition that keeps playing have left behind."""
-    if not (run.final and run.competition.keep_playing):
+    if not (run.final and run.competition.options.keep_playing):
         return False
     playing, participants = playing_versions(session, run.competition_id), {each.entrant_id: each for each in field}
     students = members(session, run.competition_id).keys() & playing.keys()

@@ -99,7 +99,7 @@ class StartRun(GradeNeutralStep[RunQueued]):
                 yield f"The leaderboard stays at run {frozen.id} until you unfreeze it{unfreeze}."
             return
         yield estimate_run(session, competition, self.request, set(self.connected)).sentence("A final")
-        freezes = "" if competition.keep_playing else " The leaderboard freezes at it, and scheduled runs stop."
+        freezes = "" if competition.options.keep_playing else " The leaderboard freezes at it, and scheduled runs stop."
         yield f"When it finishes, it is the graded run.{freezes}"
         if going := run_with_status(session, competition.id, "running"):
             yield f"It waits for run {going.id} to end."

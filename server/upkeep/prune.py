@@ -63,10 +63,10 @@ def prune_expired(database: Database) -> bool:
     """Prune one run that is past its competition's `keep_days`, if there is one. The leaderboard's run stays."""
     with database.read() as session:
         for each in list_competitions(session):
-            if each.keep_days is not None:
+            if each.options.keep_days is not None:
                 shown = leading_run(session, each.id)
                 others = (Run.competition_id == each.id) & (Run.id != (shown.id if shown else 0))
-                if run_id := session.scalar(_older_than(each.keep_days).where(others).limit(1)):
+                if run_id := session.scalar(_older_than(each.options.keep_days).where(others).limit(1)):
                     break
         else:
             return False

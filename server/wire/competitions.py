@@ -1,9 +1,13 @@
-"""Competitions: what staff set, and what everyone may see."""
+"""Competitions: what staff set, and what everyone may see.
+
+Each option is declared once, below. The flags, the forms, requests and replies, copying and the docs' table follow.
+"""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import (
+    BaseModel,
     Field,
     ValidationInfo,
     field_validator,
@@ -11,16 +15,16 @@ from pydantic import (
 )
 
 from agent_sdk.client.wire import Request
-from agent_sdk.core.game import Terms
+from agent_sdk.core.protocol.binding import Terms
 from agent_sdk.core.text import show
 from agent_sdk.tournament.dealing import Dealing
 from server.wire.materials import GameSource
+from server.wire.option import Option, Typed, Word, is_none, options_of
 from server.wire.reply import Reply
 from server.wire.rubric import Rubric
-from server.wire.times import read_deadline, read_moment
+from server.wire.times import read_time
 
 Entry = Literal["live", "upload"]
-Release = Literal["manual", "auto"]
 HOURLY = "0 * * * *"
 MAX_GAMES_EACH = 100_000
 MAX_MINUTES = 10_080
@@ -57,16 +61,214 @@ class Limits(Request):
         return given
 
 
-class Sized(Request):
-    """How much a run plays."""
+class SizeOptions(BaseModel):
+    """How much a run plays. A single run can be given these too."""
 
-    games: int | None = Field(None, ge=1, le=MAX_GAMES_EACH, description="Each; passes, in a round robin.")
-    minutes: float | None = Field(
-        None, gt=0, le=MAX_MINUTES, description="In place of `games`: whole deals for this long, and at least two."
-    )
-    opponents: int | None = Field(
-        None, ge=1, le=MAX_OPPONENTS, description="In a round robin: how many others each meets. Null for all."
-    )
+    games: Annotated[
+        int | None,
+        Field(ge=1, le=MAX_GAMES_EACH),
+        Option(
+            "Games each",
+            "For each entrant in a run. In a round robin it counts passes.",
+            metavar="N",
+            usually="the game's own",
+            docs="#the-size-of-a-run",
+            copied="same format",
+            column=True,
+        ),
+    ] = None
+    minutes: Annotated[
+        float | None,
+        Field(gt=0, le=MAX_MINUTES),
+        Option(
+            "Or minutes",
+            "In place of a count of games: play whole deals for this long, and at least two.",
+            metavar="M",
+            docs="#the-size-of-a-run",
+            copied="same format",
+            column=True,
+        ),
+    ] = None
+    opponents: Annotated[
+        int | None,
+        Field(ge=1, le=MAX_OPPONENTS),
+        Option(
+            "Opponents",
+            "In a round robin, how many others each entrant meets.",
+            metavar="K",
+            usually="everyone",
+            docs="../rules/standings.md#round-robins",
+            copied="same format",
+            column=True,
+        ),
+    ] = None
+
+
+class ChangeableOptions(SizeOptions):
+    """A new option goes here. Students can read its value."""
+
+    schedule: Annotated[
+        str | None,
+        Field(max_length=200),
+        Option(
+            "Schedule",
+            "When runs start, as a cron line: minute, hour, day, month, weekday.",
+            metavar="CRON",
+            column=True,
+        ),
+    ] = HOURLY
+    timezone: Annotated[
+        str,
+        Field(max_length=100),
+        Option(
+            "Time zone",
+            "Of the schedule and all dates, such as America/New_York.",
+            metavar="ZONE",
+            docs="deadlines.md#times-and-zones",
+            column=True,
+        ),
+    ] = "UTC"
+    dealing: Annotated[
+        Dealing | None,
+        Option(
+            "Dealing",
+            "In duplicate, everyone meets the same luck.",
+            usually="duplicate for uploads, else independent",
+            docs="../rules/standings.md#dealing",
+            copied="same entry",
+            column=True,
+        ),
+    ] = None
+    extra_minutes: Annotated[
+        float | None,
+        Field(ge=0, le=MAX_MINUTES),
+        Option(
+            "Extra deals",
+            "The most minutes for extra deals after each run; 0 turns them off.",
+            metavar="M",
+            usually=f"{EXTRA_MINUTES} with a schedule, else 0",
+            docs="../rules/standings.md#extra-deals",
+            entry="upload",
+        ),
+    ] = None
+    keep_days: Annotated[
+        float | None,
+        Field(ge=0, le=36_500),
+        Option(
+            "Keep games for",
+            "Games are pruned once they are this many days old.",
+            metavar="DAYS",
+            usually="all are kept",
+            docs="operations.md#disk-and-time",
+        ),
+    ] = None
+    opens: Annotated[
+        datetime | Literal["never"] | None,
+        Option(
+            "Opens",
+            "Until then it is a draft, which only staff can see.",
+            docs="#drafts",
+            heading="Calendar",
+            time="start",
+            word=Word("never", "never_opens", "Keep it a draft", "Until you untick this"),
+            empty="now",
+            copied="never",
+            column=True,
+        ),
+    ] = None
+    deadline: Annotated[
+        datetime | None,
+        Option(
+            "Deadline",
+            "The end of uploads. It includes its minute, or its day.",
+            docs="deadlines.md#the-deadline",
+            heading="Calendar",
+            time="end",
+            copied="never",
+            column=True,
+        ),
+    ] = None
+    late_until: Annotated[
+        datetime | None,
+        Option(
+            "Late until",
+            "Uploads after the deadline are taken until then, as late.",
+            docs="deadlines.md#late-uploads",
+            heading="Calendar",
+            time="end",
+            entry="upload",
+            copied="never",
+            column=True,
+        ),
+    ] = None
+    final_at: Annotated[
+        datetime | Literal["deadline"] | None,
+        Option(
+            "Final at",
+            "When the final starts by itself.",
+            docs="deadlines.md#the-final",
+            heading="Calendar",
+            time="end",
+            word=Word(
+                "deadline",
+                "final_at_deadline",
+                "Play the final after the deadline",
+                "Once every extension and late upload has ended",
+            ),
+            copied="never",
+            column=True,
+        ),
+    ] = None
+    keep_playing: Annotated[
+        bool,
+        Option(
+            "Keep playing after the deadline",
+            "Runs and uploads go on after the deadline, ungraded, and the final freezes nothing.",
+            docs="deadlines.md#the-graded-version",
+            heading="Calendar",
+            entry="upload",
+        ),
+    ] = False
+    release: Annotated[
+        Literal["manual", "auto"],
+        Option(
+            "Release of grades",
+            "With auto, the first release of grades follows the final by itself.",
+            docs="grading.md#releases",
+            heading="Calendar",
+        ),
+    ] = "manual"
+
+
+class Options(ChangeableOptions):
+    """With those that are fixed once a competition is created."""
+
+    entry: Annotated[
+        Entry,
+        Option(
+            "Entry",
+            "Whether students keep their agents connected, or upload them for the server to play.",
+            docs="sandbox.md#requirements",
+            column=True,
+        ),
+    ] = "live"
+
+    def typed(self) -> dict[str, Typed]:
+        """Each option as one would write it. A request made of these changes nothing."""
+        return {name: option.typed(getattr(self, name), self.timezone) for name, option in OPTIONS.items()}
+
+
+OPTIONS = {option.name: option for option in options_of(Options)}
+CHANGEABLE = {name: OPTIONS[name] for name in ChangeableOptions.model_fields}
+
+
+class Sized(SizeOptions, Request):
+    """The base of the requests that have options. They take each one as people type it."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any, info: ValidationInfo) -> Any:
+        return OPTIONS[info.field_name].read(given) if info.field_name in OPTIONS else given
 
     @field_validator("minutes")
     @classmethod
@@ -76,85 +278,33 @@ class Sized(Request):
         return minutes
 
 
-class CompetitionChange(Sized):
+class CompetitionChange(ChangeableOptions, Sized):
     """Only the fields that are sent change. So do only the settings and limits that are named."""
 
     settings: dict[str, Any] = Field({}, description="The game's; `arena game show` lists them.")
-    schedule: str | None = Field(HOURLY, max_length=200, description="A cron line, or null or `none` for no schedule.")
-    timezone: str = Field("UTC", max_length=100)
-    dealing: Dealing | None = None
     limits: Limits = Limits()
-    deadline: datetime | None = Field(
-        None, description="For submissions; in `timezone` if it has no offset. It includes its minute, or its day."
-    )
-    opens: datetime | Literal["never"] | None = Field(
-        None, description="Until then it is a draft, which only staff can see, enter and run. Null or `now` opens it."
-    )
-    late_until: datetime | None = Field(None, description="Uploads after the deadline are taken until then, as late.")
-    final_at: datetime | Literal["deadline"] | None = Field(
-        None, description="When the final starts by itself; `deadline` waits for every extension and late upload."
-    )
-    keep_playing: bool = Field(
-        False, description="Runs and uploads go on after the deadline, ungraded, and the final freezes nothing."
-    )
-    release: Release = Field("manual", description="With `auto`, the first release of grades follows the final.")
     closed: bool = False
-    keep_days: float | None = Field(None, ge=0, le=36_500, description="Prune games older than this. Null keeps all.")
-    extra_minutes: float | None = Field(
-        None,
-        ge=0,
-        le=MAX_MINUTES,
-        description="The most for extra deals after each run. Null is 15 with a schedule, else 0.",
-    )
-
-    @field_validator("deadline", "late_until", mode="before")
-    @classmethod
-    def _readable(cls, given: Any) -> Any:
-        return read_deadline(given)
-
-    @field_validator("opens", mode="before")
-    @classmethod
-    def _time_or_never(cls, given: Any) -> Any:
-        words = {"never": "never", "now": None}
-        return words[word] if (word := str(given).lower()) in words else read_moment(given)
-
-    @field_validator("final_at", mode="before")
-    @classmethod
-    def _time_or_deadline(cls, given: Any) -> Any:
-        return "deadline" if str(given).lower() == "deadline" else read_deadline(given)
 
 
-class NewCompetition(CompetitionChange):
+class NewCompetition(Options, CompetitionChange):
     name: str
     game: str | None = Field(None, max_length=255, description="A game's id, or the name of the file in `game_file`.")
     like: str | None = Field(None, description="In place of `game`: a competition to copy all else from but dates.")
     game_file: str | None = Field(None, description="The text of a game file.")
-    entry: Entry = "live"
 
 
-class CompetitionInfo(Reply):
+class CompetitionInfo(Options, Reply):
     name: str
     game: Terms
-    entry: Entry
-    dealing: str
-    games: int
-    minutes: float | None = Field(None, description="If set, runs play for this long, and `games` is not used.")
-    opponents: int | None = None
+    # These three options are given as they work out, and so are never null.
+    games: int = Field(description="Not used if `minutes` is set.")
+    dealing: Dealing
+    extra_minutes: float = Field(0, description="The most time for extra deals after each run.")
     limits: Limits
-    schedule: str | None
-    timezone: str
     next_run: datetime | None
-    opens: datetime | Literal["never"] | None = Field(None, description="Null unless it is a draft.")
-    deadline: datetime | None
-    late_until: datetime | None = None
-    final_at: datetime | Literal["deadline"] | None = None
     planned_final_begun: bool = Field(False, description="Whether the first final that `final_at` calls for has.")
-    keep_playing: bool = False
-    release: Release = "manual"
     rubric: Rubric | None = None
     closed: bool
-    keep_days: float | None = None
-    extra_minutes: float = Field(0, description="The most time for extra deals after each run.")
     format: str | None = Field(None, description="`tables`, or `round-robin`, in which `games` counts passes.")
     game_source: GameSource | None = Field(None, description="Null for a built-in game.")
     has_handout: bool = False
@@ -163,7 +313,7 @@ class CompetitionInfo(Reply):
 
 
 class CompetitionSaved(CompetitionInfo):
-    notes: list[str] = Field([], description="What a new zone or deadline does, where that may surprise.")
+    notes: list[str] = Field([], description="What the new dates do, where that may surprise.")
 
 
 class ExtensionRequest(Request):
@@ -177,7 +327,7 @@ class ExtensionRequest(Request):
     @field_validator("until", mode="before")
     @classmethod
     def _readable(cls, given: Any) -> Any:
-        return read_deadline(given)
+        return None if is_none(given) else read_time(given, "end")
 
 
 class ExtensionInfo(Reply):

@@ -1,7 +1,6 @@
 """`arena admin competition`."""
 
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,45 +12,18 @@ from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import count
 from agent_sdk.games.registry import is_code, open_code, read_game_file
 from server.cli.admin.confirmation import Yes, carry_out
-from server.cli.admin.deadlines import time_from
-from server.cli.admin.sizes import Minutes, Opponents, size_from
+from server.cli.admin.sizes import request_from, with_flags
 from server.cli.terminal import options, output, remote
-from server.wire.competitions import CompetitionInfo, CompetitionSaved, Limits
+from server.wire.competitions import CHANGEABLE, OPTIONS, CompetitionInfo, CompetitionSaved, Limits
 from server.wire.runs import Estimate
 
 app = typer.Typer(help="Create and change competitions.", no_args_is_help=True)
 
-
-class Entry(StrEnum):
-    live = "live"
-    upload = "upload"
-
-
-Schedule = Annotated[str | None, typer.Option(metavar="CRON|none", help="Every hour on the hour, to begin with.")]
-Timezone = Annotated[str | None, typer.Option(metavar="ZONE", help="Of the schedule and deadline; UTC to begin with.")]
-Deadline = Annotated[str | None, typer.Option(metavar="TIME|none", help="For submissions, such as '2027-03-01 23:59'.")]
-Opens = Annotated[str | None, typer.Option(metavar="TIME|now|never", help="Until then, a draft that only staff see.")]
-LateUntil = Annotated[str | None, typer.Option(metavar="TIME|none", help="Take uploads after the deadline, as late.")]
-FinalAt = Annotated[str | None, typer.Option(metavar="TIME|deadline|none", help="When the final starts by itself.")]
-Dealing = Annotated[options.Dealing | None, typer.Option(help="Duplicate for uploads, unless you say otherwise.")]
-KeepDays = Annotated[str | None, typer.Option(metavar="DAYS|none", help="Prune older games automatically.")]
-ExtraMinutes = Annotated[
-    float | None,
-    typer.Option(metavar="M", min=0, help="The most for extra deals after each run; 15 with a schedule, else 0."),
-]
-KeepPlaying = Annotated[bool | None, typer.Option(help="Runs and uploads go on after the deadline, ungraded.")]
-Releasing = Annotated[
-    str | None, typer.Option(metavar="manual|auto", help="auto: the first release follows the final.")
-]
 Limit = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help=f"One of {', '.join(Limits.model_fields)}.")]
 
 
-def _changes(settings: list[str] | None, limits: list[str] | None, **given: Any) -> dict[str, Any]:
-    changes = {key: value for key, value in given.items() if value is not None}
-    changes |= {key: time_from(changes[key]) for key in changes.keys() & {"deadline", "late_until", "final_at"}}
-    if changes.get("keep_days", "").lower() == "none":
-        changes["keep_days"] = None
-    return changes | {"settings": options.settings_from(settings), "limits": options.settings_from(limits)}
+def _changes(settings: list[str] | None, limits: list[str] | None, flags: dict[str, Any]) -> dict[str, Any]:
+    return request_from(flags) | {"settings": options.settings_from(settings), "limits": options.settings_from(limits)}
 
 
 def _size(competition: CompetitionInfo) -> Cell:
@@ -103,54 +75,24 @@ def _patch(name: str, changes: dict[str, Any], as_json: bool, yes: bool = False)
 
 
 @app.command()
+@with_flags(OPTIONS, with_defaults=True)
 def create(
     name: options.NameArgument,
     game: Annotated[str | None, typer.Option("--game", metavar="GAME", help=options.GAME_HELP)] = None,
     like: Annotated[
         str | None, typer.Option(metavar="OTHER", help="Copy its game, settings, limits, baselines, rubric and teams.")
     ] = None,
-    entry: Annotated[Entry | None, typer.Option(help="Whether agents connect (the default), or are uploaded.")] = None,
-    schedule: Schedule = None,
-    timezone: Timezone = None,
-    games: options.Games = None,
-    minutes: Minutes = None,
-    opponents: Opponents = None,
     settings: options.Set = None,
     limit: Limit = None,
-    opens: Opens = None,
-    deadline: Deadline = None,
-    late_until: LateUntil = None,
-    final_at: FinalAt = None,
-    dealing: Dealing = None,
     as_json: options.Json = False,
-    keep_days: KeepDays = None,
-    extra_minutes: ExtraMinutes = None,
-    keep_playing: KeepPlaying = None,
-    release: Releasing = None,
+    **flags: Any,
 ) -> None:
     """Create a competition."""
     if not (game or like):
         raise UsageError("give its game with --game, or a competition to copy with --like")
     if game and is_code(game):  # only its id is sent: the server must have the code already
         game = open_code(Path(game)).kind
-    body = _changes(
-        settings,
-        limit,
-        schedule=schedule,
-        timezone=timezone,
-        entry=entry,
-        like=like,
-        opens=opens,
-        deadline=deadline,
-        late_until=late_until,
-        final_at=final_at,
-        dealing=dealing,
-        keep_days=keep_days,
-        extra_minutes=extra_minutes,
-        keep_playing=keep_playing,
-        release=release,
-    )
-    body |= size_from(games, minutes, opponents)
+    body = _changes(settings, limit, flags) | ({"like": like} if like else {})
     body |= {"game": Path(game).name, "game_file": read_game_file(game)} if game else {}
     _save("POST", "/competitions", body | {"name": name}, as_json)
 
@@ -164,42 +106,17 @@ def list_competitions(as_json: options.Json = False) -> None:
 
 
 @app.command("set")
+@with_flags(CHANGEABLE, with_defaults=False)
 def change(
     name: options.NameArgument,
-    schedule: Schedule = None,
-    timezone: Timezone = None,
-    games: options.Games = None,
-    minutes: Minutes = None,
-    opponents: Opponents = None,
     settings: options.Set = None,
     limit: Limit = None,
-    opens: Opens = None,
-    deadline: Deadline = None,
-    late_until: LateUntil = None,
-    final_at: FinalAt = None,
-    dealing: Dealing = None,
     as_json: options.Json = False,
-    keep_days: KeepDays = None,
-    extra_minutes: ExtraMinutes = None,
-    keep_playing: KeepPlaying = None,
-    release: Releasing = None,
     yes: Yes = False,
+    **flags: Any,
 ) -> None:
-    """Change a competition's options."""
-    given = {
-        "schedule": schedule,
-        "timezone": timezone,
-        "opens": opens,
-        "deadline": deadline,
-        "late_until": late_until,
-        "final_at": final_at,
-        "dealing": dealing,
-        "keep_days": keep_days,
-        "extra_minutes": extra_minutes,
-        "keep_playing": keep_playing,
-        "release": release,
-    }
-    _patch(name, _changes(settings, limit, **given) | size_from(games, minutes, opponents), as_json, yes)
+    """Change a competition's options. `none` takes away an option's value."""
+    _patch(name, _changes(settings, limit, flags), as_json, yes)
 
 
 @app.command()

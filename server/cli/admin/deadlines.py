@@ -9,11 +9,7 @@ from agent_sdk.core.documents.story import Section
 from server.cli.admin.confirmation import Yes, carry_out
 from server.cli.terminal import options, output, remote
 from server.wire.competitions import CompetitionInfo, Extended, ExtensionInfo
-
-
-def time_from(text: str) -> str | None:
-    """The value of a TIME|none option, for the server to read."""
-    return None if text.lower() == "none" else text
+from server.wire.option import is_none
 
 
 def extend(
@@ -33,7 +29,7 @@ def extend(
 ) -> None:
     """Give students longer to submit."""
     with remote.connect(staff=True) as api:
-        request = {"logins": logins or [], "section": section, "until": time_from(until)}
+        request = {"logins": logins or [], "section": section, "until": None if is_none(until) else until}
         extended = carry_out(api, Extended, "POST", f"{competition_path(name)}/extensions", yes=yes, json=request)
     output.report(as_json, extended, extended.notes[0])
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
-from server.course.calendar.deadlines import last_window, moment_meant
+from server.course.calendar.deadlines import last_window, moment_in_new_zone, moment_meant
 from server.course.calendar.drafts import opening_is_due
 from server.course.calendar.finals import planned_time
 from server.course.errors import Checks
@@ -15,31 +15,40 @@ from server.wire.competitions import CompetitionChange
 from server.wire.times import time_in
 from server.wire.windows import Window
 
+_DATES = {
+    "opens": ("opens_at", "the opening"),
+    "deadline": ("deadline", "the deadline"),
+    "late_until": ("late_until", "the end of late uploads"),
+    "final_at": ("final_time", "the final"),
+}
+"""By option: the column that holds its time, and what messages call it."""
+
 
 def set_dates(
-    session: Session, competition: Competition, change: CompetitionChange, fields: set[str], checks: Checks
+    session: Session,
+    competition: Competition,
+    change: CompetitionChange,
+    fields: set[str],
+    old_zone: str,
+    checks: Checks,
 ) -> None:
     """A draft whose time has come stays one here, until `settle_draft` opens it."""
-
-    def moment(given: datetime | str | None, what: str) -> datetime | None:
-        return moment_meant(competition, given, what) if isinstance(given, datetime) else None
-
     old_plan = competition.final_at
+    for name, (column, what) in _DATES.items():
+        with checks.field(name):
+            if name in fields:
+                given = getattr(change, name)
+                setattr(
+                    competition, column, moment_meant(competition, given, what) if isinstance(given, datetime) else None
+                )
+            elif moment := getattr(competition, column):
+                setattr(competition, column, moment_in_new_zone(competition, moment, old_zone, what))
     if "opens" in fields:
-        with checks.field("opens"):
-            opens_at = None if change.opens == "never" else moment(change.opens, "the opening") or now()
-            competition.draft = bool(competition.draft) or opens_at is None or opens_at > now()
-            competition.opens_at = opens_at if competition.draft else None
-    if "deadline" in fields:
-        with checks.field("deadline"):
-            competition.deadline = moment(change.deadline, "the deadline")
-    if "late_until" in fields:
-        with checks.field("late_until"):
-            competition.late_until = moment(change.late_until, "the end of late uploads")
+        opens_at = None if change.opens == "never" else competition.opens_at or now()
+        competition.draft = bool(competition.draft) or opens_at is None or opens_at > now()
+        competition.opens_at = opens_at if competition.draft else None
     if "final_at" in fields:
-        with checks.field("final_at"):
-            competition.final_time = moment(change.final_at, "the final")
-            competition.final_at_deadline = change.final_at == "deadline"
+        competition.final_at_deadline = change.final_at == "deadline"
     if is_new_plan := competition.final_at != old_plan:
         competition.planned_final_begun = False
     if not checks.failed:
@@ -67,22 +76,26 @@ def _disorder(it: Competition) -> Iterator[tuple[str, str]]:
     def told(moment: datetime) -> str:
         return time_in(moment, it.timezone)
 
-    if it.late_until and it.entry != "upload":
-        yield "late_until", "only uploads can be late, and this competition takes live entries"
-    elif it.late_until and not it.deadline:
+    if it.late_until and not it.deadline:
         yield "late_until", "late uploads need a deadline; give one, or take away their end too"
     elif it.late_until and it.deadline and it.late_until <= it.deadline:
         ends = f"late uploads would end at {told(it.late_until)}"
         yield "late_until", f"{ends}, which is not after the deadline, {told(it.deadline)}"
     if it.final_at_deadline and not it.deadline:
         yield "final_at", "a final at the deadline needs a deadline; give one, or take away the final too"
-    if it.keep_playing and it.entry != "upload":
-        yield "keep_playing", "only uploads can play on after the deadline, and this competition takes live entries"
     if it.final_time and not it.planned_final_begun and (last := Window.of(it).closes) and it.final_time < last:
         starts = f"the final would start at {told(it.final_time)}"
         yield "final_at", f"{starts}, but entries are taken until {told(last)}; give a later time, or `deadline`"
     if it.opens_at and it.opens_at > now() and (end := it.deadline or it.final_time) and end <= it.opens_at:
         yield "opens", f"it would open at {told(it.opens_at)}, when it has already ended, at {told(end)}"
+
+
+def dates_in_new_zone(old: Competition, new: Competition) -> Iterator[str]:
+    """For the preview of a change of zone."""
+    for column, what in _DATES.values():
+        if (was := getattr(old, column)) and (becomes := getattr(new, column)):
+            verb = "stays the same moment" if was == becomes else "moves"
+            yield f"{what.capitalize()} {verb}: {time_in(was, old.timezone)} becomes {time_in(becomes, new.timezone)}."
 
 
 def notes_on_dates(session: Session, it: Competition) -> Iterator[str]:

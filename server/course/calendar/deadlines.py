@@ -3,10 +3,10 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
 from agent_sdk.core.errors import UsageError
 from server.course.calendar.slots import zone_named
@@ -14,7 +14,7 @@ from server.course.errors import Refusal
 from server.course.teams import in_play, members
 from server.store.models import Competition, Entrant, Membership, now
 from server.wire.competitions import ExtensionInfo
-from server.wire.times import time_in
+from server.wire.times import time_in, time_of_day
 from server.wire.windows import Window
 
 
@@ -28,7 +28,30 @@ def moment_meant(competition: Competition, given: datetime, what: str) -> dateti
             f"the clocks of {competition.timezone} change around {given:%Y-%m-%d %H:%M}, so that time comes twice or "
             "not at all; choose another, or add its offset, as in 01:30-05:00"
         )
-    return moment
+    return moment.astimezone(UTC)
+
+
+def moment_in_new_zone(competition: Competition, moment: datetime, old_zone: str, what: str) -> datetime:
+    """One that is still to come keeps its time of day. One that has passed stays, since grades may rest on it."""
+    if competition.timezone == old_zone or moment <= now():
+        return moment
+    moved = moment_meant(competition, time_of_day(moment, old_zone), what)
+    if moved <= now():
+        raise UsageError(
+            f"{what} would keep its time of day, but {time_in(moved, competition.timezone)} has already passed; "
+            "give it a new time"
+        )
+    return moved
+
+
+def extensions_in_new_zone(session: Session, competition: Competition, old_zone: str) -> dict[Membership, datetime]:
+    """Every extension's end, once the competition has left that zone."""
+    extended = select(Membership).where(Membership.competition_id == competition.id, Membership.extension.is_not(None))
+    return {
+        each: moment_in_new_zone(competition, each.extension, old_zone, f"the extension of {each.person.login}")
+        for each in session.scalars(extended.options(joinedload(Membership.person)).order_by(Membership.person_id))
+        if each.extension
+    }
 
 
 def windows_of(session: Session, competition: Competition) -> defaultdict[int, Window]:
@@ -76,7 +99,7 @@ def _what_ended(competition: Competition, window: Window) -> str:
 
 def require_taken(competition: Competition, window: Window, moment: datetime) -> None:
     """That an upload is taken, if only as a late or an ungraded one."""
-    if not (window.is_open(moment) or competition.keep_playing):
+    if not (window.is_open(moment) or competition.options.keep_playing):
         raise Refusal(_what_ended(competition, window), code="deadline")
 
 
@@ -91,7 +114,7 @@ def late_warning(session: Session, competition: Competition, entrant_id: int) ->
             "was in time is not late."
         )
     ungraded = f"An upload still plays on the leaderboard, but it isn't graded: {_what_ended(competition, window)}."
-    return ungraded if competition.keep_playing else None
+    return ungraded if competition.options.keep_playing else None
 
 
 @dataclass(frozen=True)
@@ -154,23 +177,6 @@ def notes_on_final(session: Session, competition: Competition) -> list[str]:
     return notes
 
 
-def notes_on_zone(competition: Competition, old_zone: str, old_deadline: datetime | None) -> list[str]:
-    zone, deadline = competition.timezone, competition.deadline
-    if zone == old_zone:
-        return []
-    notes = [f"Times are now told in {zone}."]
-    if competition.next_slot:
-        notes.append(f"The schedule follows that clock: the next run is at {time_in(competition.next_slot, zone)}.")
-    if deadline and old_deadline:
-        was, is_now = time_in(old_deadline, old_zone), time_in(deadline, zone)
-        notes.append(
-            f"The deadline stays the same moment: {was} is {is_now}. To move it, set the deadline again."
-            if deadline == old_deadline
-            else f"The deadline moves from {was} ({time_in(old_deadline, zone)}) to {is_now}."
-        )
-    return notes
-
-
 def notes_on_deadline(session: Session, competition: Competition, old_deadline: datetime | None) -> list[str]:
     deadline = competition.deadline
     if deadline is None or deadline == old_deadline:
@@ -179,7 +185,7 @@ def notes_on_deadline(session: Session, competition: Competition, old_deadline: 
         return ["A deadline holds only for uploads. Live agents can still connect after it."]
     if deadline > now():
         return []
-    effect = "an upload isn't graded" if competition.keep_playing else "students can't submit or revert"
+    effect = "an upload isn't graded" if competition.options.keep_playing else "students can't submit or revert"
     effect = "an upload is late" if Window.of(competition).is_open(now()) else effect
     notes = [
         f"The deadline, {time_in(deadline, competition.timezone)}, has already passed. From now on, {effect} "

@@ -16,7 +16,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase
 
 from server.wire.auth import LetterStatus
-from server.wire.competitions import Entry, Release
+from server.wire.competitions import Entry
 from server.wire.practice import PracticeStatus
 from server.wire.runs import RunStatus
 from server.wire.submissions import Verdict
@@ -59,7 +59,6 @@ class Base(DeclarativeBase):
         dict[str, Any]: JSON(none_as_null=True),
         list[Any]: JSON,
         Entry: Text,
-        Release: Text,
         RunStatus: Text,
         Verdict: Text,
         JobKind: Text,

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from server.store.models.base import NO_ID_TWICE, Base, now
 from server.store.models.people import Person
-from server.wire.competitions import EXTRA_MINUTES, Entry, Release
+from server.wire.competitions import EXTRA_MINUTES, OPTIONS, Entry, Options
 from server.wire.practice import PracticeStatus
 from server.wire.submissions import Verdict
 
@@ -52,13 +52,10 @@ class Competition(Base):
     """Whether a final has begun since the planned time came. A new plan clears it."""
     final_unfinished: Mapped[bool] = mapped_column(default=False, server_default=false())
     """A final has begun, and none has finished or been cancelled since."""
-    keep_playing: Mapped[bool] = mapped_column(default=False, server_default=false())
-    release: Mapped[Release] = mapped_column(default="manual", server_default="manual")
+    plain_options: Mapped[dict[str, Any] | None]
+    """Those that have no column of their own. Read them through `options`."""
     rubric: Mapped[dict[str, Any] | None]
     """The fields of `wire.rubric.Rubric`."""
-    keep_days: Mapped[float | None]
-    """Its games are pruned by themselves once they are this old."""
-    extra_minutes_given: Mapped[float | None]
     closed: Mapped[bool] = mapped_column(default=False)
     being_removed: Mapped[bool] = mapped_column(default=False, server_default=false())
     handout: Mapped[str | None] = mapped_column(deferred=True)
@@ -68,6 +65,14 @@ class Competition(Base):
     own_starter: Mapped[bool] = column_property(starter.is_not(None))
     secret_key: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def options(self) -> Options:
+        """All of them, as staff would give them."""
+        values = {name: getattr(self, name) for name, option in OPTIONS.items() if option.column}
+        if self.minutes:
+            values["games"] = None
+        return Options.model_construct(**(self.plain_options or {}) | values)
 
     @property
     def opens(self) -> datetime | str | None:
@@ -80,8 +85,8 @@ class Competition(Base):
     @property
     def extra_minutes(self) -> float:
         """The most time for extra deals after each run."""
-        if self.extra_minutes_given is not None:
-            return self.extra_minutes_given
+        if (given := self.options.extra_minutes) is not None:
+            return given
         return EXTRA_MINUTES if self.schedule and self.entry == "upload" else 0
 
 

@@ -1,6 +1,6 @@
 """Between a competition's form and the requests that the commands and routes make."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
@@ -12,12 +12,11 @@ from agent_sdk.core.settings import every_setting, typed
 from server.course.calendar.slots import zone_named
 from server.course.competitions import default_limits
 from server.web.forms.form import Form
-from server.wire.competitions import HOURLY, CompetitionInfo, Limits
+from server.wire.competitions import CHANGEABLE, OPTIONS, CompetitionInfo, Limits, Options
+from server.wire.option import Option
 from server.wire.times import end_of_minute
 
-_DATES = ("opens", "deadline", "late_until", "final_at")
-_WORDS = {"never_opens": ("opens", "never"), "final_at_deadline": ("final_at", "deadline")}
-"""Each of these tick boxes stands for a word in place of a date."""
+_BOXES = {option.word.box: name for name, option in OPTIONS.items() if option.word}
 
 
 class Field(NamedTuple):
@@ -39,7 +38,7 @@ def fields_of(model: type[BaseModel], prefix: str) -> list[Field]:
 
 def option_of(name: str) -> str:
     """What the command and the docs call the thing that a field sets."""
-    return _WORDS[name][0] if name in _WORDS else name.rpartition(".")[2]
+    return _BOXES.get(name) or name.rpartition(".")[2]
 
 
 def limit_fields(entry: str) -> list[Field]:
@@ -56,8 +55,14 @@ def starting_settings(kind: type[Game]) -> dict[str, str]:
 
 
 def starting_values(kind: type[Game]) -> dict[str, Any]:
-    usual = {"schedule": HOURLY, "timezone": "UTC", "entry": "live", "release": "manual"}
-    return usual | starting_settings(kind)
+    return _values(OPTIONS.values(), Options()) | starting_settings(kind)
+
+
+def options_shown(competition: CompetitionInfo) -> list[Option]:
+    """Those that can be changed, and that mean something for it."""
+    shown = [option for option in CHANGEABLE.values() if option.holds_for(competition.entry)]
+    unused = {"opponents": competition.format == "tables", "dealing": competition.entry == "live"}
+    return [option for option in shown if not unused.get(option.name)]
 
 
 def _as_typed(moment: datetime | str | None, zone: str) -> str | None:
@@ -69,21 +74,20 @@ def _as_typed(moment: datetime | str | None, zone: str) -> str | None:
     return local.replace(tzinfo=None).isoformat(timespec="minutes" if whole_minute else "seconds")
 
 
-def current_values(competition: CompetitionInfo, game: Game | None) -> dict[str, Any]:
+def _values(shown: Iterable[Option], options: Options) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for option in shown:
+        value = getattr(options, option.name)
+        values[option.name] = _as_typed(value, options.timezone) if option.time else value
+        if option.word:
+            values[option.word.box] = value == option.word.text
+    return values
+
+
+def current_values(competition: CompetitionInfo, options: Options, game: Game | None) -> dict[str, Any]:
     return {
-        "schedule": competition.schedule,
-        "timezone": competition.timezone,
-        "games": None if competition.minutes else competition.games,
-        "minutes": competition.minutes,
-        "opponents": competition.opponents,
-        "dealing": competition.dealing,
-        **{name: _as_typed(getattr(competition, name), competition.timezone) for name in _DATES},
-        **{box: getattr(competition, name) == word for box, (name, word) in _WORDS.items()},
+        **_values(options_shown(competition), options),
         "closed": competition.closed,
-        "keep_playing": competition.keep_playing,
-        "release": competition.release,
-        "keep_days": competition.keep_days,
-        "extra_minutes": competition.extra_minutes,
         **prefixed("settings", every_setting(game.settings) if game else {}),
         **prefixed(
             "limits",
@@ -106,15 +110,14 @@ def settings_given(given: Mapping[str, str], kind: type[Game], current: Mapping[
 
 def request_from(form: Form, given: Mapping[str, str], game: Game | None) -> dict[str, Any]:
     """All but the game's settings, from those of the form's fields that are given."""
-    optional = ("schedule", "games", "minutes", "opponents", "dealing", "keep_days", "extra_minutes", *_DATES)
-    request: dict[str, Any] = {name: given[name] or None for name in optional if name in given}
-    for box, (name, word) in _WORDS.items():
-        if form[box] and form[name]:
+    request: dict[str, Any] = {"closed": bool(given["closed"])} if "closed" in given else {}
+    for name, option in OPTIONS.items():
+        word = option.word
+        if word and form[word.box] and form[name]:
             with about(name):
                 raise UsageError("give a time or tick the box below, but not both")
-        if box in given or name in given:
-            request[name] = word if form[box] else form[name] or None
-    request |= {"timezone": given["timezone"] or "UTC"} if "timezone" in given else {}
-    request |= {"release": given["release"] or "manual"} if "release" in given else {}
-    request |= {box: bool(given[box]) for box in ("closed", "keep_playing") if box in given}
+        if word and form[word.box]:
+            request |= {name: word.text} if word.box in given else {}
+        elif name in given or (word and word.box in given):
+            request[name] = bool(form[name]) if option.is_switch else form[name] or None
     return request | {"limits": _part(given, "limits", dict(default_limits(game) if game else Limits()))}

@@ -1,5 +1,6 @@
 """Creating, changing and deleting a competition."""
 
+from datetime import datetime
 from itertools import islice
 
 from fastapi import APIRouter, Response
@@ -23,7 +24,7 @@ from server.web.rendering import page
 from server.web.staff import fields
 from server.web.staff.overview import note_if_unfinished
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
-from server.wire.competitions import CompetitionChange, NewCompetition
+from server.wire.competitions import CHANGEABLE, OPTIONS, CompetitionChange, NewCompetition
 from server.wire.times import time_in
 
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)
@@ -63,19 +64,28 @@ def _schedule_note(session: Session, name: str) -> list[str]:
 def new_page(visitor: TheVisitor, game: str = "") -> Response:
     kind = _kind(game)
     settings, values = fields.fields_of(kind.Settings, "settings"), fields.starting_values(kind)
-    return page(visitor, "staff/new", game=game, about=catalogue().get(game), settings=settings, values=values)
+    return page(
+        visitor,
+        "staff/new",
+        game=game,
+        about=catalogue().get(game),
+        settings=settings,
+        values=values,
+        entry=OPTIONS["entry"],
+        options=list(CHANGEABLE.values()),
+    )
 
 
 @router.post("/competitions")
 def create_competition(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
     checks, given, file = Checks(), form.sent(), None
+    given |= {name: form[name] for name, option in OPTIONS.items() if option.is_switch}  # an empty box isn't sent
     with checks.field("game_file"):
         if not ((file := form.text_file("game_file")) or form["game"]):
             raise UsageError("choose the game's file")
     game, text = file or (form["game"], None if form["game"] else "")
     request = fields.request_from(form, given, None) | {
         "name": form["name"],
-        "entry": form["entry"],
         "game": game,
         "game_file": text,
     }
@@ -105,14 +115,15 @@ def settings_page(name: str, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
         competition = competitions.get_competition(session, name)
         info, game = competitions.competition_info(competition), _game(competition)
-        next_times = _next_times(session, competition)
+        options, next_times = competition.options, _next_times(session, competition)
     with game_code(type(game)):
         rules = game.describe().sections if game else []
     return page(
         visitor,
         "staff/settings",
         competition=info,
-        values=fields.current_values(info, game),
+        options=fields.options_shown(info),
+        values=fields.current_values(info, options, game),
         settings=fields.fields_of(game.Settings, "settings") if game else [],
         limits=fields.limit_fields(info.entry),
         next_times=next_times,
@@ -123,7 +134,8 @@ def settings_page(name: str, visitor: TheVisitor) -> Response:
 @router.post("/competitions/{name}/settings")
 def change_competition(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
     with visitor.arena.database.read() as session:
-        game = _game(competitions.get_competition(session, name))
+        competition = competitions.get_competition(session, name)
+        game, has_dates = _game(competition), any(isinstance(value, datetime) for _, value in competition.options)
     if not (edited := form.edited()):
         return form.done("Nothing was edited, so nothing has changed.")
     checks, request = Checks(), fields.request_from(form, edited, game)
@@ -134,9 +146,11 @@ def change_competition(name: str, caller: Staff, visitor: TheVisitor, form: Post
     # A change that affects grades is always asked about first.
     preview = preview_of(visitor.arena.database, caller, step) if form["confirmed"] else None
     effect = preview.sentences() if preview and preview.affects_grades else []
-    saved = form.carry_out(caller, step, checks=checks)
+    saved = form.carry_out(caller, step, ask=has_dates and "timezone" in edited, checks=checks)
     with visitor.arena.database.read() as session:
-        notes = _schedule_note(session, name) if edited.keys() & {"schedule", "opens", "never_opens"} else []
+        notes = (
+            _schedule_note(session, name) if edited.keys() & {"schedule", "timezone", "opens", "never_opens"} else []
+        )
     names = ", ".join(dict.fromkeys(map(fields.option_of, edited)))
     when = " It holds from the next run on." if all(each.startswith(_OF_RUNS) for each in edited) else ""
     return form.done(f"Saved: {names}.{when}", notes=[*effect, *notes, *saved.notes])

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from server.results import overall, pooling
 from server.sandbox.archive import pack
 from server.store.models import OverallTable, StoredGame
+from tests.support.clocks import YEARLY
 from tests.support.servers import server_thread, until
 from tests.support.uploads import needs_sandbox, send
 
@@ -105,12 +106,12 @@ def test_a_move_counts_only_if_the_ranges_part():
 
 def test_extra_deals_come_with_a_schedule(course):
     assert course.create("live", schedule="0 * * * *")["extra_minutes"] == 0
-    assert "need uploaded" in course.request("PATCH", "/competitions/live", json={"extra_minutes": 1}).text
+    assert "only for upload" in course.request("PATCH", "/competitions/live", json={"extra_minutes": 1}).text
 
 
 @needs_sandbox
 def test_extra_deals_stop_once_the_scores_hold_no_chance_and_are_no_run(course):
-    fill(course, {"ann": 0, "bo": 1}, schedule="0 0 1 1 *")
+    fill(course, {"ann": 0, "bo": 1}, schedule=YEARLY)
     assert course.get("/competitions/c")["extra_minutes"] == 15
     run = course.run()
     shown = extra_deals_end(course)

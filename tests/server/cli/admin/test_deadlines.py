@@ -63,14 +63,11 @@ def test_an_extension_is_one_students_and_staff_can_act_for_anyone(staff, course
     assert extend(course, "ann", None).status_code == 404
 
 
-def test_a_new_zone_says_what_becomes_of_the_deadline(course):
+def test_a_new_zone_says_what_becomes_of_the_deadline(staff, course):
     assert "only for uploads" in course.create(deadline="2100-03-01 23:59", schedule="0 9 * * *")["notes"][0]
-    told = change(course, timezone="Asia/Tokyo")
-    assert "same moment: 2100-03-01 23:59 UTC is 2100-03-02 08:59 JST" in told
-    assert " 09:00 JST." in told
-    moved = change(course, timezone="UTC", deadline="2100-03-02 08:59")
-    assert "moves from 2100-03-02 08:59 JST (2100-03-01 23:59 UTC) to 2100-03-02 08:59 UTC" in moved
-    assert change(course, timezone="UTC", deadline="2100-03-02 08:59") == ""
+    told = staff.run("admin competition set c --timezone Asia/Tokyo")
+    assert "The deadline moves: 2100-03-01 23:59 UTC becomes 2100-03-01 23:59 JST." in told.err
+    assert " 09:00 JST" in told.out
 
 
 def test_a_live_run_is_not_rerun(course):

@@ -16,9 +16,9 @@ def test_a_wrong_option_is_told_its_right_form(staff, course):
     course.create("hw")
     refused = staff.run("admin competition set hw --deadline 3/1/2027 --limit cpu=2", code=1).err
     assert "limits: there is no limit 'cpu'; the limits are turn_seconds, " in refused
-    assert "deadline: '3/1/2027' is not a time; write it as '2027-03-01 23:59'" in refused
-    assert "2027-03-01 23:59" in staff.run("admin competition set hw --deadline 2027-03-01 --limit cpu_seconds=2").out
-    assert "changed hw: cpu_seconds=2.0, deadline=2027-03-01T23:59:59.999999" in staff.run("admin log").out
+    assert "deadline: in '3/1/2027', the day and the month could be either way round; write it as" in refused
+    assert "2097-03-01 23:59" in staff.run("admin competition set hw --deadline 2097-03-01 --limit cpu_seconds=2").out
+    assert "changed hw: cpu_seconds=2.0, deadline=2097-03-01T23:59:59.999999" in staff.run("admin log").out
 
 
 def test_withdrawing_a_whole_team_names_it_and_asks(staff, course):
