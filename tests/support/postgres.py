@@ -39,6 +39,7 @@ class Postgres:
         with (folder / "data" / "postgresql.conf").open("a") as settings:
             settings.write(f"listen_addresses = '127.0.0.1'\nport = {self.port}\n")
             settings.write("unix_socket_directories = ''\nfsync = off\nshared_buffers = 32MB\n")
+            settings.write("full_page_writes = off\nwal_init_zero = off\njit = off\n")
 
     def _run(self, program, *arguments):
         command = [self._programs / program, "-D", self._folder / "data", *arguments]

@@ -93,6 +93,7 @@ def server_thread(data, database_url=None, **settings):
     """A server in this process; its `.arena` gives the parts. Quick to start, but it can't be killed."""
     url = database_url and SecretStr(database_url)
     config = Config.model_construct(data=data, database_url=url, admin_token=SecretStr(ADMIN_TOKEN), **settings)
+    sharing.stop_waiting_for_the_disk()
     pool = None if config.scheduler else sharing.LentPool(config.workers)
     server = Server(Arena(config, pool), listen("127.0.0.1", 0))
     server.app.state.chart_cache.drawing_pool = sharing.drawing_pool()

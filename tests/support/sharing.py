@@ -1,10 +1,11 @@
 """Parts that are slow to make and hold no state, which one test's server hands on to the next."""
 
+import sqlite3
 import time
 from collections import defaultdict
 from functools import cache
 
-from sqlalchemy import event
+from sqlalchemy import Pool, event
 
 from server.play.pools.local import LocalPool
 from server.web.charts.pool import DrawingPool
@@ -63,6 +64,20 @@ class _CompiledStatements(dict):
 
 
 _statements = _CompiledStatements()
+
+
+@cache
+def stop_waiting_for_the_disk():
+    """No test cuts the power, so SQLite needn't sync at each commit. This holds for the whole process."""
+
+    @event.listens_for(Pool, "connect")
+    def mark(connection, record):
+        record.info["syncs"] = isinstance(connection, sqlite3.Connection)
+
+    @event.listens_for(Pool, "checkout")  # after the server's own settings
+    def relax(connection, record, _):
+        if record.info.pop("syncs", False):
+            connection.execute("PRAGMA synchronous=OFF")
 
 
 def reuse_statements(database):

@@ -1,12 +1,10 @@
 """Staff's secret agents. In the prisoner's dilemma, a round pays 3 and 3, 0 and 5, or 1 and 1."""
 
-import threading
-
 import pytest
 
-from server.play.pools.queue import Ticket, Urgency
 from server.sandbox.archive import pack
 from tests.server.cli.terminal import Terminal
+from tests.support.gates import workers_busy
 from tests.support.servers import ADMIN_TOKEN, arena, until
 from tests.support.uploads import needs_sandbox, rows, send
 
@@ -112,15 +110,10 @@ def test_the_command_asks_before_it_replaces_a_baseline(course, first, tmp_path)
 
 def test_while_the_workers_are_busy_an_unknown_name_may_be_any(course, first, monkeypatch):
     monkeypatch.setattr("server.arena._VERDICT_SECONDS", 0)
-    free, dispatcher = threading.Event(), course.arena.dispatcher
-    busy = [dispatcher.queue.submit(Ticket(Urgency.TRIAL, 1), free.wait) for _ in range(dispatcher.pool.slots)]
-    try:
-        until(lambda: all(each.running() for each in busy))
+    with workers_busy(course):
         asked = preview(course, always("other", 1))
         assert (asked["asks"], asked["notes"][0].endswith("with its name: bar.")) == (True, True)
         waiting = offer(course, always("other", 1), asked["digest"]).json()
         assert waiting["verdict"] == "pending"
         assert preview(course, always("x", 1), called="other")["notes"][0].endswith(f"its name: {waiting['id']}.")
-    finally:
-        free.set()
     until(lambda: listed(course) == {"bar": first, "other": waiting["id"]})

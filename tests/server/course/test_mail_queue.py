@@ -109,10 +109,10 @@ def test_421_brings_growing_pauses_and_staff_see_what_is_left(tmp_path):
         assert inbox.recipients() == logins
 
 
-@pytest.mark.parametrize(("patience", "status"), [(30, "sent"), (0.3, "unsure")])
-def test_a_slow_answer_leaves_the_link_working(tmp_path, monkeypatch, patience, status):
+@pytest.mark.parametrize(("patience", "seconds", "status"), [(30, 0.8, "sent"), (2, 600, "unsure")])
+def test_a_slow_answer_leaves_the_link_working(tmp_path, monkeypatch, patience, seconds, status):
     monkeypatch.setattr(mail, "ANSWER_SECONDS", patience)
-    with relay(inbox := Inbox(seconds=0.8)) as port, server(tmp_path, port) as course:
+    with relay(inbox := Inbox(seconds=seconds)) as port, server(tmp_path, port) as course:
         enrol(course, 1)
         course.post("/invitations", {})
         assert statuses(course) == [status]

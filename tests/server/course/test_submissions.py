@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from server.sandbox.archive import unpack
+from tests.support.gates import workers_busy
 from tests.support.servers import server_thread, until
 from tests.support.uploads import create, enter, mark, needs_sandbox, rows, send, source
 
@@ -71,15 +72,16 @@ def test_bad_uploads_are_refused_and_make_no_version(course):
 
 
 def test_a_run_keeps_the_versions_that_it_started_with(course):
-    create(course, games=60)
-    ann = enter(course, "ann", "if marked: time.sleep(0.03)", name="old")
+    create(course, games=9)
+    ann = enter(course, "ann", name="old")
     send(course, ann, source("new", "assert not marked"))
     course.post("/competitions/c/submissions/1/revert", token=ann)
     mark(course)
-    run = course.start()
-    until(lambda: course.get(f"/runs/{run}")["total"])
-    course.post("/competitions/c/submissions/2/revert", token=ann)
-    assert course.get(f"/runs/{run}")["played"] < 50
+    with workers_busy(course):
+        run = course.start()
+        until(lambda: course.get(f"/runs/{run}")["total"])
+        course.post("/competitions/c/submissions/2/revert", token=ann)
+        assert course.get(f"/runs/{run}")["played"] == 0
     assert rows(course.ended(run))["old"]["faults"] == 0
     assert course.get("/competitions/c/status", ann)["version_played"] == 1
     assert rows(course.run(games=3))["new"]["faults"] == 3

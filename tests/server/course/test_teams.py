@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 from server.sandbox.archive import pack
+from tests.support.gates import workers_busy
 from tests.support.servers import until
 from tests.support.uploads import create, enter, needs_sandbox, send, source
 
@@ -150,11 +151,11 @@ def test_a_move_during_an_upload(course):
     assert course.request("POST", "/competitions/c/submissions", ann, content=slowly()).json()["playing"]
     assert (versions(course, ann), course.get("/orphans")) == (["first"], [])
 
-    with ThreadPoolExecutor(1) as thread:
-        answer = thread.submit(send, course, ann, source("second", "time.sleep(0.5)"))
+    with ThreadPoolExecutor(1) as thread, workers_busy(course):
+        answer = thread.submit(send, course, ann, source("second"))
         until(lambda: len(versions(course, ann)) == 2)
         assert "leaves 2 versions behind" in change(course, "ann", team="Bees", competition="c")["notes"][0]
-        assert answer.result().json()["error"]["code"] == "moved"
+    assert answer.result().json()["error"]["code"] == "moved"
 
 
 def test_the_last_staff_token_stays(course):

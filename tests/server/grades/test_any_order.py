@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 import time_machine
-from sqlalchemy import event, update
+from sqlalchemy import update
 
 from server.course.calendar import finals
 from server.course.calendar.extensions import Extend
@@ -20,6 +20,7 @@ from server.store.models import ReleasedRow, now
 from server.upkeep import health
 from tests.server.grades.model import Rubric
 from tests.server.grades.term import INSTRUCTOR, START, TA, Term, set_up_course
+from tests.support.sharing import reuse_statements, stop_waiting_for_the_disk
 
 RUBRICS = [Rubric(10, 0), Rubric(25, 0), Rubric(10, 3), Rubric(25, 3), Rubric(10, 1)]
 ACTIONS = 8
@@ -47,9 +48,9 @@ def hour(hours):
 
 @contextmanager
 def terms_on(url, folder):
+    stop_waiting_for_the_disk()
     with closing(Database(url)) as database, time_machine.travel(START, tick=False) as clock:
-        if database.is_sqlite:  # no test here cuts the power
-            event.listen(database.engine, "connect", lambda it, _: it.execute("PRAGMA synchronous=OFF"))
+        reuse_statements(database)
         database.migrate()
         empty = set_up_course(database)
         yield lambda saved=empty: Term(database, saved, folder, clock)

@@ -213,7 +213,7 @@ def test_the_final_plays_again_for_work_that_came_before_a_new_deadline(course):
     assert lab.finals() == ["finished", "finished"]
 
 
-def test_a_final_that_fails_is_tried_again_and_health_fails_until_then(course, monkeypatch):
+def test_a_final_that_fails_is_tried_again_and_health_fails_until_then(course, monkeypatch, time_machine):
     def broken(*_):
         raise PlatformError("the workers are gone")
 
@@ -223,11 +223,12 @@ def test_a_final_that_fails_is_tried_again_and_health_fails_until_then(course, m
         lab.set(deadline=at(minutes=-1))
         until(lambda: course.http.get(f"{course.url}/health").status_code == 503)
         assert "the final of c failed (the workers are gone)" in course.http.get(f"{course.url}/health").text
+    time_machine.move_to(now() + timedelta(seconds=5))  # the pause before the next try
     lab.graded_after()
     assert (lab.points()["bo"], course.http.get(f"{course.url}/health").status_code) == (10, 200)
 
 
-def test_with_keep_playing_later_uploads_play_but_are_not_graded(course):
+def test_with_keep_playing_later_uploads_play_but_are_not_graded(course, time_machine):
     lab = Lab(course, final_at="deadline", keep_playing=True)
     lab.extend("ann", at(days=2))
     lab.set(deadline=at(hours=-1))
@@ -244,6 +245,7 @@ def test_with_keep_playing_later_uploads_play_but_are_not_graded(course):
     assert lab.extend("cy", at(seconds=0), lab.ta).status_code == 403
     lab.extend("cy", at(seconds=0))
     lab.send("cy", "mean")
+    time_machine.move_to(now() + timedelta(seconds=10))  # a final waits so long for uploads that came just in time
     lab.graded_after(first)
     assert (lab.points("version")["cy"], lab.points("late_days")["cy"]) == (2, 0)
     again = course.ended(course.post(f"/runs/{hourly}/rerun")["id"])

@@ -1,7 +1,11 @@
 """A run in which most entrants forfeit is the platform's failure. One or two entrants can't make it one."""
 
+from datetime import timedelta
+
 import pytest
 
+from server.store.models import now
+from tests.support.clocks import time_agents_by_hand
 from tests.support.live_agents import Steered, faults_by_name
 from tests.support.servers import server_thread
 from tests.support.uploads import create, enter, mark, needs_sandbox
@@ -11,6 +15,7 @@ from tests.support.uploads import create, enter, mark, needs_sandbox
 def course(tmp_path):
     """One database is enough, since the rule asks it nothing."""
     with server_thread(tmp_path / "data") as course:
+        course.clock = time_agents_by_hand(course)
         yield course
 
 
@@ -22,18 +27,21 @@ def check_replaced_nothing(course, run, earlier, words):
 
 
 @pytest.mark.parametrize(
-    ("limits", "leave"),
-    [({"waiting_seconds": 0.1}, False), ({"turn_seconds": 0.2}, False), ({}, True)],
+    ("limits", "seconds"),
+    [({"waiting_seconds": 0.1}, 2), ({"turn_seconds": 0.2}, 0.5), ({}, None)],
     ids=["forfeit", "timeout", "disconnect"],
 )
-def test_a_live_final_that_loses_everyone_fails(course, limits, leave):
+def test_a_live_final_that_loses_everyone_fails(course, time_machine, limits, seconds):
+    time_machine.move_to(now() + timedelta(seconds=5))  # a new server gives agents a moment to come back
     course.create(games=1, limits=limits, settings={"players": 3})
     earlier = course.run()
     agents = [Steered(course, login) for login in ("ann", "bo", "cy")]
     run = course.start(games=1, final=True)
-    for agent in agents if leave else ():
+    for agent in agents:
         agent.turns()
-        agent.leave()
+        if seconds is None:
+            agent.leave()
+    course.clock.shift(seconds or 0)
     check_replaced_nothing(course, course.ended(run), earlier, "3 of 3 entrants forfeited")
 
 

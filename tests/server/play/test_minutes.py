@@ -20,9 +20,10 @@ def a_second_a_game(monkeypatch):
     class Stopwatch:
         def __init__(self, used):
             self.seconds = used
+            Stopwatch.newest = self
 
     def add_and_tick(recorder, played):
-        recorder._stopwatch.seconds += 1
+        Stopwatch.newest.seconds += 1
         add(recorder, played)
 
     monkeypatch.setattr("server.play.recorder.Stopwatch", Stopwatch)
@@ -88,10 +89,14 @@ def test_a_resumed_run_counts_the_time_that_it_used(course, a_second_a_game, mon
     create(course)
     enter(course, "ann")
     run = course.start(seed=1, minutes=1000)
-    until(lambda: course.get(f"/runs/{run}")["played"] > 9)
-    with course.arena.database.write() as session:  # as if its server had died with the time all but used
-        session.execute(update(Run).values(lease="gone", lease_until=now(), seconds=59_999))
-        played = session.scalar(select(Run.played))
+
+    def die_between_deals():
+        """As if its server had died with the time all but used."""
+        dead = update(Run).values(lease="gone", lease_until=now(), seconds=59_999)
+        with course.arena.database.write() as session:
+            return session.scalar(dead.where(Run.played > 9, Run.played % 3 == 0).returning(Run.played))
+
+    played = until(die_between_deals)
     resumed = course.ended(run)
     assert (resumed["status"], resumed["played"]) == ("finished", played)
     assert course.run(seed=1, games=resumed["games"])["standings"] == resumed["standings"]

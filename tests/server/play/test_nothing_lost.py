@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.support.gates import PATIENT, Gate
 from tests.support.servers import server_process, until
 from tests.support.uploads import create, enter, mark, needs_sandbox, send, source
 
@@ -48,11 +49,12 @@ def kill(pid):
     until(lambda: not living().keys() & family, 20)
 
 
-def test_submissions_survive_the_server(serve):
-    with serve() as course, ThreadPoolExecutor(1) as thread:
-        create(course)
+def test_submissions_survive_the_server(serve, tmp_path):
+    gate = Gate(tmp_path)
+    with serve() as course, ThreadPoolExecutor(1) as thread, gate.closed():
+        create(course, limits=PATIENT)
         ann = enter(course, "ann")
-        sending = thread.submit(send, course, ann, source("slow", "time.sleep(0.7)"))
+        sending = thread.submit(send, course, ann, source("slow", gate.line))
         until(lambda: course.get("/competitions/c/status", ann)["versions"][0]["verdict"] == "pending")
         kill(course.process.pid)
         assert isinstance(sending.exception(), httpx.TransportError)
@@ -63,34 +65,38 @@ def test_submissions_survive_the_server(serve):
 
 # It is slow, and test_outages.py kills a server on PostgreSQL.
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-def test_a_run_survives_a_worker_and_the_server(serve):
+def test_a_run_survives_a_worker_and_the_server(serve, tmp_path):
+    gate = Gate(tmp_path)
+
     def half_way(course):
         run = course.start(seed=7)
-        until(lambda: course.get(f"/runs/{run}")["played"] >= 12)
+        gate.let_pass_until(lambda: course.get(f"/runs/{run}")["played"] >= 12)
         return run, course.get(f"/runs/{run}/games")
 
     def check(course, run, early):
         ended, games = course.ended(run), course.get(f"/runs/{run}/games")
         assert ended["standings"] == undisturbed["standings"]
-        assert [game["number"] for game in games] == list(range(ended["played"])) == list(range(45))
-        assert len(early) < 40
+        assert [game["number"] for game in games] == list(range(ended["played"])) == list(range(24))
+        assert len(early) <= 18
         assert all(game in games for game in early)  # by id, so they weren't played again
 
     with serve() as course:
-        create(course, games=45)
-        enter(course, "ann", "time.sleep(0.05)")
-        enter(course, "bo", "if marked and self.rng.random() < 0.3: 1 / 0")
+        create(course, games=24, limits=PATIENT)
+        enter(course, "ann", gate.line)
+        enter(course, "bo", "if marked and self.rng.random() < 0.6: 1 / 0")
         mark(course)
         undisturbed = course.run(seed=7)
         assert any(row["faults"] for row in undisturbed["standings"])
 
-        run, early = half_way(course)
-        kill(next(pid for pid in children(course.process.pid) if children(pid)))
+        with gate.closed():
+            run, early = half_way(course)
+            kill(next(pid for pid in children(course.process.pid) if children(pid)))
         check(course, run, early)
         assert "a worker process died" in course.log.read_text()
 
-        run, early = half_way(course)
-        kill(course.process.pid)
+        with gate.closed():
+            run, early = half_way(course)
+            kill(course.process.pid)
     with serve() as course:
         check(course, run, early)
         assert "run started" in course.log.read_text()

@@ -2,13 +2,15 @@
 
 import json
 import resource
-from contextlib import closing
-from datetime import UTC, datetime
+from contextlib import closing, contextmanager
 
+import pytest
 from sqlalchemy import update
 
 from server.store.database import Database
-from server.store.models import Competition, now
+from server.store.models import Competition, Run, now
+from tests.support.clocks import LAST_YEARLY_SLOT, YEARLY
+from tests.support.gates import PATIENT, Gate
 from tests.support.postgres import postgres_server
 from tests.support.servers import server_process, until
 from tests.support.uploads import create, enter, needs_sandbox
@@ -16,8 +18,13 @@ from tests.support.uploads import create, enter, needs_sandbox
 pytestmark = needs_sandbox
 
 
-def serve(data, url=""):
-    return server_process(data, "--workers", "1", ARENA_DATABASE_URL=url, ARENA_LEASE_SECONDS="3")
+@pytest.fixture
+def gate(tmp_path):
+    return Gate(tmp_path)
+
+
+def serve(data, url="", lease_seconds="3"):
+    return server_process(data, "--workers", "1", ARENA_DATABASE_URL=url, ARENA_LEASE_SECONDS=lease_seconds)
 
 
 def health(course):
@@ -28,13 +35,16 @@ def log(course):
     return [json.loads(line) for line in course.log.read_text().splitlines()]
 
 
-def part_way(course):
-    """A finished run, and the id of one with the same seed that is going on."""
-    create(course, games=24)
-    enter(course, "ann", "time.sleep(0.1)")
-    first, second = course.run(seed=7), course.start(seed=7)
-    until(lambda: course.get(f"/runs/{second}")["played"])
-    return first, second
+@contextmanager
+def part_way(course, gate):
+    """A finished run, and the id of one with the same seed that is held until the block ends."""
+    create(course, games=12, limits=PATIENT)
+    enter(course, "ann", gate.line)
+    first = course.run(seed=7)
+    with gate.closed():
+        second = course.start(seed=7)
+        gate.let_pass_until(lambda: course.get(f"/runs/{second}")["played"])
+        yield first, second
 
 
 def check_refusal(course, cause):
@@ -54,29 +64,28 @@ def check_healed(course, first, second):
     assert all({"time", "level", "logger", "message"} <= line.keys() for line in log(course))
 
 
-def test_a_lost_database_is_reported_and_the_run_goes_on_when_it_is_back(tmp_path):
+def test_a_lost_database_is_reported_and_the_run_goes_on_when_it_is_back(tmp_path, gate):
     with postgres_server() as postgres, serve(tmp_path / "data", postgres.new_database()) as course:
-        first, second = part_way(course)
-        postgres.stop()
+        with part_way(course, gate) as (first, second):
+            postgres.stop()
         check_refusal(course, "Connection refused")
         postgres.start()
         check_healed(course, first, second)
 
 
-def test_a_full_disk_is_reported_and_leaves_the_leaderboard_whole(tmp_path):
+def test_a_full_disk_is_reported_and_leaves_the_leaderboard_whole(tmp_path, gate):
     with serve(tmp_path / "data") as course:
-        first, second = part_way(course)
         usual = resource.prlimit(course.process.pid, resource.RLIMIT_FSIZE)
-        resource.prlimit(course.process.pid, resource.RLIMIT_FSIZE, (30_000, usual[1]))  # room for the log alone
+        with part_way(course, gate) as (first, second):
+            resource.prlimit(course.process.pid, resource.RLIMIT_FSIZE, (30_000, usual[1]))  # room for the log alone
         check_refusal(course, "disk")
         assert course.get("/competitions/c/leaderboard")["standings"] == first["standings"]
         resource.prlimit(course.process.pid, resource.RLIMIT_FSIZE, usual)
         check_healed(course, first, second)
 
 
-def test_sigterm_ends_the_server_cleanly_and_a_restart_finishes_the_run(tmp_path):
-    with serve(tmp_path / "data") as course:
-        first, second = part_way(course)
+def test_sigterm_ends_the_server_cleanly_and_a_restart_finishes_the_run(tmp_path, gate):
+    with serve(tmp_path / "data") as course, part_way(course, gate) as (first, second):
         course.process.terminate()
         assert course.process.wait(30) == 0
     assert {line["level"] for line in log(course)} == {"INFO"}
@@ -85,21 +94,30 @@ def test_sigterm_ends_the_server_cleanly_and_a_restart_finishes_the_run(tmp_path
         assert course.ended(second)["standings"] == first["standings"]
 
 
-def test_one_of_two_servers_plays_a_slot_and_the_other_takes_over_when_it_dies(tmp_path, postgres):
+def test_one_of_two_servers_plays_a_slot_and_the_other_takes_over_when_it_dies(tmp_path, postgres, gate):
     url = postgres.new_database()
-    with serve(tmp_path / "a", url) as one, serve(tmp_path / "b", url) as two, closing(Database(url)) as database:
-        create(one, games=24, schedule="0 0 1 1 *")
-        enter(two, "ann", "time.sleep(0.1)")
-        with database.write() as session:
-            session.execute(update(Competition).values(next_slot=datetime(now().year, 1, 1, tzinfo=UTC)))
-        run = until(lambda: one.get("/competitions/c/runs"))[0]["id"]
-        early = until(lambda: one.get(f"/runs/{run}/games") if one.get(f"/runs/{run}")["played"] else None)
-        (player,) = [each for each in (one, two) if "run started" in each.log.read_text()]
-        player.process.kill()
+    with (
+        serve(tmp_path / "a", url, "600") as one,
+        serve(tmp_path / "b", url, "600") as two,
+        closing(Database(url)) as database,
+    ):
+        create(one, games=12, schedule=YEARLY, extra_minutes=0, limits=PATIENT)
+        enter(two, "ann", gate.line)
+        with gate.closed():
+            with database.write() as session:
+                session.execute(update(Competition).values(next_slot=LAST_YEARLY_SLOT))
+            run = until(lambda: one.get("/competitions/c/runs"))[0]["id"]
+            gate.let_pass_until(lambda: one.get(f"/runs/{run}")["played"])
+            early = one.get(f"/runs/{run}/games")
+            (player,) = [each for each in (one, two) if "run started" in each.log.read_text()]
+            player.process.kill()
+            player.process.wait()
+        with database.write() as session:  # as if the lease's time had passed
+            session.execute(update(Run).values(lease_until=now()))
         other = two if player is one else one
         ended, games = other.ended(run), other.get(f"/runs/{run}/games")
         assert ended["status"] == "finished"
         assert "run started" in other.log.read_text()
-        assert [game["number"] for game in games] == list(range(24))
+        assert [game["number"] for game in games] == list(range(12))
         assert all(game in games for game in early)
         assert len(other.get("/competitions/c/runs")) == 1

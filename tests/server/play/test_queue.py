@@ -1,23 +1,24 @@
 """The order in which the queue serves work."""
 
 import threading
-import time
 from functools import partial
+from types import SimpleNamespace
 
 from server.play.pools.local import LocalPool
 from server.play.pools.queue import Ticket, Urgency, WorkQueue
+from tests.support.clocks import HandClock
 from tests.support.servers import until
 
 
-def order_of(*works):
-    """Each work is a ticket, a label and its seconds. All wait behind one that holds the only slot."""
+def order_of(*works, spend=lambda seconds: None):
+    """Each work is a ticket, a label and its seconds. All wait behind one that holds the only worker."""
     queue, began, go, order = WorkQueue(LocalPool(1)), threading.Event(), threading.Event(), []
     queue.submit(Ticket(Urgency.RUN, 0), lambda: (began.set(), go.wait()))
     began.wait()
 
     def work(label, seconds):
         order.append(label)
-        time.sleep(seconds)
+        spend(seconds)
 
     futures = [queue.submit(ticket, partial(work, label, seconds)) for ticket, label, seconds in works]
     go.set()
@@ -41,7 +42,7 @@ def test_nobody_has_a_second_practice_game_before_everyone_has_had_a_first():
     assert order_of(*games, (Ticket(Urgency.EXTRA_DEALS, 1), "x", 0), (Ticket(Urgency.RUN, 1), "r", 0)) == "rabcabcx"
 
 
-def test_a_run_keeps_its_slots_between_deals_and_leaves_the_rest():
+def test_a_run_keeps_its_workers_between_deals_and_leaves_the_rest():
     queue, go = WorkQueue(LocalPool(3)), threading.Event()
     with queue.reserving(2):
         first, second = (queue.submit(Ticket(Urgency.PRACTICE, 1, entrant), go.wait) for entrant in (1, 2))
@@ -54,12 +55,14 @@ def test_a_run_keeps_its_slots_between_deals_and_leaves_the_rest():
     go.set()
 
 
-def test_a_competition_with_long_games_gets_no_more_time():
+def test_a_competition_with_long_games_gets_no_more_time(monkeypatch):
+    clock = HandClock()
+    monkeypatch.setattr("server.play.pools.queue.time", SimpleNamespace(monotonic=clock.now))
     slow, quick = (Ticket(Urgency.RUN, competition) for competition in (1, 2))
-    assert order_of(*[(slow, "S", 0.3)] * 2, *[(quick, "q", 0)] * 3) == "SqqqS"
+    assert order_of(*[(slow, "S", 0.3)] * 2, *[(quick, "q", 0.01)] * 3, spend=clock.shift) == "SqqqS"
 
 
-def test_a_failure_goes_to_whoever_asked_and_frees_the_slot():
+def test_a_failure_goes_to_whoever_asked_and_frees_the_worker():
     queue, ticket = WorkQueue(LocalPool(1)), Ticket(Urgency.RUN, 1)
     assert isinstance(queue.submit(ticket, lambda: 1 / 0).exception(), ZeroDivisionError)
     assert queue.submit(ticket, lambda: 7).result() == 7

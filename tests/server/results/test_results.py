@@ -1,3 +1,4 @@
+from tests.support.clocks import time_agents_by_hand
 from tests.support.live_agents import Steered, answer
 from tests.support.servers import server_thread, until
 
@@ -17,6 +18,7 @@ def test_the_leaderboard_is_the_latest_finished_run_and_earlier_ones_stay(tmp_pa
             "overall_runs": 0,
             "overall_extra_games": 0,
         }
+        time_agents_by_hand(course)
         ann = Steered(course, "ann")
         first = course.start()
         ann.play(2)

@@ -8,6 +8,7 @@ from sqlalchemy import update
 
 from server.sandbox.archive import pack
 from server.store.models import Competition, Membership, now
+from tests.support.clocks import YEARLY
 from tests.support.servers import ADMIN_TOKEN, server_thread, until
 from tests.support.uploads import create, enter, needs_sandbox, send, source
 
@@ -47,7 +48,7 @@ def hidden_from(course, token, paths):
 def test_a_draft_is_the_staffs_alone_and_its_rehearsal_stays_so(tmp_path, database_url):
     with server_thread(tmp_path / "data", database_url) as course:
         ann = course.entrant("ann")
-        create(course, opens="never", schedule="0 * * * *")
+        create(course, opens="never", schedule=YEARLY)
         assert send(course, ADMIN_TOKEN, source("rehearser")).json()["verdict"] == "accepted"
         final = course.run(final=True, games=3)
         assert "rehearser" in [row["name"] for row in course.get("/competitions/c/leaderboard")["standings"]]
@@ -65,7 +66,8 @@ def test_a_draft_is_the_staffs_alone_and_its_rehearsal_stays_so(tmp_path, databa
             text = httpx.get(f"{course.url}/{page}", trust_env=False).text
             assert not any(sign in text for sign in ("competitions/c", 'competition="c"'))
 
-        assert change(course, opens=at(seconds=1)).json()["opens"]
+        assert change(course, opens=at(days=1)).json()["opens"]
+        turn_clock(course, Competition, opens_at=now())
         opened = until(lambda: course.get("/competitions", ann))[0]
 
         assert (opened["opens"], opened["next_run"] is None) == (None, False)
@@ -79,15 +81,17 @@ def test_a_draft_is_the_staffs_alone_and_its_rehearsal_stays_so(tmp_path, databa
         assert "can't become a draft again" in change(course, opens="never").text
 
 
-def test_lateness_counts_from_each_students_own_deadline(course):
+def test_lateness_counts_from_each_students_own_deadline(course, time_machine):
     create(course, deadline=at(days=1))
     add_baseline(course)
     tokens = {login: enter(course, login) for login in ("ann", "bob", "cy", "di")}
+    time_machine.move_to(now(), tick=False)
     assert change(course, deadline=at(hours=-25, seconds=30), late_until=at(days=1)).is_success
     course.post("/competitions/c/extensions", {"login": "bob", "until": at(minutes=-10, seconds=30)})
     assert "may cost you marks" in course.get("/competitions/c/status", tokens["ann"])["late_warning"]
     sent = {login: send(course, token, source(f"{login}-late")).json() for login, token in tokens.items()}
     assert [sent[login]["late_minutes"] for login in ("ann", "bob")] == [25 * 60, 10]
+    time_machine.move_to(now() + timedelta(seconds=1), tick=True)
     course.post("/competitions/c/submissions/1/revert", token=tokens["cy"])
     course.post("/competitions/c/extensions", {"login": "di", "until": at(hours=1)})
     run = course.run()["id"]

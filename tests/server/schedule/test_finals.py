@@ -1,13 +1,15 @@
 """A final is right, or says why not."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from server.course.competitions import get_competition
-from server.schedule import queue
+from server.course.uploads.archives import Upload
 from server.store.models import now
+from tests.support.gates import workers_busy
 from tests.support.servers import until
-from tests.support.uploads import create, enter, mark, needs_sandbox, send, source
+from tests.support.uploads import create, enter, needs_sandbox, send, source
 
 pytestmark = needs_sandbox
 
@@ -36,15 +38,18 @@ def test_a_final_is_tenfold_needs_a_student_and_names_who_gets_no_grade(course):
     ]
 
 
-def test_a_final_waits_for_every_upload_however_long_the_trials_take(course, monkeypatch):
-    monkeypatch.setattr(queue, "_TRIALS", timedelta(0))  # as if an ordinary run's wait were over
+def test_a_final_waits_for_every_upload_however_long_the_trials_take(course, time_machine):
     create(course)
     ann, bo = enter(course, "ann"), course.entrant("bo")
-    with ThreadPoolExecutor(2) as threads:
+    with ThreadPoolExecutor(2) as threads, workers_busy(course):
         for token in (ann, bo):
-            threads.submit(send, course, token, source("last", "marked or time.sleep(0.4)"))
+            threads.submit(send, course, token, source("last"))
         until(lambda: [len(course.get("/competitions/c/status", it)["versions"]) for it in (ann, bo)] == [2, 1])
-        assert course.run(final=True, games=1)["frozen"]
+        final = course.start(final=True, games=1)
+        time_machine.move_to(now() + timedelta(minutes=10))  # an ordinary run waits for five
+        course.arena.scheduler.ticks.once()
+        assert course.get(f"/runs/{final}")["status"] == "queued"
+    assert course.ended(final)["frozen"]
     assert grades(course) == {"ann": "last", "bo": "last"}
 
 
@@ -91,28 +96,31 @@ def test_a_deleted_competitions_trial_and_runs_pass_to_nobody(course):
 
 def test_a_rerun_of_a_final_that_was_cut_short_is_the_final_and_names_who_loses_a_grade(course):
     create(course, games=1)
-    enter(course, "ann"), enter(course, "bo", "marked and time.sleep(0.2)")
-    mark(course)
+    enter(course, "ann"), enter(course, "bo")
     course.run()
-    final = course.start(final=True, games=3, without=["ann"])
-    until(lambda: course.get(f"/runs/{final}")["total"])
-    course.post("/competitions/c/cancel")
+    with workers_busy(course):
+        final = course.start(final=True, games=3, without=["ann"])
+        until(lambda: course.get(f"/runs/{final}")["total"])
+        course.post("/competitions/c/cancel")
     again = course.post(f"/runs/{final}/rerun")
     assert again["notes"][0] == "ann in c: not in this final."
     assert course.ended(again["id"])["frozen"]
 
 
-def test_an_upload_is_in_time_if_it_arrived_in_time(course):
+def test_an_upload_is_in_time_if_it_arrived_in_time(course, time_machine, monkeypatch):
+    arrived, read = threading.Event(), Upload.read
+    monkeypatch.setattr(Upload, "read", lambda *given: arrived.set() or read(*given))
     create(course)
     ann = course.entrant("ann")
     course.get("/me", ann)  # a token's first use is a write too
-    due = now() + timedelta(seconds=1)
+    due = now() + timedelta(hours=1)
     course.call("PATCH", "/competitions/c", json={"deadline": due.isoformat()})
     with ThreadPoolExecutor(1) as thread:
         with course.arena.database.write() as session:  # as a slow staff step would
             get_competition(session, "c", lock=True)
             answer = thread.submit(send, course, ann, source("punctual"))
-            until(lambda: now() > due)
+            until(arrived.is_set)
+            time_machine.move_to(due + timedelta(seconds=1))
         assert answer.result().json()["playing"]
 
 

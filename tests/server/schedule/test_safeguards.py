@@ -2,7 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import timedelta
 
 from sqlalchemy import update
 
@@ -11,20 +11,23 @@ from server.sandbox.archive import pack
 from server.schedule.queue import queue_run
 from server.store.models import Competition, Run, now
 from server.wire.runs import RunRequest
+from tests.support.clocks import LAST_YEARLY_SLOT, YEARLY
+from tests.support.gates import workers_busy
 from tests.support.live_agents import Steered
 from tests.support.servers import until
 from tests.support.uploads import create, enter, mark, needs_sandbox, rows, send, source
 
 
-def test_a_slot_with_nobody_connected_leaves_the_leaderboard_alone(course):
-    course.create(games=1, settings={"players": 3}, schedule="0 0 1 1 *")
+def test_a_slot_with_nobody_connected_leaves_the_leaderboard_alone(course, time_machine):
+    time_machine.move_to(now() + timedelta(seconds=5))  # a new server gives agents a moment to come back
+    course.create(games=1, settings={"players": 3}, schedule=YEARLY)
     ann = Steered(course, "ann")
     first = course.start()
     ann.play(1)
     standings = course.ended(first)["standings"]
     ann.leave()
     with course.arena.database.write() as session:
-        session.execute(update(Competition).values(next_slot=datetime(now().year, 1, 1, tzinfo=UTC)))
+        session.execute(update(Competition).values(next_slot=LAST_YEARLY_SLOT))
     until(lambda: len(course.get("/competitions/c/runs")) == 2)
     slot = course.ended(first + 1)
     assert (slot["status"], slot["note"]) == ("skipped", "no agent was connected")
@@ -57,10 +60,13 @@ def test_games_go_back_to_the_default_when_they_come_to_count_passes(course):
 def test_a_run_waits_for_a_trial_that_had_begun(course):
     create(course, games=3)
     ann = course.entrant("ann")
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(send, course, ann, source("slow", "time.sleep(0.3)"))
+    with ThreadPoolExecutor(1) as thread, workers_busy(course):
+        thread.submit(send, course, ann, source("slow"))
         until(lambda: course.get("/competitions/c/status", ann)["versions"])
-        assert "slow" in rows(course.run())
+        run = course.start()
+        course.arena.scheduler.ticks.once()
+        assert course.get(f"/runs/{run}")["status"] == "queued"
+    assert "slow" in rows(course.ended(run))
 
 
 @needs_sandbox

@@ -13,6 +13,7 @@ from server.schedule.queue import fill_due_slots
 from server.store.database import Database
 from server.store.models import Competition, Run, now
 from server.wire.competitions import NewCompetition
+from tests.support.clocks import LAST_YEARLY_SLOT, YEARLY
 from tests.support.live_agents import Steered
 from tests.support.servers import server_thread, until
 
@@ -97,10 +98,11 @@ def test_a_server_that_lost_its_lease_cannot_finish_the_run(database, tmp_path):
     assert slots(database) == [(0, "abandoned")]
 
 
-def test_two_servers_play_a_slot_once(tmp_path, database_url):
+def test_two_servers_play_a_slot_once(tmp_path, database_url, time_machine):
     with server_thread(tmp_path / "a", database_url) as one, server_thread(tmp_path / "b", database_url) as two:
-        one.create(games=2, schedule="0 0 1 1 *")
-        set_next_slot(one.arena.database, datetime(now().year, 1, 1, tzinfo=UTC))
+        time_machine.move_to(now() + timedelta(seconds=5))  # a new server gives agents a moment to come back
+        one.create(games=2, schedule=YEARLY)
+        set_next_slot(one.arena.database, LAST_YEARLY_SLOT)
         run = two.ended(until(lambda: one.get("/competitions/c/runs"))[0]["id"])
         assert (run["status"], run["played"], len(one.get(f"/runs/{run['id']}/games"))) == ("finished", 2, 2)
         assert len(two.get("/competitions/c/runs")) == 1

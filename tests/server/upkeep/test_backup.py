@@ -13,6 +13,7 @@ from server.store.database import Database
 from server.store.models import Archive, Base, Person
 from server.upkeep.backup import restore_backup, write_backup
 from tests.support.commands import ARENA
+from tests.support.gates import PATIENT, Gate
 from tests.support.servers import ADMIN_TOKEN, arena, environment, server_thread, until
 from tests.support.uploads import create, enter, needs_sandbox, send, source
 
@@ -39,9 +40,10 @@ def empty(tmp_path):
 @needs_sandbox
 def test_a_course_moves_to_postgresql_and_back_and_goes_on(tmp_path, postgres):
     def back_up_during_a_run(course, file):
-        run = course.start(seed=7)
-        until(lambda: course.get(f"/runs/{run}")["played"])
-        (tmp_path / file).write_bytes(course.request("POST", "/backup").content)
+        with gate.closed():
+            run = course.start(seed=7)
+            gate.let_pass_until(lambda: course.get(f"/runs/{run}")["played"])
+            (tmp_path / file).write_bytes(course.request("POST", "/backup").content)
         with closing(sqlite3.connect(tmp_path / file)) as copy:
             status, played = copy.execute("SELECT status, played FROM runs WHERE id = ?", [run]).fetchone()
             (stored,) = copy.execute("SELECT count(*) FROM games WHERE run_id = ?", [run]).fetchone()
@@ -53,10 +55,10 @@ def test_a_course_moves_to_postgresql_and_back_and_goes_on(tmp_path, postgres):
         assert course.request("GET", "/competitions/c/submissions/1/archive", ann).content == archive
         assert send(course, course.entrant(newcomer), "raise ValueError").json()["verdict"] == "rejected"
 
-    settings = {"workers": 1, "lease_seconds": 3}
+    gate, settings = Gate(tmp_path), {"workers": 1, "lease_seconds": 3}
     with server_thread(tmp_path / "first", **settings) as course:
-        create(course, games=24)
-        ann = enter(course, "ann", "time.sleep(0.1); print('नमस्ते')")
+        create(course, games=12, limits=PATIENT)
+        ann = enter(course, "ann", f"print('नमस्ते'); {gate.line}")
         archive = course.request("GET", "/competitions/c/submissions/1/archive", ann).content
         run = back_up_during_a_run(course, "one.db")
         standings = course.ended(run)["standings"]

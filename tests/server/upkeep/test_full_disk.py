@@ -17,6 +17,7 @@ from server.schedule.queue import fill_due_slots
 from server.store.models import Competition, Run, StoredGame, now
 from server.web.visitor import SESSION
 from tests.server.web.support.visitors import session_of
+from tests.support.clocks import YEARLY
 from tests.support.servers import ADMIN_TOKEN, arena, server_thread, until
 from tests.support.uploads import create, enter, needs_sandbox
 
@@ -63,14 +64,14 @@ def health(course):
 
 
 def slot(course, year):
-    fill_due_slots(course.arena.database, now().replace(year=now().year + year, month=6, day=1))
+    fill_due_slots(course.arena.database, now() + timedelta(days=365 * year))
     return course.ended(course.get("/competitions/c/runs")[0]["id"])
 
 
 @needs_sandbox
 def test_a_low_disk_skips_scheduled_runs_until_a_prune_and_takes_uploads_and_finals(disk, tmp_path):
     with server_thread(disk / "data", workers=1) as course:
-        create(course, games=3, schedule="0 0 1 1 *", extra_minutes=0, keep_playing=True)
+        create(course, games=3, schedule=YEARLY, extra_minutes=0, keep_playing=True)
         old_run(course, 6)
         course.run()
         assert health(course).status_code == 200
@@ -140,7 +141,7 @@ def test_a_full_disk_is_pruned(disk, way):
 
 
 def check_healed(course):
-    until(lambda: not course.get("/runs/1/games", limit=1) and health(course).status_code == 200, 20)
+    until(lambda: not course.get("/runs/1/games", limit=1) and health(course).status_code == 200)
     assert len(course.get("/runs/2/games")) == 2
     assert course.run()["status"] == "finished"
 

@@ -2,10 +2,10 @@
 
 import json
 import sqlite3
-import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from http.client import HTTPConnection
 
-import httpx
 import pytest
 from sqlalchemy import select, update
 
@@ -18,11 +18,12 @@ from server.upkeep.scratch import scratch_folder
 from tests.support.servers import ADMIN_TOKEN, arena, server_process, server_thread, until
 
 
-def ask_and_hang_up(course, method, path, **options):
+def ask_and_hang_up(course, method, path, body=None):
     before = len(course.get("/jobs"))
-    with pytest.raises(httpx.ReadTimeout):
-        course.request(method, path, timeout=0.2, **options)
-    until(lambda: len(course.get("/jobs")) > before)
+    headers = {"Authorization": f"Bearer {ADMIN_TOKEN}", "Content-Type": "application/json"}
+    with closing(HTTPConnection("127.0.0.1", course.port)) as connection:
+        connection.request(method, f"/api/v1{path}", body and json.dumps(body), headers)
+        until(lambda: len(course.get("/jobs")) > before)
 
 
 def statuses(course):
@@ -36,7 +37,7 @@ def test_jobs_go_on_after_their_server_is_killed(tmp_path):
         course.entrant("zelda")
         run = course.run()["id"]
         course.create("gone")
-        ask_and_hang_up(course, "POST", "/prune", json={"older_than_days": 0})
+        ask_and_hang_up(course, "POST", "/prune", {"older_than_days": 0})
         ask_and_hang_up(course, "DELETE", "/people/zelda")
         ask_and_hang_up(course, "DELETE", "/competitions/gone")
         ask_and_hang_up(course, "POST", "/backup")
@@ -109,8 +110,13 @@ def test_a_failed_job_says_why(course, tmp_path):
 
 def test_a_command_follows_a_long_job(course, tmp_path, monkeypatch):
     monkeypatch.setattr(jobs, "REPLY_SECONDS", 0)
-    monkeypatch.setitem(course.arena.jobs._work, "prune", lambda _: time.sleep(0.5))
-    done = arena("admin", "prune", "--json", cwd=tmp_path, ARENA_URL=course.url, ARENA_TOKEN=ADMIN_TOKEN)
+    answered, wait = [], course.arena.jobs.wait
+    monkeypatch.setattr(course.arena.jobs, "wait", lambda job: answered.append(wait(job)) or answered[-1])
+    staff = {"cwd": tmp_path, "ARENA_URL": course.url, "ARENA_TOKEN": ADMIN_TOKEN}
+    with ThreadPoolExecutor(1) as thread, course.arena.database.job_lock():
+        command = thread.submit(arena, "admin", "prune", "--json", **staff)
+        until(lambda: answered)
+    done = command.result()
     assert (json.loads(done.stdout), "job 1" in done.stderr) == ({"runs": 0, "games": 0}, True)
     assert statuses(course) == ["finished"]
 

@@ -20,13 +20,14 @@ from server.upkeep import backup, backup_files, jobs, prune
 from server.web.visitor import SESSION, form_key
 from tests.server.web.support.nginx import nginx
 from tests.server.web.support.visitors import session_of
+from tests.support.clocks import time_agents_by_hand
 from tests.support.live_agents import Steered
 from tests.support.servers import ADMIN_TOKEN, free_port, server_thread, until
 
 
 def slowed(function):
     def slow(*arguments):
-        time.sleep(1.5)
+        time.sleep(3.5)  # longer than the proxy waits
         return function(*arguments)
 
     return slow
@@ -42,7 +43,7 @@ def test_backup_and_prune_outlast_the_proxy_s_patience(tmp_path, monkeypatch, so
     signed_in = {"headers": {"Authorization": f"Bearer {ADMIN_TOKEN}"}}
     with (
         server_thread(tmp_path / "data") as course,
-        nginx(tmp_path / "nginx", port, course.url, proxy_read_timeout="1s"),
+        nginx(tmp_path / "nginx", port, course.url, proxy_read_timeout="3s"),
         httpx.Client(base_url=f"https://127.0.0.1:{port}/arena", verify=trust, trust_env=False, **signed_in) as staff,
     ):
         staff.cookies.set(SESSION, session_of(course.url, ADMIN_TOKEN))
@@ -91,13 +92,14 @@ def test_old_games_are_pruned_by_themselves_where_staff_ask_for_it(course):
     assert games("kept") == [1, 1, 1, 1]
 
 
-def test_a_slow_tick_does_not_let_a_lease_run_out(tmp_path):
+def test_a_slow_tick_does_not_let_a_lease_run_out(tmp_path, monkeypatch):
     with server_thread(tmp_path, lease_seconds=1) as course:
-        course.create(limits={"turn_seconds": 60})
+        time_agents_by_hand(course)
+        course.create()
         agent, stuck, go_on = Steered(course, "ann"), threading.Event(), threading.Event()
         run = course.start()
         agent.turns()
-        course.arena.scheduler._chores = lambda: (stuck.set(), go_on.wait())
+        monkeypatch.setattr("server.schedule.scheduler.keep_calendars", lambda *_: stuck.set() or not go_on.wait())
         stuck.wait()
         beyond = now() + timedelta(seconds=1.5)
 
@@ -106,7 +108,7 @@ def test_a_slow_tick_does_not_let_a_lease_run_out(tmp_path):
                 return session.get_one(Run, run).lease_until > beyond
 
         try:
-            until(renewed, 20)
+            until(renewed)
         finally:
             go_on.set()
 

@@ -1,10 +1,11 @@
 """Trials and runs on a real scheduler and real workers."""
 
 import secrets
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 from server.play.pools.cluster.certificates import make_certificates
 from tests.server.play.cluster.nodes import family, scheduler_process, stop_cleanly, worker_process
+from tests.support.gates import PATIENT, Gate
 from tests.support.servers import free_port, server_process, server_thread, until
 from tests.support.uploads import create, enter, needs_sandbox, send, source, unpacked
 
@@ -15,22 +16,23 @@ def test_the_standings_are_the_same_wherever_and_however_a_run_is_played(tmp_pat
     data, port, tls = tmp_path / "data", free_port(), ("--tls", str(tmp_path / "tls"))
     make_certificates(tmp_path / "tls")
 
-    def half_way():
-        run = course.start(seed=7)
-        until(lambda: course.get(f"/runs/{run}")["played"] >= 3)
-        return run
+    gate = Gate(tmp_path)
 
-    def check_the_rest(run):
-        assert course.get(f"/runs/{run}")["played"] < 12
+    @contextmanager
+    def half_way():
+        with gate.closed():
+            run = course.start(seed=7)
+            gate.let_pass_until(lambda: course.get(f"/runs/{run}")["played"] >= 3)
+            yield
+            assert course.get(f"/runs/{run}")["played"] < 12
         assert course.ended(run)["standings"] == expected
 
     with ExitStack() as stack:
         scheduler = stack.enter_context(scheduler_process(tmp_path, port, *tls))
         worker = stack.enter_context(worker_process(tmp_path, port, *tls))
         with server_thread(data, workers=1) as course:
-            create(course, games=12)
-            for login in ("ann", "bob", "cy"):
-                enter(course, login, "time.sleep(0.05)")
+            create(course, games=12, limits=PATIENT)
+            enter(course, "ann", gate.line), enter(course, "bob"), enter(course, "cy")
             expected = course.run(seed=7)["standings"]
         assert [(row["games"], row["faults"]) for row in expected] == [(12, 0)] * 3
         assert len({row["mean"] for row in expected}) == 3
@@ -40,16 +42,14 @@ def test_the_standings_are_the_same_wherever_and_however_a_run_is_played(tmp_pat
         assert len(family(course)) == 1  # so the server played none of it
 
         (playing,) = [child for child in family(worker)[0].children() if child.children()]
-        run = half_way()
-        playing.kill()
-        check_the_rest(run)
+        with half_way():
+            playing.kill()
         worker.joined(2)
 
-        run = half_way()
-        scheduler.process.kill()
-        scheduler.process.wait()
-        scheduler = stack.enter_context(scheduler_process(tmp_path, port, *tls))
-        check_the_rest(run)
+        with half_way():
+            scheduler.process.kill()
+            scheduler.process.wait()
+            scheduler = stack.enter_context(scheduler_process(tmp_path, port, *tls))
         worker.joined(3)
 
         assert send(course, course.entrant("zelda"), source(secret := secrets.token_hex(8))).json()["playing"]

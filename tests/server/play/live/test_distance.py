@@ -2,11 +2,21 @@
 
 import time
 
+import pytest
+
 from agent_sdk import MatrixAgent
 from sample_agents import TitForTat
+from tests.support.clocks import time_agents_by_hand
 from tests.support.live_agents import Steered, faults_by_name, playing
 from tests.support.network import delayed
-from tests.support.servers import until
+from tests.support.servers import server_thread, until
+
+
+@pytest.fixture
+def course(tmp_path, database_url):
+    """With the server's own clock, since real delays are what is tested."""
+    with server_thread(tmp_path / "data", database_url) as course:
+        yield course
 
 
 class Stalling(MatrixAgent):
@@ -32,6 +42,7 @@ def test_the_network_is_not_counted_as_waiting_but_stalling_is(course):
 
 
 def test_progress_shows_before_any_game_has_ended(course):
+    time_agents_by_hand(course)
     course.create(game="prisoners-dilemma", settings={"rounds": 4})
     agent = Steered(course, "ann")
     run = course.start()

@@ -12,17 +12,21 @@ from agent_sdk.core.seeding import run_seed
 from agent_sdk.referee.record import to_plain
 from sample_agents import QualitySeeker, RandomBidder, Shading, Truthful
 from server.store.models import Competition, Run
+from tests.support.clocks import time_agents_by_hand
 from tests.support.live_agents import Steered, answer, faults_by_name, playing
+from tests.support.servers import until
 
 GAMES = 2
 
 
 @pytest.fixture
 def bad(course):
-    """An agent to steer, at a table of three with a sound live agent and a bot."""
+    """An agent to steer, at a table of three with a sound live agent and a bot. Its `.clock` is its own."""
     course.create(games=GAMES, settings={"players": 3})
     with playing(course.url, course.entrant("good"), Truthful) as good:
-        yield Steered(course, "bad")
+        clock, bad = time_agents_by_hand(course), Steered(course, "bad")
+        bad.clock = clock
+        yield bad
     good.outcome.result()
 
 
@@ -43,7 +47,13 @@ def stored_faults(course, run, token):
 def test_a_late_answer_is_ignored_and_the_seat_has_timed_out(course, bad):
     run = start(course, turn_seconds=0.7)
     late = bad.turns()[0]
-    bad.play(GAMES, lambda turn: None if turn["id"] == late["id"] else answer(turn))
+
+    def all_but_one(turn):
+        return None if turn["id"] == late["id"] else answer(turn)
+
+    bad.play(GAMES - 1, all_but_one)
+    bad.clock.shift(2.5)  # two open turns and the grace come to 2.1 seconds
+    bad.play(GAMES, all_but_one)
     assert "deadline has passed" in bad.exchange([answer(late)])["ignored"][0]["message"]
     assert faults_by_name(course.ended(run)) == {"bad": 1}
     assert kinds(bad) == ["timeout"]
@@ -120,6 +130,8 @@ def test_nobody_can_act_for_another(course):
 
 def test_an_agent_that_polls_but_never_answers_times_out(course, bad):
     run = start(course, turn_seconds=0.5)
+    until(lambda: len(bad.turns()) == GAMES)
+    bad.clock.shift(1.75)  # past the deadlines, but short of the 2 seconds of silence that are a disconnect
     bad.play(GAMES, lambda turn: None)
     assert faults_by_name(course.ended(run)) == {"bad": GAMES}
     assert kinds(bad) == ["timeout"] * GAMES
@@ -129,7 +141,7 @@ def test_nobody_waits_for_an_agent_that_leaves(course, bad):
     run = start(course, turn_seconds=600)
     bad.turns()
     bad.leave()
-    assert faults_by_name(course.ended(run, 30)) == {"bad": GAMES}
+    assert faults_by_name(course.ended(run)) == {"bad": GAMES}
     assert {fault["kind"] for fault in stored_faults(course, run, bad.token)} == {"disconnect"}
     assert "bad" not in [row["name"] for row in course.run()["standings"]]
 
@@ -137,6 +149,8 @@ def test_nobody_waits_for_an_agent_that_leaves(course, bad):
 def test_an_agent_that_vanishes_is_not_waited_for_at_every_table(course, bad):
     course.call("PATCH", "/competitions/c", json={"games": 60})  # more tables than are open at once
     run = start(course, turn_seconds=0.5)
+    bad.turns()
+    bad.clock.shift(2.25)  # few of the open turns are due by then
     assert faults_by_name(course.ended(run)) == {"bad": 60}
     last = course.get(f"/runs/{run}/games", bad.token)[-1]
     assert course.get(f"/games/{last['id']}", bad.token)["faults"][0]["kind"] == "disconnect"
@@ -144,6 +158,8 @@ def test_an_agent_that_vanishes_is_not_waited_for_at_every_table(course, bad):
 
 def test_the_waiting_limit_forfeits_one_run_only(course, bad):
     run = start(course, turn_seconds=600, waiting_seconds=1.5)
+    bad.turns()
+    bad.clock.shift(2.75)  # the first second is free
     bad.play(GAMES, lambda turn: None)
     assert faults_by_name(course.ended(run)) == {"bad": GAMES}
     assert kinds(bad) == ["forfeit"] * GAMES

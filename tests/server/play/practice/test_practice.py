@@ -13,6 +13,7 @@ from server.sandbox.worker.jobs import Code
 from server.store.models import Archive, Practice, PracticeGame, now
 from tests.server.games.written import POKER_AGENT
 from tests.support.games import KUHN
+from tests.support.gates import PATIENT, Gate
 from tests.support.servers import server_process, server_thread, until
 from tests.support.uploads import create, enter, mark, needs_sandbox, send, source
 
@@ -193,10 +194,11 @@ def test_a_practice_that_is_held_back_is_asked_about_less_often(lite):
 
 
 def test_a_practice_that_a_server_leaves_is_played_by_the_next(tmp_path, database_url):
-    with server_thread(tmp_path / "data", database_url) as course:
-        create(course, limits={"practice_seconds": 600})
+    gate = Gate(tmp_path)
+    with gate.closed(), server_thread(tmp_path / "data", database_url) as course:
+        create(course, limits={"practice_seconds": 600} | PATIENT)
         ann = course.entrant("ann")
-        going = ask(course, ann, source("slow", "time.sleep(0.2)"), games=15).json()["id"]
+        going = ask(course, ann, source("slow", gate.line), games=15).json()["id"]
         until(lambda: course.get(f"/practices/{going}", ann)["status"] == "running")
     with server_thread(tmp_path / "data", database_url) as course:
         practice = ended(course, ann, going)

@@ -1,4 +1,4 @@
-"""Agents that keep their limits, and still weigh on the machine."""
+"""Agents that weigh on the machine."""
 
 from datetime import timedelta
 
@@ -6,6 +6,8 @@ import pytest
 
 from server.schedule.queue import fill_due_slots
 from server.store.models import Competition, Run, now
+from tests.support.clocks import YEARLY
+from tests.support.gates import workers_busy
 from tests.support.servers import ADMIN_TOKEN, arena, server_thread, until
 from tests.support.uploads import create, enter, mark, needs_sandbox, rows
 
@@ -35,19 +37,21 @@ def test_a_crowded_table_plays_alone_and_then_loses_only_its_largest_agent(tmp_p
 
 
 def test_a_run_that_overruns_names_who_held_it_up(course, tmp_path):
-    create(course, games=6, schedule="0 0 1 1 *")
+    create(course, games=3, schedule=YEARLY, extra_minutes=0)
     enter(course, "ann")
     enter(course, "bob")
-    slow = enter(course, "cy", "time.sleep(0.5 * marked)")
-    mark(course)
+    # A busy machine's share of a sleep isn't charged, so cy waits until the server has counted a second a game.
+    slow = enter(course, "cy", "time.sleep(600 * marked)")
+    mark(course, limits={"wall_seconds": 1})
 
     def call_for_a_slot(ago):
         with course.arena.database.write() as session:
             session.query(Competition).one().next_slot = now() - timedelta(seconds=ago)
         fill_due_slots(course.arena.database)
 
-    call_for_a_slot(2)
-    call_for_a_slot(1)
+    with workers_busy(course):
+        call_for_a_slot(2)
+        call_for_a_slot(1)
     with course.arena.database.read() as session:
         first = session.query(Run).order_by(Run.id).first().id
     course.ended(first)
@@ -59,9 +63,9 @@ def test_a_run_that_overruns_names_who_held_it_up(course, tmp_path):
         arena("admin", "failing", "c", cwd=tmp_path, **staff).stdout.split()
     )
     usage = course.get("/competitions/c/status", slow)["usage"]
-    assert usage["games"] == 6
+    assert usage["games"] == 3
     assert usage["seconds"] > 5 * 0.5 > usage["most_cpu_seconds"]
 
-    course.call("PATCH", "/competitions/c", json={"games": 1})
+    course.call("PATCH", "/people/cy", json={"withdrawn": True})
     call_for_a_slot(0)
     until(lambda: course.http.get(f"{course.url}/health").is_success)
