@@ -1,9 +1,13 @@
 import inspect
 import signal
+import sys
+import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
+from agent_sdk.agents import watchdog
 from agent_sdk.games.registry import open_game
 from agent_sdk.tournament.dealing import Plan
 from agent_sdk.tournament.field import as_contenders
@@ -24,6 +28,21 @@ class Sleeper(Truthful):
 class Interrupted(Truthful):
     def get_bid_bundle(self, day):
         signal.raise_signal(signal.SIGINT)
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """It moves only while an agent is stuck, so a busy machine can't time out the others."""
+    stuck = [inspect.unwrap(agent.get_bid_bundle).__code__ for agent in (Spinner, Sleeper)]
+    seconds = 0
+
+    def monotonic():
+        nonlocal seconds
+        if sys._current_frames()[threading.main_thread().ident].f_code in stuck:
+            seconds += 0.05
+        return seconds
+
+    monkeypatch.setattr(watchdog, "time", SimpleNamespace(monotonic=monotonic))
 
 
 def play(agent):

@@ -6,13 +6,14 @@ import pytest
 from agent_sdk.client.http import Client, competition_path
 from agent_sdk.core.errors import ServerError, UsageError
 from sample_agents import Truthful
+from tests.support.clocks import time_agents_by_hand
 from tests.support.live_agents import Steered, answer, faults_by_name, playing
 from tests.support.servers import server_process, until
 
 
 def test_after_a_kill_the_run_is_abandoned_the_leaderboard_stays_and_the_agent_returns(tmp_path):
     with server_process(tmp_path / "data") as old:
-        old.create(games=2, settings={"players": 3})
+        old.create(games=2, settings={"players": 3}, limits={"turn_seconds": 600})
         with playing(old.url, old.entrant("good"), Truthful) as agent:
             old.run()
             before = old.get("/competitions/c/leaderboard")
@@ -36,6 +37,7 @@ def test_an_exception_reaches_its_owner_with_the_line(course):
         def get_bid_bundle(self, day):
             raise KeyError("oops")
 
+    time_agents_by_hand(course)
     course.create(games=2, settings={"players": 3})
     with playing(course.url, course.entrant("ann"), Raises, "raises") as agent:
         assert faults_by_name(course.run()) == {"raises": 2}
@@ -50,11 +52,12 @@ def test_a_replaced_agent_stops_and_leaves_the_newer_one_connected(course):
     token = course.entrant("ann")
     with playing(course.url, token, Truthful) as older:
         newer = Steered(course, "ann", token=token)
-        assert older.outcome.exception(30).code == "replaced"
+        assert older.outcome.exception().code == "replaced"
     assert newer.send().is_success
 
 
 def test_an_agent_that_starts_in_the_middle_of_a_game_loses_only_that_game(course):
+    time_agents_by_hand(course)
     course.create(games=2, settings={"players": 3})
     first = Steered(course, "ann")
     run = course.start()
@@ -73,17 +76,18 @@ def test_a_slow_turn_does_not_hold_back_finished_answers(course):
         def get_bid_bundle(self, day):
             seen.append(day)
             if len(seen) == 2:
-                release.wait(60)
+                release.wait()
             return super().get_bid_bundle(day)
 
-    course.create(games=2, settings={"players": 3}, limits={"turn_seconds": 600})
+    time_agents_by_hand(course)
+    course.create(games=2, settings={"players": 3})
     other = Steered(course, "other")
     with playing(course.url, course.entrant("ann"), StuckAtItsSecondTable):
         run = course.start()
         try:
             until(lambda: len(other.turns()) == 2)
             other.exchange(map(answer, other.turns()))
-            assert until(lambda: other.exchange(wait=0.1)["turns"], 20)[0]["number"] == 2
+            assert until(lambda: other.exchange(wait=0.1)["turns"])[0]["number"] == 2
         finally:
             release.set()
         other.play(2)

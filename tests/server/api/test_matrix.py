@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.clocks import time_agents_by_hand
 from tests.support.live_agents import Steered
 
 ROUNDS = 4
@@ -14,6 +15,7 @@ def everything_sent(course, information, other_move, unseen):
     name = f"{information}-{other_move}"
     game = f'options = ["x", "y"]\npayoffs = [[[7, 7], [7, {unseen}]], [[{unseen}, 7], [{unseen}, {unseen}]]]'
     settings = {"rounds": ROUNDS, "information": information}
+    time_agents_by_hand(course)
     course.create(name, "g.toml", game_file=game, settings=settings)
     ann, bob = (Steered(course, f"{who}-{name}", who, competition=name) for who in ("ann", "bob"))
     joined = course.post(f"{ann.path}/connections", {"name": "ann"}, ann.token)
@@ -57,6 +59,7 @@ def test_only_actions_information_sends_the_table_or_the_others_moves(course, in
 
 def test_bad_options_over_http_are_faults(course):
     bad = [2, -1, 0.5, True, None, "nap", [0]]
+    time_agents_by_hand(course)
     course.create(game="chicken", settings={"rounds": len(bad)})
     ann = Steered(course, "ann")
     run = course.start()

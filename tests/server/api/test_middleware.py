@@ -1,10 +1,12 @@
 """What is refused before it can cost anything."""
 
+import asyncio
 import json
 import logging
 import resource
 import socket
 import subprocess
+import time
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -55,12 +57,12 @@ def test_a_body_is_not_read_for_the_wrong_person_or_past_its_route_s_limit(tmp_p
     [b"", b"GET /health HTT", b"POST /api/v1/link-requests HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\n{"],
 )
 def test_a_half_sent_request_is_dropped_and_an_idle_connection_is_not(tmp_path, monkeypatch, half):
-    monkeypatch.setattr(connections, "WINDOW_SECONDS", 0.3)
-    with server_thread(tmp_path) as course, connect(course) as idle, connect(course) as stalled:
+    with server_thread(tmp_path) as course, connect(course) as stalled, connect(course) as idle:
         whole = b"HEAD /static/icon.svg HTTP/1.1\r\nHost: x\r\n\r\n"
-        idle.sendall(whole)
-        assert b" 200 " in idle.recv(10_000)
         stalled.sendall(half)
+        idle.sendall(whole)
+        assert b" 200 " in idle.recv(10_000)  # so the server has also taken the earlier connection
+        monkeypatch.setattr(asyncio.BaseEventLoop, "time", lambda _: time.monotonic() + connections.WINDOW_SECONDS)
         assert stalled.recv(100) == b""
         idle.sendall(whole)
         assert b" 200 " in idle.recv(10_000)

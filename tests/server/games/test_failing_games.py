@@ -3,6 +3,7 @@
 import pytest
 
 from tests.server.games.written import KUHN, POKER_AGENT, install_game, line_of, page, pick_game, picker, store, submit
+from tests.support.clocks import YEARLY
 from tests.support.servers import arena, server_process, until
 from tests.support.uploads import send
 
@@ -53,8 +54,8 @@ def test_the_server_names_the_games_line(lab):
 def test_a_competition_outlasts_its_game(tmp_path, sandbox):
     data = tmp_path / "data"
     with server_process(data, "--workers=1", ARENA_GAMES=str(KUHN)) as course:
-        course.create("poker", "kuhn-poker", entry="upload", games=2, schedule="0 0 1 1 *")
-        course.create("other", "rps", entry="upload", settings={"rounds": 3}, schedule="0 0 1 1 *")
+        course.create("poker", "kuhn-poker", entry="upload", games=2, schedule=YEARLY)
+        course.create("other", "rps", entry="upload", settings={"rounds": 3}, schedule=YEARLY)
         token, _ = submit(course, "poker", "ann", POKER_AGENT.format(name="kings", cards="K"))
         code = "from agent_sdk import MatrixAgent\nclass Mine(MatrixAgent):\n    def get_action(self, *_): return 0\n"
         submit(course, "other", "bob", code)

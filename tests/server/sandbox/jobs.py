@@ -16,6 +16,8 @@ class Mine(MatrixAgent):
         {body}
         return 1
 """
+ROOMY = {"cpu_seconds": 30, "wall_seconds": 90}
+"""So that an agent meets only the limit that its test names, however busy the machine is."""
 
 
 def agent(body="pass"):
@@ -29,7 +31,9 @@ def job_for(sources, game=None, files=None, **limits):
     seats = [Code(hashlib.sha256(archive).hexdigest(), "agent.py") for archive in packed]
     archives = {seat.digest: archive for seat, archive in zip(seats, packed, strict=True)}
     fixture = Fixture(0, "deal", tuple(range(game.players)), "run")
-    return GameJob(pack_game(game), fixture, seats, [""] * game.players, SeatLimits(**limits), archives=archives)
+    return GameJob(
+        pack_game(game), fixture, seats, [""] * game.players, SeatLimits(**ROOMY | limits), archives=archives
+    )
 
 
 def play(launcher, body, files=None, rounds=1, **limits):

@@ -20,10 +20,10 @@ LOADED = "print(*(name for name in ('scipy.stats', 'pandas') if name in sys.modu
 
 def test_a_trusted_library_costs_its_agent_nothing_and_is_absent_for_others(launcher):
     body = "import scipy.optimize, scipy.stats\nprint(scipy.stats.norm.cdf(0))"
-    assert play(launcher, f"{LOADED}\n{body}", cpu_seconds=0.1, memory_mb=32) == (None, "scipy.stats\n0.5\n")
+    assert play(launcher, f"{LOADED}\n{body}", cpu_seconds=0.2, memory_mb=32) == (None, "scipy.stats\n0.5\n")
     assert play(launcher, LOADED) == (None, "\n")
     with Launcher(SandboxOptions(libraries=trusted.read_libraries("none"))) as distrustful:
-        assert play(distrustful, body, cpu_seconds=0.1)[0].kind == "timeout"
+        assert play(distrustful, body, cpu_seconds=0.2)[0].kind == "timeout"
 
 
 def test_a_library_s_helper_confines_and_forgets_as_any_other(launcher):

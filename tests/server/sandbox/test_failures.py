@@ -17,7 +17,7 @@ from tests.support.servers import until
 
 
 def answer(line):
-    return f"os.write(4, {line!r} + b'\\n'); time.sleep(5)"
+    return f"os.write(4, {line!r} + b'\\n')"
 
 
 FAILURES = {
@@ -26,9 +26,9 @@ FAILURES = {
     "os._exit": ("os._exit(7)", "exit", "exited with code 7"),
     "segfault": ("ctypes.string_at(0)", "exit", "Segmentation fault"),
     "abort": ("os.abort()", "exit", "called abort()"),
-    "alarm": ("signal.setitimer(signal.ITIMER_REAL, 0.01); time.sleep(5)", "exit", "Alarm"),
+    "alarm": ("signal.setitimer(signal.ITIMER_REAL, 0.01); time.sleep(60)", "exit", "Alarm"),
     "SIGKILL for itself": ("os.kill(os.getpid(), 9)", "exception", "PermissionError"),
-    "closed pipe": ("os.close(4); time.sleep(5)", "exit", "closed the pipe"),
+    "closed pipe": ("os.close(4); time.sleep(60)", "exit", "closed the pipe"),
     "garbage": (answer(b"\xff\x00"), "exception", "wrote to the pipe"),
     "wrong shape": (answer(b"[1]"), "exception", "wrote to the pipe"),
     "deep nesting": (answer(b"[" * 5000), "exception", "wrote to the pipe"),
@@ -52,7 +52,7 @@ def test_a_failure_is_a_fault_of_its_own_seat(launcher, failure):
 def test_a_kill_from_outside_is_not_a_fault(sandbox, victim, number):
     with Launcher(SandboxOptions()) as launcher, ThreadPoolExecutor(1) as thread:
         helper = psutil.Process(launcher.helper(()).process.pid)
-        game = thread.submit(play, launcher, "threading.Timer(9, int).start(); time.sleep(4)")
+        game = thread.submit(play, launcher, "threading.Timer(60, int).start(); time.sleep(60)")
         child = until(lambda: thinking(helper))
         (helper if victim == "helper" else child).send_signal(signal.Signals[number])
         with pytest.raises(PlatformError):

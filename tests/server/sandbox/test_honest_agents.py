@@ -44,9 +44,9 @@ def test_ordinary_work_is_allowed(launcher, work):
 
 
 def test_scipy_works_and_starts_no_thread_for_each_core(launcher, unsafe_launcher):
-    assert play(launcher, SCIPY, cpu_seconds=10, wall_seconds=30) == (None, "42\n")
+    assert play(launcher, SCIPY) == (None, "42\n")
     count = "import scipy.linalg; print(len(os.listdir('/proc/self/task')))"
-    assert play(unsafe_launcher, count, cpu_seconds=10, wall_seconds=30) == (None, "1\n")
+    assert play(unsafe_launcher, count) == (None, "1\n")
 
 
 def test_a_preloaded_module_is_there_before_the_agent(launcher):

@@ -19,7 +19,7 @@ def test_memory_is_capped(launcher):
 
 
 def test_threads_are_capped(launcher):
-    body = "for _ in range({}): threading.Thread(target=time.sleep, args=[5]).start()"
+    body = "for _ in range({}): threading.Thread(target=time.sleep, args=[60]).start()"
     assert play(launcher, body.format(63))[0] is None
     fault, _ = play(launcher, body.format(64))
     assert (fault.kind, fault.message) == ("limit", "the agent passed the limit of 64 threads")
@@ -66,7 +66,7 @@ def test_a_busy_machine_does_not_time_out_an_honest_agent(sandbox, work):
             os.sched_setaffinity(pid, {min(cores)})
         for _ in range(7):
             # A session each, since the scheduler may share a core out by session.
-            command = [sys.executable, "-S", "-c", "sum(range(10**9))"]
+            command = [sys.executable, "-S", "-c", "sum(range(10**10))"]
             hog = stack.enter_context(subprocess.Popen(command, start_new_session=True))
             stack.callback(hog.kill)
         think = "def think():\n    while time.process_time() < end: pass"
@@ -74,8 +74,7 @@ def test_a_busy_machine_does_not_time_out_an_honest_agent(sandbox, work):
         body += "print(time.monotonic() - start)"
         fault, output = play(launcher, body, wall_seconds=0.5)
     assert fault is None
-    if float(output) < 0.5:
-        pytest.skip("this scheduler gave the agent a core in spite of the load")
+    assert float(output) > 0.5  # with an eighth of a core at most, it needs 1.2 s
 
 
 def test_output_is_captured_apart_from_the_protocol(launcher):

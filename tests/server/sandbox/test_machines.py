@@ -46,7 +46,7 @@ def test_the_tightest_limit_counts(tmp_path, own, group, files, expected):
 @needs_sandbox
 def test_a_table_alone_on_a_full_machine_loses_its_largest_agent(launcher, monkeypatch):
     monkeypatch.setattr(memory_budget, "memory", lambda: memory()._replace(available=50 * MB))
-    sources = [agent("self.held = b'x' * 150 * 2**20; time.sleep(0.1)"), agent("self.held = b'x' * 2**20")]
+    sources = [agent("self.held = b'x' * 150 * 2**20; time.sleep(60)"), agent("self.held = b'x' * 2**20")]
     played = play_on(launcher, job_for(sources)).played
     assert [(seat, fault.kind) for seat, (fault, _) in played.feedback.items()] == [(0, "limit")]
 

@@ -17,7 +17,6 @@ from server.sandbox.worker.jobs import play_on
 from server.sandbox.worker.launcher import Launcher
 from tests.server.sandbox.jobs import agent, job_for, play
 
-ROOMY = {"cpu_seconds": 20, "wall_seconds": 60}
 QUERY = ".execute('select n from t').fetchone()[0])"
 
 WORKS = {
@@ -79,13 +78,13 @@ def files(tmp_path_factory):
 
 @pytest.mark.parametrize("work", WORKS)
 def test_it_works_without_a_warning(launcher, files, work):
-    assert play(launcher, WORKS[work], files, **ROOMY) == (None, "42\n")
+    assert play(launcher, WORKS[work], files) == (None, "42\n")
 
 
 @pytest.mark.parametrize("attempt", REFUSED)
 def test_a_refusal_names_its_rule(launcher, files, attempt):
     body, rule = REFUSED[attempt]
-    fault, _ = play(launcher, body, files, **ROOMY)
+    fault, _ = play(launcher, body, files)
     assert fault.where == f"agent.py:{5 + len(body.splitlines()) - 1}"
     assert fault.message.endswith(rule)
 
@@ -116,7 +115,7 @@ def test_an_agent_holds_no_real_lock(launcher, lock):
 @pytest.mark.parametrize("work", SCIKIT_LEARN)
 def test_scikit_learn_fits_and_predicts_without_a_warning(launcher, work):
     body = "from sklearn import cluster, ensemble, neighbors\nX, y = [[0], [40], [44]], [0, 40, 44]\n"
-    assert play(launcher, body + SCIKIT_LEARN[work], **ROOMY) == (None, "42.0\n")
+    assert play(launcher, body + SCIKIT_LEARN[work]) == (None, "42.0\n")
 
 
 def test_torch_loads_and_learns_without_a_warning(launcher):
@@ -126,7 +125,7 @@ def test_torch_loads_and_learns_without_a_warning(launcher):
     body = "import torch; w = torch.load('w.pt').requires_grad_(); ((w - 42) ** 2).backward()\n"
     body += "torch.optim.SGD([w], lr=0.5).step(); print(w.item(), torch.backends.cpu.get_cpu_capability())"
     expected = f"42.0 {torch.backends.cpu.get_cpu_capability()}\n"
-    assert play(launcher, body, {"w.pt": saved.getvalue()}, **ROOMY) == (None, expected)
+    assert play(launcher, body, {"w.pt": saved.getvalue()}) == (None, expected)
 
 
 def test_native_libraries_find_their_variables_and_may_ask_for_cores(launcher):
@@ -146,4 +145,4 @@ def test_the_time_zones_that_python_was_built_with_are_readable(monkeypatch, tmp
 
 def test_a_preloaded_joblib_starts_no_process(sandbox):
     with Launcher(SandboxOptions(preload=("joblib",))) as launcher:
-        assert play(launcher, WORKS["joblib"], **ROOMY) == (None, "42\n")
+        assert play(launcher, WORKS["joblib"]) == (None, "42\n")

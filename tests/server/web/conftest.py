@@ -10,6 +10,13 @@ from tests.server.web.support.visitors import Visitor
 from tests.support.servers import ADMIN_TOKEN
 
 _CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first draws no window, so it is quickest
+_PATIENCE_MS = 120_000  # only keeps a broken test from hanging
+
+
+@pytest.fixture(autouse=True)
+def verdict_with_the_upload(monkeypatch):
+    """Or on a busy machine the page would come before the trial has ended."""
+    monkeypatch.setattr("server.web.student.VERDICT_SECONDS", _PATIENCE_MS / 1000)
 
 
 @pytest.fixture
@@ -38,7 +45,7 @@ def browser():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
             "Chromium isn't installed: apt-get install chromium-headless-shell"
         )
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
         flags = [
             "--disable-gpu",
@@ -65,6 +72,7 @@ def window(browser):
 
         def window(site, **options):
             context = stack.enter_context(browser.new_context(base_url=f"{site}/", **options))
+            context.set_default_timeout(_PATIENCE_MS)
             page = context.new_page()
 
             def on_request(request):

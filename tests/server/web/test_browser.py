@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.web.support.browsing import fill, press, says, sign_in, upload
+from tests.server.web.support.browsing import fill, press, says, sign_in, stop_clock, upload
 from tests.server.web.support.nginx import nginx
 from tests.server.web.support.proxy import PREFIX, proxy
 from tests.support.servers import ADMIN_TOKEN, free_port, server_process, server_thread
@@ -33,7 +33,7 @@ def test_from_a_rejected_upload_to_the_leaderboard(course, window):
     press(staff, "Create")
     press(staff, "Runs", "link")
 
-    projector.clock.install()
+    stop_clock(projector)
     projector.goto("competitions/c")
     expect(projector.locator("main")).to_contain_text("arena submit my_agent.py --competition c")
     projector.evaluate("window.neverReloaded = true")
@@ -49,6 +49,7 @@ def test_from_a_rejected_upload_to_the_leaderboard(course, window):
 
     press(staff, "Run now")
     expect(staff.get_by_role("link", name="Run 1")).to_be_visible()
+    course.ended(1)
     projector.clock.fast_forward(10_000)
     expect(projector.get_by_role("link", name="thrifty")).to_be_visible()
     assert projector.evaluate("window.neverReloaded")

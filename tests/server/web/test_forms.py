@@ -6,6 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.server.web.support.browsing import choose, fill, mistakes, press, press_twice, says, sign_in
+from tests.support.clocks import time_agents_by_hand
 from tests.support.live_agents import Steered
 from tests.support.servers import ADMIN_TOKEN
 from tests.support.uploads import create, enter, needs_sandbox, source
@@ -159,7 +160,8 @@ def test_a_final_is_played_once_and_can_be_frozen_and_exported_again(course, ta,
 
 
 def test_cancelling_names_its_run_and_a_live_final_needs_someone(course, ta):
-    course.create(games=2, limits={"turn_seconds": 600})
+    time_agents_by_hand(course)  # so that ann stays connected between her polls
+    course.create(games=2)
     course.entrant("bo")
     ta.goto("staff/competitions/c")
     says(ta, "no agent is connected")

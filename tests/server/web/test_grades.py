@@ -247,7 +247,7 @@ def test_extensions_for_many_and_which_of_them_a_ta_may_remove(course, staff, vi
     course.post("/roster", {"text": "login,section\nbo,A\ncy,A\ndi,B\n"})
     ann, tia = course.entrant("ann"), visit(course.entrant("tia", staff=True, role="ta"))
     assert "no deadline to extend" in text(tia.get(f"/{HOME}/entrants"))
-    course.call("PATCH", "/competitions/c", json={"deadline": day(-2), "late_until": day(1)})
+    course.call("PATCH", "/competitions/c", json={"deadline": day(-1.5), "late_until": day(1)})
     send(course, ann, source("late"))
     course.run(final=True)
     staff.confirm(staff.send_form(f"/{HOME}/extensions", login="ann, di", section="A", until=day(2)))
@@ -259,7 +259,7 @@ def test_extensions_for_many_and_which_of_them_a_ta_may_remove(course, staff, vi
 
 
 def test_saving_settings_tells_what_it_did_to_the_grades(course, staff):
-    lab(course, deadline=day(-2), late_until=day(1))
+    lab(course, deadline=day(-1.5), late_until=day(1))
     send(course, course.entrant("ann"), source("late"))
     course.run(final=True)
     mark_all(course, "ann")

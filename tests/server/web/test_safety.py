@@ -2,6 +2,7 @@
 
 import re
 
+from server.store.models import now
 from server.web.site import ROUTERS
 from tests.server.web.support.visitors import Visitor, form_key, text
 from tests.support.servers import ADMIN_TOKEN, server_process
@@ -54,7 +55,8 @@ def test_every_page_has_a_strict_policy_and_only_the_bare_one_can_be_framed(cour
         assert ("frame-ancestors 'none'" in policy) != path.endswith("/embed"), path
 
 
-def test_failed_sign_ins_are_held_back_but_a_classmate_gets_in(course, visit):
+def test_failed_sign_ins_are_held_back_but_a_classmate_gets_in(course, visit, time_machine):
+    time_machine.move_to(now(), tick=False)  # all within one of the limit's minutes
     guesser = visit()
     assert [guesser.sign_in(f"guess{number}").status_code for number in range(12)] == [401] * 10 + [429] * 2
     assert guesser.sign_in(ADMIN_TOKEN).status_code == 429  # chosen by hand, so it might be guessed

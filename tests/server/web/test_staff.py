@@ -8,6 +8,7 @@ from agent_sdk.games.registry import catalogue
 from server.schedule.queue import fill_due_slots
 from server.store.models import now
 from tests.server.web.support.visitors import text
+from tests.support.clocks import YEARLY, time_agents_by_hand
 from tests.support.live_agents import Steered
 
 NEW = {"name": "c", "game": "adx-two-day", "entry": "live"}
@@ -82,7 +83,8 @@ def test_staff_who_reset_their_own_token_stay_signed_in(course, visit):
 
 
 def test_the_running_run_stays_in_sight_after_many_skipped_slots(course, staff):
-    course.create(schedule="0 0 1 1 *", limits={"turn_seconds": 600})
+    time_agents_by_hand(course)
+    course.create(schedule=YEARLY)
     ann = Steered(course, "ann")
     run = course.start()
     ann.turns()

@@ -7,7 +7,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from server.sandbox.archive import pack
-from tests.server.web.support.browsing import choose, press, says, sign_in, upload
+from tests.server.web.support.browsing import choose, press, says, sign_in, stop_clock, upload
+from tests.support.gates import workers_busy
 from tests.support.servers import arena
 from tests.support.uploads import create, enter, needs_sandbox, send, source
 
@@ -70,8 +71,9 @@ def test_the_entry_page_follows_a_slow_trial_a_revert_and_a_refusal(course, wind
     sign_in(page, token)
     page.goto("me/c")
     monkeypatch.setattr("server.web.student.VERDICT_SECONDS", 0)
-    upload(page, source("second", "time.sleep(0.3)"))
-    says(page, "Version 2 waits for its trial")
+    with workers_busy(course):
+        upload(page, source("second"))
+        says(page, "Version 2 waits for its trial")
     says(page, "Version 2 plays: second")
     press(page, "Play this")
     says(page, "Version 1 plays: first")
@@ -95,7 +97,7 @@ def test_the_entry_page_follows_a_slow_trial_a_revert_and_a_refusal(course, wind
 
 def test_live_pages_notice_news_and_a_lost_server_and_keep_the_focus(course, window):
     page = window(course.url)
-    page.clock.install()
+    stop_clock(page)
     page.goto("./")
     says(page, "no competition yet")
     course.create("b")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.web.support.browsing import choose, says, sign_in
+from tests.server.web.support.browsing import choose, says, sign_in, stop_clock
 from tests.server.web.test_standings import AGENT, GAME
 from tests.support.uploads import needs_sandbox, rows, send
 
@@ -24,7 +24,7 @@ def enter(course):
 
 
 def opened(page, path):
-    page.clock.install()
+    stop_clock(page)
     page.goto(path)
     return page
 

@@ -8,7 +8,7 @@ from tests.support.uploads import needs_sandbox, source
 def test_a_draft_is_rehearsed_copied_and_entered_late(course, terminal):
     staff, ann = {"ARENA_TOKEN": ADMIN_TOKEN}, {"ARENA_TOKEN": course.entrant("ann")}
     (terminal.folder / "mine.py").write_text(source("mine"))
-    create = "admin competition create"
+    create = "admin competition create --schedule none"
     told = terminal.run(
         f"{create} c --game adx-one-day --entry upload --games 3 --set players=3 --opens never", **staff
     )

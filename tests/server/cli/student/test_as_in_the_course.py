@@ -12,23 +12,25 @@ SECRET = 'options = ["a", "b"]\npayoffs = [[[1, 1], [0, 0]], [[0, 0], [2, 2]]]'
 
 @needs_sandbox
 def test_from_the_competition_s_name_to_the_worst_game(terminal, course):
-    course.create(entry="upload", games=6, settings=SETTINGS, limits={"wall_seconds": 0.5})
+    course.create(entry="upload", games=6, settings=SETTINGS, limits={"cpu_seconds": 30, "wall_seconds": 90})
     me = {"ARENA_TOKEN": course.entrant("ann")}
     assert "arena test mine.py --competition c" in terminal.run("new --competition c mine.py").out
     assert "TwoDaysTwoCampaignsAgent" in (terminal.folder / "mine.py").read_text()
     terminal.write("knows", KNOWS)
-    terminal.write("slow", "time.sleep(0.3)")
+    terminal.write("slow", "time.sleep(1.05)")  # too long only for both days together
     tested = terminal.run("test knows.py --competition c --games 1")
     assert "at the limits of c" in tested.out
     assert "your worst. Day 2, campaign" in tested.out and "How it went" in tested.out
     assert "reserve=0.25" in terminal.run("compare knows.py knows.py --competition c --games 3").err
-    assert "limit of 0.5 s of waiting" in terminal.run("simulate slow.py --competition c --games 1", code=1).err
     assert "plays adx-two-day, not rps" in terminal.run("simulate knows.py --competition c --game rps", code=2).err
 
     terminal.run("submit knows.py", **me)
     course.run()
+    course.call("PATCH", "/competitions/c", json={"limits": {"wall_seconds": 2}})
+    slow = terminal.run("simulate slow.py --competition c --games 1 --dealing independent", code=1)
+    assert "limit of 2 s of waiting" in slow.err
     status = terminal.run("status", **me).out
-    assert "reserve=0.25" in status and "wall_seconds=0.5" in status
+    assert "reserve=0.25" in status and "wall_seconds=2" in status
     listed = terminal.run("games --save mine --json", **me).json["games"]
     scores = [each["score"] for each in listed]
     assert len(scores) == 6 and scores == sorted(scores)

@@ -1,23 +1,25 @@
 """`arena practice`."""
 
+from tests.support.gates import workers_busy
 from tests.support.uploads import create, enter, needs_sandbox, source
 
 pytestmark = needs_sandbox
 
 
 def test_ctrl_c_loses_nothing_and_the_worst_game_replays_before_the_files_are_submitted(course, terminal):
-    create(course)
+    create(course, limits={"practice_seconds": 3600})
     ann = {"ARENA_TOKEN": enter(course, "ann")}
-    (terminal.folder / "bold.py").write_text(source("bold", "time.sleep(0.05)"))
-    command = terminal.start("practice bold.py --games 30", **ann)
-    command.says("arena practice --show 1")
-    command.ctrl_c()
-    command.ends(130)
+    (terminal.folder / "bold.py").write_text(source("bold"))
+    with workers_busy(course):
+        command = terminal.start("practice bold.py --games 30", **ann)
+        command.says("arena practice --show 1")
+        command.ctrl_c()
+        command.ends(130)
 
     told = terminal.run("practice --show 1", **ann).out
     assert "It played 30 games against today's class, and version 1 played the same hands." in told
     answer = terminal.run("practice --show 1 --json", **ann).json
-    assert (answer["games"], answer["difference"]) == (30, 0)  # it only thinks for longer
+    assert (answer["games"], answer["difference"]) == (30, 0)  # only its name differs
     assert "bold" in terminal.run("practice --list", **ann).out
     worst = answer["kept"][0]
     assert f"{worst['score']:z,.2f}" in terminal.run("replay", worst["id"], **ann).out

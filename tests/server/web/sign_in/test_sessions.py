@@ -59,7 +59,8 @@ def test_sessions_and_computers_end_one_by_one_or_all_with_the_token(course, vis
     assert (signed_in(elsewhere), works(course, second)) == (False, False)
 
 
-def test_a_code_works_once_expires_and_cant_be_guessed_at(course, visit):
+def test_a_code_works_once_expires_and_cant_be_guessed_at(course, visit, time_machine):
+    time_machine.move_to(now(), tick=False)  # all within one of the limit's minutes
     ann, bob = visit(course.entrant("ann")), visit(course.entrant("bob"))
     used, old = ask(course), ask(course)
     ann.confirm(ann.send_form("/computers", code=used["code"]))

@@ -19,6 +19,12 @@ def press_twice(page, name):
         }""")
 
 
+def stop_clock(page):
+    """The pages that it opens from now on update only when the test calls `page.clock.fast_forward`."""
+    page.clock.install(time="2030-01-01")
+    page.clock.pause_at("2030-01-02")
+
+
 def sign_in(page, token):
     page.goto("sign-in")
     page.get_by_label("Token").first.fill(token)

@@ -92,7 +92,7 @@ class _Answers(BaseHTTPRequestHandler):
         it, form = self.server, dict(parse_qsl(self.rfile.read(int(self.headers["content-length"])).decode()))
         if (nonce := it.nonces.pop(form["code"], None)) is None:
             return self._send({"error": "invalid_grant"}, 400)
-        claims = {"iss": it.url, "aud": "arena", "exp": int(time.time()) + 60, "nonce": nonce} | it.claims
+        claims = {"iss": it.url, "aud": "arena", "exp": int(time.time()) + 3600, "nonce": nonce} | it.claims
         return self._send({"id_token": it.sign(claims), "access_token": "a"})
 
 
