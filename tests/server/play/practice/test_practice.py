@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from server.sandbox.archive import pack, unpack
-from server.sandbox.worker.jobs import Code
+from server.sandbox.worker.jobs import Code, Outcome
 from server.store.models import Archive, Practice, PracticeGame, now
 from tests.server.games.written import POKER_AGENT
 from tests.support.games import KUHN
@@ -193,12 +193,22 @@ def test_a_practice_that_is_held_back_is_asked_about_less_often(lite):
     assert ended(lite, ann, asked["id"])["ask_again_in"] == 1
 
 
-def test_a_practice_that_a_server_leaves_is_played_by_the_next(tmp_path, database_url):
+def test_a_practice_that_a_server_leaves_is_played_by_the_next(tmp_path, database_url, monkeypatch):
     gate = Gate(tmp_path)
     with gate.closed(), server_thread(tmp_path / "data", database_url) as course:
         create(course, limits={"practice_seconds": 600} | PATIENT)
         ann = course.entrant("ann")
+        pool = course.arena.dispatcher.pool
+        outcomes, play = [], pool.play
+
+        def counted(job, stop):
+            outcome = play(job, stop)
+            outcomes.extend([outcome] * isinstance(outcome, Outcome))
+            return outcome
+
+        monkeypatch.setattr(pool, "play", counted)
         going = ask(course, ann, source("slow", gate.line), games=15).json()["id"]
+        gate.let_pass_until(lambda: len(outcomes) >= 3)
         until(lambda: course.get(f"/practices/{going}", ann)["status"] == "running")
     with server_thread(tmp_path / "data", database_url) as course:
         practice = ended(course, ann, going)
