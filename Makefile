@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-quick lint
 
 install: .venv/.synced
 
@@ -13,6 +13,9 @@ demo: install
 test: install
 	$(BIN)/python -m compileall -q agent_sdk sample_agents server  # the tests start hundreds of commands
 	$(BIN)/pytest -n 4 --dist worksteal  # more than the cores, since many tests wait for a clock
+
+test-quick: install
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
 
 lint: install
 	$(BIN)/ruff check .

@@ -12,6 +12,27 @@ from tests.support.commands import forking
 from tests.support.postgres import postgres_server
 from tests.support.servers import server_thread
 
+# A test is slow if it starts a server, a browser, the sandbox or a command. These imply the mark.
+_SLOW_FIXTURES = {"course", "shared", "postgres", "browser", "sandbox"}
+_SLOW_IMPORTS = {"server_thread", "server_process", "postgres_server", "arena", "Terminal", "subprocess"}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of `make test-quick`")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _SLOW_FIXTURES.intersection(item.fixturenames) or _SLOW_IMPORTS.intersection(vars(item.module)):
+            item.add_marker("slow")
+
+
+def _refuse_slow_work(event, arguments):
+    """Every server binds a socket, and the sandbox and the commands are Pythons of their own."""
+    if event == "socket.bind" or (event == "subprocess.Popen" and arguments[0] == sys.executable):
+        pytest.fail("a quick test may not start a server or a command; give it @pytest.mark.slow")
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
@@ -30,8 +51,16 @@ def frozen_heap():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def forked_commands():
-    with forking() if sys.platform == "linux" else nullcontext():
+def quick_run(pytestconfig):
+    """Whether this is `make test-quick`, in which a test that lacks its mark fails."""
+    if quick := pytestconfig.getoption("markexpr") == "not slow":
+        sys.addaudithook(_refuse_slow_work)
+    return quick
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_commands(quick_run):
+    with forking() if sys.platform == "linux" and not quick_run else nullcontext():
         yield
 
 
@@ -42,7 +71,7 @@ def postgres():
         yield server
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def database_url(request, tmp_path):
     """The address of an empty database, of each kind in turn."""
     if request.param == "postgres":

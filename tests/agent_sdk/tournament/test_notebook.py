@@ -1,5 +1,6 @@
 """In a real Jupyter kernel, whose classes have no file."""
 
+import pytest
 from jupyter_client.manager import run_kernel
 
 CELL = """
@@ -17,6 +18,7 @@ SHOWN = {
 }
 
 
+@pytest.mark.slow
 def test_results_show_as_tables(tmp_path, monkeypatch):
     for name in ("IPYTHONDIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_DATA_DIR"):
         monkeypatch.setenv(name, str(tmp_path))

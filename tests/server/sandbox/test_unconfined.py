@@ -11,6 +11,8 @@ from server.sandbox.worker.spawned import UnconfinedLauncher
 from tests.server.sandbox.jobs import agent, job_for
 from tests.support.without_unix import WITHOUT_UNIX
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def play(tmp_path, monkeypatch):
@@ -46,7 +48,7 @@ def test_what_the_sandbox_forbids_fails_and_the_rest_works(play, tmp_path):
     body = "import multiprocessing, socket, tempfile\n"
     for attempt in attempts:
         body += f"try: {attempt}; print('allowed')\nexcept Exception as error: print(error)\n"
-    fault, output = play(body, cpu_seconds=10, wall_seconds=30)
+    fault, output = play(body)
     assert fault is None
     for expected, line in zip(attempts.values(), output.splitlines(), strict=True):
         assert expected in line
