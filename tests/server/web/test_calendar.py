@@ -34,7 +34,7 @@ def test_staff_copy_rehearse_and_open_a_lab_and_a_student_is_warned_of_lateness(
     expect(student.locator("#in-c")).to_have_count(0)
 
     ta.goto("staff/competitions/c/settings")
-    fill(ta, {"deadline": day(-0.5), "late_until": day(-2)})
+    fill(ta, {"deadline": day(-1.5), "late_until": day(-2)})
     ta.get_by_label("Keep it a draft").uncheck()
     ta.get_by_label("Play the final after the deadline").check()
     press(ta, "Save")
