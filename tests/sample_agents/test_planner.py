@@ -18,6 +18,7 @@ def test_it_plays_without_faults(settings):
     assert [fault for record in results.records for fault in record.faults] == []
 
 
+@pytest.mark.slow
 def test_it_beats_random_bidders():
     """The close rivals take hundreds of games to tell apart, which benchmarks/laptop/ladder.py plays."""
     field = {"planner": partial(Planner, tables=5)} | {f"random {number}": RandomBidder for number in range(9)}

@@ -33,6 +33,7 @@ def play(game):
     return among_bots(game, SEED)
 
 
+@pytest.mark.slow
 def test_it_passes_the_conformance_suite(game):
     check_game(game.id, settings=small(game.id))
 

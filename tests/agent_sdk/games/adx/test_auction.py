@@ -31,6 +31,7 @@ def one_day(play, *orders, **options):
 
 @pytest.mark.parametrize(("play", "days"), [(FAST, 300), (PLAIN, 20)], ids=["fast", "plain"])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.slow
 def test_means_match_the_java_engine(case, play, days):
     means = sample(play, orders_of(case), days, limit_scope="user-type", targeting="any").mean(axis=0)
     for agent, found in zip(case["agents"], means, strict=True):
@@ -70,6 +71,7 @@ MARKETS = {
 
 @pytest.mark.parametrize("options", [ANY, ANY | {"reserve": 0.35}, ANY | {"limit_scope": "user-type"}, {}], ids=str)
 @pytest.mark.parametrize("market", MARKETS)
+@pytest.mark.slow
 def test_both_auctions_agree_in_distribution(market, options):
     days = 600
     samples = [sample(play, MARKETS[market], days, users=100, **options).round(6) for play in (FAST, PLAIN)]

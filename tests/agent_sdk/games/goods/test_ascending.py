@@ -114,6 +114,7 @@ def test_prices_never_fall_and_nobody_pays_above_their_bid(table):
         before = seen.prices
 
 
+@pytest.mark.slow
 def test_minding_the_risk_wins_by_more_than_the_margin():
     result = compare(
         "lsvm", Straightforward, Cautious, [Straightforward] * 5, games=180, seed=1, settings={"increment": 1}

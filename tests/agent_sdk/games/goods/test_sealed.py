@@ -159,6 +159,7 @@ def test_the_marginal_value_of_an_additive_good_is_its_value():
 
 
 @pytest.mark.parametrize("game", ["sealed-bid", "gsvm"])
+@pytest.mark.slow
 def test_the_check_finds_another_bidder_s_values(game, monkeypatch):
     honest = SealedState.observe
 
