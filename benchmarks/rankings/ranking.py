@@ -1,7 +1,7 @@
 """Checks rank ranges and the overall table: `python -m benchmarks.rankings.ranking`. Exits 1 on a missed target.
 
 Games are played in process, and pooled by the server's own code. One long run of a class's last field is cut into
-shares. Each share in turn stands for the games that the server would play, and all the others give the truth.
+parts. Each part is ranked as if the server had played only that, and is checked against the ranking of all the rest.
 """
 
 import argparse

@@ -43,7 +43,6 @@ def test_random_players_in_kota():
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(900)  # it plays 1.4 million rounds
 def test_proportional_learners_mostly_end_at_coaching():
     coached = Counter()
     for seed in range(14):  # of 1,400 matches, 3 points are three standard errors
