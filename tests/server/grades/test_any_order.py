@@ -181,6 +181,7 @@ def play_sequences(new_term, openings, endings):
     return reached
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [0, 10])
 def test_grades_change_only_as_the_rules_say(new_term, first):
     reached = play_sequences(new_term, range(first, first + 10), endings=10)
