@@ -33,9 +33,8 @@ def get_run(session: Session, run_id: int) -> Run:
 def standings_of(session: Session, run: Run | None) -> list[Standing]:
     if run is None or run.status != "finished":
         return []
-    too_close = Participant.too_close | Participant.margin.is_(
-        None
-    )  # up to 1.2.0, a row with no margin was stored as apart
+    # Up to 1.2.0, a row with no margin was stored as apart.
+    too_close = Participant.too_close | Participant.margin.is_(None)
     columns = (
         Participant.rank,
         Participant.mean,

@@ -34,7 +34,8 @@ def decode(data: bytes, filename: str, tell: Callable[[str], object]) -> str:
         raise not_text from None
     if "\0" in text:  # which PostgreSQL can't store
         raise not_text
-    if not codecs.lookup(encoding).name.startswith(_UNICODE):
+    # ASCII with a form feed in it is called Windows-1252, though it reads the same as UTF-8.
+    if not codecs.lookup(encoding).name.startswith(_UNICODE) and text.encode() != data:
         tell(
             f"{printable(filename)} is not Unicode, so it was read as {encoding}; "
             "if any letters look wrong, save it as UTF-8 and give it again"

@@ -18,7 +18,7 @@ def roster(encoding):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
-    "text", ["", "Zoë", "login,email\r\nann,ann+cs1440@uni.edu\r\n", "2;2\r\n\u20133;;\r\n", "1 -1\n+2 0\n"]
+    "text", ["", "Zoë", "a\fb", "login,email\r\nann,ann+cs1440@uni.edu\r\n", "2;2\r\n\u20133;;\r\n", "1 -1\n+2 0\n"]
 )
 def test_unicode_is_read_with_no_note(text, encoding):
     notes = []
