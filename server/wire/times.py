@@ -56,10 +56,10 @@ def read_time(given: Any, edge: Edge) -> datetime:
         raise ValueError(f"{show(str(given))} is not a time; {_ADVICE}")
     text = " ".join(str(given).split())
     moment, late = _parse(text, _EARLY), _parse(text, _LATE)
-    if not _YEAR_FIRST.search(text) and _parse(text, _EARLY, dayfirst=True) != moment and moment.date() == late.date():
-        raise ValueError(f"in {show(text)}, the day and the month could be either way round; {_ADVICE}")
     if moment.date() != late.date() or f"{moment.year:04}" not in re.findall(r"\d+", text):
         raise ValueError(f"{show(text)} is not a time with a day, a month and a year of four digits; {_ADVICE}")
+    if not _YEAR_FIRST.search(text) and _parse(text, _EARLY, dayfirst=True) != moment:
+        raise ValueError(f"in {show(text)}, the day and the month could be either way round; {_ADVICE}")
     if (weekday := _WEEKDAY.search(text)) and _WEEKDAYS.index(weekday[0].lower()) != moment.weekday():
         raise ValueError(f"in {show(text)}, the day of the week doesn't fit the date, which is a {moment:%A}")
     if edge == "start" or moment.second == late.second:

@@ -10,7 +10,7 @@ from agent_sdk.core.protocol.transcript import Transcript
 from agent_sdk.games.adx import explain_prices, leaders, prices
 from agent_sdk.games.adx.engine.segments import USER_TYPES, USERS_A_DAY
 from agent_sdk.games.adx.outbid import Outbid, find_outbid
-from agent_sdk.games.adx.standing import Orders
+from agent_sdk.games.adx.standing_bids import Orders
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from agent_sdk.core.documents.story import Account, Cell, Section
 from agent_sdk.core.text import one_line
 from agent_sdk.games.adx.engine.segments import USER_TYPES
-from agent_sdk.games.adx.standing import Orders, SeatBids, bids_by_user_type, spells
+from agent_sdk.games.adx.standing_bids import Orders, SeatBids, bids_by_user_type, spells
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypedDict
 
-from agent_sdk.games.adx.standing import Orders, bids_by_user_type, spells, stood_until
+from agent_sdk.games.adx.standing_bids import Orders, bids_by_user_type, spells, stood_until
 
 
 class Outbid(TypedDict):

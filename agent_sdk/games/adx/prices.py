@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from agent_sdk.core.documents.story import Cell, MarketRows
 from agent_sdk.games.adx.engine.segments import USER_TYPES
 from agent_sdk.games.adx.settings import AdxSettings
-from agent_sdk.games.adx.standing import Orders, Spell, bids_by_user_type, spells
+from agent_sdk.games.adx.standing_bids import Orders, Spell, bids_by_user_type, spells
 
 QUANTILES = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
 BIDS = (*(cents / 100 for cents in range(0, 155, 5)), 2.0, 3.0, 5.0, 10.0)

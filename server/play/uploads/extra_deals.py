@@ -131,13 +131,13 @@ class ExtraDeals:
     def __init__(self, database: Database, dispatcher: Dispatcher) -> None:
         self._database, self._dispatcher = database, dispatcher
         self._dealers: dict[int, _Dealer] = {}
-        self._task = PeriodicTask("extra deals", _CHECK_SECONDS, self._start_and_stop_dealers)
+        self.checks = PeriodicTask("extra deals", _CHECK_SECONDS, self._start_and_stop_dealers)
 
     def start(self) -> None:
-        self._task.start()
+        self.checks.start()
 
     def stop(self) -> None:
-        self._task.stop()
+        self.checks.stop()
         for dealer in self._dealers.values():
             dealer.stop.set()
 

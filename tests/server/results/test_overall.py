@@ -1,7 +1,5 @@
 """The overall table and its extra deals, on a prisoner's dilemma in which every score can be worked by hand."""
 
-import time
-
 import pytest
 from sqlalchemy import func, select
 
@@ -139,5 +137,6 @@ def test_extra_deals_go_on_after_a_restart_until_there_are_enough_or_time_is_up(
         course.call("PATCH", "/competitions/c", json={"extra_minutes": 0.02})
         course.run()
         games = extra_deals_end(course)["overall_extra_games"]
-        time.sleep(1.2)  # after which the server has looked again
+        course.arena.extra_deals.checks.once()
+        course.arena.extra_deals.join()  # any dealer that this look began
         assert board(course)["overall_extra_games"] == games

@@ -15,7 +15,7 @@ from agent_sdk.games.adx.n_day.outcomes import Day, Outcomes, View, seat_day
 from agent_sdk.games.adx.n_day.state import NDayState, day_reports, observe
 from agent_sdk.games.adx.outbid import beaten_in
 from agent_sdk.games.adx.settings import NDaySettings
-from agent_sdk.games.adx.standing import Orders
+from agent_sdk.games.adx.standing_bids import Orders
 
 
 class NDayGame(AdxGame):

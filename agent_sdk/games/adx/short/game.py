@@ -18,7 +18,7 @@ from agent_sdk.games.adx.short import explain
 from agent_sdk.games.adx.short.agents import AdxObservation, OneDayAgent, TwoDaysTwoCampaignsAgent
 from agent_sdk.games.adx.short.encoding import ShortEncoding
 from agent_sdk.games.adx.short.outcomes import Day, Outcomes, Result, SeatDay, View, day_report, seat_days
-from agent_sdk.games.adx.standing import Orders
+from agent_sdk.games.adx.standing_bids import Orders
 
 
 def _observation(past: Sequence[SeatDay], today: PlainCampaign | None) -> AdxObservation:
