@@ -17,9 +17,10 @@ from server.web.visitor import SESSION
 USUAL_BYTES = 200_000
 LIST_BYTES = 2_000_000
 FILE_BYTES = 40_000_000
-_LARGER = dict.fromkeys(
-    ("exchange_turns", "import_people", "fill_column", "invite", "attach_materials"), LIST_BYTES
-) | dict.fromkeys(("submit", "upload", "practise", "add_baseline", "create_competition", "enter_marks"), FILE_BYTES)
+_LARGER = dict.fromkeys(("exchange_turns", "import_people", "fill_column", "invite"), LIST_BYTES) | dict.fromkeys(
+    ("submit", "upload", "practise", "add_baseline", "create_competition", "enter_marks", "attach_materials"),
+    FILE_BYTES,
+)
 """By the name of the route or form."""
 
 

@@ -11,13 +11,13 @@ from sqlalchemy.exc import SQLAlchemyError
 from agent_sdk.core.errors import UsageError
 from server.store.counters import count_on_from, last_ids
 from server.store.database import Database, cause_of
-from server.store.models import ACTIVE, Archive, Base, Competition, Job, Person
+from server.store.models import ACTIVE, Archive, Attachment, Base, Competition, Job, Person
 from server.upkeep.scratch import scratch_folder
 
 
 def _copy(source: Connection, target: Connection, check: Callable[[], None] = lambda: None) -> None:
     for table in Base.metadata.sorted_tables:
-        batch = 4 if table is Archive.__table__ else 500  # an archive may have 20 MB
+        batch = 4 if table in (Archive.__table__, Attachment.__table__) else 500  # an archive may have 20 MB
         for rows in source.execute(select(table).execution_options(yield_per=batch)).mappings().partitions():
             check()
             target.execute(table.insert(), [dict(row) for row in rows])

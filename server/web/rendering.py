@@ -19,9 +19,9 @@ from agent_sdk.core.text import count
 from server.course.auth.tokens import Caller
 from server.course.competitions import kind_or_default
 from server.course.materials.installing import install_command
+from server.markup.markdown import markdown
 from server.web.forms.bound import BoundForm
 from server.web.how_to_enter import HowToEnter
-from server.web.markdown import markdown
 from server.web.visitor import RECEIPT, Visitor, local_path, site_url
 from server.wire.grading import points_text
 from server.wire.people import ROLE_NAMES

@@ -52,6 +52,11 @@ def note_fetched(content: bytes, kind: str = "") -> None:
         print(kind, file=lines)
 
 
+def is_new(content: bytes) -> bool:
+    """Whether `arena get` has never fetched it."""
+    return not _note(digest(content)).exists()
+
+
 def was_fetched(file: Path) -> bool:
     """Whether `arena get` wrote it, and nobody has edited it."""
     found = fingerprint_of(file)

@@ -1,14 +1,34 @@
 """Reading a competition's materials. A game's definition is never among them."""
 
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.agents.samples import starter_of
+from agent_sdk.core.text import show
 from agent_sdk.games.origins import source_of
 from server.course.competitions import get_competition, kind_or_default, require_game
 from server.course.errors import NotFound
 from server.course.materials.game_source import game_source
 from server.course.materials.installing import install_command
-from server.wire.materials import Materials
+from server.markup.handouts import for_students
+from server.store.models import Attachment
+from server.wire.materials import AttachedFile, Materials, file_name_problem
+
+
+def attached_files(session: Session, competition_id: int) -> list[AttachedFile]:
+    size = func.length(Attachment.content).label("size")
+    files = select(Attachment.path, size, Attachment.digest, Attachment.linked).filter_by(competition_id=competition_id)
+    return [
+        AttachedFile(**row) for row in session.execute(files.order_by(Attachment.path, Attachment.linked)).mappings()
+    ]
+
+
+def attached_file(session: Session, name: str, path: str) -> bytes:
+    stored = select(Attachment.content).filter_by(competition_id=get_competition(session, name).id)
+    content = None if file_name_problem(path) else session.scalar(stored.filter_by(path=path).limit(1))
+    if content is None:
+        raise NotFound(f"{name} has no file {show(path)}")
+    return content
 
 
 def materials_of(session: Session, name: str, install: str | None) -> Materials:
@@ -21,7 +41,8 @@ def materials_of(session: Session, name: str, install: str | None) -> Materials:
         game_source=game_source(kind),
         starter=competition.starter or starter_of(kind) or None,
         own_starter=competition.starter is not None,
-        handout=competition.handout,
+        handout=competition.handout and for_students(competition.handout),
+        files=attached_files(session, competition.id),
         rubric=competition.rubric,
     )
 

@@ -3,6 +3,7 @@
 from server.store.models.base import Base, SignInKind, now
 from server.store.models.competitions import (
     Archive,
+    Attachment,
     Choice,
     Competition,
     Entrant,
@@ -20,6 +21,7 @@ __all__ = [
     "ACTIVE",
     "WHOLE_GRADE",
     "Archive",
+    "Attachment",
     "Base",
     "Choice",
     "Competition",

@@ -90,6 +90,19 @@ class Competition(Base):
         return EXTRA_MINUTES if self.schedule and self.entry == "upload" else 0
 
 
+class Attachment(Base):
+    """A file that a competition's students get."""
+
+    __tablename__ = "attachments"
+
+    competition_id: Mapped[int] = mapped_column(ForeignKey("competitions.id"), primary_key=True)
+    linked: Mapped[bool] = mapped_column(primary_key=True)
+    """Whether the handout links to it, and so replaces it along with itself."""
+    path: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str]
+    content: Mapped[bytes] = mapped_column(deferred=True)
+
+
 class Entrant(Base):
     """One student, a team or a baseline, in one competition."""
 

@@ -84,8 +84,11 @@ class Form:
         """The name and the text of a chosen file. The preview and the result name a guessed encoding."""
         for filename, data in self.files(name).items():
             with about(name):
-                return filename, decode(data, filename, self._encoding_notes.append)
+                return filename, decode(data, filename, self.note_encoding)
         return None
+
+    def note_encoding(self, note: str) -> None:
+        self._encoding_notes.append(note)
 
     @staticmethod
     def read(model: type[M], values: Mapping[str, Any], prefix: str = "") -> M:

@@ -17,7 +17,7 @@ ROUTES = {
     "public": """ask_for_link ask_for_login_code
         health metrics get_leaderboard list_competitions get_competition list_runs get_run get_agent""",
     "any token": """get_me list_libraries list_games get_market get_game get_practice get_practice_game
-        get_pooled_market get_materials get_game_file list_computers remove_computer""",
+        get_pooled_market get_materials get_game_file get_attached_file list_computers remove_computer""",
     "student or instructor": """stop_practice submit_practice download_practice""",
     "owner or staff": """get_submission get_status list_practices""",
     "owner or instructor": """download_submission submit revert_to_submission practise""",
@@ -42,7 +42,7 @@ PAGES = {
         sign_in.oidc.come_back sign_in.invitation.invitation_page sign_in.invitation.accept_invitation
         sign_in.invitation.ask_for_new_link forms.pages.result forms.pages.question forms.pages.own_token""",
     "any token": """student.own_page student.entry_page results.games.game_page results.games.game_chart
-        materials.materials_page materials.download_material
+        materials.materials_page materials.download_material materials.download_attached_file
         sign_in.device_tokens.computers_page sign_in.device_tokens.confirm_code sign_in.device_tokens.remove_computer
         results.market.pooled_page results.market.pooled_file results.market.pooled_chart
         results.market.market_page results.market.market_file results.market.market_chart forms.pages.attachment

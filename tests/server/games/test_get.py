@@ -7,6 +7,7 @@ import pytest
 
 from agent_sdk.core.errors import ArenaError
 from server.cli.terminal.course_game import local_file
+from server.wire.materials import in_base64
 from tests.server.cli.terminal import Terminal
 from tests.server.games.written import page, pick_game, picker
 from tests.support.servers import ADMIN_TOKEN, server_process
@@ -77,6 +78,7 @@ def test_other_files_are_neither_run_nor_lost(ann):
         assert "it wasn't run; run `arena get c`" in ann.run(f"{command} --competition c", code=2).err
     refused = ann.run("get c", code=1).out
     assert "arena get c --replace" in refused
+    mine["handout_new.md"] = "# Lab 5\n"
     assert {file.name: file.read_text() for file in ann.folder.iterdir()} == mine
     assert "is now pick.py.old2" in ann.run("get c --replace").out
     assert {file.name: file.read_text() for file in ann.folder.iterdir()} == mine | {
@@ -147,3 +149,27 @@ def test_a_secret_table_stays_on_the_server(tmp_path, course):
 def test_a_servers_file_name_is_not_trusted(name):
     with pytest.raises(ArenaError, match="isn't a safe name"):
         local_file(name)
+
+
+def test_a_second_lab_is_written_beside_the_first_and_a_changed_handout_is_offered(tmp_path, course):
+    def attach(name, handout, data):
+        change = {"handout": handout, "handout_files": in_base64({"data/p.csv": data})}
+        course.call("PATCH", f"/competitions/{name}/materials", json=change)
+
+    course.create("one", "rps"), course.create("lab-2", "adx-one-day")
+    attach("one", "First", b"1"), attach("lab-2", "Second", b"2")
+    with Terminal(tmp_path / "ann", course.url, ARENA_TOKEN=course.entrant("ann")) as ann:
+        ann.run("get one")
+        assert "arena test my_agent_lab_2.py --competition lab-2" in ann.run("get lab-2").out
+        assert "OneDayAgent" in (ann.folder / "my_agent_lab_2.py").read_text()
+        assert [(ann.folder / name).read_text() for name in ("data/p.csv", "data/p_lab_2.csv")] == ["1", "2"]
+        (ann.folder / "handout.md").write_text("First, with my notes")
+        assert "handout_new.md" not in statuses(ann.run("get one --json"))
+        attach("one", "First, corrected", b"1")
+        assert statuses(ann.run("get one --json")) == {
+            "my_agent.py": "current",
+            "handout.md": "kept",
+            "handout_new.md": "written",
+            "data/p.csv": "current",
+        }
+        assert (ann.folder / "handout_new.md").read_text() == "First, corrected"

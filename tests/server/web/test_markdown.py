@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from server.web.markdown import markdown
+from server.markup.markdown import markdown
 
 
 def test_markup_is_rendered_and_html_stays_text():
@@ -31,9 +31,9 @@ def test_an_image_becomes_a_link():
 
 
 def test_headings_fit_under_the_pages_own():
-    assert re.findall(r"</?h(\d)>", markdown("# a\n### b\n# c")) == list("334433")
-    assert re.findall(r"<h(\d)>", markdown("## a\n### b", under=1)) == list("23")
-    assert re.findall(r"<h(\d)>", markdown("# a\n## b", under=5)) == list("66")
+    assert re.findall(r"</?h(\d)", markdown("# a\n### b\n# c")) == list("334433")
+    assert re.findall(r"<h(\d)", markdown("## a\n### b", under=1)) == list("23")
+    assert re.findall(r"<h(\d)", markdown("# a\n## b", under=5)) == list("66")
 
 
 def test_a_table_is_aligned_without_inline_styles():
