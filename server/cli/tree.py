@@ -52,6 +52,7 @@ COMMANDS = {
     ),
     "game": Command("student.laptop.game", "The games and their rules."),
     "cluster": Command("operate.cluster", "Set up several machines to play a server's games."),
+    "course": Command("course.group", "Keep a course's labs in a folder, and put them on a server."),
     "admin": Command("admin.group", "Staff work, over HTTP."),
 }
 

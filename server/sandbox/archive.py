@@ -95,7 +95,7 @@ def pack(files: Mapping[str, bytes]) -> bytes:
     return packed.getvalue()
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
+def name_of(member: zipfile.ZipInfo) -> str:
     """zipfile reads a name without the UTF-8 flag as Windows writes it, but `zip` and Finder write UTF-8."""
     name = member.filename
     if member.create_system in _UNIX_SYSTEMS and not member.flag_bits & _UTF8_FLAG:
@@ -106,7 +106,7 @@ def _name_of(member: zipfile.ZipInfo) -> str:
 def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     entries = {}
     for member in archive.infolist():
-        name = _name_of(member)
+        name = name_of(member)
         if not name or name.endswith("/"):
             continue
         _check_inside(name)

@@ -1,0 +1,1 @@
+"""`arena course`."""

@@ -1,0 +1,1 @@
+"""A course as a folder: `course.toml`, and the files that it names."""
