@@ -20,7 +20,7 @@ def plays_an_agent(arguments: Sequence[str]) -> bool:
             return False
         case ["replay", *rest]:
             return any(word.partition("=")[0] == "--agent" for word in rest)
-        case ["game", "check", *_]:
+        case ["game" | "course", "check", *_]:
             return True
         case words:
             return bool(words) and words[0] in _ALWAYS_PLAY

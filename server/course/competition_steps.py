@@ -112,7 +112,7 @@ def read_game(new: NewCompetition) -> Game:
         return game_from_text(one_line(new.game), new.game_file, new.settings)
 
 
-def _checked(session: Session, new: NewCompetition, game: Game | None, checks: Checks) -> Competition:
+def checked_competition(session: Session, new: NewCompetition, game: Game | None, checks: Checks) -> Competition:
     """Not yet stored. Without a game, `checks` holds the reason, and gains whatever else is wrong."""
     with checks.field("name"):
         if not NAME.fullmatch(new.name):
@@ -132,7 +132,7 @@ def _checked(session: Session, new: NewCompetition, game: Game | None, checks: C
 
 
 def _stored(session: Session, caller: Caller, new: NewCompetition, game: Game) -> Competition:
-    competition = _checked(session, new, game, Checks())
+    competition = checked_competition(session, new, game, Checks())
     session.add(competition)
     session.flush()
     settle_draft(session, competition)
@@ -164,7 +164,7 @@ class CreateCompetition(GradeNeutralStep[CompetitionSaved]):
                 raise Refusal(problem, code="no-sandbox")
 
     def preview(self, session: Session) -> Preview:
-        _checked(session, self._new, self._game, self._checks)
+        checked_competition(session, self._new, self._game, self._checks)
         return Preview(action=f"Create {self._new.name}")
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> CompetitionSaved:

@@ -32,7 +32,7 @@ def against_baselines(result: Result) -> list[AgainstBaseline]:
     return [against(name, *gap) for name, gap in result.gaps.items()]
 
 
-def _results(field: Sequence[Standing], spread: Spread | None) -> dict[str, Result]:
+def results_from(field: Sequence[Standing], spread: Spread | None) -> dict[str, Result]:
     """`field` is by position. The margins are paired over deals, so luck that both shared doesn't count."""
 
     def gap(at: int, other: int) -> Gap:
@@ -57,10 +57,10 @@ def results_in(session: Session, run: Run) -> dict[str, Result]:
     leads = {key: np.frombuffer(packed or b"", "<f8") for key, packed in session.execute(participants)}
     compared = any(row.baseline for row in rows.values())
     spread = spread_of(np.column_stack(list(leads.values())), np.array(run.deal_games, float)) if compared else None
-    return _results([rows[key] for key in leads], spread)
+    return results_from([rows[key] for key in leads], spread)
 
 
 def overall_results(session: Session, table: OverallTable) -> dict[str, Result]:
     field, scores = pooled_field(session, table), PooledScores.unpack(table.scores)
     rows = {row.id: row for row in scores.standings(field)}
-    return _results([rows[each.id] for each in field], scores.spread(field))
+    return results_from([rows[each.id] for each in field], scores.spread(field))

@@ -2,4 +2,9 @@
 
 import typer
 
+from server.cli.course import local
+
 app = typer.Typer(help="Keep a course's labs in a folder, and put them on a server.", no_args_is_help=True)
+
+for command in (local.new, local.check, local.shift):
+    app.command()(command)

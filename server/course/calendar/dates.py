@@ -24,6 +24,10 @@ _DATES = {
 """By option: the column that holds its time, and what messages call it."""
 
 
+class FinalOverdue(UsageError):
+    """The dates fit each other, but are too late to be given now."""
+
+
 def set_dates(
     session: Session,
     competition: Competition,
@@ -65,9 +69,9 @@ def _refuse_overdue_final(session: Session, it: Competition, *, time_is_new: boo
     if (due := planned_time(session, it)) is None or due >= now():
         return
     if it.final_time and time_is_new:
-        raise UsageError("the final's time has already passed; give a later one, or start the final by hand")
+        raise FinalOverdue("the final's time has already passed; give a later one, or start the final by hand")
     if it.id is None or opening_is_due(it):
-        raise UsageError("its final is already due, so it would start before anyone has entered; move it")
+        raise FinalOverdue("its final is already due, so it would start before anyone has entered; move it")
 
 
 def _disorder(it: Competition) -> Iterator[tuple[str, str]]:
