@@ -24,6 +24,7 @@ from agent_sdk.games.adx.n_day.game import NDayGame
 from agent_sdk.games.adx.short.game import OneDayGame, TwoDayGame
 from agent_sdk.games.goods.ascending.game import LsvmGame
 from agent_sdk.games.goods.sealed.game import GsvmGame, SealedBidGame
+from agent_sdk.games.matrix.files.writing import definition_as_toml
 from agent_sdk.games.matrix.game import MatrixGame
 from agent_sdk.games.matrix.states.game import StatesGame, game_in_file
 from agent_sdk.games.origins import Origin, games_in, load_file, origin_of
@@ -240,6 +241,11 @@ def game_from_text(filename: str, text: str, settings: Mapping[str, Any] | None 
             "ARENA_GAMES or installs it; then name the game by its id"
         )
     return game_in_file(filename, text, settings)
+
+
+def game_file_text(definition: Mapping[str, Any]) -> str:
+    """A .toml file from which `game_from_text` gives a game with this definition."""
+    return definition_as_toml(definition)
 
 
 def read_game_file(name: str) -> str | None:

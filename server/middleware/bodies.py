@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from server.api import auth
 from server.arena import Arena
+from server.course_folder.sources import MAX_COURSE_BYTES
 from server.http.permissions import require_permission
 from server.web.visitor import SESSION
 
@@ -22,6 +23,7 @@ _LARGER = dict.fromkeys(("exchange_turns", "import_people", "fill_column", "invi
     FILE_BYTES,
 )
 """By the name of the route or form."""
+_LARGER["apply_course"] = MAX_COURSE_BYTES + LIST_BYTES  # with room for the list in the zip, and for the form
 
 
 def _needs(dependant: Any) -> Iterator[Callable[..., Any]]:

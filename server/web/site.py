@@ -16,13 +16,24 @@ from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
 from server.web.results import agents, games, market, standings
 from server.web.sign_in import device_tokens, invitation, oidc, sessions
-from server.web.staff import baselines, entrants, grading, marking, overview, people, person, runs, settings
+from server.web.staff import (
+    baselines,
+    course_folder,
+    entrants,
+    grading,
+    marking,
+    overview,
+    people,
+    person,
+    runs,
+    settings,
+)
 from server.web.staff import materials as attaching
 from server.web.visitor import visitor_of
 
 _PUBLIC = (standings, agents, games, market, materials, receipt_pages, student, practices)
 _SIGN_IN = (sessions, oidc, invitation, device_tokens)
-_STAFF = (overview, settings, runs, entrants, baselines, grading, marking, people, person, attaching)
+_STAFF = (overview, settings, runs, entrants, baselines, grading, marking, people, person, attaching, course_folder)
 ROUTERS = [module.router for module in (*_PUBLIC, *_SIGN_IN, *_STAFF)]
 
 

@@ -1,6 +1,7 @@
 """Showing what a staff step would do, and asking before one that harms someone."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -30,7 +31,15 @@ def _ask(preview: Preview) -> None:
         raise ArenaError("nothing was done; --yes goes on without asking")
 
 
-def send_step(api: ApiClient, method: str, path: str, *, yes: bool, **options: Any) -> Any:
+def send_step(
+    api: ApiClient,
+    method: str,
+    path: str,
+    *,
+    yes: bool,
+    asks: Callable[[Preview], bool] = lambda it: it.asks,
+    **options: Any,
+) -> Any:
     """Tell staff the step's preview, and then do just that. Returns the reply's JSON; the options are httpx's."""
     # A server older than 1.2.0 would act without a preview. Its reply to this can't be read, which stops the command.
     api.get(Me, "/me")
@@ -46,7 +55,7 @@ def send_step(api: ApiClient, method: str, path: str, *, yes: bool, **options: A
         if confirmed:
             output.notice("The course has changed meanwhile. Now the step would do this:")
         _tell(preview)
-        if preview.asks and not yes:
+        if asks(preview) and not yes:
             _ask(preview)
         confirmed = document["digest"]
 

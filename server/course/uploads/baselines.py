@@ -33,7 +33,7 @@ class Baseline(NamedTuple):
         return self.entrant.team or self.version.name or ""
 
 
-def _added(session: Session, competition_id: int) -> list[Baseline]:
+def added_baselines(session: Session, competition_id: int) -> list[Baseline]:
     query = select(Entrant, Submission).join(Submission).where(Submission.competition_id == competition_id)
     return [
         Baseline(*row) for row in session.execute(query.where(Entrant.baseline, ~Entrant.removed).order_by(Entrant.id))
@@ -42,7 +42,7 @@ def _added(session: Session, competition_id: int) -> list[Baseline]:
 
 def accepted_baselines(session: Session, competition_id: int) -> list[Baseline]:
     """Also those that were replaced."""
-    return [each for each in _added(session, competition_id) if each.version.verdict == "accepted"]
+    return [each for each in added_baselines(session, competition_id) if each.version.verdict == "accepted"]
 
 
 def playing_baselines(session: Session, competition_id: int) -> list[Baseline]:
@@ -52,7 +52,7 @@ def playing_baselines(session: Session, competition_id: int) -> list[Baseline]:
 
 def replaceable(session: Session, competition_id: int) -> list[Baseline]:
     """Those that play, and those that will if their trial accepts them."""
-    waiting = [each for each in _added(session, competition_id) if each.version.verdict == "pending"]
+    waiting = [each for each in added_baselines(session, competition_id) if each.version.verdict == "pending"]
     return playing_baselines(session, competition_id) + waiting
 
 
@@ -69,7 +69,7 @@ def baseline_info(session: Session, submission_id: int) -> BaselineInfo:
 def list_baselines(session: Session, name: str) -> list[BaselineInfo]:
     """Those that play, and the last that was added if it doesn't, so that staff see how its trial went."""
     competition_id = get_competition(session, name).id
-    latest = [each for each in _added(session, competition_id)[-1:] if each.version.verdict != "accepted"]
+    latest = [each for each in added_baselines(session, competition_id)[-1:] if each.version.verdict != "accepted"]
     return [_info(session, each) for each in playing_baselines(session, competition_id) + latest]
 
 
@@ -145,7 +145,7 @@ class RemoveBaseline(GradeNeutralStep[BaselineInfo]):
 
     def _found(self, session: Session) -> list[Baseline]:
         """The baseline, and the older ones that it replaced, which would play again if it alone were removed."""
-        added, which = _added(session, get_competition(session, self.competition).id), self.which
+        added, which = added_baselines(session, get_competition(session, self.competition).id), self.which
         called = next((each.name for each in added if each.entrant.key == which), one_line(which)).casefold()
         found = [each for each in added if each.entrant.key == which or (called and each.name.casefold() == called)]
         if not found:

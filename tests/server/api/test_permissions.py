@@ -26,7 +26,7 @@ ROUTES = {
     "instructor": """create_competition change_competition cancel_runs freeze unfreeze get_gradebook
         fill_column get_code download_code get_draft_grades set_grade release_grades
         attach_materials add_baseline list_baselines remove_baseline
-        rerun get_run_setup
+        rerun get_run_setup apply_course dump_course
         invite list_letters reissue_tokens list_orphans erase remove_competition
         get_log list_people add_person import_people change_person change_role revoke_token back_up prune_games
         get_jobs get_job download_backup
@@ -55,6 +55,7 @@ PAGES = {
         staff.marking.marking_page staff.marking.enter_marks staff.marking.writeup_page
         staff.people.people_page staff.person.person_page staff.person.reset_token""",
     "instructor": """staff.overview.prune_games staff.overview.back_up staff.overview.download_backup
+        staff.course_folder.apply_course
         staff.materials.attaching_page staff.materials.attach_materials staff.materials.remove_material
         staff.settings.new_page staff.settings.create_competition staff.settings.settings_page
         staff.settings.change_competition staff.settings.copy_competition staff.settings.remove_competition
