@@ -198,6 +198,10 @@ class ApplyCourse(Step[CourseApplied]):
             if request.deadline:
                 moment = request.deadline.replace(tzinfo=request.deadline.tzinfo or ZoneInfo(request.timezone))
                 lines.append(f"deadline: {time_in(moment, request.timezone)}")
+            chosen = request.settings | request.limits.model_dump(exclude_unset=True)
+            lines += [f"{key}: {_shown(value)}" for key, value in chosen.items()]
+            if request.game_file:
+                lines.append("its table is secret, so students test on another game, unless you give them its file")
             yield _Change(self._new.get(name) or self._creating(request), lines)
         stored = get_competition(session, name)
         rules = stored.terms, stored.limits
@@ -207,6 +211,7 @@ class ApplyCourse(Step[CourseApplied]):
 
     def _make_lab(self, session: Session, caller: Caller, name: str, whole: Preview) -> None:
         lab, differences, notes = self._labs[name], list[str](), list[str]()
+        is_new = session.scalar(select(Competition.id).filter_by(name=name)) is None
         for step, lines in self._changes(session, name, lab):
             preview = step.preview(session)
             done = step.apply(session, caller, preview)
@@ -218,6 +223,8 @@ class ApplyCourse(Step[CourseApplied]):
         # A rubric's preview doesn't count the baselines that still wait for their trial.
         coming = tuple(f"there is no baseline {each} yet".casefold() for each in lab.baselines)
         notes = [note for note in dict.fromkeys(notes) if not note.casefold().startswith(coming)]
+        if is_new and not get_competition(session, name).draft:
+            notes.insert(0, "It opens to students at once.")
         if differences:
             whole.details.append(Section(name, notes=differences))
         if notes:  # they follow their lab's differences, without a title

@@ -47,6 +47,7 @@ def set_dates(
                 )
             elif moment := getattr(competition, column):
                 setattr(competition, column, moment_in_new_zone(competition, moment, old_zone, what))
+    opening = competition.opens_at  # as it was given, even if it has passed
     if "opens" in fields:
         opens_at = None if change.opens == "never" else competition.opens_at or now()
         competition.draft = bool(competition.draft) or opens_at is None or opens_at > now()
@@ -56,7 +57,7 @@ def set_dates(
     if is_new_plan := competition.final_at != old_plan:
         competition.planned_final_begun = False
     if not checks.failed:
-        for field, problem in _disorder(competition):
+        for field, problem in _disorder(competition, opening):
             with checks.field(field):
                 raise UsageError(problem)
     if not checks.failed:  # dates that are out of order can make a final look overdue
@@ -74,7 +75,7 @@ def _refuse_overdue_final(session: Session, it: Competition, *, time_is_new: boo
         raise FinalOverdue("its final is already due, so it would start before anyone has entered; move it")
 
 
-def _disorder(it: Competition) -> Iterator[tuple[str, str]]:
+def _disorder(it: Competition, opening: datetime | None) -> Iterator[tuple[str, str]]:
     """By field, the dates that don't fit the others."""
 
     def told(moment: datetime) -> str:
@@ -90,8 +91,8 @@ def _disorder(it: Competition) -> Iterator[tuple[str, str]]:
     if it.final_time and not it.planned_final_begun and (last := Window.of(it).closes) and it.final_time < last:
         starts = f"the final would start at {told(it.final_time)}"
         yield "final_at", f"{starts}, but entries are taken until {told(last)}; give a later time, or `deadline`"
-    if it.opens_at and it.opens_at > now() and (end := it.deadline or it.final_time) and end <= it.opens_at:
-        yield "opens", f"it would open at {told(it.opens_at)}, when it has already ended, at {told(end)}"
+    if opening and (end := it.deadline or it.final_time) and end <= opening:
+        yield "opens", f"it would open at {told(opening)}, when it has already ended, at {told(end)}"
 
 
 def dates_in_new_zone(old: Competition, new: Competition) -> Iterator[str]:

@@ -9,7 +9,7 @@ from server.course_folder.reading import pack_course, read_course, read_course_z
 from server.sandbox.archive import pack
 from tests.server.web.support.visitors import Visitor, text
 from tests.support.servers import ADMIN_TOKEN, arena, server_thread
-from tests.support.uploads import needs_sandbox
+from tests.support.uploads import needs_sandbox, send
 
 pytestmark = [needs_sandbox, pytest.mark.slow]
 
@@ -132,3 +132,18 @@ def test_the_commands_and_the_page_ask_only_when_there_is_a_difference(course, t
         assert "keep_days: 3 becomes none" in text(question)
         assert "Applied the course to c." in text(visitor.confirm(question))
         assert "already matches" in text(visitor.send_form("/staff/course", files))
+
+
+def test_after_the_final_nothing_changes_unless_the_folder_does_and_then_the_grades_are_shown(course):
+    def folder(points):
+        lab = '[labs.c]\ngame = "rps"\nopens = "now"\nschedule = "none"\nsettings = { rounds = 1 }\nrubric = "r.toml"\n'
+        rubric = f'[[parts]]\nname = "Clean"\npoints = {points}\nrule = "no-faults"\n'
+        return pack({"course.toml": lab.encode(), "r.toml": rubric.encode()})
+
+    apply(course, folder(5))
+    send(course, course.entrant("ann"), AGENT)
+    course.run(final=True, games=1)
+    assert apply(course, folder(5))["changes"] == {}
+    (effect,) = apply(course, folder(4), dry_run=True)["touched"]
+    assert (effect["logins"], effect["how"]) == (["ann"], "in the draft grades, 5 of 5 becomes 4 of 4")
+    assert course.get("/competitions/c/grades")["rows"][0]["points"] == 5

@@ -157,12 +157,13 @@ def test_a_second_lab_is_written_beside_the_first_and_a_changed_handout_is_offer
         course.call("PATCH", f"/competitions/{name}/materials", json=change)
 
     course.create("one", "rps"), course.create("lab-2", "adx-one-day")
-    attach("one", "First", b"1"), attach("lab-2", "Second", b"2")
+    attach("one", "First", b"1"), attach("lab-2", "[Data](./data/p.csv) [x](x.csv)", b"2")
     with Terminal(tmp_path / "ann", course.url, ARENA_TOKEN=course.entrant("ann")) as ann:
         ann.run("get one")
         assert "arena test my_agent_lab_2.py --competition lab-2" in ann.run("get lab-2").out
         assert "OneDayAgent" in (ann.folder / "my_agent_lab_2.py").read_text()
         assert [(ann.folder / name).read_text() for name in ("data/p.csv", "data/p_lab_2.csv")] == ["1", "2"]
+        assert (ann.folder / "handout_lab_2.md").read_text() == "[Data](data/p_lab_2.csv) [x](x.csv)"
         (ann.folder / "handout.md").write_text("First, with my notes")
         assert "handout_new.md" not in statuses(ann.run("get one --json"))
         attach("one", "First, corrected", b"1")

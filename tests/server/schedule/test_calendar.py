@@ -152,6 +152,7 @@ def test_dates_that_dont_fit_together_are_refused(course):
         },
         "already passed": {"final_at": "2020-01-01"},
         "already ended": {"opens": "2099-01-02", "deadline": "2099-01-01"},
+        "would open at 2020-12-28": {"opens": "2020-12-28", "deadline": "2020-03-01"},
         "is not a time": {"opens": "tomorrow"},
     }
     for words, fields in mistakes.items():

@@ -3,13 +3,14 @@
 import itertools
 import json
 import os
+import posixpath
 import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import typer
 
@@ -100,6 +101,16 @@ def _deliver_or_offer(file: Path, part: str, content: bytes) -> Iterator[Deliver
     course_game.note_fetched(content)
 
 
+def _with_links_to(names: dict[str, str], handout: str) -> str:
+    """Or a second lab's handout would show the first one's files."""
+
+    def relink(found: re.Match[str]) -> str:
+        path = posixpath.normpath(unquote(found["address"].strip("<>")))
+        return found[0] if names.get(path, path) == path else found["before"] + quote(names[path])
+
+    return re.sub(r"(?P<before>\][(:] *)(?P<address><[^<>\n]*>|[^\s()#?]+)", relink, handout)
+
+
 def _download_files(api: remote.ApiClient, path: str, materials: Materials) -> dict[str, bytes]:
     """Their names come from a server, so they aren't trusted."""
     for each in materials.files:
@@ -147,7 +158,10 @@ def get(
     else:
         advice.append(f"{name} has no starter, so write {agent} yourself.")
     if materials.handout:
-        done += _deliver_or_offer(names.of(HANDOUT_FILE), "handout", materials.handout.encode())
+        handout = _with_links_to(
+            {each: names.of(each).as_posix() for each in (*files, STARTER_FILE)}, materials.handout
+        )
+        done += _deliver_or_offer(names.of(HANDOUT_FILE), "handout", handout.encode())
     for attached, content in files.items():
         done += _deliver_or_offer(names.of(attached), "lab's file", content)
     if not blocked:
