@@ -8,7 +8,7 @@ from tests.support.servers import arena
 def test_the_page_has_the_docstring_the_types_and_the_settings(lab):
     lab.create("explained", "pick")
     shown = page(lab, "/competitions/explained/rules")
-    assert "<h3>Picking</h3>" in shown.text
+    assert '<h3 id="picking">Picking</h3>' in shown.text
     assert "<li><strong>More</strong> is better, &lt;b&gt;always&lt;/b&gt;.</li>" in shown.text
     assert "What an agent sees int What an agent returns int" in text(shown)
     assert "whether picks count twice" in text(shown)

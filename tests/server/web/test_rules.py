@@ -8,7 +8,7 @@ def test_the_page_has_the_docs_text_and_the_competitions_own_figures(course, vis
     course.create("open", "chicken")
     course.create("hidden", "mine.txt", game_file="2 2\n7101 7102\n7103 7104\n7201 7202\n7203 7204")
     ads, public, hidden = (visit().get(f"/competitions/{name}/rules") for name in ("ads", "open", "hidden"))
-    assert "<h3>Quality score</h3>" in ads.text
+    assert '<h3 id="quality-score">Quality score</h3>' in ads.text
     assert ".md" not in ads.text
     assert "MALE_YOUNG_LOW_INCOME 918" in text(ads)  # half of 1,836
     assert "reserve 0.25" in text(ads)
