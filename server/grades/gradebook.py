@@ -11,7 +11,7 @@ from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.teams import members
 from server.grades.facts import Facts
-from server.results.baselines import against_baselines, results_in
+from server.results.baselines import against_baselines
 from server.results.leaderboard import chosen_run, ranked_participants, standings_of
 from server.store.models import Competition, Entrant, Person, Run, Submission
 from server.store.queries import graded_run
@@ -46,13 +46,14 @@ def gradebook(session: Session, name: str, run_id: int | None = None) -> Gradebo
         for entrant in session.scalars(select(Entrant).where(Entrant.competition_id == competition.id))
     }
     participants, facts = ranked_participants(session, run), Facts.read(session, competition, run)
-    fared, lateness = results_in(session, run), {each.login: each.lateness for each in facts.students}
+    assert facts.run  # since one was given
+    lateness = {each.login: each.lateness for each in facts.students}
     results: dict[str, dict[str, Any]] = {}
     for participant in participants:
-        if participant.entrant_id is not None and not participant.baseline:
+        if participant.entrant_id is not None and participant.logins:
             result = {column: getattr(rows[participant.key], column) for column in _FIGURES}
             result |= {"agent": participant.name, "team": teams[participant.entrant_id]}
-            for each in against_baselines(fared[participant.key]):
+            for each in against_baselines(facts.run.results[participant.logins[0]]):
                 result |= {against_column(each.baseline, part): getattr(each, part) for part in AGAINST}
             sent = session.get(Submission, participant.submission_id) if participant.submission_id else None
             for login in participant.logins:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, cast
 
-from sqlalchemy import Text, func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.tournament.dealing import Dealing, Plan
@@ -13,7 +13,7 @@ from server.course.uploads.versions import playing_versions
 from server.schedule.budget import LEAST_DEALS, Budget
 from server.store.models import Competition, Entrant, Run, StoredGame
 from server.store.queries import finished_in
-from server.store.scores import PACKED_SEAT_BYTES, WORST_GAMES, whole_games
+from server.store.scores import GAME_BYTES, PACKED_SEAT_BYTES, WORST_GAMES, whole_games
 from server.wire.competitions import MAX_GAMES_EACH, MAX_MINUTES
 from server.wire.runs import Estimate, RunRequest
 
@@ -63,8 +63,7 @@ def _example(session: Session, competition: Competition) -> Run | None:
 
 
 def _game_bytes(session: Session, run: Run) -> float | None:
-    size = func.length(StoredGame.record) + func.length(StoredGame.seats.cast(Text))
-    sizes = session.scalars(select(size).where(StoredGame.run_id == run.id).limit(_GAMES_WEIGHED)).all()
+    sizes = session.scalars(select(GAME_BYTES).where(StoredGame.run_id == run.id).limit(_GAMES_WEIGHED)).all()
     return _PAGE_SLACK * sum(sizes) / len(sizes) if sizes else None
 
 

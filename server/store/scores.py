@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Text, func, select
 from sqlalchemy.orm import Session
 
 from server.store.models import PackedDeal, StoredGame
@@ -16,6 +16,9 @@ WORST_GAMES = 3
 """Of the packed games, this many of each entrant's worst are also stored whole."""
 PACKED_SEAT_BYTES = 10
 """About, once compressed."""
+
+GAME_BYTES = func.length(StoredGame.record) + func.length(StoredGame.seats.cast(Text))
+"""What one stored game takes, in SQL."""
 
 _SEAT = np.dtype([("position", "<u4"), ("score", "<f8"), ("faults", "<u4"), ("timed_out", "?")])
 _END = 2**31 - 1

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Select, Text, delete, exists, func, select
+from sqlalchemy import Select, delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
@@ -17,7 +17,7 @@ from server.course.steps import GradeNeutralStep
 from server.results.leaderboard import leading_run
 from server.store.database import Database
 from server.store.models import ACTIVE, Feedback, PackedDeal, Run, StoredGame, now
-from server.store.scores import count_games
+from server.store.scores import GAME_BYTES, count_games
 from server.wire.steps import Preview
 from server.wire.upkeep import Pruned, PruneRequest
 
@@ -26,7 +26,7 @@ _PAGE = 4096
 _PARTS = (
     (Feedback, Feedback.game_id, func.length(Feedback.output)),
     (PackedDeal, PackedDeal.start, func.length(PackedDeal.seats)),
-    (StoredGame, StoredGame.number, func.length(StoredGame.record) + func.length(StoredGame.seats.cast(Text))),
+    (StoredGame, StoredGame.number, GAME_BYTES),
 )
 """Each table, the order of a run's rows in it, and their size. Games go last: a run that has any is pruned again."""
 

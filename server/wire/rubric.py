@@ -120,6 +120,10 @@ class BaselinePart(Played):
     def _bar(self) -> str:
         """The words for its threshold, if it has one."""
 
+    @property
+    def terms(self) -> str:
+        return f"Your agent is {self.PASSED} {self.baseline}{self._bar}."
+
     def judge(self, result: Result) -> Earned:
         gap = result.gap_to(self.baseline)
         if gap is None:
@@ -142,10 +146,6 @@ class KeepsUp(BaselinePart):
     def _bar(self) -> str:
         return f" by more than {self.within:g}" if self.within else ""
 
-    @property
-    def terms(self) -> str:
-        return f"Your agent is {self.PASSED} {self.baseline}{self._bar}."
-
     def _passes(self, difference: float, margin: float) -> bool:
         return difference + margin >= -self.within - ROUNDING
 
@@ -159,10 +159,6 @@ class Beats(BaselinePart):
     @property
     def _bar(self) -> str:
         return f" by more than {self.by:g}" if self.by else ""
-
-    @property
-    def terms(self) -> str:
-        return f"Your agent is {self.PASSED} {self.baseline}{self._bar}."
 
     def _passes(self, difference: float, margin: float) -> bool:
         return difference - margin > self.by + ROUNDING
