@@ -29,6 +29,11 @@ def heading(cell: str) -> str:
     return " ".join(cell.casefold().replace("_", " ").replace("-", " ").split())
 
 
+def plain_id(cell: str) -> str:
+    """Without the # that Brightspace writes before a username or a student's number."""
+    return cell.removeprefix("#")
+
+
 def rows_of(text: str, delimiter: str, filename: str, *, typed: bool = False) -> Iterator[Row]:
     """Without the empty ones. A file that was `typed` by hand may have spaces between a delimiter and a quote."""
     reader = csv.reader(

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from agent_sdk.core.errors import UsageError, suggestion
 from agent_sdk.core.text import one_line, show
-from server.course.spreadsheets import find_spreadsheet, heading
+from server.course.spreadsheets import find_spreadsheet, heading, plain_id
 from server.wire.steps import by_command
 
 _KEYS = ("sis login id", "username", "email address", "email", "sis user id", "id number", "orgdefinedid")
@@ -54,7 +54,7 @@ class Sheet:
         self.notes: list[str] = []
 
     def _cells(self, row: Cells, headings: Sequence[str]) -> list[str]:
-        found = (row[self.headings.index(each)].strip() for each in headings if each in self.headings)
+        found = (row[at].strip() for each in headings for at, title in enumerate(self.headings) if title == each)
         return [cell for cell in found if cell]
 
     def keys(self, row: Cells) -> list[str]:
@@ -225,7 +225,7 @@ class Brightspace(Sheet):
     IF_NEW = "Have Brightspace create a grade item when you import"
 
     def keys(self, row: Cells) -> list[str]:
-        return [key.removeprefix("#") for key in super().keys(row)]
+        return [plain_id(key) for key in super().keys(row)]
 
     def _out_of(self, column: int) -> str:
         found = re.search(r"<.*\bmax ?points: ?([^\s>]+)", self.header[column], re.IGNORECASE)

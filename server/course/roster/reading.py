@@ -10,7 +10,7 @@ from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import one_line, show
 from server.course.auth.mail import is_address
 from server.course.people import check_login
-from server.course.spreadsheets import Row, find_spreadsheet, heading, rows_of
+from server.course.spreadsheets import Row, find_spreadsheet, heading, plain_id, rows_of
 from server.wire.people import NewPerson
 from server.wire.steps import by_command
 
@@ -26,11 +26,19 @@ _FIRST_NAME = ("first name", "firstname", "given name")
 _LAST_NAME = ("last name", "lastname", "surname", "family name")
 _SECTION = ("section", "sections", "section name")
 _STATUS = ("enrollment status", "enrolment status", "enrollment state", "registration status", "status")
-_AVAILABLE = ("availability", "available")  # Blackboard's
-_READ = {*_LOGIN, *_NAME, *_FIRST_NAME, *_LAST_NAME, *_SECTION, *_STATUS, *_AVAILABLE, "role"}
+_ROLE = ("role", "roles", "role name")
+_AVAILABLE = ("availability", "available", "is active")  # Blackboard's and Brightspace's
+_SUSPENDED = ("suspended",)  # Moodle's
+_READ = {*_LOGIN, *_NAME, *_FIRST_NAME, *_LAST_NAME, *_SECTION, *_STATUS, *_ROLE, *_AVAILABLE, *_SUSPENDED}
 _KNOWN = {*_READ, *_TEAM, _CANVAS_TEAM, "group", "groups"}
-_IDS = ("id", "sid", "sis user id", "student id", "id number", "integration id")
+_IDS = ("id", "sid", "sis user id", "student id", "id number", "integration id", "orgdefinedid", "org defined id")
+_MOODLE_GRADEBOOK = "last downloaded from this course"
+_NO_TEAMS = {*_READ, *_IDS, _MOODLE_GRADEBOOK, "end of line indicator", "last access"}
+# How Moodle, Brightspace and Blackboard head their grades.
+_GRADES = re.compile(r"\((real|percentage|letter|feedback)\)$| grade( <.*>| numerator| denominator)?$|\[total pts")
 
+_STUDENT = re.compile(r"((student|learner)s?(enrollment)?\W*)*")  # perhaps once for each section
+_NO = ("no", "n", "false", "0")
 _ENROLLED = re.compile(r"|(web )?registered|enroll?ed|active|current|invited")
 _GONE = re.compile(
     r"\b(drop|withdr[ae]w|wait ?list|inactive|suspended|deleted|cancel|unenrol|not (enrol|current|regist))|^w$"
@@ -42,6 +50,9 @@ _PLACEHOLDER = re.compile(
     r"|na|none|null|nil|nan|no|tb[acd]|solo|alone|individual|unassigned|unknown|no(team|group)s?|not(assigned|inagroup)"
 )
 _NUMBERED = re.compile(r"(team|group|pair)?\W*(\d+|[a-z]\d*)", re.IGNORECASE)
+
+_Cells = Mapping[str, Sequence[str]]
+"""Under each heading, a row's cells that aren't empty. Several columns may share a heading."""
 
 
 def is_placeholder(cell: str) -> bool:
@@ -82,8 +93,8 @@ def _plain_list(text: str, filename: str, enough: int) -> list[Row]:
         for line, cells in islice(rows_of(text, delimiter, filename), enough):
             if sum(bool(cell.strip()) for cell in cells) > 1:
                 raise UsageError(
-                    f"{filename}:{line}: there are several columns, but none is headed Login, Email, Email address or "
-                    "SIS Login ID; add a header row, such as: login,team"
+                    f"{filename}:{line}: there are several columns, but none is headed Login, Username, Email, "
+                    "Email address or SIS Login ID; add a header row, such as: login,team"
                 )
     rows = islice(rows_of(text, ",", filename), enough)
     plain = [(line, [login]) for line, cells in rows if (login := "".join(cells).strip().strip(";\t "))]
@@ -143,57 +154,94 @@ def _listed(titles: Sequence[str]) -> str:
 
 
 def _unused(header: Sequence[str], rows: Sequence[Row], team_column: int | None) -> list[str]:
-    """Columns that hold something and might name teams. Canvas's grades, which have points possible, don't."""
+    """Columns that hold something and might name teams. Grades don't; Canvas's have points possible."""
     points = [cells for _, cells in rows if heading(cells[0]) == "points possible"]
     graded = {at for cells in points for at, cell in enumerate(cells) if cell}
+    graded |= {at for at, title in enumerate(header) if _GRADES.search(heading(title))}
     filled = {at for _, cells in rows for at, cell in enumerate(cells) if cell} - graded - {team_column}
-    return [title for at, title in enumerate(header) if at in filled and heading(title) not in {*_READ, *_IDS}]
+    return [title for at, title in enumerate(header) if at in filled and heading(title) not in _NO_TEAMS]
 
 
-def _first(row: Mapping[str, str], headings: Sequence[str]) -> str:
-    return next((row[each] for each in headings if each in row), "")
+def _by_heading(headings: Sequence[str], cells: Sequence[str]) -> _Cells:
+    row: dict[str, list[str]] = {each: [] for each in headings}
+    for title, cell in zip(headings, cells, strict=False):
+        if value := plain_id(cell) if title == "username" else cell:
+            row[title].append(value)
+    return row
 
 
-def _name(row: Mapping[str, str]) -> str:
+def _all(row: _Cells, headings: Sequence[str]) -> list[str]:
+    return [cell for each in headings for cell in row.get(each, ())]
+
+
+def _first(row: _Cells, headings: Sequence[str]) -> str:
+    return next(iter(_all(row, headings)), "")
+
+
+def _email(row: _Cells) -> str:
+    return next(filter(is_address, _all(row, _EMAIL)), "")
+
+
+def _login_heading(row: _Cells) -> str:
+    """The same for every row. If a username stood in for a missing email, a later file would add the student again."""
+    return next(each for each in _LOGIN if each in row)
+
+
+def _login(row: _Cells) -> str:
+    title = _login_heading(row)
+    return (_email(row) or _first(row, _EMAIL)) if title in _EMAIL else _first(row, [title])
+
+
+def _name(row: _Cells) -> str:
     return _first(row, _NAME) or f"{_first(row, _FIRST_NAME)} {_first(row, _LAST_NAME)}".strip()
 
 
-def _is_extra(row: Mapping[str, str]) -> bool:
+def _is_extra(row: _Cells) -> bool:
     """Whether a row is no student's: one that Canvas adds, or a repeat of the header."""
-    name, cells = _name(row), row.values()
-    posting_policy = not _first(row, _LOGIN) and not name and any("posting" in cell.casefold() for cell in cells)
-    return heading(name) in _CANVAS_EXTRAS or posting_policy or [*map(heading, cells)] == [*row]
+    name, cells = _name(row), _all(row, [*row])
+    posting_policy = not _login(row) and not name and any("posting" in cell.casefold() for cell in cells)
+    repeat = all({*map(heading, row[title])} == {title} for title in row if title)
+    return heading(name) in _CANVAS_EXTRAS or posting_policy or repeat
 
 
-def _why_no_student(row: Mapping[str, str]) -> str | None:
-    role, status = row.get("role", ""), _first(row, _STATUS)
-    if role and role.casefold() != "student":
+def _why_no_student(row: _Cells) -> str | None:
+    role, status, suspended = _first(row, _ROLE), _first(row, _STATUS), _first(row, _SUSPENDED)
+    if not _STUDENT.fullmatch(role.casefold()):
         return f"whose role is {show(role)}"
-    if heading(available := _first(row, _AVAILABLE)) in ("no", "n"):
+    if heading(available := _first(row, _AVAILABLE)) in _NO:
         return f"whose availability is {show(available)}"
+    if heading(suspended) not in _NO and not is_placeholder(suspended):
+        return "who is suspended"
+    if _first(row, ["username"]).casefold().endswith("_previewuser"):
+        return "who is a teacher's preview in Blackboard"
     return f"whose status is {show(status)}" if _GONE.search(heading(status)) else None
 
 
-def _person(row: Mapping[str, str], team: str) -> NewPerson:
-    login, name, email = _first(row, _LOGIN), _name(row), _first(row, _EMAIL)
+def _person(row: _Cells, team: str) -> NewPerson:
+    login, name = _login(row), _name(row)
     if not login:
-        raise UsageError(f"{show(name) if name else 'the row'} has no login")
+        raise UsageError(f"{show(name) if name else 'the row'} has no login in the column {show(_login_heading(row))}")
     return NewPerson(
         login=check_login(login),
         real_name=one_line(name, 200),
-        email=email if is_address(email) else "",
+        email=_email(row),
         section=one_line(_first(row, _SECTION), 200),
         team=None if is_placeholder(team) else one_line(team, 100),
     )
 
 
-def _doubts(row: Mapping[str, str], team: str) -> Iterator[str]:
+def _doubts(row: _Cells, team: str) -> Iterator[str]:
     """Cells that were not taken at their word."""
-    email, status = _first(row, _EMAIL), _first(row, _STATUS)
+    login, status = _login(row), _first(row, _STATUS)
     if team and is_placeholder(team):
         yield f"{show(team)} was read as no team"
-    if not is_placeholder(email) and not is_address(email) and email != _first(row, _LOGIN):
-        yield f"{show(email)} was left out, as it is not an email address"
+    for email in _all(row, _EMAIL):
+        if not is_placeholder(email) and not is_address(email) and email != login:
+            yield f"{show(email)} was left out, as it is not an email address"
+    if len({email.casefold() for email in _all(row, _EMAIL) if is_address(email)}) > 1:
+        yield "where a row has several addresses, only one was kept; if it is the wrong one, delete its column"
+    if (title := _login_heading(row)) not in _EMAIL and len({each.casefold() for each in row[title]}) > 1:
+        yield f"where the columns headed {show(title)} differ, the first was taken as the login"
     if not _ENROLLED.fullmatch(heading(status)):
         yield f"the status {show(status)} was read as enrolled"
 
@@ -210,14 +258,13 @@ def read_roster(text: str, filename: str, teams_from: str | None = None) -> Rost
     seen: dict[str, tuple[int, NewPerson]] = {}
     doubts: dict[str, int] = {}
     for line, cells in rows:
-        padded = [*cells, *[""] * len(headings)]
-        row = dict(zip(headings, padded, strict=False))
+        row = _by_heading(headings, cells)
         if _is_extra(row):
             continue
         if reason := _why_no_student(row):
-            roster.notes.append(f"{filename}:{line}: passed over {show(_first(row, _LOGIN))}, {reason}")
+            roster.notes.append(f"{filename}:{line}: passed over {show(_login(row) or _name(row))}, {reason}")
             continue
-        team = "" if team_column is None else padded[team_column]
+        team = cells[team_column] if team_column is not None and team_column < len(cells) else ""
         try:
             if any(cells[len(headings) :]):
                 raise UsageError("the row has more columns than the header; put text that holds commas in quotes")
@@ -241,10 +288,10 @@ def read_roster(text: str, filename: str, teams_from: str | None = None) -> Rost
     if not roster.people:
         raise UsageError("\n".join([f"{filename} lists no students", *roster.notes[:10]]))
     roster.notes += [f"{filename}:{line}: {doubt}" for doubt, line in doubts.items()]
-    if "email address" in headings and "role" not in headings:  # Moodle's participants
+    if "email address" in headings and not {*_ROLE, _MOODLE_GRADEBOOK} & {*headings}:  # Moodle's participants
         roster.notes.append(
             f"{filename} has no Role column, so everyone in it was read as a student, teachers too; "
-            "in Moodle, filter the participants by the role Student before you download them"
+            "in Moodle, filter the participants by the role Student and the status Active before you download them"
         )
     if not any(each.team for each in roster.people) and (unused := _unused(header, rows, team_column)):
         roster.notes.append(

@@ -5,6 +5,7 @@ import pytest
 
 from agent_sdk.core.errors import UsageError
 from server.course.roster.reading import read_roster
+from server.grades.lms import read_sheet
 from tests.server.cli.terminal import Terminal
 from tests.support.servers import ADMIN_TOKEN
 from tests.support.uploads import create, enter, needs_sandbox
@@ -53,6 +54,8 @@ def test_rosters(text, people):
     [
         ("ann\nBo Wu\n", "r.csv:2: 'Bo Wu' is not a login"),
         ("Name,Email\nAnn,a@x.edu\nBo,\n", "r.csv:3: 'Bo' has no login"),
+        ("Username,Email\n#ivy,\n", "r.csv:2: the row has no login in the column 'email'"),
+        ("ann\n#bo\n", "r.csv:2: '#bo' is not a login"),
         ("login,team\nann,Red\nann,Blue\n", "r.csv:3: ann is also on line 2"),
         ("Name,Email\nLee, Ann,a@x.edu\n", "r.csv:2: the row has more columns"),
         ("ann,Red\nbo,Blue\n", "r.csv:1: .* add a header row"),
@@ -69,6 +72,9 @@ def test_a_bad_row_is_named(text, message):
 
 
 CASES = {
+    "blackboard-gradebook": ([("", None)], ["3: passed over 'student2', whose avail", "4: passed over 'tea_preview"]),
+    "brightspace-gradebook": ([("S01", None)] * 2, []),
+    "moodle-gradebook": ([("", None)], ["r.csv:3: passed over 'student2@example.edu', who is suspended"]),
     "canvas-groups": ([("S01", "Pair 1")] * 2, []),
     "canvas-split-names": ([("S01", None)], []),
     "dropped": ([("", None)], ["r.csv:3: passed over 'student2@example.edu', whose status is 'Dropped'"]),
@@ -90,6 +96,55 @@ def test_rosters_as_staff_have_them(name):
     roster = read_roster((Path(__file__).parent / "rosters" / f"{name}.csv").read_text(), "r.csv")
     assert [(each.section, each.team) for each in roster.people] == CASES[name][0]
     says(roster.notes, CASES[name][1])
+
+
+@pytest.mark.parametrize(
+    ("title", "students", "others"),
+    [
+        ("Role", ["Learner", "STUDENT", "StudentEnrollment", "Student, Student", ""], ["Instructor", "Demo Student"]),
+        ("Roles", ["Student"], ["Student, Non-editing teacher", "No roles"]),
+        ("role_name", ["Learner"], ["Teacher"]),
+        ("Suspended", ["", "No", "0", "-"], ["Yes", "1", "TRUE"]),
+        ("is_active", ["1", "TRUE"], ["0", "FALSE"]),
+        ("Status", ["Active"], ["Suspended", "Not current"]),
+    ],
+)
+def test_only_enrolled_students_are_read(title, students, others):
+    rows = "".join(f'#s{at},"{cell}"\n' for at, cell in enumerate([*students, *others]))
+    roster = read_roster(f"Username,{title}\n{rows}", "r.csv")
+    assert [each.login for each in roster.people] == [f"s{at}" for at in range(len(students))]
+    says(roster.notes, ["passed over"] * len(others))
+
+
+@pytest.mark.parametrize("titles", ["Email,Email", "Email,E-mail"])
+@pytest.mark.parametrize("cells", ["a@x.edu,", ",a@x.edu", "N/A,a@x.edu", "a@x.edu,A@x.edu", "a@x.edu,b@y.org"])
+def test_an_address_is_found_in_either_of_two_columns(titles, cells):
+    for text, login in ((f"Login,{titles}\nann,{cells}\n", "ann"), (f"{titles}\n{cells}\n{titles}\n", "a@x.edu")):
+        roster = read_roster(text, "r.csv")
+        assert [(each.login, each.email) for each in roster.people] == [(login, "a@x.edu")]
+        says(roster.notes, ["several addresses"] if "b@y.org" in cells else [])
+
+
+def test_any_two_columns_may_share_a_heading():
+    roster = read_roster("Login,Name,Role,Login,Name,Role\nann,Ann,,a1,,\n,,,bo,Bo,\ntia,Tia,TA,,,\n", "r.csv")
+    assert [(each.login, each.real_name) for each in roster.people] == [("ann", "Ann"), ("bo", "Bo")]
+    says(roster.notes, ["passed over 'tia'", "2: where the columns headed 'login' differ"])
+
+
+@pytest.mark.parametrize(
+    ("text", "login"),
+    [
+        (CANVAS, "jnunez"),
+        ("OrgDefinedId,Username,End-of-Line Indicator\n#007,#ivy,#\n", "ivy"),
+        ("OrgDefinedId,Username,Email,End-of-Line Indicator\n#007,#ivy,i.li@x.edu,#\n", "i.li@x.edu"),
+        ("Email address,Email address,Lab (Real)\n,ivy@x.edu,-\n", "ivy@x.edu"),
+    ],
+)
+def test_a_gradebook_that_was_the_roster_is_filled_by_the_same_login(text, login):
+    sheet = read_sheet(text, "r.csv")
+    [person], [row] = read_roster(text, "r.csv").people, sheet.students()
+    assert person.login == login
+    assert login in sheet.keys(row)
 
 
 @pytest.mark.parametrize("title", ["Groups", "Groupes", "Group name", "Team size"])
