@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
@@ -43,7 +44,9 @@ def visit_page(visitor: Visitor, template: str, **context: Any) -> Response:
 def sign_in_form(visitor: Visitor, wanted: str, status: int = 200, error: str | None = None) -> Response:
     config = visitor.arena.config
     ways = {"mails": bool(config.smtp_host), "campus": bool(config.oidc_issuer)}
-    return visit_page(visitor, "sign_in", status=status, error=error, next=wanted, **ways)
+    # A form comes back to its page. The address that gave this error would give it again, in place of the result.
+    here = f"sign-in?{urlencode({'next': wanted})}" if wanted else "sign-in"
+    return visit_page(visitor, "sign_in", status=status, error=error, next=wanted, this_page=here, **ways)
 
 
 async def let_in(visitor: Visitor, begin: Callable[[Session], str], wanted: str) -> Response:
