@@ -70,7 +70,8 @@ services:
       ARENA_MEMORY_MB: ${ARENA_MEMORY_MB:-}
       ARENA_SCHEDULER: ${ARENA_SCHEDULER:-} # tls://scheduler:8786 with the cluster profile
       ARENA_TLS: /tls
-      FORWARDED_ALLOW_IPS: "*" # the port is published on loopback, so only this machine's proxy can reach it
+      # This machine's proxy arrives from the gateway. With "*" or a wide range, clients could name their own address.
+      FORWARDED_ALLOW_IPS: ${ARENA_NETWORK:-172.16.238}.1,${FORWARDED_ALLOW_IPS:-127.0.0.1}
     ports: ["127.0.0.1:${ARENA_PORT:-8000}:8000"]
     volumes: ["data:/data", "tls:/tls:ro"]
     networks: [outside, store, cluster]
@@ -117,7 +118,11 @@ services:
       test: [CMD, grep, -q, ":2252 01", /proc/net/tcp] # it is connected to that port
 
 networks:
-  outside: {}
+  outside:
+    ipam: # fixed, so that the server knows the gateway
+      config:
+        - subnet: ${ARENA_NETWORK:-172.16.238}.0/28
+          gateway: ${ARENA_NETWORK:-172.16.238}.1
   store: { internal: true }
   cluster: { internal: true }
 

@@ -11,12 +11,22 @@ COMPOSE = yaml.safe_load(FILE.read_text())
 SERVICES = COMPOSE["services"]
 
 
-def settings(service, given):
-    """A service's environment, with `given` as the .env file."""
+def filled(text, given):
+    """A value of the file, with `given` as the .env file."""
 
     def fill(match):
         name, kind, default = match.groups()
         return given[name] if kind == "?" else given.get(name, default)
 
-    variables = SERVICES[service].get("environment", {})
-    return {name: re.sub(r"\$\{(\w+):([-?])([^}]*)\}", fill, value) for name, value in variables.items()}
+    return re.sub(r"\$\{(\w+):([-?])([^}]*)\}", fill, text)
+
+
+def settings(service, given):
+    """A service's environment."""
+    return {name: filled(value, given) for name, value in SERVICES[service].get("environment", {}).items()}
+
+
+def gateway(given):
+    """The address from which Docker passes on a connection to the published port."""
+    [addresses] = COMPOSE["networks"]["outside"]["ipam"]["config"]
+    return filled(addresses["gateway"], given)

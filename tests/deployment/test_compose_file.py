@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from server.config import Config
-from tests.deployment.compose import COMPOSE, FILE, SERVICES, settings
+from tests.deployment.compose import COMPOSE, FILE, SERVICES, gateway, settings
 
 SECRETS = {"POSTGRES_PASSWORD": "p@ss/word", "ARENA_ADMIN_TOKEN": "a-long-token-for-the-staff"}
 
@@ -27,6 +27,12 @@ def test_containers_are_confined(service):
 def test_only_the_server_is_published_and_only_on_loopback():
     assert [name for name, service in SERVICES.items() if "ports" in service] == ["server"]
     assert all(port.startswith("127.0.0.1:") for port in SERVICES["server"]["ports"])
+
+
+def test_only_the_gateway_and_loopback_are_trusted_as_proxies():
+    assert settings("server", SECRETS)["FORWARDED_ALLOW_IPS"].split(",") == [gateway({}), "127.0.0.1"]
+    reachable = [name for name in SERVICES["server"]["networks"] if not COMPOSE["networks"][name].get("internal")]
+    assert reachable == ["outside"]
 
 
 @pytest.mark.parametrize("name", ["scheduler", "worker"])
