@@ -18,7 +18,7 @@ def staff(tmp_path, course):
 def test_a_student_logs_in_and_plays_two_runs(terminal, staff, course):
     staff.run("admin competition create hw --game adx-two-day --schedule none --games 3")
     token = staff.run("admin entrant add ada --json").json["token"]
-    assert "as ada" in terminal.run(f"login {course.url}", stdin=f"{token}\n").out
+    assert "as ada" in terminal.run(f"login {course.url} --token -", stdin=f"{token}\n").out
     [saved] = terminal.root.rglob("login.json")
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
 
@@ -54,6 +54,13 @@ def test_staff_change_and_close_a_competition(staff, course):
     assert "-01-01T00:00:00" in changed["next_run"]  # 09:00 in Tokyo
     staff.run("admin competition close hw")
     assert re.search(r"hw +adx-two-day +live +100 .*Asia/Tokyo\) +closed", staff.run("admin competition list").out)
+
+
+def test_login_never_waits_in_silence_on_an_open_pipe(terminal, course):
+    terminal.start(f"login {course.url}").says("enter this code")
+    asking = terminal.start(f"login {course.url} --token -")
+    asking.says("paste it and press Enter")
+    assert "no token was given" in asking.ends(2, stdin="\n").err
 
 
 def test_refusals_exit_with_1(terminal, course):

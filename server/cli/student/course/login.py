@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from agent_sdk.core.errors import ArenaError, ServerError
+from agent_sdk.core.errors import ArenaError, ServerError, UsageError
 from server.cli.terminal import options, output, remote
 from server.cli.terminal.remote import ApiClient
 from server.wire.auth import LinkAsked, LoginCode
@@ -17,11 +17,19 @@ from server.wire.people import ROLE_NAMES, Me
 _ASK_EVERY = 2.0
 
 
-def _given_token(option: str | None) -> str | None:
-    if option == "-" and sys.stdin.isatty():
-        return str(typer.prompt("Token", hide_input=True, err=True)).strip()
-    token = None if option == "-" else option or os.environ.get("ARENA_TOKEN")
-    return (token or ("" if sys.stdin.isatty() else sys.stdin.readline())).strip() or None
+def _token_from_stdin() -> str:
+    if sys.stdin.isatty():
+        token = str(typer.prompt("Token", hide_input=True, err=True))
+    else:  # a person may be typing into the pipe, as in Git Bash
+        output.notice("Reading the token from standard input. If this waits, paste it and press Enter; it may show.")
+        token = sys.stdin.readline()
+    if not token.strip():
+        raise UsageError("no token was given; to sign in with a code instead, leave out `--token -`")
+    return token.strip()
+
+
+def _given_token(option: str | None) -> str:
+    return _token_from_stdin() if option == "-" else (option or os.environ.get("ARENA_TOKEN", "")).strip()
 
 
 def _token_by_code(url: str) -> str:
@@ -47,7 +55,7 @@ def _token_by_code(url: str) -> str:
 def login(
     url: Annotated[str, typer.Argument(metavar="URL", help="The course's server.")],
     token: Annotated[
-        str | None, typer.Option(help="In place of a code; `-` asks for it. So does ARENA_TOKEN, or one on stdin.")
+        str | None, typer.Option(help="In place of a code, as is ARENA_TOKEN. `-` reads it from stdin.")
     ] = None,
     mail: Annotated[
         str | None, typer.Option(metavar="LOGIN", help="Can't sign in? Have a link mailed to this login or email.")
