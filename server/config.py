@@ -28,6 +28,13 @@ def _without_credentials(command: str) -> str:
     return command
 
 
+def _domain(text: str) -> str:
+    domain = text.strip().removeprefix("@").lower()
+    if not re.fullmatch(r"[a-z0-9-]+(\.[a-z0-9-]+)+", domain):
+        raise ValueError("it must be one domain, such as example.edu")
+    return domain
+
+
 SecureUrl = Annotated[str, AfterValidator(_secure)]
 
 
@@ -69,13 +76,19 @@ class Config(BaseSettings):
     """The campus's OpenID Connect provider."""
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
+    oidc_client_auth: Literal["client_secret_basic", "client_secret_post"] | None = None
+    """How the client was registered to send its secret. A provider says only which ways it has."""
+    oidc_domain: Annotated[str, AfterValidator(_domain)] | None = None
+    """An address in this domain also matches the student whose login stands before its @."""
     oidc_claim: str | None = None
     """What a first sign-in is matched to the roster by, in place of a verified email address."""
 
     @model_validator(mode="after")
     def _whole_provider(self) -> Self:
         needed = {name: getattr(self, f"oidc_{name}") for name in ("issuer", "client_id", "client_secret")}
-        if (self.oidc_claim or any(needed.values())) and not all(needed.values()):
+        if any([*needed.values(), self.oidc_claim, self.oidc_domain, self.oidc_client_auth]) and not all(
+            needed.values()
+        ):
             missing = " and ".join(f"ARENA_OIDC_{name.upper()}" for name, value in needed.items() if not value)
             raise UsageError(f"campus sign-in also needs {missing}")
         return self

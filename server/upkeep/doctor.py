@@ -6,11 +6,12 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from rich.filesize import decimal
-from sqlalchemy import text
+from sqlalchemy import select, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from agent_sdk.games.registry import loading_problems
 from server.config import Config
+from server.course.auth.oidc_accounts import domain_advice, staff_advice
 from server.course.competitions import competition_info, list_competitions
 from server.course.errors import Unavailable
 from server.sandbox.errors import PlatformError
@@ -18,6 +19,7 @@ from server.sandbox.probe import probe_guards
 from server.sandbox.support import sandbox_problem
 from server.schedule.disk_space import lack_of_room
 from server.store.database import Database, cause_of, latest_revision
+from server.store.models import Person
 from server.upkeep.health import schedule_problem
 from server.wire.competitions import CompetitionInfo
 
@@ -57,9 +59,13 @@ def _check_store(config: Config, database: Database) -> Iterator[Check]:
                 damage = session.scalar(text("PRAGMA quick_check(1)")) if database.is_sqlite else "ok"
                 problem = schedule_problem(session)
                 still_open = [competition_info(each) for each in list_competitions(session) if not each.closed]
+                people = session.scalars(select(Person).order_by(Person.id)).all()
+                shut_out = domain_advice(config, people) or staff_advice(config, people)
             yield Check("database", damage == "ok", database.engine.dialect.name if damage == "ok" else damage)
             yield Check("schedule", problem is None, problem or "")
             yield from _check_disk(database)
+            if shut_out:
+                yield Check("campus addresses", True, shut_out, warning=True)
             for each in still_open:
                 if each.problem:
                     yield Check("games", False, f"{each.name}: {each.problem}")
@@ -76,8 +82,7 @@ def _check_campus(config: Config) -> Iterator[Check]:
 
     address = f"{(config.public_url or 'http://127.0.0.1:8000').rstrip('/')}/{CALLBACK}"
     try:
-        asyncio.run(Provider(config).check(address))
-        yield Check("campus sign-in", True, str(config.oidc_issuer))
+        yield Check("campus sign-in", True, asyncio.run(Provider(config).check(address)))
     except Unavailable as error:
         yield Check("campus sign-in", False, str(error))
     guess = "" if config.public_url else ", if that is where people find the server; else set ARENA_PUBLIC_URL"

@@ -50,7 +50,7 @@ def add_person(new: NewPerson, steps: StaffSteps) -> Added:
 @router.post("/roster")
 def import_people(file: RosterFile, steps: StaffSteps) -> Imported:
     """Add who is new in a list of logins or a CSV, and set its teams. A bad row stops it all."""
-    step = ImportRoster(read_roster(file.text, file.filename, file.teams_from), file.competition)
+    step = ImportRoster(read_roster(file.text, file.filename, file.teams_from), file.competition, steps.arena.config)
     if file.dry_run:
         with steps.arena.database.read() as session:
             return step.dry_run(session)

@@ -14,24 +14,22 @@ from typing import Any, TypeVar
 from urllib.parse import quote_plus
 
 import httpx
-from joserfc import jwt
-from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
 from pydantic import BaseModel, RootModel, ValidationError
 
 from agent_sdk.client.http import is_loopback
-from agent_sdk.core.text import one_line, show
+from agent_sdk.core.text import one_line
 from server.config import Config, SecureUrl
 from server.course.auth.oidc_accounts import CampusAccount
+from server.course.auth.signed_tokens import BadToken, check_parties, signed_claims, usable_keys, verified_claims
 from server.course.errors import Forbidden, Unavailable
 
 M = TypeVar("M", bound=BaseModel)
 
 CALLBACK = "sign-in/campus/callback"
 PATIENCE_SECONDS = 10.0
-_CLOCK_SKEW_SECONDS = 60
-_ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)]
-"""Only those with a public key: never `none`, and never a shared secret."""
+GOOGLE = "https://accounts.google.com"
+"""Its docs depart from the standard twice: a token's `iss` may lack the scheme, and there is no `prompt=login`."""
 
 
 class _Metadata(BaseModel):
@@ -41,6 +39,32 @@ class _Metadata(BaseModel):
     jwks_uri: SecureUrl
     userinfo_endpoint: SecureUrl | None = None
     token_endpoint_auth_methods_supported: list[str] = ["client_secret_basic"]
+    authorization_response_iss_parameter_supported: bool = False
+
+    @property
+    def issuers(self) -> list[str]:
+        """What its tokens may call it."""
+        return [self.issuer, httpx.URL(GOOGLE).netloc.decode()] if self.issuer == GOOGLE else [self.issuer]
+
+
+class Reason(BaseModel):
+    """Why a provider says no, in the two fields of OAuth."""
+
+    error: str = ""
+    error_description: str | None = None
+
+    @classmethod
+    def of(cls, response: httpx.Response) -> "Reason":
+        try:
+            return cls.model_validate_json(response.content)
+        except ValidationError:
+            return cls()
+
+    @property
+    def aside(self) -> str:
+        """To follow a sentence."""
+        words = one_line(": ".join(filter(None, (self.error, self.error_description))), 400)
+        return f" ({words})" if words else ""
 
 
 class _Tokens(BaseModel):
@@ -73,9 +97,18 @@ def _refused(cause: str) -> Forbidden:
     return Forbidden(f"the campus sign-in's answer can't be trusted ({cause}); try again, or ask the course's staff")
 
 
+def _unexpected(response: httpx.Response, what: str) -> Unavailable:
+    status = response.status_code
+    return _out_of_order(f"asked for its {what}, it answered with status {status}{Reason.of(response).aside}")
+
+
+def _refuses_code(response: httpx.Response) -> bool:
+    return response.is_client_error and Reason.of(response).error == "invalid_grant"
+
+
 def _read(model: type[M], response: httpx.Response, what: str) -> M:
     if not response.is_success:
-        raise _out_of_order(f"asked for its {what}, it answered with status {response.status_code}")
+        raise _unexpected(response, what)
     try:
         return model.model_validate_json(response.content)
     except ValidationError as error:
@@ -87,7 +120,7 @@ class Provider:
     def __init__(self, config: Config) -> None:
         assert config.oidc_issuer and config.oidc_client_id and config.oidc_client_secret
         self._issuer, self._client_id, self._claim = config.oidc_issuer, config.oidc_client_id, config.oidc_claim
-        self._secret = config.oidc_client_secret.get_secret_value()
+        self._secret, self._client_auth = config.oidc_client_secret.get_secret_value(), config.oidc_client_auth
 
     @asynccontextmanager
     async def _talking(self) -> AsyncIterator[tuple[httpx.AsyncClient, _Metadata]]:
@@ -99,41 +132,62 @@ class Provider:
             ):
                 metadata = _read(_Metadata, await http.get(f"{base}/.well-known/openid-configuration"), "configuration")
                 if metadata.issuer.rstrip("/") != base:
-                    raise _out_of_order(f"it calls itself {show(metadata.issuer)}, which is not ARENA_OIDC_ISSUER")
+                    raise _out_of_order(
+                        f"it calls itself {one_line(metadata.issuer, 200)}, which is not ARENA_OIDC_ISSUER"
+                    )
                 yield http, metadata
+        except BadToken as error:
+            raise _refused(str(error)) from None
         except TimeoutError:
             raise _out_of_order(f"it gave no answer within {PATIENCE_SECONDS:g} seconds") from None
         except httpx.HTTPError as error:
             raise _out_of_order(f"it can't be reached ({one_line(str(error) or type(error).__name__, 200)})") from None
 
     async def _keys(self, http: httpx.AsyncClient, metadata: _Metadata) -> KeySet:
-        published: Any = _read(_Keys, await http.get(metadata.jwks_uri), "keys").model_dump()
         try:
-            return KeySet.import_key_set(published)
-        except (JoseError, ValueError, KeyError):
-            raise _out_of_order("its keys can't be read") from None
+            return usable_keys(_read(_Keys, await http.get(metadata.jwks_uri), "keys").keys)
+        except BadToken as error:
+            raise _out_of_order(str(error)) from None
 
-    async def _exchange(self, http: httpx.AsyncClient, metadata: _Metadata, grant: dict[str, str]) -> httpx.Response:
-        """Raises if the provider doesn't know this server."""
-        grant = grant | {"grant_type": "authorization_code"}
-        if "client_secret_basic" in metadata.token_endpoint_auth_methods_supported:
+    async def _exchange(
+        self, http: httpx.AsyncClient, metadata: _Metadata, attempt: Attempt, code: str
+    ) -> httpx.Response:
+        """Raises if the provider doesn't know this server. It asks once, since even a refusal may spend the code."""
+        grant = {
+            "grant_type": "authorization_code",
+            "code": code,
+            "redirect_uri": attempt.redirect_uri,
+            "code_verifier": attempt.verifier,
+        }
+        ways = [self._client_auth] if self._client_auth else metadata.token_endpoint_auth_methods_supported
+        if basic := "client_secret_basic" in ways:
             login = quote_plus(self._client_id), quote_plus(self._secret)
             response = await http.post(metadata.token_endpoint, data=grant, auth=login)
         else:
             grant |= {"client_id": self._client_id, "client_secret": self._secret}
             response = await http.post(metadata.token_endpoint, data=grant)
-        if response.status_code == 401 or (response.is_client_error and "invalid_client" in response.text):
-            raise _out_of_order("it refuses this server's client id or secret, which may have expired")
+        reason = Reason.of(response)
+        if response.status_code == 401 or reason.error == "invalid_client":
+            raise _out_of_order(
+                f"it refuses this server's client id or secret{reason.aside}; the secret may have expired, or the "
+                f"client may need ARENA_OIDC_CLIENT_AUTH=client_secret_{'post' if basic else 'basic'}"
+            )
         return response
 
-    async def check(self, redirect_uri: str) -> None:
-        """A made-up code is enough to learn whether the provider takes the client's id and secret."""
+    async def check(self, redirect_uri: str) -> str:
+        """Says what a made-up code has shown. Some providers refuse the code before they look at the secret."""
         async with self._talking() as (http, metadata):
             await self._keys(http, metadata)
-            await self._exchange(http, metadata, {"code": "arena-doctor", "redirect_uri": redirect_uri})
+            response = await self._exchange(http, metadata, Attempt(redirect_uri), "arena-doctor")
+        if not _refuses_code(response):
+            raise _unexpected(response, "tokens with a made-up code")
+        return (
+            f"{metadata.issuer} has usable keys, and refused a made-up code with no complaint about the client; "
+            "only a real sign-in proves the secret, the registered address and the claims"
+        )
 
-    async def address_for(self, attempt: Attempt) -> str:
-        """Where the browser is to go."""
+    async def address_for(self, attempt: Attempt, *, prompt: bool) -> str:
+        """Where the browser is to go. With `prompt`, the provider asks who is there even if it remembers someone."""
         challenge = urlsafe_b64encode(hashlib.sha256(attempt.verifier.encode()).digest()).rstrip(b"=").decode()
         query = {
             "response_type": "code",
@@ -146,43 +200,40 @@ class Provider:
             "code_challenge_method": "S256",
         }
         async with self._talking() as (_, metadata):
+            if prompt:
+                query["prompt"] = "select_account" if metadata.issuer == GOOGLE else "login"
             return str(httpx.URL(metadata.authorization_endpoint).copy_merge_params(query))
 
-    def _verified(self, id_token: str, keys: KeySet, issuer: str, nonce: str) -> dict[str, Any]:
-        expected = jwt.JWTClaimsRegistry(
-            leeway=_CLOCK_SKEW_SECONDS,
-            iss={"essential": True, "value": issuer},
-            aud={"essential": True, "value": self._client_id},
-            azp={"value": self._client_id},
-            nonce={"essential": True, "value": nonce},
-            sub={"essential": True},
-            exp={"essential": True},
-        )
-        try:
-            claims = jwt.decode(id_token, keys, _ALGORITHMS).claims
-        except (JoseError, ValueError):
-            raise _refused("it isn't signed with one of the provider's present keys") from None
-        try:
-            expected.validate(claims)
-        except JoseError as error:
-            raise _refused(error.description or error.error) from None
-        return claims
+    def _userinfo(self, response: httpx.Response, metadata: _Metadata, keys: KeySet) -> dict[str, Any]:
+        if not (response.is_success and response.headers.get("content-type", "").lower().startswith("application/jwt")):
+            return _read(_Claims, response, "userinfo").root
+        details = signed_claims(response.text.strip(), keys)
+        # The first edition of the standard lets it leave these two out.
+        parties = {"iss": metadata.issuer, "aud": self._client_id} | details
+        check_parties(parties, issuers=metadata.issuers, client_id=self._client_id)
+        return details
 
     async def account(self, attempt: Attempt, code: str, answered_by: str | None) -> CampusAccount:
         """Who has come back with this code. Some providers name themselves in the address, as `answered_by`."""
         async with self._talking() as (http, metadata):
             if answered_by not in (None, metadata.issuer):
                 raise _refused("it came from another provider")
-            grant = {"code": code, "redirect_uri": attempt.redirect_uri, "code_verifier": attempt.verifier}
-            response = await self._exchange(http, metadata, grant)
-            if response.status_code == 400:
-                raise Forbidden("this sign-in has expired or was used already; sign in again")
+            if answered_by is None and metadata.authorization_response_iss_parameter_supported:
+                raise _refused("it doesn't name the provider, which promises that it will")
+            response = await self._exchange(http, metadata, attempt, code)
+            if _refuses_code(response):
+                raise Forbidden(
+                    f"this sign-in has expired or was used already{Reason.of(response).aside}; sign in again"
+                )
             tokens, wanted = _read(_Tokens, response, "tokens"), self._claim or "email"
-            claims = self._verified(tokens.id_token, await self._keys(http, metadata), metadata.issuer, attempt.nonce)
+            keys = await self._keys(http, metadata)
+            claims = verified_claims(
+                tokens.id_token, keys, issuers=metadata.issuers, client_id=self._client_id, nonce=attempt.nonce
+            )
             needed = {wanted} if self._claim else {"email", "email_verified"}
             if not needed <= claims.keys() and metadata.userinfo_endpoint:
                 bearer = {"Authorization": f"Bearer {tokens.access_token}"}
-                details = _read(_Claims, await http.get(metadata.userinfo_endpoint, headers=bearer), "userinfo").root
+                details = self._userinfo(await http.get(metadata.userinfo_endpoint, headers=bearer), metadata, keys)
                 if details.get("sub") != claims["sub"]:
                     raise _refused("its userinfo is about someone else")
                 claims = details if wanted in details else claims  # never mixed, so `verified` is about that address

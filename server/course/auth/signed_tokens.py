@@ -9,7 +9,7 @@ from joserfc.errors import ExceededSizeError, JoseError, UnsupportedAlgorithmErr
 from joserfc.jwk import KeySet, import_key
 from joserfc.jws import JWSRegistry
 
-from agent_sdk.core.text import show
+from agent_sdk.core.text import one_line
 
 _CLOCK_SKEW_SECONDS = 60
 _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)]
@@ -25,6 +25,10 @@ _RULES.max_signature_length = 4096
 
 class BadToken(Exception):
     """Its text is the cause, in plain words."""
+
+
+def _said(claims: dict[str, Any], name: str) -> str:
+    return one_line(repr(claims[name]), 200) if name in claims else "nobody"
 
 
 def usable_keys(published: list[dict[str, Any]]) -> KeySet:
@@ -57,11 +61,11 @@ def signed_claims(token: str, keys: KeySet) -> dict[str, Any]:
 def check_parties(claims: dict[str, Any], *, issuers: Sequence[str], client_id: str) -> None:
     """It must be from one of the issuers, and for this client alone."""
     if claims.get("iss") not in list(issuers):
-        raise BadToken(f"it was issued by {show(claims.get('iss'))}, not by {issuers[0]}")
+        raise BadToken(f"it was issued by {_said(claims, 'iss')}, not by {issuers[0]}")
     if claims.get("aud") not in (client_id, [client_id]):
-        raise BadToken(f"it is meant for {show(claims.get('aud'))}, not for the client {client_id} alone")
+        raise BadToken(f"it is meant for {_said(claims, 'aud')}, not for the client {client_id} alone")
     if claims.get("azp", client_id) != client_id:
-        raise BadToken(f"it was given to {show(claims['azp'])}, not to the client {client_id}")
+        raise BadToken(f"it was given to {_said(claims, 'azp')}, not to the client {client_id}")
 
 
 def verified_claims(token: str, keys: KeySet, *, issuers: Sequence[str], client_id: str, nonce: str) -> dict[str, Any]:

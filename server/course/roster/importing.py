@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.story import Cell, Section
 from agent_sdk.core.text import count, show
+from server.config import Config
 from server.course.auth.invitations import address_of
-from server.course.auth.oidc_accounts import unlink
+from server.course.auth.oidc_accounts import domain_advice, unlink
 from server.course.auth.tokens import Caller, cancel_links
 from server.course.people import issued_to
 from server.course.roster.changes import new_person
@@ -113,6 +114,11 @@ class _ImportPlan:
                 f"they stay until you withdraw them{by_command('admin entrant withdraw LOGIN')}"
             )
 
+    def campus_notes(self, config: Config | None) -> Iterator[str]:
+        given_an_address = {each for each, (_, email, _) in self._details.items() if email}
+        if config and (advice := domain_advice(config, (it for it in self._students if it not in given_an_address))):
+            yield advice
+
     def write(self, caller: Caller) -> list[Person]:
         """Returns those who are new."""
         for person in self._added:
@@ -121,7 +127,7 @@ class _ImportPlan:
         for person, details in self._details.items():
             address = address_of(person)
             person.real_name, person.email, person.section = details
-            if address_of(person).casefold() != address.casefold():
+            if address and address_of(person).casefold() != address.casefold():
                 cancel_links(self._session, person)  # they went to someone else
                 unlink(self._session, person)
             caller.log(self._session, f"updated the details of {person.login}")
@@ -139,6 +145,8 @@ class ImportRoster(Step[Imported]):
 
     roster: Roster
     competition: str | None = None
+    config: Config | None = None
+    """With it, the preview says whom campus sign-in couldn't match."""
 
     def preview(self, session: Session) -> Preview:
         plan = _ImportPlan(session, self.roster, self.competition)
@@ -146,7 +154,7 @@ class ImportRoster(Step[Imported]):
         return Preview(
             action=f"Import {count(len(rows), 'student')}",
             touched=plan.teams.effects(),
-            notes=list(plan.notes()),
+            notes=[*plan.notes(), *plan.campus_notes(self.config)],
             details=[Section("As read", ROSTER_COLUMNS, rows)],
         )
 

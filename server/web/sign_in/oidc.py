@@ -8,13 +8,12 @@ from cachetools import TTLCache
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
-from agent_sdk.core.text import one_line
 from server.course.auth.oidc_accounts import person_of
-from server.course.auth.oidc_provider import CALLBACK, Attempt, Provider
+from server.course.auth.oidc_provider import CALLBACK, Attempt, Provider, Reason
 from server.course.auth.throttle import Throttle
 from server.course.errors import Forbidden, NotFound, TooOften, Unavailable
 from server.http.permissions import client_address
-from server.web.sign_in.sessions import let_in, sign_in_form
+from server.web.sign_in.sessions import ASK_WHO, let_in, sign_in_form
 from server.web.visitor import VISIT, TheVisitor, Visitor, set_cookie, site_url
 
 router = APIRouter()
@@ -46,10 +45,12 @@ def _provider(visitor: Visitor) -> Provider:
 
 
 def _turned_away(visitor: Visitor, wanted: str, error: Forbidden | Unavailable) -> Response:
+    log.warning("a campus sign-in failed: %s", error)
     if isinstance(error, Unavailable):
-        log.warning("%s", error)
         return sign_in_form(visitor, wanted, error.status, f"{error}; try again soon, and tell the staff if it lasts")
-    return sign_in_form(visitor, wanted, error.status, str(error))
+    response = sign_in_form(visitor, wanted, error.status, str(error))
+    set_cookie(visitor.request, response, ASK_WHO, "yes")
+    return response
 
 
 @router.get("/sign-in/campus")
@@ -61,17 +62,23 @@ async def go_to_provider(visitor: TheVisitor, next: str = "") -> Response:
     browser = request.cookies.get(VISIT) or secrets.token_hex(16)
     attempt = Attempt(f"{site_url(request)}/{CALLBACK}")
     try:
-        response = RedirectResponse(await provider.address_for(attempt), 303, {"Cache-Control": "no-store"})
+        address = await provider.address_for(attempt, prompt=ASK_WHO in request.cookies)
     except Unavailable as error:
         return _turned_away(visitor, next, error)
     trips.going[attempt.state] = _Trip(attempt, browser[:100], next[:1000])
+    response = RedirectResponse(address, 303, {"Cache-Control": "no-store"})
     set_cookie(request, response, VISIT, browser)
     return response
 
 
 @router.get(f"/{CALLBACK}")
 async def come_back(
-    visitor: TheVisitor, state: str = "", code: str = "", iss: str | None = None, error: str = ""
+    visitor: TheVisitor,
+    state: str = "",
+    code: str = "",
+    iss: str | None = None,
+    error: str = "",
+    error_description: str = "",
 ) -> Response:
     request, provider = visitor.request, _provider(visitor)
     trips: Trips = request.app.state.trips
@@ -81,11 +88,16 @@ async def come_back(
         return _turned_away(visitor, "", Forbidden(f"{stale}; sign in again"))
     try:
         if error:
-            raise Forbidden(f"the campus sign-in didn't let you in ({one_line(error)})")
+            reason = Reason(error=error, error_description=error_description)
+            raise Forbidden(f"the campus sign-in didn't let you in{reason.aside}")
         account = await provider.account(trip.attempt, code, iss)
-        sign_ins = visitor.arena.sign_ins
-        return await let_in(
-            visitor, lambda session: sign_ins.begin_session(session, person_of(session, account).id), trip.wanted
+        sign_ins, domain = visitor.arena.sign_ins, visitor.arena.config.oidc_domain
+        response = await let_in(
+            visitor,
+            lambda session: sign_ins.begin_session(session, person_of(session, account, domain).id),
+            trip.wanted,
         )
     except (Forbidden, Unavailable) as refusal:
         return _turned_away(visitor, trip.wanted, refusal)
+    set_cookie(request, response, ASK_WHO, None)
+    return response

@@ -29,6 +29,9 @@ from server.web.visitor import (
 
 router = APIRouter()
 
+ASK_WHO = "arena_ask_who"
+"""A cookie, set while the campus's provider may remember someone other than the person at this browser."""
+
 FAILURES_A_MINUTE = 10
 _OUR_PAGE = re.compile(r"\w[\w.-]*(/\w[\w.@+'-]*)*(\?(seat|run)=[0-9]+)?")
 
@@ -91,4 +94,6 @@ async def sign_out(visitor: TheVisitor) -> Response:
     async with checked_form(visitor.request, SESSION):
         response = redirect(visitor.request, "")
     set_session(visitor.request, response, await change_session(visitor.request, None))
+    if visitor.arena.config.oidc_issuer:
+        set_cookie(visitor.request, response, ASK_WHO, "yes")
     return response

@@ -54,14 +54,15 @@ def people_page(visitor: TheVisitor) -> Response:
 
 
 @router.post("/roster")
-def import_people(caller: Staff, form: Posted) -> Response:
+def import_people(visitor: TheVisitor, caller: Staff, form: Posted) -> Response:
     file = form.text_file("roster")
     with about("roster" if file and not form["pasted"] else "pasted"):
         if file and form["pasted"]:
             raise UsageError("give a file or a list, not both; import one and then the other")
         filename, text = file or ("the list", form["pasted"])
         roster = read_roster(text, filename, form["teams_from"] or None)
-    imported = form.carry_out(caller, ImportRoster(roster, form["competition"] or None), ask=True)
+    step = ImportRoster(roster, form["competition"] or None, visitor.arena.config)
+    imported = form.carry_out(caller, step, ask=True)
     return with_tokens(form, imported.summary(), imported.entrants, imported.notes)
 
 

@@ -2,16 +2,21 @@
 
 import base64
 import json
+import re
+from itertools import takewhile
 
 import pytest
 from joserfc import jwt
 from joserfc.jwk import OctKey
+from joserfc.jws import JWSRegistry
+from joserfc.registry import HeaderParameter
 
 from agent_sdk.core.errors import UsageError
 from server.config import Config
 from server.course.auth import oidc_provider as talking
+from server.upkeep.doctor import check_up
 from tests.server.web.support.providers import new_key, settings, stand_in
-from tests.server.web.support.visitors import text
+from tests.server.web.support.visitors import form_key, text
 from tests.support.servers import server_thread
 
 
@@ -54,12 +59,12 @@ def way_back(visitor):
 def test_a_wrong_claim_is_refused(provider, visit):
     right = provider.claims
     wrong = {"iss": "https://other.example", "aud": "other", "azp": "other", "nonce": "old", "exp": 1}
-    for claim, value in wrong.items():
+    for claim, value in [*wrong.items(), ("aud", ["arena", "other"]), ("iss", provider.url.removeprefix("http://"))]:
         provider.claims = right | {claim: value}
         assert "can't be trusted" in refusal(visit), claim
     for verified in (False, "false", None):
         provider.claims = right | {"email_verified": verified}
-        assert "hasn't verified that address" in refusal(visit)
+        assert re.search("hasn't verified that address.*ARENA_OIDC_CLAIM", refusal(visit))
     provider.claims, provider.userinfo = {"sub": "1"}, right | {"sub": "2"}
     assert "about someone else" in refusal(visit)
     provider.userinfo = right
@@ -79,12 +84,139 @@ def test_a_wrong_signature_is_refused_and_new_keys_hold_at_once(provider, visit)
 
     assert gets_in_as(visit) == "ann"
     right = provider.sign
-    for provider.sign in (unsigned, forged, shared, lambda _: "nonsense"):
-        assert "isn't signed with one of the provider's present keys" in refusal(visit)
+    for provider.sign in (unsigned, shared):
+        assert "isn't signed by a public-key algorithm" in refusal(visit)
+    for provider.sign in (forged, lambda _: "nonsense"):
+        assert "isn't signed with one of its sender's present keys" in refusal(visit)
     provider.sign, provider.key = right, new_key()
     assert "present keys" in refusal(visit)
     provider.published = provider.key
     assert gets_in_as(visit) == "ann"
+
+
+def test_what_the_standards_allow_is_taken(provider, visit):
+    def sign(claims, **header):
+        rules = JWSRegistry({"client_id": HeaderParameter("As CAS sends it", "str")})
+        return jwt.encode({"alg": "ES256", "kid": provider.key.kid} | header, claims, provider.key, registry=rules)
+
+    provider.other_keys = [{"kty": "EC", "crv": "BP-256", "x": "AA", "y": "AA"}, {"kty": "RSA"}, {}]
+    provider.sign = lambda claims: sign(claims, client_id="arena", x5c=["A" * 2000] * 3)
+    details = provider.claims | {"iss": provider.url, "aud": "arena"}
+    provider.claims = {"sub": "1", "aud": ["arena"], "azp": "arena"}
+    provider.userinfo = sign(details | {"aud": "other"})
+    assert "meant for 'other'" in refusal(visit)
+    provider.userinfo = jwt.encode({"alg": "ES256", "kid": provider.key.kid}, details, new_key())
+    assert "present keys" in refusal(visit)
+    provider.userinfo = sign(details)
+    assert gets_in_as(visit) == "ann"
+    provider.sign = lambda claims: sign(claims, client_id="arena", crit=["client_id"])
+    assert "demands an extension" in refusal(visit)
+    provider.published = OctKey.import_key("x" * 32)
+    assert "none of the published keys" in refusal(visit, 503)
+
+
+def test_a_provider_that_promises_to_name_itself_must(provider, visit):
+    provider.metadata, ann = {"authorization_response_iss_parameter_supported": True}, visit()
+    assert "doesn't name the provider" in refusal(visit)
+    assert ann.get(f"{way_back(ann)}&iss={provider.url}").url.path == "/me"
+
+
+def test_the_secret_goes_as_the_client_was_registered(course, provider, visit):
+    provider.secret_in_form = True
+    provider.metadata = {"token_endpoint_auth_methods_supported": ["client_secret_post"]}
+    assert gets_in_as(visit) == "ann"
+    provider.metadata["token_endpoint_auth_methods_supported"].append("client_secret_basic")
+    assert "ARENA_OIDC_CLIENT_AUTH=client_secret_post" in refusal(visit, 503)
+    course.arena.config.oidc_client_auth = "client_secret_post"
+    assert gets_in_as(visit) == "ann"
+
+
+def test_the_provider_asks_who_is_there_after_a_sign_out_or_a_refusal(provider, visit, monkeypatch):
+    browser = visit()
+
+    def prompt():
+        browser.get("/sign-in/campus")
+        return provider.prompts[-1]
+
+    def sign_out():
+        browser.post("/sign-out", data={"form_key": form_key(browser.get("/me"))})
+
+    assert prompt() is None
+    sign_out()
+    way_back(browser)  # a trip that is given up
+    assert [prompt(), prompt()] == ["login", None]
+    provider.claims |= {"sub": "2", "email": "eve@example.edu"}
+    assert [prompt(), prompt()] == [None, "login"]
+
+    monkeypatch.setattr(talking, "GOOGLE", provider.url)
+    provider.claims |= {"sub": "1", "iss": provider.url.removeprefix("http://")}
+    assert [prompt(), prompt()] == ["select_account", None]
+
+
+def campus_checks(course):
+    checks = takewhile(lambda check: check.name != "address to register", check_up(course.arena.config))
+    return {check.name: check for check in checks}
+
+
+def test_the_doctor_passes_only_a_refusal_of_its_code_and_reasons_are_kept(course, provider, visit, caplog):
+    passed = campus_checks(course)["campus sign-in"]
+    assert passed.ok
+    assert "only a real sign-in" in passed.detail
+    unauthorized = {"error": "unauthorized_client", "error_description": "No code\nflow"}
+    for provider.token_answer in [({}, 200), ("<html>", 403), ({}, 404), ([], 500), (unauthorized, 400)]:
+        failed = campus_checks(course)["campus sign-in"]
+        assert not failed.ok
+        assert f"status {provider.token_answer[1]}" in failed.detail
+    for told in (failed.detail, refusal(visit, 503), caplog.text):
+        assert "unauthorized_client: No code flow" in told
+    provider.token_answer, ann = ({"error": "invalid_grant", "error_description": "PKCE failed"}, 400), visit()
+    assert "PKCE failed" in refusal(visit)
+    assert "Not assigned" in text(ann.get(way_back(ann) + "&error=access_denied&error_description=Not+assigned"))
+    assert "PKCE failed" in caplog.text
+    assert "access_denied: Not assigned" in caplog.text
+
+
+def test_a_domain_matches_students_bare_logins_and_staff_hear_when_it_is_needed(course, provider, visit):
+    def notes(roster, **more):
+        return " ".join(course.post("/roster", {"text": roster, "filename": "roster.csv"} | more)["notes"])
+
+    assert "campus addresses" not in campus_checks(course)
+    assert re.search("netid7.*ARENA_OIDC_DOMAIN", notes("netid7", dry_run=True))
+    notes("netid7")
+    assert "ARENA_OIDC_DOMAIN" not in notes("login,email\nnetid7,n@example.edu", dry_run=True)
+    assert "ARENA_OIDC_DOMAIN" in campus_checks(course)["campus addresses"].detail
+    provider.claims |= {"email": "NetID7@example.EDU"}
+    assert "nobody on the roster" in refusal(visit)
+
+    course.arena.config.oidc_domain = Config.read(**settings(provider.url), oidc_domain="@Example.edu").oidc_domain
+    assert "campus addresses" not in campus_checks(course)
+    assert "ARENA_OIDC_DOMAIN" not in notes("netid7", dry_run=True)
+    course.entrant("prof", staff=True)
+    assert "prof" in campus_checks(course)["campus addresses"].detail
+    right = provider.claims
+    for other in ("netid7@other.edu", "netid7@cs.example.edu", "netid7@example.edu.other.edu", "prof@example.edu"):
+        provider.claims = right | {"email": other}
+        assert "nobody on the roster" in refusal(visit)
+    provider.claims = right | {"email_verified": False}
+    assert "hasn't verified" in refusal(visit)
+    provider.claims, student = right, visit()
+    student.get("/sign-in/campus")
+    notes("login,email\nnetid7,n@example.edu")  # a first address casts no doubt on the link
+    assert who(student) == "netid7"
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_withdrawn_student_who_is_now_a_ta_gets_in_as_the_ta(course, provider, visit, linked):
+    if linked:
+        assert gets_in_as(visit) == "ann"
+    course.call("PATCH", "/people/ann", json={"withdrawn": True})
+    assert "you have been withdrawn" in refusal(visit)
+    course.entrant("ann-ta", email="ann@example.edu", staff=True, role="ta")
+    provider.claims |= {"email_verified": False}
+    refusal(visit)
+    provider.claims |= {"email_verified": True}
+    assert [gets_in_as(visit), gets_in_as(visit)] == ["ann-ta", "ann-ta"]
+    assert [each["login"] for each in course.call("GET", "/people") if each["campus"]] == ["ann-ta"]
 
 
 def test_a_way_back_works_once_and_only_in_its_own_browser(provider, visit):
@@ -156,3 +288,5 @@ def test_a_provider_must_be_whole_and_secure():
         Config.read(oidc_issuer="https://login.example.edu")
     with pytest.raises(UsageError, match="https://"):
         Config.read(**settings("http://login.example.edu"))
+    with pytest.raises(UsageError, match="one domain"):
+        Config.read(**settings("https://login.example.edu"), oidc_domain="a.edu,b.edu")

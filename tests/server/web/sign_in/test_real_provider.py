@@ -47,6 +47,8 @@ def test_a_student_with_no_token_signs_in_and_logs_a_laptop_in(tmp_path, browser
         page.goto(f"{course.url}/sign-in")
         sign_in_as(page, "eve")
         says(page, "came as eve@Example.edu", "ask the course's staff")
+        press(page, "Use your campus account", "link")
+        assert page.locator("input[name=password]").is_visible()
 
         for secret, words in ((SECRET, "ok campus sign-in"), ("expired", "refuses this server's client id or secret")):
             provider = {
@@ -79,3 +81,8 @@ def test_behind_nginx_with_tls_and_a_prefix(tmp_path, browser):
         press(page, "Sign out")
         page.goto(f"{site}/staff")
         assert page.url == f"{site}/sign-in?next=staff"
+        press(page, "Use your campus account", "link")
+        fill(page, {"login": "prof", "password": "any"})
+        press(page, "Sign-in")
+        assert page.url == f"{site}/staff"
+        assert len([each for each in context.cookies() if each["name"].startswith("arena_")]) == 2

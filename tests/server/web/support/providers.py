@@ -51,6 +51,8 @@ class StandIn(ThreadingHTTPServer):
         self.claims = {"sub": "1", "email": "ann@example.edu", "email_verified": True}
         self.userinfo, self.metadata, self.nonces = {"sub": "1"}, {}, {}
         self.key = self.published = new_key()
+        self.other_keys, self.prompts = [], []
+        self.secret_in_form, self.token_answer = False, None
         self.sign = lambda claims: jwt.encode({"alg": "ES256", "kid": self.key.kid}, claims, self.key)
         self.awake = threading.Event()
         self.awake.set()
@@ -65,7 +67,7 @@ class _Answers(BaseHTTPRequestHandler):
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(json.dumps(document).encode())
+        self.wfile.write((document if isinstance(document, str) else json.dumps(document)).encode())
 
     def do_GET(self):
         it, address = self.server, urlsplit(self.path)
@@ -74,22 +76,30 @@ class _Answers(BaseHTTPRequestHandler):
         if address.path == "/authorization_endpoint":
             query, code = dict(parse_qsl(address.query)), secrets.token_hex(8)
             it.nonces[code] = query["nonce"]
+            it.prompts.append(query.get("prompt"))
             return self._send(
                 {}, 303, Location=f"{query['redirect_uri']}?{urlencode({'code': code, 'state': query['state']})}"
             )
+        if address.path == "/userinfo_endpoint" and isinstance(it.userinfo, str):
+            return self._send(it.userinfo, **{"Content-Type": "application/jwt; charset=UTF-8"})
         ends = {
             name: f"{it.url}/{name}"
             for name in ("authorization_endpoint", "token_endpoint", "jwks_uri", "userinfo_endpoint")
         }
         documents = {
             "/.well-known/openid-configuration": {"issuer": it.url} | ends | it.metadata,
-            "/jwks_uri": {"keys": [it.published.as_dict(private=False)]},
+            "/jwks_uri": {"keys": [*it.other_keys, it.published.as_dict(private=False)]},
             "/userinfo_endpoint": it.userinfo,
         }
         return self._send(documents[address.path])
 
     def do_POST(self):
         it, form = self.server, dict(parse_qsl(self.rfile.read(int(self.headers["content-length"])).decode()))
+        if it.token_answer:
+            return self._send(*it.token_answer)
+        ways = form.get("client_secret") == SECRET, "authorization" in self.headers
+        if ways != (it.secret_in_form, not it.secret_in_form):
+            return self._send({"error": "invalid_client"}, 401)
         if (nonce := it.nonces.pop(form["code"], None)) is None:
             return self._send({"error": "invalid_grant"}, 400)
         claims = {"iss": it.url, "aud": "arena", "exp": int(time.time()) + 3600, "nonce": nonce} | it.claims

@@ -1,9 +1,11 @@
-// A certified OpenID Connect provider on loopback. Anyone may sign in as anyone, and the email is only in userinfo.
+// A certified OpenID Connect provider on loopback. Anyone may sign in as anyone, and the email is only in userinfo,
+// which is signed.
 import Provider from "oidc-provider";
 
 const [port, secret, redirect] = process.argv.slice(2);
 const provider = new Provider(`http://localhost:${port}`, {
-  clients: [{ client_id: "arena", client_secret: secret, redirect_uris: [redirect] }],
+  clients: [{ client_id: "arena", client_secret: secret, redirect_uris: [redirect], userinfo_signed_response_alg: "RS256" }],
+  features: { jwtUserinfo: { enabled: true } },
   claims: { email: ["email", "email_verified"] },
   pkce: { required: () => true },
   findAccount: (_, id) => ({
