@@ -41,7 +41,7 @@ def _add_routes(app: FastAPI, *modules: ModuleType, guarded: bool = False) -> No
 def _add_the_course(app: FastAPI) -> None:
     """All that live play can do without. It is imported late, so that `arena test` and `arena demo` start sooner."""
     from server.api import device_tokens, invitations, materials, practices, submissions
-    from server.api.staff import baselines, course_folder, deletion, grades, operations, people
+    from server.api.staff import baselines, course_folder, deletion, grades, lms, operations, people
     from server.web.errors import error_page, is_for_programs
     from server.web.site import add_pages
 
@@ -50,7 +50,7 @@ def _add_the_course(app: FastAPI) -> None:
         return errors.error_response(failure) if is_for_programs(request) else await error_page(request, error, failure)
 
     _add_routes(app, materials, submissions, practices, invitations, device_tokens, guarded=True)
-    _add_routes(app, baselines, course_folder, grades, people, deletion, operations)
+    _add_routes(app, baselines, course_folder, grades, people, lms, deletion, operations)
     add_pages(app)
     app.exception_handlers.update(dict.fromkeys(HANDLED, failed))
 

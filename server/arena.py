@@ -25,6 +25,7 @@ from server.course.steps import Done, Step
 from server.course.uploads import baselines, practices, submissions
 from server.course.uploads.archives import Upload
 from server.grades.step_effects import carry_out
+from server.lms.sender import GradeSender
 from server.play.live.lobby import Lobby
 from server.play.live.run import LiveRun, connected_field, skip_if_deserted
 from server.play.pools.cluster.security import Endpoint
@@ -60,6 +61,7 @@ _VERDICT_SECONDS = 25.0  # less than proxies commonly wait
 _PRUNE_EVERY = 600.0
 _RESERVE_EVERY = 1.0
 _MAIL_EVERY = 0.5
+_GRADES_EVERY = 2.0
 _LOGIN_CODES_A_MINUTE = 60  # from one network address
 
 
@@ -103,6 +105,8 @@ class Arena:
         self.mail = MailQueue(self.database, config)
         self.mailing = PeriodicTask("mail", _MAIL_EVERY, self.mail.send_due)
         self.links = LinkRequests(self.database, config, self.mailing.wake)
+        self._grade_sender = GradeSender(self.database)
+        self.sending_grades = PeriodicTask("sending grades", _GRADES_EVERY, self._grade_sender.send_due)
         self.dispatcher = Dispatcher(self.database, pool, config.sandbox, config.memory_budget)
         self.trials = Trials(self.database, self.dispatcher)
         self.extra_deals = ExtraDeals(self.database, self.dispatcher)
@@ -124,11 +128,13 @@ class Arena:
         if lack_of_room(self.database):
             self.janitor.wake()
         self.mailing.start()
+        self.sending_grades.start()
         self.extra_deals.start()
         self.practices.start()
 
     def stop(self) -> None:
         self.mail.stop()
+        self._grade_sender.stop()
         self.scheduler.stop()
         self.janitor.stop()
         self._reserving.stop()
@@ -142,6 +148,7 @@ class Arena:
         self.practices.join()
         self.links.close()
         self.mailing.stop()
+        self.sending_grades.stop()
         self.database.close()
 
     def _prune(self) -> bool:
@@ -171,6 +178,7 @@ class Arena:
         self.scheduler.wake()  # the step may have queued or cancelled something
         self.jobs.wake()
         self.mailing.wake()
+        self.sending_grades.wake()
         self.trials.begin_baselines()
         return done
 

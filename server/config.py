@@ -15,7 +15,7 @@ from server.sandbox.support import SandboxOptions, usable_cores
 from server.sandbox.worker.memory_budget import LEAST_MB, MemoryBudget
 
 
-def _secure(url: str) -> str:
+def secure_url(url: str) -> str:
     parts = urlsplit(url)
     if not parts.hostname or not (parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname))):
         raise ValueError("it must begin with https://, unless it is on this machine's loopback")
@@ -35,7 +35,7 @@ def _domain(text: str) -> str:
     return domain
 
 
-SecureUrl = Annotated[str, AfterValidator(_secure)]
+SecureUrl = Annotated[str, AfterValidator(secure_url)]
 
 
 class Config(BaseSettings):

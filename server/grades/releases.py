@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
@@ -17,17 +17,21 @@ from server.grades.changes import difference
 from server.grades.draft import Grade, Student
 from server.grades.facts import Facts
 from server.grades.marking import on_sheet, require_rubric
-from server.store.models import Competition, Person, ReleasedRow, now
+from server.store.models import Competition, LmsCourse, Person, ReleasedRow, now
 from server.wire.grading import Assessment, Released, ReleasedGrade
 from server.wire.steps import Effect, Preview, by_command
 from server.wire.times import time_in
 from server.wire.windows import Window
 
 
+def newest_rows() -> Select[int]:
+    """The ids of the rows that hold: each student's newest, in each competition."""
+    return select(func.max(ReleasedRow.id)).group_by(ReleasedRow.competition_id, ReleasedRow.person_id).correlate(None)
+
+
 def released_grades(session: Session, competition_id: int, person_id: int | None = None) -> dict[str, ReleasedGrade]:
-    """Each student's newest row, by login."""
-    newest = select(func.max(ReleasedRow.id)).where(ReleasedRow.competition_id == competition_id)
-    newest = newest.group_by(ReleasedRow.person_id).correlate(None)
+    """By login."""
+    newest = newest_rows().where(ReleasedRow.competition_id == competition_id)
     if person_id is not None:
         newest = newest.where(ReleasedRow.person_id == person_id)
     rows = select(Person.login, ReleasedRow).join(Person).where(ReleasedRow.id.in_(newest), ~Person.being_removed)
@@ -107,6 +111,8 @@ class ReleaseGrades(GradeNeutralStep[Released]):
             notes.append(f"These can still send work, under an extension: {', '.join(extended)}.")
         if plan.changed:
             notes.append("Students see these at once. Only another release can change them.")
+            if linked := session.scalar(select(LmsCourse).where(LmsCourse.linked, ~LmsCourse.paused)):
+                notes.append(f"They are also sent to the gradebook of {linked.title}.")
         return Preview(
             action=f"Release {count(len(plan.changed), 'grade')} of {self.competition}",
             touched=[plan.effect_on(each, self.competition) for each in plan.changed],

@@ -32,7 +32,7 @@ OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
 """Errors that pass when the database is back or the disk has room."""
 
 _COURSE_LOCK = 0x41647841  # any number that all servers agree on
-_JOB_LOCK = _COURSE_LOCK + 1
+_WORK_LOCKS = {"jobs": _COURSE_LOCK + 1, "grades": _COURSE_LOCK + 2}
 _FULL_BELOW = 8_000_000  # SQLite's journal usually grows to half of this
 
 # PostgreSQL doesn't tell its free pages without an extension. The rows' size is overstated, to err on the safe side.
@@ -247,12 +247,12 @@ class Database:
             session.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _COURSE_LOCK})
 
     @contextmanager
-    def job_lock(self) -> Iterator[bool]:
-        """Whether this is the one server that may do a job now. The lock ends with its process, however that ends."""
+    def sole_worker(self, work: Literal["jobs", "grades"]) -> Iterator[bool]:
+        """Whether this is the one server that may do such work now. The lock ends with its process."""
         with ExitStack() as stack:
             if self.is_sqlite:
                 try:
-                    held = bool(stack.enter_context(FileLock(f"{self.files[0]}-jobs", blocking=False)))
+                    held = bool(stack.enter_context(FileLock(f"{self.files[0]}-{work}", blocking=False)))
                 except Timeout:
                     held = False
             else:
@@ -260,7 +260,7 @@ class Database:
                 connection.detach()  # closing it then frees the lock
                 # PostgreSQL would otherwise take hours to notice a machine that has lost power.
                 connection.exec_driver_sql("SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5")
-                held = bool(connection.scalar(text("SELECT pg_try_advisory_lock(:key)"), {"key": _JOB_LOCK}))
+                held = bool(connection.scalar(text("SELECT pg_try_advisory_lock(:key)"), {"key": _WORK_LOCKS[work]}))
             yield held
 
     def scrub_deleted(self) -> list[str]:

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, select, text
+from sqlalchemy import Connection, delete, select, text, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from agent_sdk.core.errors import UsageError
 from server.store.counters import count_on_from, last_ids
 from server.store.database import Database, cause_of
-from server.store.models import ACTIVE, Archive, Attachment, Base, Competition, Job, Person
+from server.store.models import ACTIVE, Archive, Attachment, Base, Competition, Job, LmsCourse, Person
 from server.upkeep.scratch import scratch_folder
 
 
@@ -67,3 +67,5 @@ def restore_backup(path: Path, database: Database, scratch: Path) -> None:
             _copy(source, session.connection())
             # A backup holds the job that made it, as still going.
             session.execute(delete(Job).where(Job.kind == "backup", Job.status.in_(ACTIVE)))
+            # This may be a trial copy, or lack releases that the LMS already has.
+            session.execute(update(LmsCourse).where(LmsCourse.linked).values(paused=True))

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 
 from rich.filesize import decimal
 from sqlalchemy import select, text
@@ -14,6 +13,7 @@ from server.config import Config
 from server.course.auth.oidc_accounts import domain_advice, staff_advice
 from server.course.competitions import competition_info, list_competitions
 from server.course.errors import Unavailable
+from server.lms.status import checked_state
 from server.sandbox.errors import PlatformError
 from server.sandbox.probe import probe_guards
 from server.sandbox.support import sandbox_problem
@@ -22,15 +22,7 @@ from server.store.database import Database, cause_of, latest_revision
 from server.store.models import Person
 from server.upkeep.health import schedule_problem
 from server.wire.competitions import CompetitionInfo
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    ok: bool
-    detail: str = ""
-    warning: bool = False
-    """It passes, but staff should read it."""
+from server.wire.upkeep import Check
 
 
 def memory_warning(config: Config, competition: CompetitionInfo) -> str | None:
@@ -71,6 +63,7 @@ def _check_store(config: Config, database: Database) -> Iterator[Check]:
                     yield Check("games", False, f"{each.name}: {each.problem}")
                 if tight := memory_warning(config, each):
                     yield Check("memory", True, f"{each.name}: {tight}", warning=True)
+            yield from checked_state(database).checks
     except SQLAlchemyError as error:
         yield Check("database", False, cause_of(error))
         if database.is_sqlite and database.disk_is_full():

@@ -91,7 +91,7 @@ class Jobs:
     def _do_next(self) -> bool:
         if self._next() is None:
             return False
-        with self._database.job_lock() as held:
+        with self._database.sole_worker("jobs") as held:
             if not held or (job_id := self._next()) is None:
                 return False
             with self._database.using_reserve(), self._database.write() as session:

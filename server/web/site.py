@@ -15,12 +15,13 @@ from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
 from server.web.results import agents, games, market, standings
-from server.web.sign_in import device_tokens, invitation, oidc, sessions
+from server.web.sign_in import device_tokens, invitation, lti, oidc, sessions
 from server.web.staff import (
     baselines,
     course_folder,
     entrants,
     grading,
+    lms,
     marking,
     overview,
     people,
@@ -32,8 +33,21 @@ from server.web.staff import materials as attaching
 from server.web.visitor import visitor_of
 
 _PUBLIC = (standings, agents, games, market, materials, receipt_pages, student, practices)
-_SIGN_IN = (sessions, oidc, invitation, device_tokens)
-_STAFF = (overview, settings, runs, entrants, baselines, grading, marking, people, person, attaching, course_folder)
+_SIGN_IN = (sessions, oidc, lti, invitation, device_tokens)
+_STAFF = (
+    overview,
+    settings,
+    runs,
+    entrants,
+    baselines,
+    grading,
+    marking,
+    people,
+    person,
+    attaching,
+    course_folder,
+    lms,
+)
 ROUTERS = [module.router for module in (*_PUBLIC, *_SIGN_IN, *_STAFF)]
 
 
@@ -61,7 +75,8 @@ async def _is_staff(request: Request) -> bool:
 def add_pages(app: FastAPI) -> None:
     app.state.chart_cache = ChartCache(app.state.arena.database)
     app.state.throttle = Throttle(sessions.FAILURES_A_MINUTE)
-    app.state.trips = oidc.Trips()
+    app.state.trips = oidc.CampusTrips()
+    app.state.launches = lti.Launches()
     app.state.receipts = Receipts()
     for router in ROUTERS:
         guards = [] if router.prefix.startswith("/staff") else [visibility_guard(_is_staff)]

@@ -96,11 +96,13 @@ def site_url(request: Request) -> str:
     return str(request.app.state.arena.config.public_url or guessed).rstrip("/")
 
 
-def set_cookie(request: Request, response: Response, name: str, value: str | None) -> None:
+def set_cookie(
+    request: Request, response: Response, name: str, value: str | None, seconds: int = SESSION_DAYS * 86_400
+) -> None:
     """At the top of the site it needs no Path: the browser scopes it to our prefix, even one that a proxy hides."""
     site = urlsplit(site_url(request)) if "/" in local_path(request) else None
     schemes = request.url.scheme, urlsplit(request.headers.get("origin", "")).scheme, site and site.scheme
-    seconds, path = SESSION_DAYS * 86_400 if value else 0, (site.path or "/") if site else None
+    seconds, path = seconds if value else 0, (site.path or "/") if site else None
     response.set_cookie(name, value or "", seconds, path=path, secure="https" in schemes, httponly=True, samesite="lax")
 
 

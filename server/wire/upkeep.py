@@ -1,11 +1,13 @@
 """The server's health, its log of staff actions, and its jobs."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
 
 from agent_sdk.client.wire import Request
+from agent_sdk.core.documents.story import Section
 from server.wire.reply import Reply
 
 JobKind = Literal["backup", "prune", "erase", "delete"]
@@ -72,3 +74,17 @@ class Removal(JobReply):
         super().catch_up(job)
         if job.note:
             self.stays.append(job.note)
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str = ""
+    warning: bool = False
+    """It passes, but staff should read it."""
+
+
+def checks_section(title: str, checks: list[Check]) -> Section:
+    rows = [["warning" if it.warning else "ok" if it.ok else "FAILED", it.name, it.detail] for it in checks]
+    return Section(title, ["", "Check", ""], rows)

@@ -9,6 +9,7 @@ from server.cli.admin import (
     exports,
     grades,
     invitations,
+    lms,
     materials,
     people,
     reports,
@@ -47,6 +48,7 @@ people.entrant.command()(deletion.erase)
 app.add_typer(competitions.app, name="competition")
 app.add_typer(baselines.app, name="baseline")
 app.add_typer(grades.app, name="grades")
+app.add_typer(lms.app, name="lms")
 app.add_typer(people.entrant, name="entrant")
 app.add_typer(people.roster, name="roster")
 people.token.command()(invitations.reissue)

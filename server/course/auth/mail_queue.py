@@ -44,7 +44,7 @@ You can ask for another link at {site}/sign-in
 log = logging.getLogger(__name__)
 
 
-def _back_off(failures: int, longest: float) -> float:
+def back_off(failures: int, longest: float) -> float:
     return min(FIRST_PAUSE * 2.0 ** min(failures - 1, 20), longest)
 
 
@@ -117,7 +117,7 @@ class MailQueue:
             old = waiting.where(Letter.created_at < now() - _GIVE_UP)
             session.execute(old.values(status="failed", reason=f"not sent within a day: {error}"))
         self._failures += 1
-        self._resume_at = time.monotonic() + _back_off(self._failures, _LONGEST_PAUSE)
+        self._resume_at = time.monotonic() + back_off(self._failures, _LONGEST_PAUSE)
 
     def _send(self, letter: Letter) -> None:
         code, until = secrets.token_hex(24), now() + timedelta(hours=self._config.invite_hours)
@@ -144,7 +144,7 @@ class MailQueue:
             self._record(letter, code, "sent", None)
 
     def _record(self, letter: Letter, code: str, status: LetterStatus, reason: str | None) -> None:
-        due_at = now() + timedelta(seconds=_back_off(letter.attempts + 1, _LONGEST_DELAY))
+        due_at = now() + timedelta(seconds=back_off(letter.attempts + 1, _LONGEST_DELAY))
         with self._database.write(routine=True) as session:
             session.execute(
                 update(Letter).where(Letter.id == letter.id).values(status=status, reason=reason, due_at=due_at)

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.text import count, one_line
 from server.config import Config
 from server.course.auth.invitations import address_of
+from server.course.auth.sign_ins import check_admitted
 from server.course.auth.tokens import ADMIN, Caller, sign_out
 from server.course.errors import Forbidden, Refusal
 from server.course.people import person_info
@@ -75,9 +76,7 @@ def person_of(session: Session, account: CampusAccount, domain: str | None) -> P
         unlink(session, person)
         session.flush()  # no two rows may hold one account, even for a moment
         person = _only_match(account, found)
-    if person.withdrawn or person.token_hash is None:
-        why = "you have been withdrawn" if person.withdrawn else "your access was revoked"
-        raise Forbidden(f"you came as {one_line(account.name or person.login, 254)}, but {why}; {_ASK}")
+    check_admitted(person, one_line(account.name or person.login, 254))
     person.campus_issuer, person.campus_subject = account.issuer, account.subject
     return person
 

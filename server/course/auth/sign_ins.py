@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from server.course.auth.tokens import Caller, caller_for, hash_token
-from server.course.errors import Unauthenticated
+from server.course.errors import Forbidden, Unauthenticated
 from server.store.models import Invitation, Person, SignIn, SignInKind, now
 
 SESSION_DAYS = 30
@@ -18,6 +18,13 @@ def _unknown() -> Unauthenticated:
     return Unauthenticated(
         "the token is unknown, or was reset or revoked; run `arena login URL` again, or ask the course's staff"
     )
+
+
+def check_admitted(person: Person | None, came_as: str = "") -> None:
+    """For someone whom the campus or the LMS vouches for."""
+    if person is None or person.withdrawn or person.token_hash is None:
+        why = "your access was revoked" if person and not person.withdrawn else "you have been withdrawn"
+        raise Forbidden((f"you came as {came_as}, but " if came_as else "") + f"{why}; ask the course's staff")
 
 
 @dataclass(frozen=True)

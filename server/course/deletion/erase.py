@@ -29,6 +29,7 @@ from server.store.models import (
     ACTIVE,
     Entrant,
     Job,
+    LmsAccount,
     Membership,
     Participant,
     Person,
@@ -88,7 +89,7 @@ class ErasePerson(RemovalStep):
         shared = session.scalars(select(Entrant).where(Entrant.id.in_(entrants.shared)).order_by(Entrant.id))
         return Removal(
             goes=[
-                f"the login {person.login}, with its name, email, tokens and any link to a campus account",
+                f"the login {person.login}, with its name, email, tokens and any link to a campus or LMS account",
                 f"{counted(session, 'version', Submission.entrant_id.in_(entrants.own))} of their code",
                 counted(session, "practice", Practice.entrant_id.in_(entrants.own + entrants.shared)),
                 f"their agents' names, faults and output in {runs}, and their rows in every export",
@@ -102,7 +103,7 @@ class ErasePerson(RemovalStep):
                     f"the code and results of the team {name}, which others share"
                     for name in dict.fromkeys(each.team or each.key for each in shared)
                 ),
-                "backups, exports and downloads that were made earlier",
+                "backups, exports and downloads that were made earlier, and grades that were sent to an LMS",
             ],
         )
 
@@ -164,6 +165,8 @@ def _remove_traces(session: Session, person: Person, entrants: EntrantIds) -> No
     session.execute(update(Entrant).where(Entrant.owner_id == person.id).values(owner_id=None))
     session.execute(delete(Membership).where(Membership.person_id == person.id))
     cancel_links(session, person)
+    # A learner who waits to be matched may be them. The others come back with their next launch.
+    session.execute(delete(LmsAccount).where(LmsAccount.person_id.is_(None)))
     session.delete(person)
     session.flush()
     session.execute(delete(RosterTeam).where(~exists().where(Person.roster_team_id == RosterTeam.id)))

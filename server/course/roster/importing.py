@@ -50,7 +50,7 @@ class _ImportPlan:
         self._named_a_team: set[Person] = set()
         self._remarks: list[str] = []
         self.rows = [self._read(new) for new in roster.people]
-        listed = {new.login.casefold() for new in roster.people}
+        listed = {login.casefold() for login in (*(new.login for new in roster.people), *roster.perhaps)}
         self._students = [each for each in self._people.values() if not each.staff and not each.withdrawn]
         self.missing = [each.login for each in self._students if each.folded_login not in listed and not each.bot]
 
@@ -110,7 +110,7 @@ class _ImportPlan:
         yield from (*self.teams.notes(), *self._mixed_teams(), *_look_alikes(self._people.values(), self._added))
         if self.missing:
             yield (
-                f"enrolled, but not a student in this file: {', '.join(self.missing)}; "
+                f"enrolled, but not a student in {self._roster.source}: {', '.join(self.missing)}; "
                 f"they stay until you withdraw them{by_command('admin entrant withdraw LOGIN')}"
             )
 

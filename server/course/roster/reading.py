@@ -85,6 +85,9 @@ def split_by_section(people: Sequence[NewPerson]) -> list[str]:
 class Roster:
     people: list[NewPerson] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    source: str = "this file"
+    perhaps: list[str] = field(default_factory=list)
+    """The logins of enrolled students whom it may list under another name, and who so aren't said to have left."""
 
 
 def _plain_list(text: str, filename: str, enough: int) -> list[Row]:

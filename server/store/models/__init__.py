@@ -13,12 +13,14 @@ from server.store.models.competitions import (
     Submission,
 )
 from server.store.models.grades import WHOLE_GRADE, Mark, ReleasedRow
+from server.store.models.lms import THE_ONE, LmsAccount, LmsColumn, LmsCourse, LmsKey, LmsPlatform, LmsScore
 from server.store.models.people import Invitation, Letter, Person, RosterTeam, SignIn
 from server.store.models.runs import ACTIVE, Feedback, OverallTable, PackedDeal, Participant, Run, StoredGame
 from server.store.models.upkeep import Job, StaffAction
 
 __all__ = [
     "ACTIVE",
+    "THE_ONE",
     "WHOLE_GRADE",
     "Archive",
     "Attachment",
@@ -30,6 +32,12 @@ __all__ = [
     "Invitation",
     "Job",
     "Letter",
+    "LmsAccount",
+    "LmsColumn",
+    "LmsCourse",
+    "LmsKey",
+    "LmsPlatform",
+    "LmsScore",
     "Mark",
     "Membership",
     "OverallTable",

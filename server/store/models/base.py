@@ -17,6 +17,7 @@ from sqlalchemy.orm import DeclarativeBase
 
 from server.wire.auth import LetterStatus
 from server.wire.competitions import Entry
+from server.wire.lms import ScoreStatus
 from server.wire.practice import PracticeStatus
 from server.wire.runs import RunStatus
 from server.wire.submissions import Verdict
@@ -65,6 +66,7 @@ class Base(DeclarativeBase):
         JobStatus: Text,
         LetterStatus: Text,
         PracticeStatus: Text,
+        ScoreStatus: Text,
         SignInKind: Text,
     }
 

@@ -18,6 +18,7 @@ from server.grades.marking import SetGrade
 from server.grades.releases import ReleaseGrades
 from server.grades.reports import draft_grades
 from server.http.ids import MAX_ID, Id, OptionalId
+from server.lms.deliveries import deliveries
 from server.results.leaderboard import get_run, run_info
 from server.web.forms.form import Posted
 from server.web.forms.receipts import Download
@@ -26,6 +27,7 @@ from server.web.rendering import attachment_headers, download, page
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
 from server.wire.grades import FillRequest
 from server.wire.grading import NewOverride
+from server.wire.lms import tally
 
 router = APIRouter(prefix="/staff", dependencies=STAFF_ONLY, route_class=FormRoute)
 
@@ -43,6 +45,8 @@ def grades_page(name: str, visitor: TheVisitor, run: OptionalId = None) -> Respo
             run=shown and run_info(shown),
             book=shown and gradebook(session, name, shown.id),
             draft=None if run else draft_grades(session, name),
+            sent=[] if run else deliveries(session, name),
+            tally=tally,
         )
 
 

@@ -30,7 +30,8 @@ ROUTES = {
         invite list_letters reissue_tokens list_orphans erase remove_competition
         get_log list_people add_person import_people change_person change_role revoke_token back_up prune_games
         get_jobs get_job download_backup
-        unlink_campus_account estimate""",
+        unlink_campus_account estimate
+        show_lms register_lms remove_lms link_lms_course sync_lms_roster match_lms_learners send_lms_grades""",
 }
 # By the handler's module and name.
 PAGES = {
@@ -40,6 +41,7 @@ PAGES = {
         results.standings.history_chart results.agents.agent_page results.agents.agent_chart
         sign_in.sessions.sign_in_page sign_in.sessions.sign_in sign_in.sessions.sign_out sign_in.oidc.go_to_provider
         sign_in.oidc.come_back sign_in.invitation.invitation_page sign_in.invitation.accept_invitation
+        sign_in.lti.public_keys sign_in.lti.begin_launch sign_in.lti.check_launch sign_in.lti.finish_launch
         sign_in.invitation.ask_for_new_link forms.pages.result forms.pages.question forms.pages.own_token""",
     "any token": """student.own_page student.entry_page results.games.game_page results.games.game_chart
         materials.materials_page materials.download_material materials.download_attached_file
@@ -56,6 +58,8 @@ PAGES = {
         staff.people.people_page staff.person.person_page staff.person.reset_token""",
     "instructor": """staff.overview.prune_games staff.overview.back_up staff.overview.download_backup
         staff.course_folder.apply_course
+        staff.lms.lms_page staff.lms.register_lms staff.lms.remove_lms staff.lms.link_lms_course staff.lms.check_lms
+        staff.lms.sync_lms_roster staff.lms.match_lms_learners staff.lms.send_lms_grades
         staff.materials.attaching_page staff.materials.attach_materials staff.materials.remove_material
         staff.settings.new_page staff.settings.create_competition staff.settings.settings_page
         staff.settings.change_competition staff.settings.copy_competition staff.settings.remove_competition

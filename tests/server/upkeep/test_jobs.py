@@ -32,7 +32,7 @@ def statuses(course):
 
 def test_jobs_go_on_after_their_server_is_killed(tmp_path):
     data = tmp_path / "data"
-    with server_process(data) as course, closing(Database(data / "arena.db")) as database, database.job_lock():
+    with server_process(data) as course, closing(Database(data / "arena.db")) as database, database.sole_worker("jobs"):
         course.create(games=1)
         course.entrant("zelda")
         run = course.run()["id"]
@@ -63,7 +63,7 @@ def test_two_servers_share_a_removal_and_take_nothing_new_for_it(tmp_path, datab
         one.create()
         token = one.entrant("ann")
         one.entrant("bo")
-        with one.arena.database.job_lock() as held:
+        with one.arena.database.sole_worker("jobs") as held:
             assert held
             for path in ("/competitions/c", "/people/ann"):
                 replies = [each.request("DELETE", path) for each in (one, two)]
@@ -113,7 +113,7 @@ def test_a_command_follows_a_long_job(course, tmp_path, monkeypatch):
     answered, wait = [], course.arena.jobs.wait
     monkeypatch.setattr(course.arena.jobs, "wait", lambda job: answered.append(wait(job)) or answered[-1])
     staff = {"cwd": tmp_path, "ARENA_URL": course.url, "ARENA_TOKEN": ADMIN_TOKEN}
-    with ThreadPoolExecutor(1) as thread, course.arena.database.job_lock():
+    with ThreadPoolExecutor(1) as thread, course.arena.database.sole_worker("jobs"):
         command = thread.submit(arena, "admin", "prune", "--json", **staff)
         until(lambda: answered)
     done = command.result()
