@@ -1,21 +1,20 @@
 """Talking to the LMS: its keys, and with a token a course's roster and gradebook."""
 
-import asyncio
 import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 from joserfc import jwt
 from joserfc.jwk import KeySet, RSAKey
-from pydantic import BaseModel, ConfigDict, Field, RootModel, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 from agent_sdk.client.http import is_loopback
 from agent_sdk.core.text import one_line
-from server.course.auth.signed_tokens import BadToken, usable_keys
+from server.course.auth.remote import Remote, client_for, status_of
 from server.course.errors import Refusal, Unavailable
 from server.course.roster.reading import MAX_PEOPLE
 from server.lms.messages import (
@@ -29,8 +28,6 @@ from server.lms.messages import (
     User,
 )
 from server.store.models import LmsPlatform
-
-M = TypeVar("M", bound=BaseModel)
 
 PATIENCE_SECONDS = 15.0
 _MOST_PAGES = 500
@@ -46,8 +43,7 @@ class LmsRefusal(Refusal):
     """The LMS said no to one request, and would again."""
 
 
-class _Keys(BaseModel):
-    keys: list[dict[str, Any]]
+_LMS = Remote(lambda cause: LmsDown(f"the LMS isn't working: {cause}"))
 
 
 class _Token(BaseModel):
@@ -90,33 +86,6 @@ def _below(column: str, part: str) -> httpx.URL:
     return url.copy_with(path=f"{url.path.rstrip('/')}/{part}")
 
 
-def _words_in(document: Any) -> list[str]:
-    """Each LMS nests its reason in another way, under one of a few names."""
-    if isinstance(document, dict):
-        names = ("errors", "message", "reason", "error", "error_description")
-        return _words_in([document[name] for name in names if name in document])
-    if isinstance(document, list):
-        return [words for each in document for words in _words_in(each)]
-    return [document] if isinstance(document, str) else []
-
-
-def _reason(response: httpx.Response) -> str:
-    """Moodle gives the reason for a refused score only in the status line."""
-    try:
-        words = _words_in(response.json())
-    except ValueError:
-        words = [] if response.text.lstrip().startswith("<") else [response.text]
-    return one_line(f"{response.status_code} {': '.join(filter(None, words)) or response.reason_phrase}", 300)
-
-
-def _read(model: type[M], response: httpx.Response, what: str) -> M:
-    try:
-        return model.model_validate_json(response.content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise LmsDown(f"the LMS's {what} can't be read ({' '.join(map(str, first['loc']))}: {first['msg']})") from None
-
-
 class Lms:
     """One conversation, which keeps its tokens."""
 
@@ -127,22 +96,11 @@ class Lms:
         self._origins = {_origin(httpx.URL(each)) for each in addresses if each}
 
     async def _send(self, method: str, url: httpx.URL | str, **options: Any) -> httpx.Response:
-        try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
-                return await self._http.request(method, url, **options)
-        except TimeoutError:
-            raise LmsDown(f"the LMS gave no answer within {PATIENCE_SECONDS:g} seconds") from None
-        except httpx.HTTPError as error:
-            raise LmsDown(f"the LMS can't be reached ({one_line(str(error) or type(error).__name__, 200)})") from None
+        async with _LMS.waiting(PATIENCE_SECONDS):
+            return await self._http.request(method, url, **options)
 
     async def keys(self) -> KeySet:
-        response = await self._send("GET", self._platform.keys_url)
-        if not response.is_success:
-            raise LmsDown(f"asked for its keys, the LMS answered: {_reason(response)}")
-        try:
-            return usable_keys(_read(_Keys, response, "keys").keys)
-        except BadToken as error:
-            raise LmsDown(f"the LMS's keys can't be used: {error}") from None
+        return _LMS.keys(await self._send("GET", self._platform.keys_url))
 
     async def token(self, scope: str) -> str:
         """One for each scope, since Canvas refuses them all if one isn't granted."""
@@ -160,10 +118,10 @@ class Lms:
             response = await self._send("POST", platform.token_url, data=grant)
             if not response.is_success:
                 raise LmsDown(
-                    f"the LMS gives no token for {scope.rpartition('/')[2]} ({_reason(response)}); check the client "
-                    "id, that the tool is allowed this service, and that the LMS can reach this server's /lti/jwks"
+                    f"the LMS gives no token for {scope.rpartition('/')[2]}, with {status_of(response)}; check the "
+                    "client id, that the tool may use this service, and that the LMS can reach this server's /lti/jwks"
                 )
-            self._tokens[scope] = _read(_Token, response, "token").access_token
+            self._tokens[scope] = _LMS.read(_Token, response, "token").access_token
         return self._tokens[scope]
 
     def _own_address(self, address: httpx.URL | str) -> httpx.URL:
@@ -187,7 +145,7 @@ class Lms:
             return response
         throttled = response.status_code == 403 and "rate limit" in response.text.lower()  # an older Canvas
         later = throttled or response.is_server_error or response.status_code in _TRY_LATER
-        raise (LmsDown if later else LmsRefusal)(f"the LMS answered: {_reason(response)}")
+        raise (LmsDown if later else LmsRefusal)(f"the LMS answered with {status_of(response)}")
 
     async def _pages(self, url: httpx.URL | str, scope: str, media: str) -> AsyncIterator[httpx.Response]:
         for _ in range(_MOST_PAGES):
@@ -202,9 +160,11 @@ class Lms:
         if services.roster_url is None:
             raise LmsRefusal("the LMS doesn't share its roster; allow the tool Names and Roles, and launch it again")
         found: dict[str, User] = {}
-        first = httpx.URL(services.roster_url).copy_merge_params({"limit": 50})
+        first = httpx.URL(services.roster_url).copy_merge_params({"limit": 50, **services.roster_query})
         async for page in self._pages(first, ROSTER_SCOPE, "lti-nrps.v2.membershipcontainer"):
-            found |= {it.user_id: it.user for it in _read(_Members, page, "roster").members if it.status == "Active"}
+            found |= {
+                it.user_id: it.user for it in _LMS.read(_Members, page, "roster").members if it.status == "Active"
+            }
             if len(found) > MAX_PEOPLE:
                 raise LmsRefusal(f"the LMS's course has over {MAX_PEOPLE:,} people, which is the limit")
         return list(found.values())
@@ -214,7 +174,7 @@ class Lms:
         if services.columns_url is None or not {COLUMNS_SCOPE, SCORES_SCOPE} <= set(services.scopes):
             raise LmsDown("the LMS doesn't let the tool manage columns and grades; allow that, and launch it again")
         pages = self._pages(services.columns_url, COLUMNS_SCOPE, "lis.v2.lineitemcontainer")
-        return [each async for page in pages for each in _read(RootModel[list[LineItem]], page, "columns").root]
+        return [each async for page in pages for each in _LMS.read(RootModel[list[LineItem]], page, "columns").root]
 
     async def keep_column(self, services: Services, name: str, out_of: float, *, resize: bool) -> str:
         """The address of a competition's column, which is made if there is none."""
@@ -223,7 +183,7 @@ class Lms:
         body = {"label": name, "scoreMaximum": out_of, "tag": tag, "resourceId": tag}
         if found is None:
             made = await self._call("POST", str(services.columns_url), COLUMNS_SCOPE, media, body)
-            return _read(LineItem, made, "new column").id
+            return _LMS.read(LineItem, made, "new column").id
         if resize and found.out_of != out_of:
             await self._call(
                 "PUT", found.id, COLUMNS_SCOPE, media, body | {"id": found.id, "label": found.label or name}
@@ -234,7 +194,7 @@ class Lms:
         url = _below(column, "results").copy_merge_params({"user_id": user_id})
         response = await self._call("GET", url, RESULTS_SCOPE, "lis.v2.resultcontainer")
         return next(
-            (it for it in _read(RootModel[list[Result]], response, "grades").root if it.user_id == user_id), None
+            (it for it in _LMS.read(RootModel[list[Result]], response, "grades").root if it.user_id == user_id), None
         )
 
     async def post_score(self, column: str, score: Result, at: datetime, *, only_if_empty: bool) -> None:
@@ -256,8 +216,7 @@ class Lms:
 
 @asynccontextmanager
 async def talking_to(platform: LmsPlatform, key: RSAKey) -> AsyncIterator[Lms]:
-    proxied = not is_loopback(httpx.URL(platform.token_url).host)
-    async with httpx.AsyncClient(timeout=None, trust_env=proxied) as http:
+    async with client_for(platform.token_url) as http:
         try:
             yield Lms(platform, key, http)
         except httpx.InvalidURL as error:

@@ -123,10 +123,11 @@ class SendGrades(GradeNeutralStep[Noted]):
 
     def _chosen(self, session: Session) -> list[Owed]:
         course, logins = require_linked(session), {get_student(session, each).login for each in self.request.logins}
+        again = self.request.again or (self.request.overwrite and bool(logins))
         return [
             each
             for each in _every(session, self.request.competition)
-            if (not logins or each.login in logins) and (self.request.again or each.standing(course)[0] != "arrived")
+            if (not logins or each.login in logins) and (again or each.standing(course)[0] != "arrived")
         ]
 
     def preview(self, session: Session) -> Preview:

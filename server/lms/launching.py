@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.core.text import show
+from agent_sdk.core.text import one_line
 from server.course.auth.signed_tokens import BadToken, verified_claims
 from server.course.auth.tokens import ADMIN, Caller
 from server.course.errors import Forbidden
@@ -38,8 +38,8 @@ def _check_tool(platform: LmsPlatform, given: Mapping[str, str | None]) -> None:
     for name, value in given.items():
         if value not in (None, getattr(platform, name)):
             raise Forbidden(
-                f"this link's {name.replace('_', ' ')} is {show(value)}, which isn't the one that this server has "
-                "registered; tell the course's staff"
+                f"this link's {name.replace('_', ' ')} is {one_line(str(value), 255)}, which isn't the one that "
+                "this server has registered; tell the course's staff"
             )
 
 
@@ -91,7 +91,7 @@ def _why_not(session: Session, course: LmsCourse, launch: Launch) -> Forbidden |
     teaches, linked = launch.sub in course.teachers, linked_course(session)
     if not course.linked:
         serves = "serves another course" if linked else "isn't linked to a course yet"
-        how = f" to link the course {show(course.id)}, on the staff's LMS page" if teaches else ""
+        how = f" to link the course {course.id}, on the staff's LMS page" if teaches else ""
         return Forbidden(f"this AdX Arena {serves}; if {course.title} should use it, {_whom_to_ask(session)}{how}")
     if teaches:
         return NotAStudent(
@@ -126,13 +126,14 @@ def student_of(database: Database, launch: Launch) -> int:
     if person is None:
         with database.write() as session:
             lock_course(database, session)
+            if (course := linked_course(session)) is None or course.id != launch.course.id:
+                raise Forbidden("the course was unlinked just now; ask its staff")
             found = Matcher(session).match([launch.user])[launch.user]
             if isinstance(found, NewPerson):
                 adding = AddPerson(found)
                 found = get_person(session, adding.apply(session, LMS, adding.preview(session)).login)
             person = None if isinstance(found, Doubtful) else found
-            if not (person and person.staff):
-                keep_account(session, launch.user, person)
+            keep_account(session, launch.user, None if person and person.staff else person)
     if person is None:
         raise Forbidden("the staff have to say who you are on the roster; tell them, and then click the link again")
     if person.staff:

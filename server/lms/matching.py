@@ -8,26 +8,22 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError
 from server.course.auth.invitations import address_of
 from server.course.auth.mail import is_address
+from server.course.auth.oidc_accounts import for_matching
 from server.course.auth.tokens import ADMIN
 from server.course.people import check_login
 from server.course.roster.regrouping import first_few
 from server.lms.messages import User
-from server.store.models import LmsAccount, Person
+from server.store.models import THE_ONE, LmsAccount, LmsPlatform, LmsScore, Person
 from server.wire.lms import Doubtful
 from server.wire.people import NewPerson
 
 Match = Person | NewPerson | Doubtful
-
-
-def _exactly(name: str) -> bytes:
-    """Not casefold, which takes letters such as the Kelvin sign for plain ones, and so one login for another."""
-    return name.encode().lower()
 
 
 def _likenesses(login: str, email: str, name: str) -> set[str]:
@@ -36,20 +32,14 @@ def _likenesses(login: str, email: str, name: str) -> set[str]:
     return {login.casefold().partition("@")[0], email.casefold().partition("@")[0], words} - {""}
 
 
-def login_for(user: User) -> str:
-    """Never their email, or they could take the login of a classmate who is yet to come."""
-    try:
-        return check_login(user.login)
-    except UsageError:
-        return f"lms-{hashlib.sha256(user.id.encode()).hexdigest()[:8]}"
-
-
 def user_of(account: LmsAccount) -> User:
     return User(account.id, "learner", account.login, account.name, account.email)
 
 
 def keep_account(session: Session, user: User, person: Person | None) -> None:
     account = session.get(LmsAccount, user.id) or LmsAccount(id=user.id)
+    if person and account.person is not person:  # their grades went to another account, if to any
+        session.execute(update(LmsScore).where(LmsScore.person_id == person.id).values(status="waiting", attempts=0))
     account.login, account.name, account.email, account.person = user.login, user.name, user.email, person
     session.add(account)
 
@@ -58,6 +48,7 @@ class Matcher:
     """The roster, indexed once for any number of learners."""
 
     def __init__(self, session: Session) -> None:
+        self._platform = session.get_one(LmsPlatform, THE_ONE)
         accounts = session.scalars(select(LmsAccount))
         self._known = {each.id: each.person for each in accounts if each.person}
         self._taken = set(self._known.values())
@@ -68,10 +59,18 @@ class Matcher:
         self._named: dict[bytes, list[Person]] = defaultdict(list)
         self._alike: dict[str, list[Person]] = defaultdict(list)
         for person in self._people:
-            for name in {_exactly(person.login), _exactly(address_of(person))}:
+            for name in {for_matching(person.login), for_matching(address_of(person))}:
                 self._named[name].append(person)
             for likeness in _likenesses(person.login, person.email, person.real_name):
                 self._alike[likeness].append(person)
+
+    def _login_for(self, user: User) -> str:
+        """Never their email, or they could take the login of a classmate who is yet to come."""
+        try:
+            return check_login(user.login)
+        except UsageError:
+            whose = f"{self._platform.issuer} {self._platform.client_id} {user.id}"
+            return f"lms-{hashlib.sha256(whose.encode()).hexdigest()[:8]}"
 
     def _free(self, people: Iterable[Person]) -> list[Person]:
         return [each for each in dict.fromkeys(people) if each not in self._taken]
@@ -81,7 +80,7 @@ class Matcher:
         return Doubtful(id=user.id, login=user.login, name=user.name, email=user.email, candidates=students, why=why)
 
     def _by_login(self, user: User) -> Person | Doubtful | None:
-        named = self._named.get(_exactly(login_for(user)), [])
+        named = self._named.get(for_matching(self._login_for(user)), [])
         if len(named) > 1:
             return self._doubt(user, named, f"several people have that login or address: {_logins(named)}")
         if named and named[0] in self._taken:
@@ -96,15 +95,16 @@ class Matcher:
             return self._doubt(user, alike, f"their name or address is like that of {_logins(alike)}, but {sure}")
         if not user.login and not user.email and any(not it.staff for it in self._free(self._people)):
             return self._doubt(user, [], "the LMS shares neither their login nor their email")
-        login = login_for(user)
+        login = self._login_for(user)
         if login.casefold() in self._logins:
             return self._doubt(user, [], f"the login {login} is taken")
         self._logins.add(login.casefold())
         return self.newcomer(user, login)
 
     def newcomer(self, user: User, login: str) -> NewPerson:
-        """They get their email only if nobody has it, since an address lets its holder in."""
-        email = user.email if is_address(user.email) and user.email.casefold() not in self._addresses else ""
+        """An address lets its holder in. So they get theirs only if it is their login's, and can't be a classmate's."""
+        own = user.login.casefold() in (user.email.casefold(), user.email.casefold().partition("@")[0])
+        email = user.email if own and is_address(user.email) and user.email.casefold() not in self._addresses else ""
         self._addresses.add(email.casefold())
         return NewPerson(login=login, real_name=user.name, email=email)
 

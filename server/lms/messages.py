@@ -4,7 +4,6 @@ import html
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-import httpx
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from agent_sdk.core.text import one_line
@@ -99,6 +98,7 @@ class Services(Message):
     """Where a course's roster and gradebook are."""
 
     roster_url: str | None = None
+    roster_query: dict[str, str] = {}
     columns_url: str | None = None
     scopes: list[str] = []
 
@@ -146,8 +146,10 @@ class Launch(_Personal):
 
     @property
     def services(self) -> Services:
-        roster = self.roster.context_memberships_url
-        if roster and self.product.product_family_code == "canvas":
-            # Canvas gives custom fields, and so the login, only for a link. A course is its own link in the navigation.
-            roster = str(httpx.URL(roster).copy_merge_params({"rlid": self.course.id}))
-        return Services(roster_url=roster, columns_url=self.gradebook.lineitems, scopes=self.gradebook.scope)
+        # Canvas gives custom fields, and so the login, only for a link. A course is its own link in the navigation.
+        return Services(
+            roster_url=self.roster.context_memberships_url,
+            roster_query={"rlid": self.course.id} if self.product.product_family_code == "canvas" else {},
+            columns_url=self.gradebook.lineitems,
+            scopes=self.gradebook.scope,
+        )

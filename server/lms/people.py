@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.errors import UsageError, about
 from agent_sdk.core.text import count, show
+from server.config import Config
 from server.course.auth.tokens import Caller, sign_out
 from server.course.errors import NotFound
 from server.course.people import check_login
@@ -18,7 +19,7 @@ from server.course.teams import find_person, get_person, get_student
 from server.lms.matching import Match, Matcher, doubts, keep_account, user_of
 from server.lms.messages import User
 from server.lms.setup import require_linked
-from server.store.models import LmsAccount, LmsScore, Person
+from server.store.models import LmsAccount, Person
 from server.wire.grading import Noted
 from server.wire.lms import Doubtful, MatchRequest, Synced
 from server.wire.people import Imported, NewPerson
@@ -31,6 +32,7 @@ class SyncRoster(Step[Synced]):
 
     course_id: str
     users: list[User]
+    config: Config
 
     def _plan(self, session: Session) -> tuple[dict[User, Match], ImportRoster]:
         course = require_linked(session)
@@ -50,7 +52,7 @@ class SyncRoster(Step[Synced]):
             who = first_few([each.name or each.login or each.id for each in doubtful])
             notes.append(f"left for you to match to the roster: {who}{by_command('admin lms show')}")
         unsure = [login for each in doubtful for login in each.candidates]
-        return matches, ImportRoster(Roster(people, notes, "the LMS's course", unsure))
+        return matches, ImportRoster(Roster(people, notes, "the LMS's course", unsure), config=self.config)
 
     def _result(self, matches: dict[User, Match], imported: Imported) -> Synced:
         return Synced(
@@ -72,8 +74,7 @@ class SyncRoster(Step[Synced]):
         session.execute(delete(LmsAccount).where(LmsAccount.person_id.is_(None)))  # some of them may have left
         for user, found in matches.items():
             person = get_person(session, found.login) if isinstance(found, NewPerson) else found
-            if isinstance(person, Doubtful) or not person.staff:
-                keep_account(session, user, None if isinstance(person, Doubtful) else person)
+            keep_account(session, user, None if isinstance(person, Doubtful) or person.staff else person)
         course = require_linked(session)
         course.teachers = course.teachers | {each.id: each.name for each in self.users if each.role == "teacher"}
         caller.log(session, "read the roster of the LMS's course")
@@ -94,13 +95,18 @@ class MatchLearners(Step[Noted]):
             return [(user_of(session.get_one(LmsAccount, it)), login) for it, login in sole if logins.count(login) == 1]
         with about("login"):
             if not lms_id or not login:
-                raise UsageError("give both the LMS's id for the learner, and their login here")
+                raise UsageError("give both the learner of the LMS, and their login here")
             login = get_student(session, login).login if find_person(session, login) else check_login(login)
-        if account := session.get(LmsAccount, lms_id):
-            return [(user_of(account), login)]
-        if lms_id in course.teachers:
-            return [(User(lms_id, "learner", "", course.teachers[lms_id], ""), login)]
-        raise NotFound(f"no learner of the LMS with the id {show(lms_id)} has launched this server, or been synced")
+        users = {it: User(it, "learner", "", name, "") for it, name in course.teachers.items()}
+        users |= {each.id: user_of(each) for each in session.scalars(select(LmsAccount))}
+        named = [each for each in users.values() if lms_id in (each.login, each.email, each.name)]
+        if lms_id in users or len(named) == 1:
+            return [(users.get(lms_id) or named[0], login)]
+        if named:
+            raise UsageError(f"that could be several; give one of their ids: {first_few([it.id for it in named])}")
+        raise NotFound(
+            f"nobody with the id, login, email or name {show(lms_id)} has launched this server, or been synced"
+        )
 
     def _adding(self, session: Session, pairs: list[tuple[User, str]]) -> ImportRoster:
         matcher = Matcher(session)
@@ -108,8 +114,8 @@ class MatchLearners(Step[Noted]):
 
     def _undone(self, session: Session, user: User, login: str) -> list[LmsAccount]:
         """The earlier matches, of the learner or of the student, that this one replaces."""
-        either = select(LmsAccount).join(Person).where((LmsAccount.id == user.id) != (Person.login == login))
-        return list(session.scalars(either))
+        either = select(LmsAccount).join(Person).where((LmsAccount.id == user.id) | (Person.login == login))
+        return [it for it in session.scalars(either) if it.person and (it.id, it.person.login) != (user.id, login)]
 
     def preview(self, session: Session) -> Preview:
         pairs, touched = self._pairs(session), []
@@ -131,8 +137,7 @@ class MatchLearners(Step[Noted]):
                     sign_out(session, account.person)
                 session.delete(account)
             session.flush()
-            keep_account(session, user, person := get_person(session, login))
-            session.execute(update(LmsScore).where(LmsScore.person_id == person.id).values(status="waiting"))
+            keep_account(session, user, get_person(session, login))
             course.teachers = {lms_id: name for lms_id, name in course.teachers.items() if lms_id != user.id}
             caller.log(session, f"matched {login} to a learner of the LMS")
         return Noted(notes=[f"Matched {count(len(pairs), 'learner')}."])

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
+from functools import partial
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from server.course.auth.mail_queue import back_off
+from server.course.auth.remote import back_off
 from server.lms.client import Lms, LmsDown, LmsRefusal, Result, talking_to
 from server.lms.deliveries import Owed, columns_to_keep, ready_to_send, score_for
 from server.lms.keys import own_key
@@ -75,16 +77,17 @@ class _Round:
         if score.posted_at:
             await asyncio.sleep(min(1, (score.posted_at + timedelta(seconds=1) - now()).total_seconds()))
         is_first = (score.posted_at is None or len(history) == 1) and (held is None or held.points is None)
-        self._note(owed, posted_at=(moment := now()))
+        self._note(score, posted_at=(moment := now()))
         # Moodle erases a teacher's feedback unless it is sent back.
         points, comment = owed.row.assessment["points"], held and held.comment
         new = Result(user_id=lms_id, points=points, out_of=owed.row.out_of, comment=comment or None)
         await self._lms.post_score(column, new, moment, only_if_empty=is_first and not score.overwrite)
 
-    def _note(self, owed: Owed, **values: object) -> None:
-        cell = update(LmsScore).filter_by(competition_id=owed.row.competition_id, person_id=owed.row.person_id)
+    def _note(self, score: LmsScore, **values: object) -> None:
+        """Unless a step has set it to wait anew, which clears its attempts."""
+        cell = update(LmsScore).filter_by(competition_id=score.competition_id, person_id=score.person_id)
         with self._database.write(routine=True) as session:
-            session.execute(cell.filter_by(row_id=owed.row.id).values(values))
+            session.execute(cell.filter_by(attempts=score.attempts).values(values))
 
     async def send(self, owed: Owed) -> None:
         row = owed.row
@@ -99,11 +102,11 @@ class _Round:
             score.attempts += 1
         try:
             await self._post(owed, score, history)
-            self._note(owed, status="arrived", reason=None, overwrite=False)
+            self._note(score, status="arrived", reason=None, overwrite=False)
         except LmsRefusal as error:
-            self._note(owed, status="refused", reason=str(error), overwrite=False)
+            self._note(score, status="refused", reason=str(error), overwrite=False)
         except LmsDown as error:
-            self._note(owed, reason=str(error))
+            self._note(score, reason=str(error))
             raise
 
 
@@ -133,24 +136,27 @@ class GradeSender:
                     self._record(course, str(error))
 
     async def _send_all(self, course: LmsCourse) -> str | None:
-        """A failure holds up only its competition, since Moodle answers 500 for a locked column. Returns the last."""
+        """A failure holds up only its competition, since Moodle answers 500 for a locked column. Returns the first."""
+        held_up: dict[str, str] = {}
+
+        async def attempt(competition: str, work: Callable[[], Awaitable[None]]) -> None:
+            if not self._stopping and competition not in held_up:
+                try:
+                    await work()
+                except LmsDown as error:
+                    held_up[competition] = str(error)
+
         with self._database.read() as session:
             platform, columns = registered(session), columns_to_keep(session)
         async with talking_to(platform, own_key(self._database)) as lms:
-            this_round, held_up, trouble = _Round(self._database, lms, course), set(), None
+            this_round = _Round(self._database, lms, course)
             for competition, out_of in columns:
-                if not self._stopping:
-                    await this_round.keep_column(competition, out_of)
+                await attempt(competition.name, partial(this_round.keep_column, competition, out_of))
             with self._database.read() as session:
                 ready = ready_to_send(session)
             for owed in ready:
-                if not self._stopping and owed.competition not in held_up:
-                    try:
-                        await this_round.send(owed)
-                    except LmsDown as error:
-                        held_up.add(owed.competition)
-                        trouble = str(error)
-        return trouble
+                await attempt(owed.competition, partial(this_round.send, owed))
+        return next(iter(held_up.values()), None)
 
     def _record(self, course: LmsCourse, trouble: str | None) -> None:
         if trouble and trouble != course.trouble:

@@ -160,7 +160,9 @@ class Register(GradeNeutralStep[PlatformInfo]):
         if self._is_another_tool(session):
             _unlink(session)
             session.execute(delete(LmsCourse))
-            if registered(session).issuer != new.issuer:  # the same id would be someone else
+            old = registered(session)
+            # A Moodle that is built anew keeps its address, and gives the same ids to other people.
+            if (old.issuer, old.client_id) != (new.issuer, new.client_id):
                 session.execute(delete(LmsAccount))
         session.merge(LmsPlatform(id=THE_ONE, **dict(new)))
         caller.log(session, f"registered the LMS {new.issuer}")

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
+from server.config import Config
 from server.lms.client import Lms, LmsDown, LmsRefusal, talking_to
 from server.lms.deliveries import PAUSED, deliveries
 from server.lms.keys import own_key
@@ -15,7 +16,7 @@ from server.lms.messages import RESULTS_SCOPE, SCORES_SCOPE, Services, User
 from server.lms.people import SyncRoster
 from server.lms.setup import linked_course, registered, require_linked
 from server.store.database import Database
-from server.store.models import THE_ONE, LmsCourse, LmsPlatform
+from server.store.models import THE_ONE, LmsAccount, LmsCourse, LmsPlatform, Person
 from server.wire.lms import CourseInfo, LmsState, PlatformInfo, tally
 from server.wire.steps import by_command
 from server.wire.upkeep import Check
@@ -24,6 +25,7 @@ from server.wire.upkeep import Check
 def lms_state(session: Session) -> LmsState:
     platform, linked = session.get(LmsPlatform, THE_ONE), linked_course(session)
     courses = session.scalars(select(LmsCourse).order_by(LmsCourse.linked.desc(), LmsCourse.launched_at.desc()))
+    teaching = select(Person.login).join(LmsAccount).where(LmsAccount.id.in_(linked.teachers if linked else []))
     return LmsState(
         platform=platform and PlatformInfo.model_validate(platform, from_attributes=True),
         courses=[
@@ -37,12 +39,13 @@ def lms_state(session: Session) -> LmsState:
             for it in courses
         ],
         doubtful=doubts(session),
+        enrolled_teachers=list(session.scalars(teaching.where(~Person.withdrawn).order_by(Person.id))),
         paused=bool(linked and linked.paused),
         grades=deliveries(session),
     )
 
 
-def syncing(database: Database) -> SyncRoster:
+def syncing(database: Database, config: Config) -> SyncRoster:
     """The step that imports the roster as the LMS has it now."""
     with database.read() as session:
         course, platform = require_linked(session), registered(session)
@@ -51,7 +54,7 @@ def syncing(database: Database) -> SyncRoster:
         async with talking_to(platform, own_key(database)) as lms:
             return await lms.users(Services.model_validate(course.services))
 
-    return SyncRoster(course.id, asyncio.run(read()))
+    return SyncRoster(course.id, asyncio.run(read()), config)
 
 
 async def _check_keys(lms: Lms, services: Services) -> tuple[str, str | None]:
@@ -101,6 +104,9 @@ def _standing(state: LmsState) -> Iterator[Check]:
     if state.doubtful:
         waiting = f"{count(len(state.doubtful), 'learner')} can't get in until you match them"
         yield Check("LMS learners", True, waiting + by_command("admin lms show"), warning=True)
+    if state.enrolled_teachers:
+        who = f"these teach the course, but are enrolled here: {', '.join(state.enrolled_teachers)}; withdraw them"
+        yield Check("LMS teachers", True, who + by_command("admin entrant withdraw LOGIN"), warning=True)
     refused = any(each.status == "refused" for each in state.grades)
     held_up = state.paused or any(each.reason for each in state.grades)
     detail = tally(state.grades) + (f"; {PAUSED}" if state.paused else "")

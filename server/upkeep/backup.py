@@ -11,7 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from agent_sdk.core.errors import UsageError
 from server.store.counters import count_on_from, last_ids
 from server.store.database import Database, cause_of
-from server.store.models import ACTIVE, Archive, Attachment, Base, Competition, Job, LmsCourse, Person
+from server.store.models import ACTIVE, Archive, Attachment, Base, Competition, Job, LmsCourse, LmsScore, Person
 from server.upkeep.scratch import scratch_folder
 
 
@@ -69,3 +69,4 @@ def restore_backup(path: Path, database: Database, scratch: Path) -> None:
             session.execute(delete(Job).where(Job.kind == "backup", Job.status.in_(ACTIVE)))
             # This may be a trial copy, or lack releases that the LMS already has.
             session.execute(update(LmsCourse).where(LmsCourse.linked).values(paused=True))
+            session.execute(update(LmsScore).values(status="waiting", reason=None, overwrite=False))

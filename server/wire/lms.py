@@ -63,7 +63,11 @@ class Doubtful(Reply):
 
 
 class MatchRequest(Request):
-    id: str | None = Field(None, max_length=255, description="Without it, each learner who has just one candidate.")
+    id: str | None = Field(
+        None,
+        max_length=255,
+        description="Their id, login, email or name in the LMS. Without it, all with one candidate.",
+    )
     login: str | None = Field(None, max_length=254, description="Who they are. One that isn't on the roster is added.")
 
 
@@ -112,6 +116,7 @@ class LmsState(Reply):
     platform: PlatformInfo | None
     courses: list[CourseInfo] = Field(description="Those that have launched this server.")
     doubtful: list[Doubtful]
+    enrolled_teachers: list[str] = Field(description="Students here who have turned out to teach the course.")
     paused: bool = Field(description="Whether the course came from a backup, and sends nothing yet.")
     grades: list[Delivery]
     checks: list[Check] = Field([], description="What was tried against the LMS just now.")

@@ -47,7 +47,7 @@ def link_lms_course(request: LinkRequest, steps: StaffSteps) -> Noted:
 @router.post("/roster")
 def sync_lms_roster(request: SyncRequest, steps: StaffSteps) -> Synced:
     """Import the linked course's learners. Nobody is withdrawn."""
-    step = syncing(steps.arena.database)
+    step = syncing(steps.arena.database, steps.arena.config)
     if request.dry_run:
         with steps.arena.database.read() as session:
             return step.dry_run(session)

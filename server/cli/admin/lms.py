@@ -94,7 +94,9 @@ def sync(
 
 @app.command()
 def match(
-    lms_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="The LMS's id for the learner.")] = None,
+    lms_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="Their id, login, email or name in the LMS.")
+    ] = None,
     login: Annotated[str | None, typer.Argument(metavar="[LOGIN]", help="A new login is added.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Match each learner who has just one candidate.")] = False,
     yes: Yes = False,

@@ -12,13 +12,12 @@ from sqlalchemy import delete, select, update
 from server.config import Config
 from server.course.auth.invitations import address_of, obstacle
 from server.course.auth.mail import MailError, Relay, check_mail
+from server.course.auth.remote import back_off
 from server.course.auth.tokens import hash_token
 from server.course.errors import Refusal
 from server.store.database import Database
 from server.store.models import Invitation, Letter, Person, now
 from server.wire.auth import Invited, LetterInfo, Letters, LetterStatus
-
-FIRST_PAUSE = 1.0
 
 _LONGEST_PAUSE = 60.0  # of the whole queue
 _LONGEST_DELAY = 900.0  # of one letter
@@ -42,10 +41,6 @@ You can ask for another link at {site}/sign-in
 """
 
 log = logging.getLogger(__name__)
-
-
-def back_off(failures: int, longest: float) -> float:
-    return min(FIRST_PAUSE * 2.0 ** min(failures - 1, 20), longest)
 
 
 class MailQueue:

@@ -33,6 +33,11 @@ class CampusAccount:
     """Whether the provider vouches for the name."""
 
 
+def for_matching(name: str) -> bytes:
+    """Not casefold, which takes letters such as the Kelvin sign for plain ones, and so one person for another."""
+    return name.encode().lower()
+
+
 def _names(person: Person, domain: str | None) -> list[str]:
     """Staff make up their own logins, so `prof` in the campus's domain may well be a stranger."""
     in_domain = [f"{person.login}@{domain}"] if domain and not person.staff else []
@@ -43,10 +48,9 @@ def _matches(session: Session, account: CampusAccount, domain: str | None) -> li
     """Someone who is withdrawn gives way to anyone else, who may be the same person in a new role."""
     if not (account.name and account.trusted):
         return []
-    # Not casefold, which takes letters such as the Kelvin sign for plain ones, and so one address for another.
-    name = account.name.encode().lower()
+    name = for_matching(account.name)
     people = session.scalars(select(Person).where(~Person.bot, Person.folded_login != ADMIN))
-    found = [each for each in people if name in (known.encode().lower() for known in _names(each, domain))]
+    found = [each for each in people if name in map(for_matching, _names(each, domain))]
     return [each for each in found if not each.withdrawn] or found
 
 

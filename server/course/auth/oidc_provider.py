@@ -3,28 +3,25 @@
 Nothing of the provider's is kept between sign-ins, so new keys and addresses hold at once.
 """
 
-import asyncio
 import hashlib
 import secrets
 from base64 import urlsafe_b64encode
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote_plus
 
 import httpx
 from joserfc.jwk import KeySet
 from pydantic import BaseModel, RootModel, ValidationError
 
-from agent_sdk.client.http import is_loopback
 from agent_sdk.core.text import one_line
 from server.config import Config, SecureUrl
 from server.course.auth.oidc_accounts import CampusAccount
-from server.course.auth.signed_tokens import BadToken, check_parties, signed_claims, usable_keys, verified_claims
+from server.course.auth.remote import Remote, client_for
+from server.course.auth.signed_tokens import BadToken, check_parties, signed_claims, verified_claims
 from server.course.errors import Forbidden, Unavailable
-
-M = TypeVar("M", bound=BaseModel)
 
 CALLBACK = "sign-in/campus/callback"
 PATIENCE_SECONDS = 10.0
@@ -72,10 +69,6 @@ class _Tokens(BaseModel):
     access_token: str = ""
 
 
-class _Keys(BaseModel):
-    keys: list[dict[str, Any]]
-
-
 _Claims = RootModel[dict[str, Any]]
 
 
@@ -93,27 +86,15 @@ def _out_of_order(cause: str) -> Unavailable:
     return Unavailable(f"the campus sign-in isn't working: {cause}", code="provider")
 
 
+_PROVIDER = Remote(_out_of_order)
+
+
 def _refused(cause: str) -> Forbidden:
     return Forbidden(f"the campus sign-in's answer can't be trusted ({cause}); try again, or ask the course's staff")
 
 
-def _unexpected(response: httpx.Response, what: str) -> Unavailable:
-    status = response.status_code
-    return _out_of_order(f"asked for its {what}, it answered with status {status}{Reason.of(response).aside}")
-
-
 def _refuses_code(response: httpx.Response) -> bool:
     return response.is_client_error and Reason.of(response).error == "invalid_grant"
-
-
-def _read(model: type[M], response: httpx.Response, what: str) -> M:
-    if not response.is_success:
-        raise _unexpected(response, what)
-    try:
-        return model.model_validate_json(response.content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise _out_of_order(f"its {what} can't be read ({' '.join(map(str, first['loc']))}: {first['msg']})") from None
 
 
 class Provider:
@@ -126,11 +107,10 @@ class Provider:
     async def _talking(self) -> AsyncIterator[tuple[httpx.AsyncClient, _Metadata]]:
         base = self._issuer.rstrip("/")
         try:
-            async with (
-                asyncio.timeout(PATIENCE_SECONDS),
-                httpx.AsyncClient(timeout=None, trust_env=not is_loopback(httpx.URL(base).host)) as http,
-            ):
-                metadata = _read(_Metadata, await http.get(f"{base}/.well-known/openid-configuration"), "configuration")
+            async with _PROVIDER.waiting(PATIENCE_SECONDS), client_for(base) as http:
+                metadata = _PROVIDER.read(
+                    _Metadata, await http.get(f"{base}/.well-known/openid-configuration"), "configuration"
+                )
                 if metadata.issuer.rstrip("/") != base:
                     raise _out_of_order(
                         f"it calls itself {one_line(metadata.issuer, 200)}, which is not ARENA_OIDC_ISSUER"
@@ -138,16 +118,6 @@ class Provider:
                 yield http, metadata
         except BadToken as error:
             raise _refused(str(error)) from None
-        except TimeoutError:
-            raise _out_of_order(f"it gave no answer within {PATIENCE_SECONDS:g} seconds") from None
-        except httpx.HTTPError as error:
-            raise _out_of_order(f"it can't be reached ({one_line(str(error) or type(error).__name__, 200)})") from None
-
-    async def _keys(self, http: httpx.AsyncClient, metadata: _Metadata) -> KeySet:
-        try:
-            return usable_keys(_read(_Keys, await http.get(metadata.jwks_uri), "keys").keys)
-        except BadToken as error:
-            raise _out_of_order(str(error)) from None
 
     async def _exchange(
         self, http: httpx.AsyncClient, metadata: _Metadata, attempt: Attempt, code: str
@@ -177,10 +147,10 @@ class Provider:
     async def check(self, redirect_uri: str) -> str:
         """Says what a made-up code has shown. Some providers refuse the code before they look at the secret."""
         async with self._talking() as (http, metadata):
-            await self._keys(http, metadata)
+            _PROVIDER.keys(await http.get(metadata.jwks_uri))
             response = await self._exchange(http, metadata, Attempt(redirect_uri), "arena-doctor")
         if not _refuses_code(response):
-            raise _unexpected(response, "tokens with a made-up code")
+            raise _PROVIDER.unexpected(response, "tokens with a made-up code")
         return (
             f"{metadata.issuer} has usable keys, and refused a made-up code with no complaint about the client; "
             "only a real sign-in proves the secret, the registered address and the claims"
@@ -206,7 +176,7 @@ class Provider:
 
     def _userinfo(self, response: httpx.Response, metadata: _Metadata, keys: KeySet) -> dict[str, Any]:
         if not (response.is_success and response.headers.get("content-type", "").lower().startswith("application/jwt")):
-            return _read(_Claims, response, "userinfo").root
+            return _PROVIDER.read(_Claims, response, "userinfo").root
         details = signed_claims(response.text.strip(), keys)
         # The first edition of the standard lets it leave these two out.
         parties = {"iss": metadata.issuer, "aud": self._client_id} | details
@@ -225,8 +195,8 @@ class Provider:
                 raise Forbidden(
                     f"this sign-in has expired or was used already{Reason.of(response).aside}; sign in again"
                 )
-            tokens, wanted = _read(_Tokens, response, "tokens"), self._claim or "email"
-            keys = await self._keys(http, metadata)
+            tokens, wanted = _PROVIDER.read(_Tokens, response, "tokens"), self._claim or "email"
+            keys = _PROVIDER.keys(await http.get(metadata.jwks_uri))
             claims = verified_claims(
                 tokens.id_token, keys, issuers=metadata.issuers, client_id=self._client_id, nonce=attempt.nonce
             )

@@ -53,7 +53,7 @@ def check_lms(visitor: TheVisitor, form: Posted) -> Response:
 
 @router.post("/roster")
 def sync_lms_roster(caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    synced = form.carry_out(caller, syncing(visitor.arena.database), ask=True)
+    synced = form.carry_out(caller, syncing(visitor.arena.database, visitor.arena.config), ask=True)
     return form.done(synced.summary(), notes=synced.notes)
 
 

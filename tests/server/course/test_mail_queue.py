@@ -18,7 +18,7 @@ from aiosmtpd.smtp import AuthResult
 from pydantic import SecretStr
 from sqlalchemy import select, update
 
-from server.course.auth import mail, mail_queue
+from server.course.auth import mail
 from server.store.models import Invitation, Letter, now
 from tests.support.servers import ADMIN_TOKEN, arena, free_port, server_thread, until
 
@@ -79,7 +79,7 @@ def statuses(course):
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(mail_queue, "FIRST_PAUSE", 0.05)
+    monkeypatch.setattr("server.course.auth.remote.FIRST_PAUSE", 0.05)
     monkeypatch.setattr("server.arena._MAIL_EVERY", 0.02)
 
 
