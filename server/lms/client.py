@@ -211,7 +211,13 @@ class Lms:
                 "prioritize_non_tool_grade": only_if_empty,
             },
         }
-        await self._call("POST", _below(column, "scores"), SCORES_SCOPE, "lis.v1.score", body)
+        try:
+            await self._call("POST", _below(column, "scores"), SCORES_SCOPE, "lis.v1.score", body)
+        except LmsRefusal as error:
+            start, words, _ = str(error).partition("Incorrect score received")
+            if words:  # Moodle's, which then repeats the score and never names the cause
+                raise LmsRefusal(f"{start}{words}), as Moodle does if they are no student of the course") from None
+            raise
 
 
 @asynccontextmanager

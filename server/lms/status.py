@@ -1,7 +1,8 @@
 """How the link to the LMS stands, and trying what can be tried without changing anything."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -16,7 +17,7 @@ from server.lms.messages import RESULTS_SCOPE, SCORES_SCOPE, Services, User
 from server.lms.people import SyncRoster
 from server.lms.setup import linked_course, registered, require_linked
 from server.store.database import Database
-from server.store.models import THE_ONE, LmsAccount, LmsCourse, LmsPlatform, Person
+from server.store.models import THE_ONE, Competition, LmsAccount, LmsColumn, LmsCourse, LmsPlatform, Person
 from server.wire.lms import CourseInfo, LmsState, PlatformInfo, tally
 from server.wire.steps import by_command
 from server.wire.upkeep import Check
@@ -68,20 +69,29 @@ async def _check_roster(lms: Lms, services: Services) -> tuple[str, str | None]:
     return f"it lists {count(len(learners), 'learner')}", advice if nameless else None
 
 
-async def _check_gradebook(lms: Lms, services: Services) -> tuple[str, str | None]:
+async def _check_gradebook(made: dict[str, str], lms: Lms, services: Services) -> tuple[str, str | None]:
+    """`made` has the address of each competition's column."""
     columns = await lms.columns(services)
     await lms.token(SCORES_SCOPE)
+    if gone := [name for name, url in made.items() if url not in {each.id for each in columns}]:
+        raise LmsRefusal(
+            f"the LMS no longer has the column of {', '.join(gone)}; send it again{by_command('admin lms send')}"
+        )
     blind = "the tool may not read grades, so a regrade replaces one that was entered in the LMS; allow it to"
     return f"the tool has {count(len(columns), 'column')} there", None if RESULTS_SCOPE in services.scopes else blind
 
 
-_PROBES = {"LMS keys": _check_keys, "LMS roster": _check_roster, "LMS gradebook": _check_gradebook}
-
-
-async def _probe(database: Database, platform: LmsPlatform, course: LmsCourse | None) -> list[Check]:
+async def _probe(
+    database: Database, platform: LmsPlatform, course: LmsCourse | None, made: dict[str, str]
+) -> list[Check]:
     """Each probe returns what it found, and any warning."""
     services, checks = Services.model_validate(course.services if course else {}), []
-    for name, probe in _PROBES.items():
+    probes: dict[str, Callable[[Lms, Services], Awaitable[tuple[str, str | None]]]] = {
+        "LMS keys": _check_keys,
+        "LMS roster": _check_roster,
+        "LMS gradebook": partial(_check_gradebook, made),
+    }
+    for name, probe in probes.items():
         try:
             async with talking_to(platform, own_key(database)) as lms:
                 found, warning = await probe(lms, services)
@@ -93,7 +103,7 @@ async def _probe(database: Database, platform: LmsPlatform, course: LmsCourse | 
     return checks
 
 
-def _standing(state: LmsState) -> Iterator[Check]:
+def _standing(state: LmsState, withdrawn: set[str]) -> Iterator[Check]:
     if state.linked is None:
         first = (
             "link one of those that have launched it" if state.courses else "click the link in your course, and link it"
@@ -107,8 +117,10 @@ def _standing(state: LmsState) -> Iterator[Check]:
     if state.enrolled_teachers:
         who = f"these teach the course, but are enrolled here: {', '.join(state.enrolled_teachers)}; withdraw them"
         yield Check("LMS teachers", True, who + by_command("admin entrant withdraw LOGIN"), warning=True)
-    refused = any(each.status == "refused" for each in state.grades)
-    held_up = state.paused or any(each.reason for each in state.grades)
+    # The LMS takes no grade for someone who has left its course, and staff can't mend that.
+    owed = [each for each in state.grades if each.login not in withdrawn]
+    refused = any(each.status == "refused" for each in owed)
+    held_up = state.paused or any(each.reason for each in owed)
     detail = tally(state.grades) + (f"; {PAUSED}" if state.paused else "")
     yield Check("LMS grades", not refused, detail, warning=held_up and not refused)
 
@@ -116,6 +128,9 @@ def _standing(state: LmsState) -> Iterator[Check]:
 def checked_state(database: Database) -> LmsState:
     with database.read() as session:
         state, platform, course = lms_state(session), session.get(LmsPlatform, THE_ONE), linked_course(session)
+        withdrawn = set(session.scalars(select(Person.login).where(Person.withdrawn)))
+        columns = session.execute(select(Competition.name, LmsColumn.url).join(LmsColumn))
+        made = {name: url for name, url in columns if url}
     if platform:
-        state.checks = [*asyncio.run(_probe(database, platform, course)), *_standing(state)]
+        state.checks = [*asyncio.run(_probe(database, platform, course, made)), *_standing(state, withdrawn)]
     return state

@@ -34,7 +34,7 @@ _POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'"
 )
-_OPENINGS = re.compile(r"(an?|can't|choose|fill|give|no|nobody|only|run|that|the|there|this|too|your?)( |$)")
+_OPENINGS = re.compile(r"(an?|can't|choose|fill|give|no|nobody|only|run|that|the|there|they|this|too|your?)( |$)")
 """First words that are surely no file's name or login."""
 _COMMON = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store"}
 HEADERS = _COMMON | {"Content-Security-Policy": f"{_POLICY}; frame-ancestors 'none'"}
