@@ -152,7 +152,11 @@ class Register(GradeNeutralStep[PlatformInfo]):
     def preview(self, session: Session) -> Preview:
         action = f"Register the LMS {_platform_from(self.new).issuer}"
         if self._is_another_tool(session):
-            return _unlinking(session, action, ["It replaces the registration that this server has."])
+            notes = [
+                "It replaces the registration that this server has. With a new client id, learners are matched anew.",
+                "The new tool may get columns of its own. Then delete the old ones, or the LMS counts each lab twice.",
+            ]
+            return _unlinking(session, action, notes)
         return Preview(action=action)
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> PlatformInfo:

@@ -89,7 +89,8 @@ async def begin_launch(request: Request) -> Response:
     address = address_for(await _platform(request), asked, f"{site_url(request)}/lti/launch", state, nonce)
     if request.headers.get("sec-fetch-dest") in ("iframe", "frame"):  # now, since the LMS's hint serves only once
         link = "Open AdX Arena", f"lti/login?{urlencode(asked)}"
-        return _page(request, 200, "AdX Arena", "It opens in a new window, and signs you in.", link)
+        how = "It opens in a new window, and signs you in. To open it a second time, load this page again first."
+        return _page(request, 200, "AdX Arena", how, link)
     launches.at_the_lms.count(request)
     return launches.at_the_lms.begin(request, state, nonce, address)
 
