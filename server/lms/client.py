@@ -31,8 +31,8 @@ from server.store.models import LmsPlatform
 
 PATIENCE_SECONDS = 15.0
 _MOST_PAGES = 500
-_TRY_LATER = (401, 408, 429)
-"""Besides 5xx. These say nothing of the request itself."""
+_TRY_LATER = (401, 408, 409, 429)
+"""Besides 5xx. Moodle's 409 asks for a later second, as when it has just rescaled a column's grades."""
 
 
 class LmsDown(Unavailable):
