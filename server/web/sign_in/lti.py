@@ -28,7 +28,7 @@ from server.store.models import LmsPlatform, Person
 from server.web.rendering import EMBEDDABLE, redirect, render
 from server.web.sign_in.sessions import let_in
 from server.web.sign_in.trips import Trip, Trips
-from server.web.visitor import Visitor, site_url
+from server.web.visitor import Visitor, set_cookie, site_url
 
 router = APIRouter(prefix="/lti")
 log = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ async def begin_launch(request: Request) -> Response:
 @_with_refusals_shown
 async def check_launch(request: Request) -> Response:
     launches: Launches = request.app.state.launches
-    database, given = request.app.state.arena.database, await _fields(request)
+    database, platform, given = request.app.state.arena.database, await _platform(request), await _fields(request)
     if "error" in given:
         raise Forbidden(
             f"the LMS didn't let you in ({one_line(given.get('error_description') or given['error'], 200)})"
@@ -107,7 +107,7 @@ async def check_launch(request: Request) -> Response:
     if request.method == "GET" or "id_token" not in given:
         raise Forbidden("this address takes an LTI 1.3 launch; click the link in your course")
     trip = launches.at_the_lms.take(given.get("state", ""))
-    launch = await verified_launch(database, await _platform(request), given["id_token"], trip.kept)
+    launch = await verified_launch(database, platform, given["id_token"], trip.kept)
     await to_thread.run_sync(note_launch, database, launch)
     launches.checked.going[code := secrets.token_urlsafe()] = Trip(launch, trip.browser)
     return redirect(request, f"lti/enter?code={code}")
@@ -117,12 +117,15 @@ async def check_launch(request: Request) -> Response:
 @_with_refusals_shown
 async def finish_launch(request: Request) -> Response:
     arena: Arena = request.app.state.arena
-    launch = request.app.state.launches.checked.end(request, request.query_params.get("code", ""))
-    person_id = await to_thread.run_sync(student_of, arena.database, launch)
+    await _platform(request)  # which may have been removed since
+    trip = request.app.state.launches.checked.end(request, request.query_params.get("code", ""))
+    person_id = await to_thread.run_sync(student_of, arena.database, trip.kept)
     arena.sending_grades.wake()  # theirs may have waited for their id
 
     def begin(session: Session) -> str:
         check_admitted(session.get(Person, person_id))
         return arena.sign_ins.begin_session(session, person_id)
 
-    return await let_in(Visitor(request, arena, None), begin, "")
+    response = await let_in(Visitor(request, arena, None), begin, "")
+    set_cookie(request, response, trip.cookie, None)
+    return response

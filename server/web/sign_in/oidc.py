@@ -59,7 +59,7 @@ async def come_back(
     trips: CampusTrips = request.app.state.trips
     wanted = ""
     try:
-        attempt, wanted = trips.end(request, state)
+        attempt, wanted = (trip := trips.end(request, state)).kept
         if error:
             reason = Reason(error=error, error_description=error_description)
             raise Forbidden(f"the campus sign-in didn't let you in{reason.aside}")
@@ -72,5 +72,6 @@ async def come_back(
         )
     except (Forbidden, Unavailable) as refusal:
         return _turned_away(visitor, wanted, refusal)
-    set_cookie(request, response, ASK_WHO, None)
+    for cookie in (ASK_WHO, trip.cookie):
+        set_cookie(request, response, cookie, None)
     return response

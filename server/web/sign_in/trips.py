@@ -58,8 +58,8 @@ class Trips(Generic[T]):
             return trip
         raise _stale()
 
-    def end(self, request: Request, key: str) -> T:
+    def end(self, request: Request, key: str) -> Trip[T]:
         trip = self.take(key)
         if request.cookies.get(trip.cookie) != trip.browser:
             raise _stale()
-        return trip.kept
+        return trip

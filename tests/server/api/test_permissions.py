@@ -171,7 +171,7 @@ def test_who_may_call(shared, routes, tokens, name, audience):
 
 @pytest.mark.parametrize(("name", "audience"), audiences(PAGES).items())
 def test_who_may_visit(pages, visitors, name, audience):
-    (method,), path = pages[name].methods, address(pages[name].path_format, audience)
+    method, path = max(pages[name].methods), address(pages[name].path_format, audience)
     for who, token, visitor in visitors:
         if token and "arena_session" not in visitor.cookies:
             assert visitor.sign_in(token).is_success

@@ -2,6 +2,7 @@
 
 import html
 import json
+from datetime import UTC, datetime
 
 from tests.support.lms.platform import CLAIM, TEACHER, Grade, Platform, Reply
 
@@ -48,10 +49,11 @@ class Moodle(Platform):
         return rows[start : start + limit], {"Link": f'<{following}>; rel="next"'} if start + limit < len(rows) else {}
 
     def change_column(self, column, fields):
-        """What is left out is erased, and grades are rescaled."""
+        """What is left out is erased, and grades are rescaled, which stamps them with the present time."""
         column.fields = fields
         for grade in column.grades.values():
             grade.points = grade.share and grade.share * fields["scoreMaximum"]
+            grade.at = datetime.now(UTC).replace(microsecond=0)
 
     def take_score(self, column, score, at, is_student):
         """A refusal has its reason only in the status line."""
