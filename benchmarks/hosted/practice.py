@@ -1,5 +1,6 @@
 """Practices on a real server: `python -m benchmarks.hosted.practice`. Linux only. Exits 1 on a missed target."""
 
+import argparse
 import json
 import os
 import statistics
@@ -8,18 +9,22 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
+from benchmarks.hosted.release import install
 from benchmarks.hosted.spare_time import trial_seconds
-from benchmarks.hosted.uploads import AGENT, enter
+from benchmarks.hosted.uploads import AGENT, cpu_seconds, enter, family
 from benchmarks.rankings.fairness import verdict
 from server.sandbox.archive import pack
+from tests.support import commands
 from tests.support.commands import ARENA
 from tests.support.servers import environment, server_process
 
 ENTRANTS, CROWD = 60, 30
 TARGET_SECONDS, RUN_TARGET = 60, 1.2
+GAMES_TARGET, MARGIN_TARGET = 3, 0.6
 
 
 def candidate(number):
@@ -40,21 +45,51 @@ def ended(course, path):
     return found
 
 
-def alone(course, folder, token, number):
+def default_practice(python, course, folder, token, number):
+    """Its answer, with the wall time of the command and the CPU time of all the server's processes."""
     Path(folder, "candidate.py").write_text(candidate(number))
     env = environment(folder, ARENA_URL=course.url, ARENA_TOKEN=token)
-    start = time.perf_counter()
-    told = subprocess.check_output([*ARENA, "practice", "candidate.py", "--json"], cwd=folder, env=env)
-    seconds, answer = time.perf_counter() - start, json.loads(told)
-    met = seconds <= TARGET_SECONDS and answer["margin"] is not None
+    start, before = time.perf_counter(), cpu_seconds(family(course))
+    told = subprocess.check_output([python, *ARENA[1:], "practice", "candidate.py", "--json"], cwd=folder, env=env)
+    return json.loads(told) | {"wall": time.perf_counter() - start, "cpu": cpu_seconds(family(course)) - before}
+
+
+def against_release(folder, commit, repeats):
+    """The two servers take turns, with the same class and candidates. Margins are scaled to the same CPU time."""
+    pythons, answers = {"This tree": sys.executable, commit: install(commit, folder / "release")}, {}
+    with ExitStack() as stack:
+        courses = {}
+        for side, python in pythons.items():
+            with patch.object(commands, "ARENA", [python, *ARENA[1:]]):
+                course = stack.enter_context(server_process(folder / f"data-{len(courses)}"))
+            course.create(entry="upload")
+            courses[side] = course, enter(course, range(ENTRANTS))
+        for number in range(CROWD, CROWD + repeats):
+            for side, (course, tokens) in courses.items():
+                found = default_practice(pythons[side], course, folder, tokens[number], number)
+                answers.setdefault(side, []).append(found)
+                print(
+                    f"{side}: {found['games']} games in {found['wall']:.0f} s, for {found['cpu']:.1f} s of CPU and "
+                    f"{found['seconds']:.1f} s of the allowance; difference {found['difference']:.0f} "
+                    f"± {found['margin']:.0f}, lead {found['lead']:.0f} ± {found['lead_margin']:.0f}, "
+                    f"ranks {found['rank_low']} to {found['rank_high']}",
+                    flush=True,
+                )
+
+    def ratio(figure):
+        ours, theirs = (statistics.fmean(map(figure, answers[side])) for side in pythons)
+        return ours / theirs
+
+    games = ratio(lambda found: found["games"] / found["cpu"])
+    margin = ratio(lambda found: found["margin"] * found["cpu"] ** 0.5)
+    wall = max(found["wall"] for found in answers["This tree"])
+    met = games >= GAMES_TARGET, margin <= MARGIN_TARGET, wall <= TARGET_SECONDS
     print(
-        f"A default practice: {seconds:.0f} s, at most {TARGET_SECONDS} {verdict(met)}\n"
-        f"  {answer['seconds']:.0f} s of the workers bought {answer['games']} games, and as many of the version\n"
-        f"  difference {answer['difference']:.0f} ± {answer['margin'] or float('inf'):.0f}, "
-        f"lead {answer['lead']:.0f} ± {answer['lead_margin'] or float('inf'):.0f}, "
-        f"ranks {answer['rank_low']} to {answer['rank_high']}"
+        f"For the same CPU time: {games:.2f} times the games, at least {GAMES_TARGET} {verdict(met[0])}; "
+        f"{margin:.2f} of the margin, at most {MARGIN_TARGET} {verdict(met[1])}\n"
+        f"The slowest default practice: {wall:.0f} s, at most {TARGET_SECONDS} {verdict(met[2])}"
     )
-    return met
+    return all(met)
 
 
 @contextmanager
@@ -101,7 +136,7 @@ def beside_a_crowd(course, tokens):
 
 
 def in_turns(course, tokens):
-    """Each asks for a practice of one deal, and for a second as soon as the first has answered."""
+    """Each asks for a practice of ten games, and for a second as soon as the first has answered."""
     start = time.perf_counter()
 
     def twice(number):
@@ -118,13 +153,25 @@ def in_turns(course, tokens):
     return not early
 
 
-def main():
-    print(f"The machine's load is {os.getloadavg()[0]:.1f}", flush=True)
-    with tempfile.TemporaryDirectory() as folder, server_process(Path(folder, "data")) as course:
+def in_a_crowd(folder):
+    with server_process(folder / "data") as course:
         course.create(entry="upload")
         tokens = enter(course, range(ENTRANTS))
-        met = [beside_a_crowd(course, tokens), alone(course, Path(folder), tokens[CROWD], CROWD)]
-        met.append(in_turns(course, tokens))
+        return all([beside_a_crowd(course, tokens), in_turns(course, tokens)])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["release", "crowd"], help="one of the two parts")
+    parser.add_argument("--commit", default="9cb56aa", help="the release to compare with; by default 1.2.0")
+    parser.add_argument("--repeats", type=int, default=2, help="practices on each side of the comparison")
+    chosen, met = parser.parse_args(), []
+    print(f"The machine's load is {os.getloadavg()[0]:.1f}", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        if chosen.only != "crowd":
+            met.append(against_release(Path(folder), chosen.commit, chosen.repeats))
+        if chosen.only != "release":
+            met.append(in_a_crowd(Path(folder)))
     return 0 if all(met) else 1
 
 

@@ -1,6 +1,7 @@
 """How often a practice's margins hold the truth: `python -m benchmarks.rankings.practice`. Exits 1 on a missed target.
 
-The games are played in process. Which of them a practice sees, and its answer, come from the server's own code.
+The games are played in process, and their dealing and the answers come from the server's own code. Practices are drawn
+at random from one large stock of sets, so the stock's means are their truth.
 """
 
 import argparse
@@ -9,7 +10,7 @@ import sys
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from typing import NamedTuple
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -17,15 +18,16 @@ from agent_sdk.agents.player import Player
 from agent_sdk.games.registry import named_game
 from agent_sdk.referee.table import Table
 from agent_sdk.referee.turns import play_out
-from agent_sdk.tournament.standings import Identity, Tally
-from benchmarks.rankings.fairness import BIDDERS, Tuned, resampled, verdict
+from agent_sdk.tournament.ranges import spread_of
+from agent_sdk.tournament.standings import Identity
+from benchmarks.rankings.fairness import BIDDERS, Tuned, verdict
 from sample_agents.adx.two_day import QualitySeeker, Shading
-from server.play.practice.run import answer_from
-from server.play.practice.sampling import OWN, practice_plan, sampled_deals
+from server.play.practice.answer import answer_from
+from server.play.practice.sampling import BATCH_GAMES, OWN, dealer_for
 
 GAME = named_game("adx-two-day")
 TARGET = 0.92
-RUNS_IN_A_FULL_TABLE = 25
+TABLE_GAMES = 2500
 
 # These were fixed before any result was seen.
 VERSION = partial(Shading, 0.7)
@@ -39,15 +41,6 @@ BASELINE = len(OTHERS)
 FIELD = [Identity(str(at), str(at), baseline=at == BASELINE) for at in range(1 + len(OTHERS))]
 
 
-class Played(NamedTuple):
-    """Every game of one seed's deals. Scores are by the game's number."""
-
-    plan: object
-    version: dict
-    candidates: dict
-    """By name, only the student's games."""
-
-
 def scores_of(own, fixture):
     agents, table = [own, *OTHERS], Table(GAME, fixture.seed)
     seats = zip(fixture.positions, fixture.agent_seeds(), strict=True)
@@ -57,34 +50,30 @@ def scores_of(own, fixture):
     return record.scores
 
 
-def play(games, seed):
-    plan = practice_plan(GAME, len(FIELD), games, seed)
-    own = [each for each in plan if OWN in each.positions]
-    candidates = {name: {each.number: scores_of(agent, each) for each in own} for name, agent in CANDIDATES.items()}
-    return Played(plan, {each.number: scores_of(VERSION, each) for each in plan}, candidates)
+def play(dealt):
+    """One set's sample for each candidate, and under None for the version."""
+
+    def scores(own, batches):
+        return {game.number: scores_of(own, game) for batch in batches for game in batch}
+
+    others, agents = scores(None, dealt.others), {None: VERSION} | CANDIDATES
+    return {name: dealt.samples(others | scores(own, dealt.own))[0] for name, own in agents.items()}
 
 
-def plain_means(played, changed):
-    """Each agent's mean over all its games, without the server's code."""
-    scores = played.version | changed
-    positions = np.ravel([each.positions for each in played.plan])
-    return np.bincount(positions, np.ravel([scores[each.number] for each in played.plan])) / np.bincount(positions)
+def rows_of(sets, name):
+    return np.array([each[name].means for each in sets])
 
 
-def overall_table(runs):
-    """The classmates' rows after these runs, in which the version played."""
-    tally = Tally(runs[0].plan, FIELD)
-    for run in runs:
-        for game in run.plan:
-            tally.add(game.positions, run.version[game.number], [0] * GAME.players)
-    return {int(row.id): row for row in tally.standings() if int(row.id) not in (OWN, BASELINE)}
+def drawn(stock, sets, chance):
+    return [stock[at] for at in chance.integers(len(stock), size=sets)]
 
 
-def answer(played, name, known):
-    deals = list(sampled_deals(played.plan, FIELD))
-    candidate = np.array([deal.means(played.version | played.candidates[name]) for deal in deals])
-    version = np.array([deal.means(played.version) for deal in deals])
-    return answer_from(FIELD, candidate, version, known, played.plan.games)
+def overall_table(stock, chance):
+    """The classmates' leads and margins, as if each had played `TABLE_GAMES` games with the version."""
+    rows = rows_of(drawn(stock, TABLE_GAMES * len(FIELD) // (GAME.players * BATCH_GAMES), chance), None)
+    means, margins = np.nanmean(rows, axis=0), spread_of(rows, np.ones(len(rows))).margins
+    leads = means - np.median(means[:BASELINE])
+    return {at: SimpleNamespace(lead=leads[at], margin=margins[at]) for at in range(1, BASELINE)}
 
 
 def judged(found, candidate, version):
@@ -103,44 +92,46 @@ def judged(found, candidate, version):
     return held | {"ranks": ranks}
 
 
-def report(title, runs, tables):
-    """A practice's truth is from the games of all the other seeds."""
-    versions = np.array([plain_means(run, {}) for run in runs])
-    results = defaultdict(list)
+def report(stock, games, practices, *, with_table):
+    chance, results = np.random.default_rng(games), defaultdict(list)
+    truths = {name: np.nanmean(rows_of(stock, name), axis=0) for name in stock[0]}
     for name in CANDIDATES:
-        candidates = np.array([plain_means(run, run.candidates[name]) for run in runs])
-        for at, (run, known) in enumerate(zip(runs, tables, strict=True)):
-            truth = (np.delete(means, at, axis=0).mean(axis=0) for means in (candidates, versions))
-            for figure, result in judged(answer(run, name, known), *truth).items():
+        for _ in range(practices):
+            sets, known = drawn(stock, games // BATCH_GAMES, chance), overall_table(stock, chance) if with_table else {}
+            found = answer_from(FIELD, [each[name] for each in sets], [each[None] for each in sets], known)
+            for figure, result in judged(found, truths[name], truths[None]).items():
                 results[figure].append(result)
-    print(f"{title}. Coverage and mean margin (or ranks in a range), and then for: {', '.join(CANDIDATES)}")
+    table = f"an overall table of {TABLE_GAMES:,} games each" if with_table else "no overall table"
+    print(f"{games} games and {table}. Coverage and mean margin (or ranks), and then for: {', '.join(CANDIDATES)}")
     met = []
     for figure, rows in results.items():
-        held, widths = np.array(rows, dtype=float).reshape(len(CANDIDATES), len(runs), 2).T
-        low, high = resampled(np.mean, held)
+        held, widths = np.array(rows, dtype=float).reshape(len(CANDIDATES), practices, 2).T
         each = ", ".join(f"{a:.1%} ±{b:.1f}" for a, b in zip(held.mean(axis=0), widths.mean(axis=0), strict=True))
         met.append(held.mean() >= TARGET)
-        print(
-            f"  {figure}: {held.mean():.1%} ({low:.1%} to {high:.1%}) ±{widths.mean():.1f} {verdict(met[-1])}; {each}"
-        )
+        print(f"  {figure}: {held.mean():.1%} ±{widths.mean():.1f} {verdict(met[-1])}; {each}")
     return all(met)
+
+
+def play_stock(sets):
+    dealer = dealer_for(GAME, FIELD, "0")
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        return list(pool.map(play, [dealer.deal(BATCH_GAMES) for _ in range(sets)], chunksize=10))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=150, help="each gives one practice of each candidate")
-    parser.add_argument("--games", type=int, default=100, help="for the candidate in a practice")
+    parser.add_argument("--sets", type=int, default=480, help="in the stock")
+    parser.add_argument("--games", type=int, nargs="+", default=[100, 500], help="for the candidate in a practice")
+    parser.add_argument("--practices", type=int, default=200, help="of each candidate")
     options = parser.parse_args()
-    if options.seeds < 2 * RUNS_IN_A_FULL_TABLE or options.games <= 10:
-        parser.error(f"it takes at least {2 * RUNS_IN_A_FULL_TABLE} seeds, and more than 10 games")
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        runs = list(pool.map(partial(play, options.games), range(options.seeds)))
-    met = [report("No overall table", runs, [{}] * len(runs))]
-    for size in (1, RUNS_IN_A_FULL_TABLE):
-        # The seeds are taken in groups, and a practice gets the table of the group before its own.
-        groups = [overall_table(runs[start : start + size]) for start in range(0, len(runs), size)]
-        tables = [groups[at // size - 1] for at in range(len(runs))]
-        met.append(report(f"An overall table of {size * options.games:,} games each", runs, tables))
+    if not all(2 * BATCH_GAMES <= games <= options.sets * BATCH_GAMES / 4 for games in options.games):
+        parser.error(f"a practice takes at least {2 * BATCH_GAMES} games, and at most a quarter of the stock")
+    stock = play_stock(options.sets)
+    met = [
+        report(stock, games, options.practices, with_table=with_table)
+        for games in options.games
+        for with_table in (False, True)
+    ]
     return 0 if all(met) else 1
 
 

@@ -15,7 +15,8 @@ from agent_sdk.tournament.dealing import Fixture
 from server.sandbox.archive import pack
 from server.sandbox.errors import PlatformError
 from server.sandbox.support import SandboxOptions
-from server.sandbox.worker.jobs import Code, GameJob, Outcome, pack_game, play_on
+from server.sandbox.worker.batch import play_on
+from server.sandbox.worker.jobs import Code, GameJob, Seating, pack_game
 from server.sandbox.worker.launcher import Launcher
 from server.sandbox.worker.seat import SeatLimits
 
@@ -59,12 +60,10 @@ def _try(launcher: Launcher, source: str, limits: SeatLimits) -> tuple[Fault | N
     bots = [bot.name for bot in house_bots(game, game.players - 1)]
     fixture = Fixture(0, "0", tuple(range(game.players)), "0")
     archives = {source: pack({"agent.py": source.encode()})}
-    job = GameJob(
-        pack_game(game), fixture, [Code(source, "agent.py"), *bots], ["probe", *bots], limits, archives=archives
-    )
-    outcome = play_on(launcher, job)
-    assert isinstance(outcome, Outcome)
-    return outcome.played.feedback[0]
+    seating = Seating(fixture, [Code(source, "agent.py"), *bots], ["probe", *bots])
+    outcomes = play_on(launcher, GameJob(pack_game(game), [seating], limits, archives=archives))
+    assert isinstance(outcomes, list)
+    return outcomes[0].played.feedback[0]
 
 
 _proven: set[SandboxOptions] = set()

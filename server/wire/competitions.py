@@ -44,7 +44,7 @@ class Limits(Request):
     submissions_per_hour: int = Field(20, ge=1, le=10_000, description="Upload: for each entrant.")
     storage_mb: int = Field(500, ge=1, le=1_000_000, description="Upload: for an entrant's versions and practices.")
     practice_seconds: float = Field(
-        45, ge=0, le=86_400, description="Upload: an entrant's worker time an hour for practice; 0 turns it off."
+        45, ge=0, le=86_400, description="Upload: an entrant's CPU time an hour for practice; 0 turns it off."
     )
 
     def of_entry(self, entry: str) -> dict[str, float]:

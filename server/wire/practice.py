@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from agent_sdk.agents.faults import Fault
+from agent_sdk.core.documents.story import format_cell
 from agent_sdk.core.figures.digits import clear_gap, decimals_apart
 from agent_sdk.core.figures.intervals import TOO_FEW
 from agent_sdk.core.text import count
@@ -19,7 +20,7 @@ MAX_PRACTICE_GAMES = 10_000
 
 
 class Allowance(Reply):
-    """An entrant's worker time for practice. Its hour begins with the first practice."""
+    """An entrant's CPU time for practice. Its hour begins with the first practice."""
 
     seconds: float = Field(description="For each hour; 0 where practice is turned off.")
     left: float
@@ -37,7 +38,7 @@ class Allowance(Reply):
 
 
 class Answer(Reply):
-    """Each figure is null until a whole deal is played. A margin is half the width of a 95% interval."""
+    """Each figure is null until the practice has ended. A margin is half the width of a 95% interval."""
 
     games: int = Field(0, description="How many of the candidate's the figures rest on. The version played as many.")
     mean: float | None = None
@@ -54,6 +55,10 @@ class Answer(Reply):
     entrants: int | None = Field(None, description="The size of the field, with the candidate and any bots.")
     baselines: list[AgainstBaseline] = Field(default_factory=list)
     broken: bool = Field(False, description="Whether the file doesn't run. Then there are no figures, and no cost.")
+    games_so_far: int | None = Field(None, description="The candidate's, while it plays.")
+    margin_so_far: float | None = Field(
+        None, description="While it plays: of the difference, or without a version of the candidate's mean."
+    )
 
     @model_validator(mode="after")
     def _no_verdict_without_a_margin(self) -> Self:
@@ -90,13 +95,23 @@ class PracticeInfo(Answer):
     progress: float = Field(description="The share that is played.")
     ask_again_in: int = Field(description="Seconds, while it goes. It is longer when the answer is far off.")
     note: str | None = Field(description="Why it failed or ended early.")
-    seconds: float = Field(description="The worker time that it has cost.")
+    seconds: float = Field(description="The CPU time that it has cost, and any time that agents slept.")
     faults: int = Field(description="The candidate's.")
     created_at: datetime
 
     @property
     def going(self) -> bool:
         return self.status in ("queued", "running")
+
+    @property
+    def so_far(self) -> str | None:
+        """Without the difference: whoever stopped as soon as that looked good would often prove mere luck."""
+        if not self.games_so_far:
+            return None
+        games = count(self.games_so_far, "game")
+        if self.margin_so_far is None:
+            return f"{games} so far"
+        return f"{games}, margin \N{PLUS-MINUS SIGN}{format_cell(self.margin_so_far)} so far"
 
     @property
     def worth_submitting(self) -> bool:

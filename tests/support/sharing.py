@@ -8,7 +8,8 @@ from functools import cache
 from sqlalchemy import Pool, event
 
 from server.play.pools.local import LocalPool
-from server.web.charts.pool import DrawingPool
+from server.results.side_processes import SideProcesses
+from server.web.charts.drawing import prepare_process
 
 _idle_pools = defaultdict(list)
 _routes = []
@@ -21,6 +22,7 @@ class LentPool:
         self._idle, self._playing = _idle_pools[workers], []
         self._pool = self._idle.pop() if self._idle else LocalPool(workers)
         self.capacity, self.remove_code = self._pool.capacity, self._pool.remove_code
+        self.give_way = self._pool.give_way
 
     def play(self, job, stop):
         self._playing.append(job)
@@ -39,12 +41,12 @@ class LentPool:
             self._idle.append(self._pool)
 
 
-class LastingDrawingPool(DrawingPool):
+class LastingDrawingPool(SideProcesses):
     def close(self):
         """They end with the tests."""
 
 
-drawing_pool = cache(LastingDrawingPool)
+drawing_pool = cache(lambda: LastingDrawingPool("draws charts", 2, prepare_process))
 
 
 def reuse_routes(app):

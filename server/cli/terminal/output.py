@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic_core import to_jsonable_python
 from rich import box
@@ -158,14 +158,19 @@ def when(moment: datetime | None, zone: str | None) -> str | None:
     return time_in(moment, zone) if moment else None
 
 
+class Advance(Protocol):
+    def __call__(self, done: int, total: int, note: str = "", /) -> None: ...
+
+
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function that takes how much is done and how much there is."""
+def progress(label: str) -> Iterator[Advance]:
+    """Yields a function that takes how much is done, how much there is, and perhaps a note to show."""
     console = _console(stderr=True)
     columns = (TextColumn(label, markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total or None)
+    noted = TextColumn("{task.fields[note]}", markup=False)
+    with Progress(*columns, noted, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(label, total=None, note="")
+        yield lambda done, total, note="": bar.update(task, completed=done, total=total or None, note=note)
 
 
 @contextmanager

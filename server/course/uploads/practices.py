@@ -21,7 +21,7 @@ from server.wire.times import time_in
 KEPT_PRACTICES = 10
 KEPT_DAYS = 7
 _LEAST_SHARE = 0.1
-"""With less of the hour's time than this, a practice would hardly finish a deal."""
+"""With less of the hour's time than this, a practice would play too few games to tell anything."""
 
 
 def _this_hour(session: Session, entrant_id: int) -> list[Practice]:
@@ -114,7 +114,7 @@ def practice_code(session: Session, caller: Caller, practice_id: int) -> Practic
 
 
 def stop_practice(session: Session, caller: Caller, practice_id: int) -> None:
-    """It then answers from the deals that it has played."""
+    """It then answers from the games that it has played."""
     get_practice(session, caller, practice_id).stopping = True
 
 

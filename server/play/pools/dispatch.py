@@ -1,4 +1,4 @@
-"""Getting a game played on a pool: sending archives that a worker lacks, and retrying when the platform fails."""
+"""Getting a job played on a pool: sending archives that a worker lacks, and retrying when the platform fails."""
 
 import threading
 from collections.abc import Callable, Generator, Iterable
@@ -44,10 +44,10 @@ class Dispatcher:
     def play_all(
         self, ticket: Ticket, jobs: Iterable[GameJob], stop: threading.Event
     ) -> Generator[PlayedGame, None, None]:
-        """Queue the games, and yield each as it ends."""
+        """Queue jobs of one game each, and yield each game as it ends."""
 
         def played(job: GameJob) -> PlayedGame:
-            return self.play(job, stop).played
+            return self.play(job, stop)[0].played
 
         return self.do_all(ticket, [partial(played, job) for job in jobs], stop)
 
@@ -66,13 +66,13 @@ class Dispatcher:
             for future in waiting:
                 future.cancel()
 
-    def play(self, job: GameJob, stop: threading.Event) -> Outcome:
-        """Play a job now. Call it only from work that the queue has given a worker."""
+    def play(self, job: GameJob, stop: threading.Event) -> list[Outcome]:
+        """Play a job now, or at least its first game. Call it only from work that the queue has given a worker."""
         job = replace(job, options=self._options, memory_budget=self._memory_budget)
-        while isinstance(outcome := retrying(PlatformError, stop, pause=0.2)(self.pool.play, job, stop), Lacking):
-            job = replace(job, archives={**job.archives, **self._archives(outcome.digests)})
+        while isinstance(answer := retrying(PlatformError, stop, pause=0.2)(self.pool.play, job, stop), Lacking):
+            job = replace(job, archives={**job.archives, **self._archives(answer.digests)})
         self._remove_deleted_code(set(job.archives))
-        return outcome
+        return answer
 
     def _remove_deleted_code(self, sent: set[str]) -> None:
         """Remove the copies of code that was erased on its way to a worker, and so was unpacked after the erasure."""

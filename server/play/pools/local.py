@@ -1,8 +1,10 @@
 """The local pool of worker processes."""
 
+import ctypes
 import multiprocessing
 import os
 import threading
+import time
 from collections.abc import Collection
 from concurrent.futures import CancelledError, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -15,6 +17,9 @@ from server.sandbox.worker.jobs import GameJob, Lacking, Outcome
 from server.sandbox.worker.process import play_job, prepare_worker
 from server.sandbox.worker.unpacked import remove_unpacked
 
+_ON_THE_WAY_SECONDS = 0.02
+"""A job takes about so long to reach its worker."""
+
 
 class Pool(Protocol):
     """Where jobs are played."""
@@ -23,8 +28,11 @@ class Pool(Protocol):
     def capacity(self) -> int:
         """How many jobs it can play at once."""
 
-    def play(self, job: GameJob, stop: threading.Event) -> Outcome | Lacking:
+    def play(self, job: GameJob, stop: threading.Event) -> list[Outcome] | Lacking:
         """Blocks. Raises `PlatformError` if the job is worth another try, and `RunStopped` if it isn't wanted."""
+
+    def give_way(self) -> None:
+        """Have each batch end after the game in play. It doesn't block."""
 
     def remove_code(self, digests: Collection[str]) -> None:
         """Remove these archives' unpacked copies from every worker. Raises `PlatformError` if it can't now."""
@@ -40,8 +48,12 @@ class LocalPool:
         self._lock = threading.Lock()
         self._executor: ProcessPoolExecutor | None = None
         self._closed = False
+        self._give_way_before = multiprocessing.RawValue(ctypes.c_double)
 
-    def play(self, job: GameJob, stop: threading.Event) -> Outcome | Lacking:
+    def give_way(self) -> None:
+        self._give_way_before.value = time.monotonic() + _ON_THE_WAY_SECONDS
+
+    def play(self, job: GameJob, stop: threading.Event) -> list[Outcome] | Lacking:
         executor = None
         try:
             with self._lock:
@@ -49,7 +61,10 @@ class LocalPool:
                     raise RunStopped
                 # Spawned, not forked: a worker gets no copy of the server's memory or connections.
                 executor = self._executor = self._executor or ProcessPoolExecutor(
-                    self.capacity, multiprocessing.get_context("spawn"), prepare_worker, (listed_files(),)
+                    self.capacity,
+                    multiprocessing.get_context("spawn"),
+                    prepare_worker,
+                    (listed_files(), self._give_way_before),
                 )
                 future = executor.submit(play_job, job)
             return future.result()

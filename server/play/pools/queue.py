@@ -37,6 +37,7 @@ class WorkQueue:
     """Among work that is equally urgent, competitions get equal time, and a competition's entrants take turns.
 
     No more is begun than the pool has workers, so nothing waits inside the pool, where it couldn't be overtaken.
+    When a trial or a run finds no worker free, the batches of practices give way.
     """
 
     def __init__(self, pool: Pool) -> None:
@@ -61,8 +62,17 @@ class WorkQueue:
             share = ticket.urgency, ticket.competition
             self._seconds[share] = max(self._seconds[share], self._front[ticket.urgency])
             self._waiting.setdefault(ticket, deque()).append((future, work))
+            held_up = ticket.urgency <= Urgency.RUN and self._spare_work and self._urgent_work() > self._free_workers()
             self._use_free_worker()
+        if held_up:
+            self._pool.give_way()
         return future
+
+    def _urgent_work(self) -> int:
+        return sum(len(work) for ticket, work in self._waiting.items() if ticket.urgency <= Urgency.RUN)
+
+    def _free_workers(self) -> int:
+        return self._capacity - self._threads
 
     @contextmanager
     def reserving(self, workers: int) -> Iterator[None]:

@@ -95,13 +95,14 @@ class _Attempt:
         cause = cause_of(error) if isinstance(error, ArenaError) else "the server's log has the cause"
         with self._database.write(routine=True) as session:
             if row := self._row(session):
-                row.status, row.seconds = "failed", 0.0
+                row.status, row.seconds, row.answer = "failed", 0.0, {}
                 row.note = f"It failed through no fault of your agent, and cost none of your time: {cause}"
 
 
 def _copy_progress(run: PracticeRun, row: Practice) -> None:
     row.status, row.progress, row.seconds = "running", run.progress, run.seconds
     row.name, row.version, row.faults = run.name, run.field.version, run.faults
+    row.answer = run.so_far.document()
 
 
 class Practices:
@@ -145,7 +146,7 @@ class Practices:
             taken = session.scalars(waiting.with_for_update(skip_locked=True)).all()
             for row in taken:
                 row.attempts, row.heard_at = row.attempts + 1, now()
-                row.status, row.progress, row.seconds = "queued", 0.0, 0.0
+                row.status, row.progress, row.seconds, row.answer = "queued", 0.0, 0.0, {}
         for row in taken:
             self._attempts.append(_Attempt(self._database, self._dispatcher, row))
             self._attempts[-1].thread.start()

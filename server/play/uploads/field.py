@@ -1,6 +1,6 @@
 """Who plays in an upload run, and the job that plays one of their games."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -14,7 +14,7 @@ from server.course.competitions import seat_limits
 from server.course.teams import in_play
 from server.course.uploads.baselines import playing_baselines
 from server.course.uploads.versions import graded_versions, playing_versions
-from server.sandbox.worker.jobs import Code, GameJob, pack_game
+from server.sandbox.worker.jobs import Code, GameJob, Seating, pack_game
 from server.schedule.rerun import repeated_field
 from server.store.models import Participant, Run, Submission
 from server.wire.competitions import Limits
@@ -88,5 +88,13 @@ class HostedField:
         return cls(game, Limits.model_validate(run.limits), identities, agents)
 
     def job(self, fixture: Fixture, forfeiting: Collection[int]) -> GameJob:
+        """One game, in which each agent has a new process."""
+        return self.batch_job([(fixture, forfeiting)])
+
+    def batch_job(self, games: Iterable[tuple[Fixture, Collection[int]]]) -> GameJob:
+        """Each game comes with the positions that forfeit it."""
+        return GameJob(self._game, [self._seating(*each) for each in games], self._limits)
+
+    def _seating(self, fixture: Fixture, forfeiting: Collection[int]) -> Seating:
         seats = [_FORFEIT if at in forfeiting else self._agents[at] for at in fixture.positions]
-        return GameJob(self._game, fixture, seats, [self._names[at] for at in fixture.positions], self._limits)
+        return Seating(fixture, seats, [self._names[at] for at in fixture.positions])

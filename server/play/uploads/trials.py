@@ -120,7 +120,7 @@ class Trials:
 
     def _play(self, game: Game, code: Code, limits: Limits, archives: Mapping[str, bytes]) -> Columns:
         verdict = hold_trial(
-            game, code, limits, lambda job: self._dispatcher.play(replace(job, archives=archives), self._stop)
+            game, code, limits, lambda job: self._dispatcher.play(replace(job, archives=archives), self._stop)[0]
         )
         columns: Columns = {"verdict": verdict.word, "output": verdict.output}
         if verdict.fault:

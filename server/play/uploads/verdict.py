@@ -11,7 +11,7 @@ from agent_sdk.core.seeding import Seed, derive
 from agent_sdk.core.text import one_line
 from agent_sdk.tournament.dealing import Fixture
 from server.course.competitions import seat_limits
-from server.sandbox.worker.jobs import Code, GameJob, Outcome, pack_game
+from server.sandbox.worker.jobs import Code, GameJob, Outcome, Seating, pack_game
 from server.wire.competitions import Limits
 
 TRIAL_GAMES = 3
@@ -38,7 +38,7 @@ def hold_trial(
         seat, deal = number % game.players, derive(seed, number) if seed else secrets.token_hex(16)
         seats: list[Code | str] = [*bots[:seat], code, *bots[seat:]]
         fixture = Fixture(number, deal, tuple(range(game.players)), deal)
-        outcome = play(GameJob(packed, fixture, seats, [""] * game.players, seat_limits(limits), trial=True))
+        outcome = play(GameJob(packed, [Seating(fixture, seats, [""] * game.players)], seat_limits(limits), trial=True))
         fault, output = outcome.played.feedback.get(seat, (None, ""))
         if fault:
             break

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import takewhile
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -88,8 +88,9 @@ class Answerer:
         return to_json({**news, "action": action, "fault": fault and vars(fault)}) + b"\n"
 
 
-def _answer_all(answerer: Answerer, questions: Iterable[Plain]) -> None:
-    for question in questions:
+def _answer_game(answerer: Answerer, question: Plain, later: Iterator[Plain]) -> Plain:
+    """Returns the question that opens the next game, or None if there is none."""
+    while True:
         line = answerer.answer(question)
         try:
             sys.stdout.flush()
@@ -97,6 +98,17 @@ def _answer_all(answerer: Answerer, questions: Iterable[Plain]) -> None:
         except Exception:  # the agent may have closed or replaced them
             pass
         _send(line)
+        if (question := next(later, None)) is None or "terms" in question:
+            return question
+
+
+def _forget_modules(folder: str, imported_after: str) -> None:
+    """The loader knows only those beside the agent's own file, but a submission may hold others further up."""
+    for name in list(takewhile(imported_after.__ne__, reversed(sys.modules))):
+        module = getattr(sys.modules[name], "__dict__", {})
+        place = module.get("__file__") or next(iter(module.get("__path__", ())), "")
+        if str(place).startswith(folder + os.sep):
+            del sys.modules[name]
 
 
 def serve_seat(folder: str, questions: Iterable[bytes], *, restricted: bool) -> None:
@@ -119,6 +131,11 @@ def serve_seat(folder: str, questions: Iterable[bytes], *, restricted: bool) -> 
     if "compile" in first:
         _send(to_json({"action": compile_folder(folder), "fault": None}) + b"\n")
         return
-    file = AgentFile.in_submission(Path(folder), first["main"], partial(stored_code, folder)).keeping_state()
-    # The modules stay in place between turns, since the process is this agent's alone.
-    file.modules().run(_answer_all, Answerer(file, first, explain), chain([first], asked))
+    submitted = AgentFile.in_submission(Path(folder), first["main"], partial(stored_code, folder))
+    last_module = next(reversed(sys.modules))
+    while True:
+        # Each game imports the files anew. They stay in place between its turns, as the process is this agent's alone.
+        file = submitted.keeping_state()
+        if (first := file.modules().run(_answer_game, Answerer(file, first, explain), first, asked)) is None:
+            return
+        _forget_modules(folder, last_module)

@@ -1,4 +1,4 @@
-"""The helper: a clean process that imports the SDK once and forks a child for each seat of each game.
+"""The helper: a clean process that imports the SDK once and forks a child for each seat of each batch.
 
 It holds no secret and no student's code, since a child can read all the memory that it inherits. Seeds and
 observations go from the worker straight to the child.

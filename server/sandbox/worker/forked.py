@@ -18,7 +18,7 @@ class ForkedProcess(SeatProcess):
         super().__init__()
         self._helper = helper
         self._unsent = b""
-        self._paused = self._reaped = False
+        self._paused = self._reaped = self._closed = False
         their_questions, self._questions = os.pipe()
         self._answers, their_answers = os.pipe()
         self._prints, their_prints = os.pipe()
@@ -58,7 +58,13 @@ class ForkedProcess(SeatProcess):
         self._reaped = code is not None
         return code
 
+    def take_printed(self) -> str:
+        if not self._closed:
+            self._read_prints()
+        return super().take_printed()
+
     def close(self) -> None:
+        self._closed = True
         if not self._reaped:
             self._signal(signal.SIGKILL)
             self._helper.done_with(self.pid)

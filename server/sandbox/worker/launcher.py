@@ -43,10 +43,10 @@ class Launcher:
             self._helpers[libraries] = Helper(self.unpacked.path, self._options, self._game, libraries)
         return self._helpers[libraries]
 
-    def start(self, code: Unpacked, limits: SeatLimits) -> ForkedProcess:
+    def start(self, code: Unpacked, limits: SeatLimits, games: int = 1) -> ForkedProcess:
         if not code.compiled:
             self._compile(code)
-        return ForkedProcess(self.helper(code.libraries), code.folder, limits.cpu_seconds, limits.memory_mb)
+        return ForkedProcess(self.helper(code.libraries), code.folder, games * limits.cpu_seconds, limits.memory_mb)
 
     def _compile(self, code: Unpacked) -> None:
         limits = SeatLimits()

@@ -29,6 +29,9 @@ _START_SECONDS = 60.0
 _LOCATING_SECONDS = 0.25
 _PAUSE_SECONDS = 0.5
 """A stall this long is a pause of the machine, not a hiccup of the worker."""
+_GROWN_MB = 32
+_FREE_WAIT_SECONDS = 0.02
+"""A game's turns take a little longer than the agent computes, even if it never sleeps."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,11 @@ class HostedSeat:
         self._opening, self._plain = opening, plain
         self.name: str | None = None
         self._meter = process.meter
-        self._started = self._machine_paused = self._exited = self._closed = False
+        self._started = self._asked = self._faulted = self._machine_paused = self._exited = self._closed = False
+        self.kept = False
+        """Whether its process is from an earlier game."""
+        self.out = False
+        """Whether a fault has ended its game."""
         self._evicted: Fault | None = None
         self._cpu = self._cpu_before = self._cpu_in_pauses = 0.0
         self._threads = 1
@@ -80,13 +87,32 @@ class HostedSeat:
         self._queued = self._queued_before = 0.0
         self._bytes_before, self._most_mb = 0, 0.0
 
-    @property
-    def output(self) -> str:
-        return str(self._process.printed)
+    def take_output(self) -> str:
+        return self._process.take_printed()
 
     @property
     def used(self) -> Used:
         return Used(max(self._cpu, self._own_seconds), self._cpu, self._most_mb)
+
+    @property
+    def cost(self) -> float:
+        """Its CPU time, with that of starting its process, and any time for which it held the table by sleeping."""
+        asleep = max(0.0, self._own_seconds - self._cpu - _FREE_WAIT_SECONDS)
+        return self._cpu + (0.0 if self.kept else self._cpu_before) + asleep
+
+    def is_fit_to_keep(self) -> bool:
+        """After its game: whether the process is much as a new one would be."""
+        if self._closed or self._faulted or not self._started or self._process.received or self._meter.threads() != 1:
+            return False
+        self._count_queueing()
+        return self.memory_mb() < min(_GROWN_MB, self._limits.memory_mb / 4)
+
+    def pass_on(self, monitor: GameMemoryMonitor, opening: Plain, plain: Callable[[Any], Plain]) -> "HostedSeat":
+        """A seat in the next game, which takes over the process. What that has computed since counts for that game."""
+        seat = HostedSeat(self._process, self._limits, monitor, opening, plain)
+        self._closed = seat.kept = True
+        seat._start_metering(self._cpu_before + self._cpu, self._bytes_before)
+        return seat
 
     def memory_mb(self) -> float:
         size = max(0, self._meter.own_bytes() - self._bytes_before) / MB
@@ -114,14 +140,17 @@ class HostedSeat:
     def act(self, observation: Any) -> Move:
         reply = self._ask({"observation": self._plain(observation)})
         if reply.fault and reply.fault.kind != "invalid":
+            self.out = True
             self.close()
         return reply
 
     def finish(self, observation: Any) -> None:
         """The scores are final by now, so whatever happens costs nothing."""
-        if self._started:
-            with suppress(PlatformError):
+        if self._asked:
+            try:
                 self._ask({"last": self._plain(observation)})
+            except PlatformError:
+                self._faulted = True
 
     def compile(self) -> dict[str, str]:
         """Have the process compile its files, and not play. The result is empty if that passes a limit."""
@@ -135,12 +164,16 @@ class HostedSeat:
             return Move(None, self._evicted)
         if not self._started:
             self._await_ready()
-            question |= self._opening
+        if not self._asked:
+            question, self._asked = question | self._opening, True
         self._process.send(to_json(question) + b"\n")
         try:
-            return self._await_answer()
+            move = self._await_answer()
         except Ended:
-            return Move(None, self._why_it_ended())
+            move = Move(None, self._why_it_ended())
+        if move.fault:
+            self._faulted = True
+        return move
 
     def _await_ready(self) -> None:
         clock = self._monitor.clock
@@ -152,8 +185,12 @@ class HostedSeat:
                 clock.beat()
         if line != READY:
             self.close()
-            raise PlatformError(f"an agent's process couldn't be confined: {one_line(self.output, 200) or 'it died'}")
-        self._cpu_before, self._bytes_before = self._meter.cpu_seconds(), self._meter.own_bytes()
+            said = one_line(self.take_output(), 200)
+            raise PlatformError(f"an agent's process couldn't be confined: {said or 'it died'}")
+        self._start_metering(self._meter.cpu_seconds(), self._meter.own_bytes())
+
+    def _start_metering(self, cpu_before: float, bytes_before: int) -> None:
+        self._cpu_before, self._bytes_before = cpu_before, bytes_before
         self._queued = self._queued_before = self._meter.longest_queued_seconds()
         self._started = True
         self._monitor.seats.append(self)

@@ -64,6 +64,11 @@ class SeatProcess(ABC):
         self.received = rest
         return line
 
+    def take_printed(self) -> str:
+        """What it has printed since this was last called."""
+        printed, self.printed = self.printed, Printed()
+        return str(printed)
+
     @abstractmethod
     def _read(self) -> bytes:
         """Whatever arrives on the pipe of answers within one tick."""

@@ -128,7 +128,7 @@ class UnconfinedLauncher:
     def close(self) -> None:
         self.unpacked.close()
 
-    def start(self, code: Unpacked, limits: SeatLimits) -> SeatProcess:
+    def start(self, code: Unpacked, limits: SeatLimits, games: int = 1) -> SeatProcess:
         libraries = trusted.used_by(gather(code.folder), trusted.DEFAULT)
         game = self._game and self._game.address
         return SpawnedProcess({"folder": str(code.folder.resolve()), "game": game, "libraries": libraries})

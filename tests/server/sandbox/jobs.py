@@ -5,7 +5,8 @@ import hashlib
 from agent_sdk.games.registry import named_game
 from agent_sdk.tournament.dealing import Fixture
 from server.sandbox.archive import pack
-from server.sandbox.worker.jobs import Code, GameJob, pack_game, play_on
+from server.sandbox.worker.batch import play_on
+from server.sandbox.worker.jobs import Code, GameJob, Seating, pack_game
 from server.sandbox.worker.seat import SeatLimits
 
 AGENT = """\
@@ -31,14 +32,13 @@ def job_for(sources, game=None, files=None, **limits):
     seats = [Code(hashlib.sha256(archive).hexdigest(), "agent.py") for archive in packed]
     archives = {seat.digest: archive for seat, archive in zip(seats, packed, strict=True)}
     fixture = Fixture(0, "deal", tuple(range(game.players)), "run")
-    return GameJob(
-        pack_game(game), fixture, seats, [""] * game.players, SeatLimits(**ROOMY | limits), archives=archives
-    )
+    seating = Seating(fixture, seats, [""] * game.players)
+    return GameJob(pack_game(game), [seating], SeatLimits(**ROOMY | limits), archives=archives)
 
 
 def play(launcher, body, files=None, rounds=1, **limits):
     """The agent's first fault and its output. Whatever it does, its opponent must come to no harm."""
     game = named_game("prisoners-dilemma", {"rounds": rounds})
-    played = play_on(launcher, job_for([agent(body), agent()], game, files, **limits)).played
+    played = play_on(launcher, job_for([agent(body), agent()], game, files, **limits))[0].played
     assert played.seats[1].faults == 0
     return played.feedback.get(0, (None, ""))

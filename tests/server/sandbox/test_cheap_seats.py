@@ -10,7 +10,7 @@ from scipy import sparse
 from agent_sdk.games.registry import named_game
 from server.sandbox import trusted
 from server.sandbox.support import SandboxOptions
-from server.sandbox.worker.jobs import play_on
+from server.sandbox.worker.batch import play_on
 from server.sandbox.worker.launcher import Launcher
 from tests.server.sandbox.jobs import agent, job_for, play
 from tests.support.servers import arena
@@ -51,7 +51,7 @@ def test_a_submission_only_picks_among_the_operator_s_libraries(files, wanted):
 def test_an_agent_that_answers_early_and_goes_on_computing_is_stopped_and_charged(launcher):
     forger = agent("""os.write(4, b'{"action": 1, "fault": null}\\n')\nwhile True: pass""")
     game = named_game("prisoners-dilemma", {"rounds": 1})
-    played = play_on(launcher, job_for([forger, agent("time.sleep(0.6)")], game, cpu_seconds=0.2)).played
+    played = play_on(launcher, job_for([forger, agent("time.sleep(0.6)")], game, cpu_seconds=0.2))[0].played
     assert played.seats[1].faults == 0
     # Paused through its opponent's turn, it used no more than its limit, and that only when it was woken for the end.
     assert 0.2 < played.usage[0].cpu_seconds < 0.4

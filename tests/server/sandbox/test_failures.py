@@ -9,7 +9,8 @@ import pytest
 
 from server.sandbox.errors import PlatformError
 from server.sandbox.support import SandboxOptions
-from server.sandbox.worker.jobs import Lacking, play_on
+from server.sandbox.worker.batch import play_on
+from server.sandbox.worker.jobs import Lacking
 from server.sandbox.worker.launcher import Launcher
 from tests.server.sandbox.jobs import agent, job_for, play
 from tests.support.processes import thinking
@@ -69,7 +70,7 @@ def test_a_missing_preload_is_named(sandbox):
 def test_a_worker_asks_for_code_that_it_lacks(launcher):
     job = job_for([agent("'never sent'"), agent("'nor this'")])
     job.archives.clear()
-    assert play_on(launcher, job) == Lacking([seat.digest for seat in job.seats])
+    assert play_on(launcher, job) == Lacking([seat.digest for seat in job.batch[0].seats])
 
 
 def test_nothing_leaks(sandbox):

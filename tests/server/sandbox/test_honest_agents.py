@@ -6,7 +6,7 @@ import pytest
 from agent_sdk.games.registry import named_game
 from agent_sdk.referee.turns import play_local
 from server.sandbox.support import SandboxOptions
-from server.sandbox.worker.jobs import play_on
+from server.sandbox.worker.batch import play_on
 from server.sandbox.worker.launcher import Launcher
 from tests.server.sandbox.jobs import agent, job_for, play
 
@@ -63,7 +63,7 @@ def test_an_agent_remembers_nothing_of_its_last_game(launcher):
 
 def test_the_global_generators_are_seeded_for_each_seat(launcher):
     job = job_for([agent("import random, numpy; print(random.random(), numpy.random.random())")] * 2)
-    first, second = (play_on(launcher, job).played.feedback for _ in range(2))
+    first, second = (play_on(launcher, job)[0].played.feedback for _ in range(2))
     assert first == second
     assert len({number for _, output in first.values() for number in output.split()}) == 4
 
@@ -73,7 +73,13 @@ def test_scores_are_the_same_as_in_process(launcher, name, source):
     game, module = named_game(name), {}
     exec(source, module)
     job = job_for([source] * game.players, game)
-    record = play_local(game, job.fixture.seed, job.fixture.agent_seeds(), [module["Mine"]] * game.players, job.names)
+    record = play_local(
+        game,
+        job.batch[0].fixture.seed,
+        job.batch[0].fixture.agent_seeds(),
+        [module["Mine"]] * game.players,
+        job.batch[0].names,
+    )
     assert not record.faults
     assert any(record.scores)
-    assert [seat.score for seat in play_on(launcher, job).played.seats] == record.scores
+    assert [seat.score for seat in play_on(launcher, job)[0].played.seats] == record.scores

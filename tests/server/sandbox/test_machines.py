@@ -12,7 +12,7 @@ from server.sandbox.archive import BadArchive, pack, unpack
 from server.sandbox.linux import landlock
 from server.sandbox.linux.memory import MB, memory
 from server.sandbox.worker import memory_budget
-from server.sandbox.worker.jobs import play_on
+from server.sandbox.worker.batch import play_on
 from tests.server.sandbox.jobs import agent, job_for
 from tests.support.servers import server_thread
 from tests.support.uploads import needs_sandbox
@@ -47,7 +47,7 @@ def test_the_tightest_limit_counts(tmp_path, own, group, files, expected):
 def test_a_table_alone_on_a_full_machine_loses_its_largest_agent(launcher, monkeypatch):
     monkeypatch.setattr(memory_budget, "memory", lambda: memory()._replace(available=50 * MB))
     sources = [agent("self.held = b'x' * 150 * 2**20; time.sleep(60)"), agent("self.held = b'x' * 2**20")]
-    played = play_on(launcher, job_for(sources)).played
+    played = play_on(launcher, job_for(sources))[0].played
     assert [(seat, fault.kind) for seat, (fault, _) in played.feedback.items()] == [(0, "limit")]
 
 
@@ -79,7 +79,7 @@ def test_no_upload_competition_is_made_where_a_child_cannot_start(tmp_path):
 def test_a_trial_ends_at_its_first_fault(launcher, body):
     game = named_game("prisoners-dilemma", {"rounds": 1_000_000})
     job = replace(job_for([agent(body), agent("print('turn')")], game), trial=True)
-    feedback = play_on(launcher, job).played.feedback
+    feedback = play_on(launcher, job)[0].played.feedback
     assert feedback[0][0].turn == 1
     assert feedback[1] == (None, "turn\n")
 

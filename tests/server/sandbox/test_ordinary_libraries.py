@@ -13,7 +13,7 @@ import pytest
 from server.sandbox.child import refusals
 from server.sandbox.linux import landlock
 from server.sandbox.support import SandboxOptions
-from server.sandbox.worker.jobs import play_on
+from server.sandbox.worker.batch import play_on
 from server.sandbox.worker.launcher import Launcher
 from tests.server.sandbox.jobs import agent, job_for, play
 
@@ -90,7 +90,7 @@ def test_a_refusal_names_its_rule(launcher, files, attempt):
 
 
 def test_a_refusal_at_import_names_its_rule(launcher):
-    fault, _ = play_on(launcher, job_for(["open('log', 'w')\n" + agent(), agent()])).played.feedback[0]
+    fault, _ = play_on(launcher, job_for(["open('log', 'w')\n" + agent(), agent()]))[0].played.feedback[0]
     assert fault.where == "agent.py:1"
     assert fault.message.endswith(refusals.WRITE)
 
@@ -106,10 +106,10 @@ def test_an_agent_holds_no_real_lock(launcher, lock):
     job = job_for(
         [agent(f"import fcntl; fcntl.{lock}(open('own'), fcntl.LOCK_SH | fcntl.LOCK_NB)")] * 2, files={"own": b""}
     )
-    digest = job.seats[0].digest
+    digest = job.batch[0].seats[0].digest
     with (launcher.unpacked.take([digest], job.archives)[digest].folder / "own").open("w") as held:
         getattr(fcntl, lock)(held, fcntl.LOCK_EX)
-        assert [seat.faults for seat in play_on(launcher, job).played.seats] == [0, 0]
+        assert [seat.faults for seat in play_on(launcher, job)[0].played.seats] == [0, 0]
 
 
 @pytest.mark.parametrize("work", SCIKIT_LEARN)

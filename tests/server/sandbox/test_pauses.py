@@ -45,7 +45,7 @@ def test_the_clock_counts_only_the_start_of_a_gap():
 def test_an_agent_that_hangs_through_a_pause_still_times_out(worker):
     game, _ = begin(worker, THREAD + "time.sleep(60)", wall_seconds=3)
     pause(worker[1], 0.7)
-    assert "3 s of waiting" in game.result().played.feedback[0][0].message
+    assert "3 s of waiting" in game.result()[0].played.feedback[0][0].message
 
 
 def test_cpu_time_booked_in_a_pause_is_neither_charged_nor_given_away(worker):

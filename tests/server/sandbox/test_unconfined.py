@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from agent_sdk.games.registry import named_game
-from server.sandbox.worker.jobs import play_on
+from server.sandbox.worker.batch import play_on
 from server.sandbox.worker.spawned import UnconfinedLauncher
 from tests.server.sandbox.jobs import agent, job_for
 from tests.support.without_unix import WITHOUT_UNIX
@@ -21,10 +21,10 @@ def play(tmp_path, monkeypatch):
 
     def play(body, **limits):
         job = job_for([agent(body)], named_game("prisoners-dilemma", {"rounds": 1}), **limits)
-        job.seats.append("grim")
+        job.batch[0].seats.append("grim")
         before = set(psutil.Process().children())
         with closing(UnconfinedLauncher(None)) as launcher:
-            played = play_on(launcher, job).played
+            played = play_on(launcher, job)[0].played
         assert set(psutil.Process().children()) <= before
         return played.feedback[0]
 

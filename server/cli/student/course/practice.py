@@ -31,7 +31,7 @@ def _follow(api: ApiClient, practice: PracticeDetail) -> PracticeDetail:
         while practice.going:
             path = f"/practices/{practice.id}"
             practice = next(remote.follow(api, PracticeDetail, path, every=practice.ask_again_in))
-            advance(int(100 * practice.progress), 100)
+            advance(int(100 * practice.progress), 100, practice.so_far or "")
     return practice
 
 
@@ -117,7 +117,7 @@ def practice(
         typer.Option(
             min=1,
             max=MAX_PRACTICE_GAMES,
-            help="Games, rounded up to whole deals, or passes of a round robin. By default, as `compare` plays.",
+            help="Games, or passes of a round robin. By default five times what `compare` plays, if your time lasts.",
         ),
     ] = None,
     listing: Annotated[bool, typer.Option("--list", help="List your earlier practices.")] = False,

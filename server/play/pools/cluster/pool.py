@@ -21,28 +21,37 @@ from server.play.pools.cluster.nodes import configure_dask
 from server.play.pools.cluster.security import Endpoint
 from server.sandbox.errors import PlatformError, RunStopped
 from server.sandbox.worker.jobs import GameJob, Lacking, Outcome
-from server.sandbox.worker.process import play_pickled, remove_unpacked_code
+from server.sandbox.worker.process import give_way, play_pickled, remove_unpacked_code
 
 logger = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 3
 _REMOVE_SECONDS = 15
+_GIVE_WAY_SECONDS = 1.0
+"""Batches also wait at the workers, and one may begin between two games of a trial."""
 
 
-async def _fetch(client: Any, future: Any) -> Outcome | Lacking:
-    result: Outcome | Lacking = await client.gather(future, asynchronous=True)
+async def _fetch(client: Any, future: Any) -> list[Outcome] | Lacking:
+    result: list[Outcome] | Lacking = await client.gather(future, asynchronous=True)
     return result
+
+
+async def _ask_to_give_way(client: Any) -> None:
+    with suppress(OSError):  # a batch ends soon in any case
+        await client.run(give_way, _GIVE_WAY_SECONDS, on_error="ignore", asynchronous=True)
 
 
 class ClusterPool:
     def __init__(self, endpoint: Endpoint) -> None:
         configure_dask()
         self._endpoint = endpoint
-        self._lock = threading.Lock()
+        self._lock, self._counting = threading.Lock(), threading.Lock()
         self._client: Any = None
         self._closed = False
         self._away = False
         self._threads, self._counted_at = 1, -math.inf
+        self._in_play: list[GameJob] = []
+        self._asked_at = -math.inf
 
     @property
     def capacity(self) -> int:
@@ -77,7 +86,24 @@ class ClusterPool:
                 self._away = self._client is None
             return self._client
 
-    def play(self, job: GameJob, stop: threading.Event) -> Outcome | Lacking:
+    def give_way(self) -> None:
+        client, due = self._client, time.monotonic() - self._asked_at > _GIVE_WAY_SECONDS / 2
+        if due and client and client.status == "running" and any(len(job.batch) > 1 for job in self._in_play[:]):
+            self._asked_at = time.monotonic()
+            asyncio.run_coroutine_threadsafe(_ask_to_give_way(client), client.loop.asyncio_loop)
+
+    def play(self, job: GameJob, stop: threading.Event) -> list[Outcome] | Lacking:
+        if job.trial and len(self._in_play) >= self._threads:  # the queue had room for it, but no worker has
+            self.give_way()
+        with self._counting:
+            self._in_play.append(job)
+        try:
+            return self._play(job, stop)
+        finally:
+            with self._counting:
+                self._in_play.remove(job)
+
+    def _play(self, job: GameJob, stop: threading.Event) -> list[Outcome] | Lacking:
         client = None
         while client is None:  # an absent scheduler is waited for, and uses up none of the job's tries
             if stop.is_set() or self._closed:
@@ -87,7 +113,8 @@ class ClusterPool:
         future = None
         try:
             # As bytes, because Dask looks into tuples and dicts for tasks of its own.
-            future = client.submit(play_pickled, pickle.dumps(job), pure=False, priority=int(job.trial))
+            priority = 1 if job.trial else 0 if len(job.batch) == 1 else -1
+            future = client.submit(play_pickled, pickle.dumps(job), pure=False, priority=priority)
             # Not Dask's `result(timeout)`: each time-out abandons the transfer, and can end in an error of its own.
             fetching = asyncio.run_coroutine_threadsafe(_fetch(client, future), client.loop.asyncio_loop)
             while client.status == "running" and not stop.is_set():

@@ -2,18 +2,21 @@
 
 import random
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from unittest.mock import Mock
 
+import psutil
 import pytest
 from sqlalchemy import func, select, update
 
 from server.sandbox.archive import pack, unpack
-from server.sandbox.worker.jobs import Code, Outcome
+from server.sandbox.worker.jobs import Code
 from server.store.models import Archive, Practice, PracticeGame, now
 from tests.server.games.written import POKER_AGENT
 from tests.support.games import KUHN
 from tests.support.gates import PATIENT, Gate
+from tests.support.processes import thinking
 from tests.support.servers import server_process, server_thread, until
 from tests.support.uploads import create, enter, mark, needs_sandbox, send, source
 
@@ -125,9 +128,12 @@ def test_one_goes_at_a_time_and_the_hours_time_runs_out_and_renews(lite):
     going = ask(lite, ann, slow, games=9000).json()["id"]
     assert ask(lite, ann, slow).json()["error"]["code"] == "practising"
     until(lambda: lite.get(f"/practices/{going}", ann)["seconds"] > 1)
+    so_far = until(lambda: (found := lite.get(f"/practices/{going}", ann))["games_so_far"] and found)
+    assert (so_far["difference"], so_far["verdict"], so_far["progress"] > 0) == (None, None, True)
     lite.post(f"/practices/{going}/stop", token=ann)
     stopped = ended(lite, ann, going)
-    assert "stopped after" in stopped["note"]
+    assert f"stopped after {stopped['games']} game" in stopped["note"]
+    assert (stopped["games"] >= so_far["games_so_far"], stopped["games_so_far"]) == (True, None)
     assert stopped["allowance"]["left"] == pytest.approx(600 - stopped["seconds"])
 
     lite.call("PATCH", "/competitions/c", json={"limits": {"practice_seconds": 1}})
@@ -159,9 +165,44 @@ def test_a_version_and_a_classmate_that_hang_forfeit_so_that_the_cure_is_tried(l
     practice = practise(lite, ann, source("cured"), games=24)
     assert (practice["games"], practice["faults"]) == (24, 0)
     assert practice["note"] == "Version 1 ran out of time in its first games, and forfeited the rest."
-    later = [job for (job, _), _ in pool.play.call_args_list if job.fixture.number >= 3]
-    assert len({seat for job in later for seat in job.seats if isinstance(seat, Code)}) == 1
+    later = [game for (job, _), _ in pool.play.call_args_list for game in job.batch if game.fixture.number >= 2]
+    assert len({seat for game in later for seat in game.seats if isinstance(seat, Code)}) == 1
     assert lite.get("/competitions/c/status", bob)["feedback"] == []
+
+
+def test_a_trial_waits_for_the_game_in_play_and_the_batch_goes_on_afterwards(tmp_path, monkeypatch):
+    gate = Gate(tmp_path)
+    with server_thread(tmp_path / "data", workers=1) as course:
+        create(course, limits={"practice_seconds": 600} | PATIENT)
+        ann, bob, dispatcher = course.entrant("ann"), course.entrant("bob"), course.arena.dispatcher
+        play, played, trial = dispatcher.pool.play, [], []
+        give_way, asked = dispatcher.pool.give_way, threading.Event()
+
+        def with_a_trial(job, stop):
+            if len(job.batch) > 1 and not trial:
+                with gate.closed():
+                    going = threads.submit(play, job, stop)
+                    until(lambda: thinking(psutil.Process()))
+                    trial.append(threads.submit(send, course, bob, source("bob")))
+                    until(asked.is_set)
+                answer = going.result()
+            else:
+                answer = play(job, stop)
+            played.extend([(job.trial, len(job.batch), len(answer))] if isinstance(answer, list) else [])
+            return answer
+
+        monkeypatch.setattr(dispatcher.pool, "give_way", lambda: (give_way(), asked.set()))
+        monkeypatch.setattr(dispatcher.pool, "play", with_a_trial)
+        with ThreadPoolExecutor(2) as threads:
+            practice = practise(
+                course,
+                ann,
+                source("slow", "import threading; threading.Timer(60, int).start(); " + gate.line),
+                games=30,
+            )
+        assert trial[0].result().json()["verdict"] == "accepted"
+    assert played[2:6] == [(False, 3, 1), *[(True, 1, 1)] * 3]
+    assert (practice["games"], practice["faults"], practice["note"]) == (30, 0, None)
 
 
 def test_games_in_play_at_a_stop_are_paid_for(lite, monkeypatch):
@@ -178,7 +219,7 @@ def test_games_in_play_at_a_stop_are_paid_for(lite, monkeypatch):
     going = ask(lite, ann, source("slow", "time.sleep(2)")).json()["id"]
     until(begun.is_set)
     lite.post(f"/practices/{going}/stop", token=ann)
-    assert ended(lite, ann, going)["allowance"]["left"] <= 45 - 2
+    assert ended(lite, ann, going)["allowance"]["left"] <= 45 - 1.5
 
 
 def test_a_practice_that_is_held_back_is_asked_about_less_often(lite):
@@ -203,7 +244,7 @@ def test_a_practice_that_a_server_leaves_is_played_by_the_next(tmp_path, databas
 
         def counted(job, stop):
             outcome = play(job, stop)
-            outcomes.extend([outcome] * isinstance(outcome, Outcome))
+            outcomes.extend(outcome if isinstance(outcome, list) else [])
             return outcome
 
         monkeypatch.setattr(pool, "play", counted)

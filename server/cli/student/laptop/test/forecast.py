@@ -22,7 +22,8 @@ from server.play.uploads.verdict import TRIAL_GAMES, Verdict, hold_trial
 from server.sandbox.archive import pack
 from server.sandbox.errors import RunStopped
 from server.sandbox.support import SandboxOptions, sandbox_problem
-from server.sandbox.worker.jobs import Code, GameJob, Outcome, SeatLauncher, play_on
+from server.sandbox.worker.batch import SeatLauncher, play_on
+from server.sandbox.worker.jobs import Code, GameJob, Outcome
 from server.sandbox.worker.launcher import Launcher
 from server.sandbox.worker.spawned import UnconfinedLauncher
 from server.wire.competitions import Limits
@@ -72,9 +73,9 @@ class Forecast:
     def _play(self, job: GameJob) -> Outcome:
         if self._stop.is_set():
             raise RunStopped
-        outcome = play_on(self._launcher, replace(job, archives={_DIGEST: self._upload.archive}))
-        assert isinstance(outcome, Outcome)
-        return outcome
+        outcomes = play_on(self._launcher, replace(job, archives={_DIGEST: self._upload.archive}))
+        assert isinstance(outcomes, list)
+        return outcomes[0]
 
     def _play_and_keep(self, job: GameJob) -> Outcome:
         outcome = self._play(job)
@@ -87,7 +88,9 @@ class Forecast:
             return None
         stored = json.loads(zlib.decompress(outcome.played.record))
         record = adapter(Record).validate_python(stored | {"game": self._game.spec})
-        return seat_view(self._game, record, [isinstance(occupant, Code) for occupant in job.seats].index(True))
+        return seat_view(
+            self._game, record, [isinstance(occupant, Code) for occupant in job.batch[0].seats].index(True)
+        )
 
     def warnings(self, child: AgentProcess, *, healthy: bool) -> list[str]:
         """Waits for the trial. `child` has played the live games, and is `healthy` if it made no fault in them."""
