@@ -39,6 +39,7 @@ from server.play.uploads.run import UploadRun
 from server.play.uploads.trials import Trials
 from server.results.market.cache import MarketCache
 from server.results.practices import practice_detail
+from server.results.review.cache import Reviews
 from server.sandbox.errors import PlatformError
 from server.sandbox.probe import child_problem
 from server.sandbox.support import sandbox_problem
@@ -99,6 +100,7 @@ class Arena:
         self.database = open_database(config)
         self.cache = ReadCache(self.database)
         self.markets = MarketCache(self.database, self.cache)
+        self.reviews = Reviews(self.database, self.cache)
         self.sign_ins = SignIns(config.admin_token.get_secret_value() if config.admin_token else None)
         self.login_codes = Throttle(_LOGIN_CODES_A_MINUTE)
         self.lobby = Lobby()
@@ -147,6 +149,7 @@ class Arena:
         self.extra_deals.join()
         self.practices.join()
         self.links.close()
+        self.reviews.processes.close()
         self.mailing.stop()
         self.sending_grades.stop()
         self.database.close()

@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+import zipfile
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
@@ -108,6 +109,12 @@ def _with_agents(trees: Mapping[str, ast.Module | None], class_name: str | None)
     return found
 
 
+def _outermost(found: set[str], trees: Mapping[str, ast.Module | None]) -> set[str]:
+    """An agent that another builds on is a helper. The starter's file is as likely imported by a training script."""
+    helpers = {module.partition(".")[0] + ".py" for name in found for module in imports(name, trees[name])}
+    return found - (helpers - {_STARTER})
+
+
 def choose_agent(files: Mapping[str, bytes], class_name: str | None = None, holder: str = "the submission") -> str:
     """The agent's file, among those at the top: agent.py, or the only Python file, or the one that defines an agent."""
     sources = {name: data for name, data in files.items() if is_python(name) and "/" not in name}
@@ -128,9 +135,7 @@ def choose_agent(files: Mapping[str, bytes], class_name: str | None = None, hold
         raise UsageError(f"{holder} has too much code to search for the agent: {listing(sources)}; {advice}")
     trees = {name: parse(data) for name, data in with_classes.items()}
     found = _with_agents(trees, class_name)
-    # An agent that another builds on is a helper. The starter's file is as likely imported by a training script.
-    helpers = {module.partition(".")[0] + ".py" for name in found for module in imports(name, trees[name])}
-    if len(outermost := found - (helpers - {_STARTER})) == 1:
+    if len(outermost := _outermost(found, trees)) == 1:
         return min(outermost)
     if MAIN in sources:
         return MAIN
@@ -147,3 +152,25 @@ def agent_in(folder: Path, class_name: str | None) -> Path:
     files = {each.name: each.read_bytes() if is_python(each.name) else b"" for each in entries if each.is_file()}
     files |= {f"{each.name}/{inner.name}": b"" for each in entries if each.is_dir() for inner in each.glob("*.py")}
     return folder / choose_agent(files, class_name, f"the folder {folder}")
+
+
+def agents_in(folder: Path) -> list[Path]:
+    """The files, zips and folders of a folder of agents. There are none if it is no folder, or is one agent's own."""
+    if not folder.is_dir() or (folder / MAIN).is_file():
+        return []
+    entries = sorted(each for each in folder.iterdir() if not is_clutter(each.name))
+    trees = {each.name: parse(each.read_bytes()) for each in entries if each.is_file() and is_python(each.name)}
+    files = _outermost(_with_agents(trees, None), trees)
+    imported = {module.partition(".")[0] for name, tree in trees.items() for module in imports(name, tree)}
+
+    def is_agent(entry: Path) -> bool:
+        if entry.is_dir():
+            code = {each.name: parse(each.read_bytes()) for each in entry.glob("*.py")}
+            return entry.name not in imported and bool(_with_agents(code, None))
+        if entry.suffix.lower() == ".zip" and zipfile.is_zipfile(entry):
+            with zipfile.ZipFile(entry) as zipped:
+                return any(map(is_python, zipped.namelist()))
+        return entry.name in files
+
+    found = list(filter(is_agent, entries))
+    return found if len(found) > 1 else []

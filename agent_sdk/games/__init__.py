@@ -2,6 +2,7 @@
 
 from agent_sdk.core.agent import GameAgent
 from agent_sdk.core.chance import Chance
+from agent_sdk.core.documents.hindsight import Hindsight, PastGame, Tweak
 from agent_sdk.core.documents.story import Account, Digest, Section, Story
 from agent_sdk.core.encoding import Encoding
 from agent_sdk.core.errors import GameError, InvalidAction
@@ -19,11 +20,14 @@ __all__ = [
     "Game",
     "GameAgent",
     "GameError",
+    "Hindsight",
     "InvalidAction",
+    "PastGame",
     "Section",
     "Settings",
     "State",
     "Story",
     "Transcript",
+    "Tweak",
     "check_game",
 ]

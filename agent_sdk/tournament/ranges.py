@@ -66,6 +66,15 @@ class Spread:
                 return beats
             parted = int(beats.sum())
 
+    def range_of(self, entrant: int, leads: Numbers) -> tuple[int, int]:
+        """For where no other entrant's range is told. Then only this one's pairs share the chance of being wrong."""
+        ahead, parted = leads[entrant] - leads, 0
+        while True:
+            clear = np.abs(ahead) > self._shared_gaps(max(1, len(leads) - 1 - parted))[entrant] + ROUNDING
+            if clear.sum() <= parted:
+                return 1 + int((ahead[clear] < 0).sum()), len(leads) - int((ahead[clear] > 0).sum())
+            parted = int(clear.sum())
+
 
 def ranges_from(beats: NDArray[np.bool_]) -> list[tuple[int, int]]:
     return list(zip((1 + beats.sum(axis=0)).tolist(), (len(beats) - beats.sum(axis=1)).tolist(), strict=True))

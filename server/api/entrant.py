@@ -6,16 +6,19 @@ from fastapi import APIRouter, Query, Response
 
 from agent_sdk.client.wire import API_VERSION
 from agent_sdk.referee.record import Record, SeatView
-from server.api.auth import Anyone, TheArena
+from server.api.auth import Anyone, TheArena, Whose
 from server.http.ids import MAX_ID, Id
 from server.http.permissions import open_to_tas
 from server.results import games
 from server.upkeep.libraries import installed_libraries
 from server.wire.people import Me
+from server.wire.review import AgentReview
 from server.wire.runs import GameInfo, RunMarket
 from server.wire.submissions import Libraries
 
 router = APIRouter(tags=["entrants"])
+
+_REVIEW_SECONDS = 20.0  # less than proxies commonly wait
 
 
 @router.get("/me")
@@ -58,6 +61,13 @@ async def get_market(run_id: Id, caller: Anyone, arena: TheArena) -> Response:
 async def get_pooled_market(name: str, caller: Anyone, arena: TheArena) -> Response:
     """The market of the newest runs with the same settings, up to 200 deals."""
     return Response(await arena.markets.pooled(caller, name), media_type="application/json")
+
+
+@router.get("/competitions/{name}/review")
+@open_to_tas
+async def get_review(name: str, caller: Anyone, arena: TheArena, login: Whose = None) -> AgentReview:
+    """What simple changes would have gained the playing version most, in its newest 1,000 games."""
+    return await arena.reviews.of(caller, name, login, _REVIEW_SECONDS)
 
 
 @router.get("/games/{game_id}")

@@ -19,6 +19,9 @@ COMMANDS = {
     "sweep": Command(
         "student.laptop.sweep", "Try every combination of an agent's parameters in the same hands, and rank them."
     ),
+    "review": Command(
+        "student.laptop.review", "Find the simple changes to an agent's moves that would have gained it most."
+    ),
     "replay": Command(
         "student.laptop.replay", "Tell a game turn by turn, draw it, or run your agent through it again."
     ),

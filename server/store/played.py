@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from agent_sdk.agents.faults import Fault
+from agent_sdk.core.documents.hindsight import PastGame
 from agent_sdk.core.game import GameSpec
 from agent_sdk.core.plain import adapter
 from agent_sdk.referee.record import Record
@@ -64,6 +65,11 @@ def unpack_record(game: GameSpec, packed: bytes) -> Record:
     # The actions are ours, and validating would copy them, which in a long match is most of the record.
     record: Record = adapter(Record).validate_python(data | {"game": game, "actions": []})
     return replace(record, actions=data["actions"])
+
+
+def past_game(packed: bytes, seat: int) -> PastGame:
+    record = json.loads(zlib.decompress(packed))
+    return PastGame(record["seed"], record["actions"], record["outcomes"], seat)
 
 
 def _feedback(faults: Sequence[Fault], outputs: Mapping[int, str]) -> dict[int, tuple[Fault | None, str]]:

@@ -14,7 +14,7 @@ from server.web.charts.cache import ChartCache
 from server.web.forms import pages as receipt_pages
 from server.web.forms.receipts import Receipts
 from server.web.rendering import STATIC
-from server.web.results import agents, games, market, standings
+from server.web.results import agents, games, market, review, standings
 from server.web.sign_in import device_tokens, invitation, lti, oidc, sessions
 from server.web.staff import (
     baselines,
@@ -32,7 +32,7 @@ from server.web.staff import (
 from server.web.staff import materials as attaching
 from server.web.visitor import visitor_of
 
-_PUBLIC = (standings, agents, games, market, materials, receipt_pages, student, practices)
+_PUBLIC = (standings, agents, games, market, review, materials, receipt_pages, student, practices)
 _SIGN_IN = (sessions, oidc, lti, invitation, device_tokens)
 _STAFF = (
     overview,

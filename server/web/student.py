@@ -1,5 +1,6 @@
 """A student's own pages."""
 
+from contextlib import suppress
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
@@ -9,8 +10,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.agents.finding import MAIN, is_clutter
-from agent_sdk.core.errors import UsageError, about
+from agent_sdk.core.errors import ArenaError, UsageError, about
 from agent_sdk.core.text import printable, show
+from agent_sdk.tournament.explain_review import tell_verdict
 from server.course.auth.device_tokens import list_computers
 from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition, list_competitions
@@ -28,6 +30,7 @@ from server.results.entry import entrant_status
 from server.results.games import own_participant
 from server.results.leaderboard import get_run
 from server.results.practices import list_practices
+from server.results.review.choosing import reviewable
 from server.sandbox.archive import pack, unpack
 from server.sandbox.layout import arrange
 from server.store.models import Archive, Competition, Participant, Submission
@@ -81,6 +84,10 @@ def show_entry(visitor: Visitor, name: str, login: str | None = None) -> Respons
         writeups = list(writeups_in(session, graded.digest).values()) if graded else []
         in_play = login is not None and entrant_id in members(session, competition.id)
         practices = list_practices(session, name, entrant_id)
+        reviewed = None
+        with suppress(ArenaError):  # the page then offers no review
+            reviewed = reviewable(session, competition, entrant_id)
+    review = visitor.arena.reviews.ready(reviewed) if reviewed else None
     connected = entrant_id in visitor.arena.lobby.connected(name)
     return page(
         visitor,
@@ -91,6 +98,8 @@ def show_entry(visitor: Visitor, name: str, login: str | None = None) -> Respons
         in_play=in_play,
         writeups=writeups,
         practices=practices,
+        reviewed=reviewed,
+        advice=review and tell_verdict(review),
         connected=connected,
         kept=FEEDBACK_GAMES,
         libraries=installed_libraries(visitor.arena.config.sandbox),

@@ -22,8 +22,8 @@ _PRICE_NOTE = (
     "Early and Late are the medians in the first and the last tenth of the day."
 )
 _WINS_NOTE = (
-    "For a bid with no limit, from any seat, against the other seats' bids as they stood. It is an estimate: a real "
-    "bid also makes higher ones pay more, so that they reach their limits sooner."
+    "For a bid with no limit on that user type alone, from any seat. It allows for what the bid does to the others: "
+    "higher bids pay more, and so reach their limits sooner."
 )
 
 _Rows = Sequence[dict[str, Any]]

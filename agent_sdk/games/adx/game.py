@@ -4,12 +4,16 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from agent_sdk.core.documents.hindsight import PastGame
 from agent_sdk.core.documents.story import Account, Cell, MarketRows, Section
 from agent_sdk.core.game import Game
 from agent_sdk.core.protocol.transcript import Transcript
+from agent_sdk.core.seeding import stream
 from agent_sdk.games.adx import explain_prices, leaders, prices
+from agent_sdk.games.adx.engine.auction import Order
 from agent_sdk.games.adx.engine.segments import USER_TYPES, USERS_A_DAY
 from agent_sdk.games.adx.outbid import Outbid, find_outbid
+from agent_sdk.games.adx.replaying import PastDay
 from agent_sdk.games.adx.standing_bids import Orders
 
 if TYPE_CHECKING:
@@ -46,12 +50,28 @@ class AdxGame(Game):
     @abstractmethod
     def _orders(day: Any) -> Orders: ...
 
+    @staticmethod
+    @abstractmethod
+    def _as_handed_in(day: Any, actions: Sequence[Any]) -> list[Order]: ...
+
     def _outbid(self, outcomes: Any, seat: int) -> list[Outbid]:
         return list(find_outbid(map(self._orders, outcomes["days"]), seat))
 
+    def replay_for_market(self, game: PastGame) -> Any:
+        """Where the market keeps no days apart, one day of a game is enough."""
+        days = [dict(each) for each in game.outcomes["days"]]
+        for day in days if self.market_by_day else [stream(game.seed, "market", game.seat).choice(days)]:
+            orders = self._as_handed_in(day, game.actions[day["day"] - 1])
+            past = PastDay(orders, self.settings, game.seed, day["day"])
+            won = [list(past.newcomer(game.seat, kind, prices.BIDS)) for kind in range(len(USER_TYPES))]
+            day["newcomer"] = {"seat": game.seat, "won": won}
+        return {"days": days}
+
     def market_rows(self, games: Iterable[Any]) -> MarketRows:
         days = (
-            prices.MarketDay(day["day"] if self.market_by_day else None, day["users"], self._orders(day))
+            prices.MarketDay(
+                day["day"] if self.market_by_day else None, day["users"], self._orders(day), day.get("newcomer")
+            )
             for outcomes in games
             for day in outcomes["days"]
         )

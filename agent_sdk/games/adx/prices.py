@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,11 +22,20 @@ _ROUNDING = 1e-9
 Numbers = NDArray[np.float64]
 
 
+class Newcomer(TypedDict):
+    """From a replay of a day, in which a seat made just one bid."""
+
+    seat: int
+    won: Sequence[Sequence[tuple[int, float]]]
+    """The impressions and the cost, for each user type and each of `BIDS`."""
+
+
 class MarketDay(NamedTuple):
     day: int | None
     """Days with the same number are summed up together."""
     users: Sequence[int]
     orders: Orders
+    newcomer: Newcomer | None
 
 
 class _Prices:
@@ -40,6 +49,12 @@ class _Prices:
         """How many came at each price between two times. They come evenly over the day."""
         users: Numbers = self._weight * (np.minimum(self._end, end) - np.maximum(self._start, start)).clip(0)
         return users
+
+    def won(self) -> Numbers:
+        """The impressions and the cost of each of `BIDS`, if these prices had stood whatever it bid."""
+        bids = np.array(BIDS)[:, None]
+        won = self.users(0, 1) * ((self.price < bids) + (self.price == bids) / (self.tied + 1))
+        return np.stack([won.sum(axis=1), won @ self.price], axis=1)
 
     def quantile(self, share: float, start: float, end: float) -> float | None:
         """The lowest price that this share of the users didn't pass."""
@@ -60,6 +75,14 @@ class _UserTypeMarket:
         self._players, self._reserve = settings.players, settings.reserve
         self._paid: list[tuple[float, float, float, float, int]] = []
         self._to_beat: list[tuple[float, float, float, float, int]] = []
+        self._faced_in_replays: list[tuple[float, float, float, float, int]] = []
+        self._won_in_replays = np.zeros((len(BIDS), 2))
+
+    def add_replay(self, day: Sequence[Spell], users: int, seat: int, won: Sequence[tuple[int, float]]) -> None:
+        self._won_in_replays += won
+        for start, end, standing, sold in day:
+            top, tied = _best([bid for other, bid in standing.items() if sold and other != seat], self._reserve)
+            self._faced_in_replays.append((top, start, end, users, tied))
 
     def add(self, spell: Spell, users: int) -> None:
         """A new agent would take one of the seats, so each seat in turn is set against the others."""
@@ -80,12 +103,19 @@ class _UserTypeMarket:
             yield {"start": start, "end": end, "sold": sold, **quantiles, "to_beat": to_beat.quantile(0.5, start, end)}
 
     def wins(self) -> Iterator[dict[str, Cell]]:
-        rivals = _Prices(self._to_beat)
-        users = rivals.users(0, 1)
-        for bid in BIDS:
-            won = users * ((rivals.price < bid) + (rivals.price == bid) / (rivals.tied + 1))
-            cost = (won * rivals.price).sum()
-            yield {"bid": bid, "share": _ratio(won.sum(), users.sum()), "mean_price": _ratio(cost, won.sum())}
+        """A new bid makes higher ones pay more, so they reach their limits sooner than they did.
+
+        Only a replay shows that, and it is slow. So the replayed games correct what all the games say without it.
+        """
+        rivals, replayed = _Prices(self._to_beat), _Prices(self._faced_in_replays)
+        users, won = rivals.users(0, 1).sum(), rivals.won()
+        if users_in_replays := replayed.users(0, 1).sum():
+            won += (self._won_in_replays - replayed.won()) * users / users_in_replays
+        for bid, impressions, (got, cost) in zip(
+            BIDS, np.maximum.accumulate(won[:, 0].clip(0, users)), won, strict=True
+        ):
+            price = _ratio(np.clip(cost, got * self._reserve, got * bid), got) if got > _ROUNDING * users else None
+            yield {"bid": bid, "share": _ratio(impressions, users), "mean_price": price}
 
 
 def _ratio(part: float, whole: float) -> float | None:
@@ -94,11 +124,14 @@ def _ratio(part: float, whole: float) -> float | None:
 
 def market_rows(days: Iterable[MarketDay], settings: AdxSettings) -> MarketRows:
     markets: dict[tuple[int | None, str], _UserTypeMarket] = defaultdict(lambda: _UserTypeMarket(settings))
-    for day, users, orders in days:
+    for day, users, orders, newcomer in days:
         stood = bids_by_user_type(orders)
-        for kind, came in zip(USER_TYPES, users, strict=True):
-            for spell in spells(stood[kind.name]):
-                markets[day, kind.name].add(spell, came)
+        for place, (kind, came) in enumerate(zip(USER_TYPES, users, strict=True)):
+            market, whole_day = markets[day, kind.name], list(spells(stood[kind.name]))
+            for spell in whole_day:
+                market.add(spell, came)
+            if newcomer:
+                market.add_replay(whole_day, came, newcomer["seat"], newcomer["won"][place])
     rows: MarketRows = {"prices": [], "wins": []}
     for (day, name), market in markets.items():
         which: dict[str, Cell] = {"day": day, "user_type": name}

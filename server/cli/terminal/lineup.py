@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_sdk.agents.faults import BrokenAgent, Fault
-from agent_sdk.agents.finding import MAIN, split_class
+from agent_sdk.agents.finding import MAIN, agents_in, split_class
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.loader import AgentFile
 from agent_sdk.agents.naming import agent_name, names_itself
@@ -131,6 +131,11 @@ class NamedAgent:
             with Watchdog(IMPORT_SECONDS):
                 name = agent_name(specimen_of(replace(self.file, kept_modules=None), game) or self.agent)
         return Contender(name, BrokenFactory(self.fault) if self.fault else self.file)
+
+
+def opponents(against: Sequence[str] | None) -> list[str]:
+    """What `--against` names. A folder that holds several agents stands for them all."""
+    return [each for named in against or () for each in [str(path) for path in agents_in(Path(named))] or [named]]
 
 
 def load_all(references: Sequence[str], *, keep_state: bool = False) -> list[NamedAgent]:

@@ -24,7 +24,9 @@ Seed = Annotated[int | None, typer.Option("--seed", help="The same seed gives th
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A game setting. Repeat for more.")]
 Against = Annotated[
     list[str] | None,
-    typer.Option("--against", metavar="AGENT", help="An opponent, in place of a bot. Repeat for more."),
+    typer.Option(
+        "--against", metavar="AGENT", help="An opponent in place of a bot, or a folder of them. Repeat for more."
+    ),
 ]
 Competition = Annotated[str | None, typer.Option("--competition", metavar="NAME", help="Needed if there are several.")]
 Run = Annotated[int | None, typer.Option("--run", metavar="ID", help="By default, the one on the leaderboard.")]

@@ -34,6 +34,7 @@ class Deals(NamedTuple):
 
 class Candidate(NamedTuple):
     deals: Deals
+    field: int
     unknown: int
     """How many of the run's agents are not house bots."""
 
@@ -42,7 +43,7 @@ Source = tuple[Deals, ...]
 """Newest first."""
 
 _UNKNOWN = Participant.baseline | ~Participant.bot
-_GIVES_AWAY = "besides yours and the bots it had just one agent, whose play the market would give away"
+GIVES_AWAY = "besides yours and the bots it had just one agent, whose play that would give away"
 
 
 def _game_with_market(run: Run) -> Game:
@@ -51,7 +52,7 @@ def _game_with_market(run: Run) -> Game:
     return game_of(run.terms, run.competition.definition)
 
 
-def _candidate(session: Session, run: Run, game: Game) -> Candidate | None:
+def candidate_of(session: Session, run: Run, game: Game) -> Candidate | None:
     """None if the run has been pruned. Records after the first packed game are kept only for being unusual."""
     last = session.scalar(select(func.max(StoredGame.number)).where(StoredGame.run_id == run.id))
     if last is None:
@@ -60,17 +61,20 @@ def _candidate(session: Session, run: Run, game: Game) -> Candidate | None:
     counts = select(func.count(), func.count().filter(_UNKNOWN)).where(Participant.run_id == run.id)
     field, unknown = session.execute(counts).one()
     plan = Plan.of(game, field, 1, cast(Dealing, run.dealing), "", run.opponents)
-    return Candidate(Deals(run.id, min(last + 1, packed or last + 1), plan.block or 1), unknown)
+    return Candidate(Deals(run.id, min(last + 1, packed or last + 1), plan.block or 1), field, unknown)
+
+
+def singles_out(session: Session, candidate: Candidate, own: int | None) -> bool:
+    """A student knows their own agent, at the position `own`, and the sample agents. Is just one other left?"""
+    unknown = select(Participant.position).where(Participant.run_id == candidate.deals.run_id, _UNKNOWN)
+    return len(set(session.scalars(unknown)) - {own}) == 1
 
 
 def _would_single_out(session: Session, caller: Caller, candidate: Candidate) -> bool:
-    """A student knows their own agent and the sample agents. If that leaves just one, the market describes it."""
-    if caller.staff or candidate.unknown not in (1, 2):
+    if caller.staff or candidate.unknown > 2:
         return False
-    run = get_run(session, candidate.deals.run_id)
-    own = own_participant(session, caller, run)
-    unknown = session.scalars(select(Participant.position).where(Participant.run_id == run.id, _UNKNOWN))
-    return len(set(unknown) - {own.position if own else None}) == 1
+    own = own_participant(session, caller, get_run(session, candidate.deals.run_id))
+    return singles_out(session, candidate, own.position if own else None)
 
 
 def deals_of_run(session: Session, caller: Caller, run_id: int) -> Source:
@@ -79,10 +83,10 @@ def deals_of_run(session: Session, caller: Caller, run_id: int) -> Source:
     game = _game_with_market(run)
     if run.status != "finished":  # or a live agent could read the prices of the run that it is playing
         raise Refusal(f"only a finished run has a market, and run {run.id} is {run.status}")
-    if (candidate := _candidate(session, run, game)) is None:
+    if (candidate := candidate_of(session, run, game)) is None:
         raise NotFound(f"the games of run {run.id} have been pruned, and its market with them")
     if _would_single_out(session, caller, candidate):
-        raise Forbidden(f"only staff can see the market of run {run.id}: {_GIVES_AWAY}")
+        raise Forbidden(f"only staff can see the market of run {run.id}: {GIVES_AWAY}")
     return (candidate.deals,)
 
 
@@ -110,7 +114,7 @@ def newest_deals(session: Session, name: str) -> list[Candidate]:
         raise NotFound(f"{name} has no finished run yet")
     game, pool, wanted = _game_with_market(leading), [], POOLED_DEALS
     for run in _runs_like(session, leading):
-        if candidate := _candidate(session, run, game):
+        if candidate := candidate_of(session, run, game):
             deals = candidate.deals._replace(games=min(candidate.deals.games, wanted * candidate.deals.size))
             pool.append(candidate._replace(deals=deals))
             if not (wanted := wanted - len(deals.starts)):
@@ -124,5 +128,5 @@ def deals_shown(session: Session, caller: Caller, pool: list[Candidate]) -> Sour
     """A pool holds no run whose own market the caller may not see, since the others could be subtracted from it."""
     source = tuple(each.deals for each in pool if not _would_single_out(session, caller, each))
     if not source:
-        raise Forbidden(f"only staff can see the market of run {pool[0].deals.run_id}: {_GIVES_AWAY}")
+        raise Forbidden(f"only staff can see the market of run {pool[0].deals.run_id}: {GIVES_AWAY}")
     return source

@@ -5,7 +5,7 @@ import random
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -21,12 +21,14 @@ from server.results.market.choosing import Source
 from server.results.market.margins import BATCHES, margins_of
 from server.store.database import Database
 from server.store.models import StoredGame
+from server.store.played import past_game
 from server.wire.runs import RunMarket
 
 MOST_GAMES = 600
 MOST_BYTES = 20_000_000
 """Of records, as JSON. Long games make a smaller sample, so that no market takes much longer than another."""
 ENOUGH_DEALS = 50
+REPLAYED_GAMES = 100
 
 
 def _in_turn(source: Source) -> Iterator[tuple[int, int, int]]:
@@ -63,6 +65,15 @@ def _rows(game: Game, deals: Iterable[Sequence[bytes]]) -> MarketRows:
     return rows
 
 
+def _replay_some(game: Game, deals: Sequence[list[bytes]]) -> None:
+    """Put what a replay adds into a few records, spread over the deals and the seats."""
+    places = ((deal, at) for at in range(max(map(len, deals))) for deal in deals if at < len(deal))
+    for number, (deal, at) in enumerate(islice(places, REPLAYED_GAMES)):
+        past = past_game(deal[at], number % game.players)
+        if (outcomes := game.replay_for_market(past)) is not past.outcomes:
+            deal[at] = zlib.compress(json.dumps({"outcomes": outcomes}).encode(), 1)
+
+
 def _sections(game: Game, rows: MarketRows, margins: MarketRows) -> list[Section]:
     """The built-in tables have room for margins. A course's own tables know nothing of them, so theirs follow."""
     if outside_origin(type(game)):
@@ -87,6 +98,7 @@ def work_out_market(database: Database, source: Source) -> tuple[RunMarket, str 
         run_ids, played = [run.id for run in runs], sum(run.played for run in runs)
     deals = list(sample.values())
     with game_code(type(game)):
+        _replay_some(game, deals)
         rows = _rows(game, deals)
         batches = [_rows(game, deals[first::BATCHES]) for first in range(BATCHES)] if len(deals) >= BATCHES else []
         margins = margins_of(rows, batches)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Annotated
 
 from anyio import to_thread
@@ -10,11 +11,13 @@ from fastapi import Depends, Request, Response
 
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.games.origins import Origin
+from server.results.side_processes import SideProcesses
+from server.sandbox.support import usable_cores
 from server.store.database import Database
-from server.web.charts.drawing import Appearance
-from server.web.charts.pool import DrawingPool
+from server.web.charts.drawing import Appearance, prepare_process, render
 
 _KEPT = 1000
+_MOST_PROCESSES = 4
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
     "X-Content-Type-Options": "nosniff",
@@ -26,7 +29,7 @@ class ChartCache:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._images: LRUCache[Hashable, asyncio.Future[bytes]] = LRUCache(_KEPT)
-        self.drawing_pool = DrawingPool()
+        self.drawing_pool = SideProcesses("draws charts", min(_MOST_PROCESSES, usable_cores()), prepare_process)
 
     async def image(
         self, key: Hashable, appearance: Appearance, prepare: Callable[[], Drawing], game: Origin | None = None
@@ -42,7 +45,7 @@ class ChartCache:
             raise
 
     async def _draw(self, prepare: Callable[[], Drawing], appearance: Appearance, game: Origin | None) -> bytes:
-        return await self.drawing_pool.draw(await to_thread.run_sync(prepare), appearance, game)
+        return await self.drawing_pool.run(partial(render, await to_thread.run_sync(prepare), appearance, game))
 
 
 async def _chart_cache(request: Request) -> ChartCache:

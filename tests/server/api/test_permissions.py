@@ -19,7 +19,7 @@ ROUTES = {
     "any token": """get_me list_libraries list_games get_market get_game get_practice get_practice_game
         get_pooled_market get_materials get_game_file get_attached_file list_computers remove_computer""",
     "student or instructor": """stop_practice submit_practice download_practice""",
-    "owner or staff": """get_submission get_status list_practices""",
+    "owner or staff": """get_submission get_status list_practices get_review""",
     "owner or instructor": """download_submission submit revert_to_submission practise""",
     "entrant": """connect disconnect exchange_turns""",
     "staff": """start_run get_failing extend list_extensions reset_token enter_marks get_writeup""",
@@ -51,6 +51,7 @@ PAGES = {
         practices.practice_page practices.practice_game_page practices.practice_game_chart""",
     "student or instructor": """practices.download_practice practices.stop_practice practices.submit_practice
         student.download_played""",
+    "owner or staff": """results.review.review_page results.review.review_chart""",
     "owner or instructor": """student.upload student.revert student.download_version practices.practise""",
     "staff": """staff.overview.overview staff.runs.runs_page staff.runs.start_run
         staff.entrants.entrants_page staff.entrants.extend staff.entrants.entry_page

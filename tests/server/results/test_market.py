@@ -54,7 +54,7 @@ def test_the_command_gives_rows_for_pandas_and_names_nobody(terminal):
     assert len(prices) == 8 * 11
     assert (set(prices.p10), set(prices.p90), set(prices.to_beat)) == ({0.6}, {0.6}, {0.8})
     shares = wins[wins.user_type == KIND].set_index("bid").share
-    assert shares[[0.55, 0.6, 0.7, 0.8, 0.85]].tolist() == [0, 0.1667, 0.3333, 0.6667, 1]
+    assert shares[[0.55, 0.6, 0.7, 0.8, 0.85]].tolist() == pytest.approx([0, 1 / 6, 1 / 3, 2 / 3, 1], abs=0.01)
     assert not any(login in done.out for login in BIDS)
 
 

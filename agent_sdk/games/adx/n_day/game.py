@@ -1,11 +1,12 @@
 """`adx-n-day`: campaign auctions and reputation."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from agent_sdk.core.chance import Chance
 from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.protocol.rules import State
+from agent_sdk.games.adx.engine.auction import Order
 from agent_sdk.games.adx.explain import user_type_rows
 from agent_sdk.games.adx.game import AdxGame
 from agent_sdk.games.adx.n_day import actions, explain
@@ -30,6 +31,10 @@ class NDayGame(AdxGame):
     Settings = NDaySettings
     encoding = NDayEncoding()
     market_by_day = False
+    why_no_hindsight = (
+        "a review plays a day again with only your bids changed, and here those would also change your later "
+        "campaigns, and what your rivals do about them"
+    )
 
     check = staticmethod(actions.check_action)
     parse_action = staticmethod(actions.parse_action)
@@ -69,6 +74,12 @@ class NDayGame(AdxGame):
     @staticmethod
     def _orders(day: Day) -> Orders:
         return [(seat, order) for seat, side in enumerate(day["seats"]) for order in side["campaigns"]]
+
+    @staticmethod
+    def _as_handed_in(day: Day, actions: Sequence[Any]) -> list[Order]:
+        bundles = {each["campaign_id"]: each for action in actions if action for each in action["ad_bids"]}
+        held = [(seat, each["campaign"]) for seat, side in enumerate(day["seats"]) for each in side["campaigns"]]
+        return [Order(seat, campaign["market_segment"], bundles.get(campaign["id"])) for seat, campaign in held]
 
     def columns(self, outcomes: Outcomes, seat: int) -> dict[str, Cell]:
         sides = [day["seats"][seat] for day in outcomes["days"]]

@@ -1,14 +1,15 @@
 """`adx-one-day` and `adx-two-day`: each seat holds one one-day campaign a day."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from agent_sdk.core.chance import Chance
+from agent_sdk.core.documents.hindsight import Hindsight, PastGame
 from agent_sdk.core.documents.story import Cell
 from agent_sdk.core.protocol.rules import State
 from agent_sdk.games.adx.engine.auction import Order, play_day
 from agent_sdk.games.adx.engine.bids import PlainBundle, check_bundle, parse_bundle
-from agent_sdk.games.adx.engine.campaigns import draw_campaign, load_campaign, quality_score
+from agent_sdk.games.adx.engine.campaigns import draw_campaign, load_campaign
 from agent_sdk.games.adx.engine.outcomes import PlainCampaign
 from agent_sdk.games.adx.explain import user_type_rows
 from agent_sdk.games.adx.game import AdxGame
@@ -17,7 +18,17 @@ from agent_sdk.games.adx.settings import ShortSettings
 from agent_sdk.games.adx.short import explain
 from agent_sdk.games.adx.short.agents import AdxObservation, OneDayAgent, TwoDaysTwoCampaignsAgent
 from agent_sdk.games.adx.short.encoding import ShortEncoding
-from agent_sdk.games.adx.short.outcomes import Day, Outcomes, Result, SeatDay, View, day_report, seat_days
+from agent_sdk.games.adx.short.hindsight import look_back
+from agent_sdk.games.adx.short.outcomes import (
+    Day,
+    Outcomes,
+    SeatDay,
+    View,
+    day_report,
+    orders_of,
+    seat_days,
+    settle,
+)
 from agent_sdk.games.adx.standing_bids import Orders
 
 
@@ -49,13 +60,7 @@ class ShortState(State):
         day = len(self._days) + 1
         orders = [Order(seat, c["market_segment"], actions[seat]) for seat, c in enumerate(self._campaigns)]
         users, bought = play_day(orders, self._settings, self._chance.seed, day)
-        sigmoid = self._settings.revenue == "sigmoid"
-        results: list[Result] = []
-        for campaign, own in zip(self._campaigns, bought, strict=True):
-            quality = quality_score(own["impressions"], campaign["reach"])
-            revenue = campaign["budget"] * (quality if sigmoid else min(own["impressions"] / campaign["reach"], 1.0))
-            profit = revenue - own["cost"]
-            results.append({**own, "campaign": campaign, "quality": quality, "revenue": revenue, "profit": profit})
+        results = [settle(*each, self._settings) for each in zip(self._campaigns, bought, strict=True)]
         self._days.append({"day": day, "users": users, "seats": results})
         if day < self._last_day:
             self._campaigns = self._draw(day + 1)
@@ -78,6 +83,7 @@ class _ShortGame(AdxGame):
 
     parse_action = staticmethod(parse_bundle)
     tell = tell_with_actions = staticmethod(explain.tell_short_game)
+    _as_handed_in = staticmethod(orders_of)
     draw = staticmethod(explain.draw_short_game)
 
     def start(self, chance: Chance) -> State:
@@ -103,6 +109,9 @@ class _ShortGame(AdxGame):
     @staticmethod
     def _orders(day: Day) -> Orders:
         return enumerate(day["seats"])
+
+    def hindsight(self, games: Iterable[PastGame]) -> list[Hindsight]:
+        return look_back(games, self.settings)
 
     def columns(self, outcomes: Outcomes, seat: int) -> dict[str, Cell]:
         columns: dict[str, Cell] = {}

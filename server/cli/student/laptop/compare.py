@@ -39,7 +39,9 @@ def compare(
     faults, saver, played = FaultLog(), Saver(save), count(1)
     with output.agents_print_to_stderr(), playing(suggest_workers=workers is None and not keep_state) as advance:
         target = Target.of(game, settings, competition)
-        rules, (one, other, *rivals) = target.line_up([first, second, *(against or [])], keep_state=keep_state)
+        rules, (one, other, *rivals) = target.line_up(
+            [first, second, *lineup.opponents(against)], keep_state=keep_state
+        )
 
         def watch(which: int | None, fixture: Fixture, record: Record) -> None:
             for fault in record.faults:

@@ -83,7 +83,7 @@ def sweep(
     faults, played, total = FaultLog(), count(1), list[int]()
     with output.agents_print_to_stderr(), playing(suggest_workers=workers is None) as advance:
         target = Target.of(game, settings, competition)
-        rules, (own, *rivals) = target.line_up([agent, *(against or [])])
+        rules, (own, *rivals) = target.line_up([agent, *lineup.opponents(against)])
         if isinstance(own.factory, BrokenFactory):
             raise ArenaError(f"{own.name} can't start: {own.factory.fault}")
 

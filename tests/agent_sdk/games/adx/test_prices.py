@@ -6,8 +6,11 @@ import math
 import pytest
 
 from agent_sdk import MarketSegment, OneDayAgent, OneDayBidBundle, SimpleBidEntry, load_record, simulate
+from agent_sdk.games import PastGame
+from agent_sdk.games.adx.engine.auction import Order, play_day
 from agent_sdk.games.adx.engine.segments import USER_TYPES
 from agent_sdk.games.adx.outbid import find_outbid
+from agent_sdk.games.adx.replaying import PastDay
 from agent_sdk.games.conformance.traces import among_bots
 from agent_sdk.games.registry import named_game, restore_game
 from agent_sdk.referee.record import seat_view, to_plain
@@ -109,6 +112,33 @@ def played(*bids):
     agents = {f"seat {seat}": lambda own=own: Fixed(*own) for seat, own in enumerate(bids)}
     settings = {"players": len(bids), "targeting": "any"}
     return simulate("adx-one-day", agents, games=1, seed=1, settings=settings, fixed_seats=True).records[0]
+
+
+def test_a_replay_shows_that_a_new_bid_makes_the_leader_reach_its_limit_sooner():
+    """The leader pays 0.2 and never spends its 400. Against a new bid of 0.5, that buys it only 800 users."""
+    record = played((0.9, 400), (0.2,), (0,))
+    game, users = restore_game(record.game), record.outcomes["days"][0]["users"][USER_TYPES.index(KIND)]
+    games = [game.replay_for_market(PastGame(record.seed, record.actions, record.outcomes, seat)) for seat in range(3)]
+    wins = {row["bid"]: row for row in game.market_rows(games)["wins"] if row["user_type"] == KIND.name}
+    assert wins[0.5]["share"] == pytest.approx((1 + 2 * (users - 800) / users) / 3, abs=1e-4)
+    assert (wins[0.95]["share"], wins[0.95]["mean_price"]) == (1, round((0.2 + 2 * 0.9) / 3, 4))
+
+
+@pytest.mark.parametrize("name", ["adx-two-day", "adx-n-day"])
+def test_a_newcomer_gets_what_the_whole_day_would_give_it(name):
+    """The replay leaves out rivals that can't matter, and bids that must fare alike. That changes only ties' luck."""
+    game = named_game(name)
+    record, bids = among_bots(game, "7" * 32).record, [0.05, 0.33, 0.61, 0.83, 1.22, 3, 10]
+    day = record.outcomes["days"][1]
+    orders = game._as_handed_in(day, record.actions[1])
+    past = PastDay(orders, game.settings, record.seed, 2)
+    assert past.with_bundle(0, orders[0].bundle)["bids"] == next(iter(game._orders(day)))[1]["bids"]
+    for kind, segment in enumerate(USER_TYPES):
+        for amount, (won, _) in zip(bids, past.newcomer(3, kind, bids), strict=True):
+            entry = {"market_segment": segment.name, "bid": amount, "spending_limit": None}
+            new = Order(3, segment.name, {"day_limit": None, "bid_entries": [entry]})
+            whole = play_day([new, *(it for it in orders if it.agent != 3)], game.settings, record.seed, 2)[1][0]
+            assert won == pytest.approx(whole["impressions"], abs=0.03 * day["users"][kind])
 
 
 def fate(view):

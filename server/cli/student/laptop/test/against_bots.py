@@ -59,7 +59,7 @@ def play_against_bots(
 ) -> Results:
     seed = choose_seed(seed)
     with output.agents_print_to_stderr(), ExitStack() as stack:
-        rivals = [lineup.NamedAgent.load(rival) for rival in against]
+        rivals = [lineup.NamedAgent.load(rival) for rival in lineup.opponents(against)]
         kinds = child.receive(lineup.IMPORT_SECONDS + 5)["kinds"]
         game = lineup.choose_game(target.game, [kinds, *(rival.kinds() for rival in rivals)], target.settings)
         limits = target.limits(game)
