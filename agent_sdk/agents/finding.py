@@ -4,6 +4,7 @@ import ast
 import warnings
 import zipfile
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from agent_sdk.core.errors import UsageError
@@ -167,9 +168,10 @@ def agents_in(folder: Path) -> list[Path]:
         if entry.is_dir():
             code = {each.name: parse(each.read_bytes()) for each in entry.glob("*.py")}
             return entry.name not in imported and bool(_with_agents(code, None))
-        if entry.suffix.lower() == ".zip" and zipfile.is_zipfile(entry):
-            with zipfile.ZipFile(entry) as zipped:
+        if entry.suffix.lower() == ".zip":
+            with suppress(zipfile.BadZipFile), zipfile.ZipFile(entry) as zipped:
                 return any(map(is_python, zipped.namelist()))
+            return True  # so that loading it says what is wrong
         return entry.name in files
 
     found = list(filter(is_agent, entries))

@@ -3,6 +3,7 @@
 The best of many changes is partly luck. So they are chosen on half of the deals, and measured on the other half.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -20,7 +21,6 @@ from agent_sdk.tournament.ranges import ROUNDING
 
 FEWEST_DEALS = 10
 _FEWEST_IN_A_GROUP = 5  # deals
-_TRIED = 2  # for each turn
 
 Numbers = NDArray[np.float64]
 Row = dict[str, Any]
@@ -72,6 +72,7 @@ class _Turn:
 
     def _row(self, tweak: int, games: NDArray[np.bool_] | slice) -> Row:
         gain, margin = _mean(self._gains[games, tweak], self._deals[games])
+        margin = math.hypot(margin, self._hindsight.doubts[tweak] if self._hindsight.doubts else 0)
         values = self._hindsight.tweaks[tweak].values
         return {self._turn_word: self._hindsight.turn, **values, "gain": gain, "margin": margin}
 
@@ -79,11 +80,14 @@ class _Turn:
         return [self._row(tweak, slice(None)) for tweak in range(len(self._hindsight.tweaks))]
 
     def _chosen(self) -> list[int]:
-        """Of changes that fare just alike, as when a limit is never reached, only the mildest."""
-        gains = self._gains[~self._measuring]
-        distinct = np.sort(np.unique(gains, axis=1, return_index=True)[1])
-        best = sorted(distinct.tolist(), key=lambda tweak: -gains[:, tweak].mean())[:_TRIED]
-        return [tweak for tweak in best if gains[:, tweak].mean() > ROUNDING]
+        """The one that gains most, and the best of the rest allowing for luck: a small, sure gain isn't crowded out.
+
+        Of changes that fare just alike, as when a limit is never reached, only the mildest counts.
+        """
+        distinct = np.sort(np.unique(self._gains[~self._measuring], axis=1, return_index=True)[1])
+        rows = {tweak: self._row(tweak, ~self._measuring) for tweak in distinct.tolist()}
+        gaining = sorted((it for it in rows if rows[it]["gain"] > ROUNDING), key=lambda it: -rows[it]["gain"])
+        return gaining[:1] + sorted(gaining[1:], key=lambda it: rows[it]["margin"] - rows[it]["gain"])[:1]
 
     def _breakdown(self, tweak: int) -> Iterator[Row]:
         for title, values in self._hindsight.circumstances.items():

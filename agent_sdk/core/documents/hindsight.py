@@ -39,3 +39,5 @@ class Hindsight:
     """Figures to break a gain down by, under their titles. Each has a value for each game."""
     estimate: str | None = None
     """Why the gains are not exact, if they aren't."""
+    doubts: Sequence[float] = ()
+    """For each tweak, the margin that an estimate has of its own, since it is as wrong in every game."""

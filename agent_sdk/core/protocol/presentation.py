@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from agent_sdk.core.documents.declared import tell_types
-from agent_sdk.core.documents.hindsight import PastGame
 from agent_sdk.core.documents.seat_history import SeatHistory, is_shown, rows_shown, tell_shown
 from agent_sdk.core.documents.story import Account, Cell, Digest, MarkdownSection, MarketRows, Section, Story
 from agent_sdk.core.errors import UsageError
@@ -39,6 +38,8 @@ class Presentation(Rules):
     """
     draw_market_rows: ClassVar[Any] = None
     """The static method `draw_market_rows(rows, figure)`, if the market has a chart."""
+    replay_for_market: ClassVar[Any] = None
+    """The method `replay_for_market(game)`: a `PastGame`'s outcomes, with what a replay adds for `market_rows`."""
     hindsight: ClassVar[Any] = None
     """The method `hindsight(games)`, if the game has a review. It makes `Hindsight`s from `PastGame`s."""
     why_no_hindsight: ClassVar[str] = (
@@ -91,10 +92,6 @@ class Presentation(Rules):
             title, *columns = (words.replace("_", " ").capitalize() for words in (name, *keys))
             sections.append(Section(title, columns, [[row.get(key) for key in keys] for row in listed]))
         return sections
-
-    def replay_for_market(self, game: PastGame) -> Plain:
-        """Its outcomes, with whatever more `market_rows` can use from a replay. Only some games are asked for this."""
-        return game.outcomes
 
     def market_secret(self) -> str | None:
         """Why only staff may see the market, if these settings hide from players what it would show."""

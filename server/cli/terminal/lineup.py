@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_sdk.agents.faults import BrokenAgent, Fault
-from agent_sdk.agents.finding import MAIN, agents_in, split_class
+from agent_sdk.agents.finding import MAIN, agents_in, listing, split_class
 from agent_sdk.agents.inspection import mismatch
 from agent_sdk.agents.loader import AgentFile
 from agent_sdk.agents.naming import agent_name, names_itself
@@ -135,7 +135,18 @@ class NamedAgent:
 
 def opponents(against: Sequence[str] | None) -> list[str]:
     """What `--against` names. A folder that holds several agents stands for them all."""
-    return [each for named in against or () for each in [str(path) for path in agents_in(Path(named))] or [named]]
+    found: list[str] = []
+    for named in against or ():
+        if several := agents_in(Path(named)):
+            notice(f"{named} holds {len(several)} agents: {listing([each.name for each in several], 20)}.")
+        found += [str(each) for each in several] or [named]
+    return found
+
+
+def require_start(agent: Contender) -> None:
+    """For a command that has nothing to tell of an agent that can't play."""
+    if isinstance(agent.factory, BrokenFactory):
+        raise ArenaError(f"{agent.name} can't start: {agent.factory.fault}")
 
 
 def load_all(references: Sequence[str], *, keep_state: bool = False) -> list[NamedAgent]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, cast
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.game import Game
@@ -90,13 +90,14 @@ def deals_of_run(session: Session, caller: Caller, run_id: int) -> Source:
     return (candidate.deals,)
 
 
-def _runs_like(session: Session, leading: Run) -> Iterator[Run]:
+def runs_like(session: Session, leading: Run, *conditions: ColumnElement[bool]) -> Iterator[Run]:
     """The leaderboard's run, and the earlier ones with its settings and rules. A repeated seed has the same luck."""
     query = select(Run).where(
         finished_in(leading.competition_id),
         (Run.id == leading.id) | ((Run.id < leading.id) & ~Run.aside),
         Run.rules_version == leading.rules_version,
         exists().where(StoredGame.run_id == Run.id),
+        *conditions,
     )
     seeds, before = set(), leading.id + 1
     while runs := session.scalars(query.where(Run.id < before).order_by(Run.id.desc()).limit(50)).all():
@@ -113,7 +114,7 @@ def newest_deals(session: Session, name: str) -> list[Candidate]:
     if leading is None:
         raise NotFound(f"{name} has no finished run yet")
     game, pool, wanted = _game_with_market(leading), [], POOLED_DEALS
-    for run in _runs_like(session, leading):
+    for run in runs_like(session, leading):
         if candidate := candidate_of(session, run, game):
             deals = candidate.deals._replace(games=min(candidate.deals.games, wanted * candidate.deals.size))
             pool.append(candidate._replace(deals=deals))

@@ -69,9 +69,8 @@ def _replay_some(game: Game, deals: Sequence[list[bytes]]) -> None:
     """Put what a replay adds into a few records, spread over the deals and the seats."""
     places = ((deal, at) for at in range(max(map(len, deals))) for deal in deals if at < len(deal))
     for number, (deal, at) in enumerate(islice(places, REPLAYED_GAMES)):
-        past = past_game(deal[at], number % game.players)
-        if (outcomes := game.replay_for_market(past)) is not past.outcomes:
-            deal[at] = zlib.compress(json.dumps({"outcomes": outcomes}).encode(), 1)
+        outcomes = game.replay_for_market(past_game(deal[at], number % game.players))
+        deal[at] = zlib.compress(json.dumps({"outcomes": outcomes}).encode(), 1)
 
 
 def _sections(game: Game, rows: MarketRows, margins: MarketRows) -> list[Section]:
@@ -98,7 +97,8 @@ def work_out_market(database: Database, source: Source) -> tuple[RunMarket, str 
         run_ids, played = [run.id for run in runs], sum(run.played for run in runs)
     deals = list(sample.values())
     with game_code(type(game)):
-        _replay_some(game, deals)
+        if game.replay_for_market is not None:
+            _replay_some(game, deals)
         rows = _rows(game, deals)
         batches = [_rows(game, deals[first::BATCHES]) for first in range(BATCHES)] if len(deals) >= BATCHES else []
         margins = margins_of(rows, batches)

@@ -16,8 +16,7 @@ from agent_sdk.tournament.review import Review
 from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.teams import entrant_meant
-from server.results.market.choosing import Deals
-from server.results.review.choosing import MOST_GAMES, Played, Subject, own_games, sources, subject_of
+from server.results.review.choosing import MOST_GAMES, Played, Source, Subject, own_games, sources, subject_of
 from server.results.review.working import prepare_process, work_out
 from server.results.side_processes import SideProcesses
 from server.store.database import Database
@@ -60,7 +59,7 @@ class Reviews:
             game, found = await self._reads.read(("review", subject), partial(sources, subject=subject))
             if key not in self._kept:
                 self._kept[key] = _Kept(
-                    [deals.run_id for deals, _ in found], asyncio.ensure_future(self._work_out(game, found))
+                    [each.deals.run_id for each in found], asyncio.ensure_future(self._work_out(game, found))
                 )
         runs, review = self._kept[key]
         await asyncio.wait([review], timeout=seconds)
@@ -71,11 +70,11 @@ class Reviews:
             competition=name, version=subject.version, runs=runs, review=review.result() if review.done() else None
         )
 
-    def _games(self, found: list[tuple[Deals, int]]) -> list[Played]:
+    def _games(self, found: list[Source]) -> list[Played]:
         with self._database.read() as session:
-            return list(islice(chain.from_iterable(own_games(session, *each) for each in found), MOST_GAMES))
+            return list(islice(chain.from_iterable(own_games(session, each) for each in found), MOST_GAMES))
 
-    async def _work_out(self, game: Game, found: list[tuple[Deals, int]]) -> Review:
+    async def _work_out(self, game: Game, found: list[Source]) -> Review:
         async with self._one_at_a_time:  # so that only one review's records are in memory
             games = await to_thread.run_sync(self._games, found)
             return await self.processes.run(partial(work_out, outside_origin(type(game)), game.spec, games))

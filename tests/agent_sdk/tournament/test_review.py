@@ -92,6 +92,14 @@ def test_one_half_chooses_and_the_other_measures_by_deals():
     assert (best["number"], best["gain"], best["margin"]) == pytest.approx((0, np.mean(measured), (high - low) / 2))
 
 
+def test_a_small_sure_gain_is_not_crowded_out_by_large_noisy_ones():
+    gains = [
+        [*noisy, 10 + number % 3]
+        for number, noisy in enumerate([(900, 800), (-700, -800), (-700, -600), (700, 800)] * 5)
+    ]
+    assert [each["number"] for each in review_of(gains).suggestions] == [2]
+
+
 def test_the_best_of_many_changes_that_gain_nothing_is_seldom_suggested():
     chance = np.random.default_rng(0)
     reviews = [review_of(chance.normal(0, 100, (30, 20))) for _ in range(200)]

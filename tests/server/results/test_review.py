@@ -98,4 +98,6 @@ def test_on_a_laptop_against_a_folder_of_agents(tmp_path):
         assert by_folder == one_by_one
         assert (by_folder["games"], by_folder["deals"], by_folder["seed"]) == (40, 10, 1)
         assert by_folder != terminal.run(line, "class/third").json
+        terminal.write("broken", "if")
+        assert "can't start: broken.py:7" in terminal.run("review broken.py", code=1).err
         assert "always defecting" in terminal.run("review tit-for-tat --game prisoners-dilemma", code=2).err

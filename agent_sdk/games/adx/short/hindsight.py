@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agent_sdk.core.documents.hindsight import Hindsight, PastGame, Tweak
+from agent_sdk.core.figures.intervals import t_quantile
 from agent_sdk.games.adx.engine.outcomes import OrderResult
 from agent_sdk.games.adx.engine.segments import COVERS, USERS_A_DAY, WEIGHTS
 from agent_sdk.games.adx.replaying import PastDay, scaled
@@ -76,33 +77,34 @@ def _try_day(game: PastGame, day: Day, settings: ShortSettings) -> _Tried:
     )
 
 
-def _worth_of_quality(first: list[_Tried], second: list[_Tried]) -> float:
-    """The slope of day 2's profit against day 1's quality.
+def _worth_of_quality(first: list[_Tried], second: list[_Tried]) -> tuple[float, float]:
+    """The slope of day 2's profit against day 1's quality, and its margin.
 
     An agent whose quality hardly varies would leave that to luck. So the line is pulled towards the one point that is
     known: no quality gives no budget.
     """
     reach = np.array([each.reach for each in second])
     qualities = [0, *(each.quality for each in first)]
-    if not any(qualities):
-        return 0.0
+    if not any(qualities) or len(first) < 2:
+        return 0.0, 0.0
     profits = [0, *(each.profit / each.reach for each in second)]
-    slope = np.polyfit(qualities, profits, 1, w=np.sqrt([_PULL * reach.sum(), *reach]))[0]
-    return float(slope * reach.mean())
+    line, covariance = np.polyfit(qualities, profits, 1, w=np.sqrt([_PULL * reach.sum(), *reach]), cov=True)
+    return float(line[0] * reach.mean()), float(t_quantile(len(first) - 1) * np.sqrt(covariance[0, 0]) * reach.mean())
 
 
 def look_back(games: Iterable[PastGame], settings: ShortSettings) -> list[Hindsight]:
     tried = [[_try_day(game, day, settings) for day in game.outcomes["days"]] for game in games]
     days, found = [list(each) for each in zip(*tried, strict=True)], []
     for number, day in enumerate(days, 1):
-        gains, estimate = np.array([each.profit_changes for each in day]), None
+        gains, estimate, doubts = np.array([each.profit_changes for each in day]), None, []
         if number < len(days):
-            worth = _worth_of_quality(day, days[number])
-            gains += worth * np.array([each.quality_changes for each in day])
+            worth, margin = _worth_of_quality(day, days[number])
+            qualities = np.array([each.quality_changes for each in day])
+            gains, doubts = gains + worth * qualities, (margin * np.abs(qualities.mean(axis=0))).tolist()
             estimate = f"it counts 0.1 of quality as {worth / 10:z,.0f} on day 2, which it was worth to this agent"
         circumstances = {
             "Campaign's reach": [float(each.reach) for each in day],
             "Rivals' reach for each user of the segment": [each.contest for each in day],
         }
-        found.append(Hindsight(number, _TWEAKS, gains.tolist(), circumstances, estimate))
+        found.append(Hindsight(number, _TWEAKS, gains.tolist(), circumstances, estimate, doubts))
     return found

@@ -80,6 +80,7 @@ def review(
     with output.agents_print_to_stderr(), playing(suggest_workers=False) as advance:
         target = Target.of(game, settings, competition)
         rules, (own, *rivals) = target.line_up([agent, *lineup.opponents(against)])
+        lineup.require_start(own)
         require_hindsight(rules)
         field = [own, *lineup.opposition(rules, rivals)]
         plan = Plan.of(

@@ -7,12 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from agent_sdk.core.errors import ArenaError, UsageError
+from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import show
 from agent_sdk.referee.record import Record
 from agent_sdk.tournament.bench import Bench
 from agent_sdk.tournament.dealing import Fixture
-from agent_sdk.tournament.field import BrokenFactory
 from agent_sdk.tournament.sweep import play_sweep, section_of
 from server.cli.student.laptop.progress import playing
 from server.cli.student.laptop.target import Target
@@ -84,8 +83,7 @@ def sweep(
     with output.agents_print_to_stderr(), playing(suggest_workers=workers is None) as advance:
         target = Target.of(game, settings, competition)
         rules, (own, *rivals) = target.line_up([agent, *lineup.opponents(against)])
-        if isinstance(own.factory, BrokenFactory):
-            raise ArenaError(f"{own.name} can't start: {own.factory.fault}")
+        lineup.require_start(own)
 
         def watch(which: int | None, fixture: Fixture, record: Record) -> None:
             for fault in record.faults:
