@@ -8,7 +8,7 @@ import numpy as np
 
 from agent_sdk.core.figures.intervals import margin_from, t_quantile
 from agent_sdk.tournament.change import verdict_on
-from agent_sdk.tournament.ranges import Numbers, Spread, ranges_from, spread_of, weighted_means
+from agent_sdk.tournament.ranges import Numbers, Spread, spread_of, weighted_means
 from agent_sdk.tournament.standings import Identity, Standing
 from server.play.practice.sampling import OWN, Sample
 from server.results.baselines import against
@@ -99,7 +99,7 @@ def answer_from(
     samples = min(int(spread.samples[OWN]), _MOST_GROUPS)
     table_margins = np.array([known[at].margin if at in known else 0.0 for at in seen])
     gaps = np.hypot(spread.gaps, np.hypot.outer(table_margins, table_margins))
-    rank_low, rank_high = ranges_from(replace(spread, gaps=gaps).beats(means))[OWN]
+    rank_low, rank_high = replace(spread, gaps=gaps).range_of(OWN, means)
     leads = _leads(rows[:, counted], games)
     answer = Answer(
         games=int(games.sum()),
