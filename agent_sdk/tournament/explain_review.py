@@ -48,7 +48,7 @@ def tell_verdict(review: Review) -> Section:
         [f"{_turn(review, it)}: {it['words']}", f"{_gain(it, decimals)} a game"] for it in review.suggestions
     ]
     notes = [
-        f"Each was chosen on half of the deals and measured on the rest. Make one change a {word}, and look again.",
+        f"Each was chosen on half of the deals and measured on the rest. Make one change for each {word}.",
         *(
             f"{_turn(review, it)} is an estimate: {it['estimate']}."
             for it in _best_of_each_turn(review)
