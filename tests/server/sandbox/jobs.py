@@ -1,6 +1,7 @@
 """Small uploaded agents, and one game for each on a real helper."""
 
 import hashlib
+from dataclasses import replace
 
 from agent_sdk.games.registry import named_game
 from agent_sdk.tournament.dealing import Fixture
@@ -34,6 +35,16 @@ def job_for(sources, game=None, files=None, **limits):
     fixture = Fixture(0, "deal", tuple(range(game.players)), "run")
     seating = Seating(fixture, seats, [""] * game.players)
     return GameJob(pack_game(game), [seating], SeatLimits(**ROOMY | limits), archives=archives)
+
+
+def over(job, deals):
+    """The job's table plays these deals, and moves round by a seat after each."""
+    (seating,), games = job.batch, []
+    for number, deal in enumerate(deals):
+        positions = tuple((seat + number) % len(seating.seats) for seat in range(len(seating.seats)))
+        seats = [seating.seats[at] for at in positions]
+        games.append(seating._replace(fixture=Fixture(number, deal, positions, "run"), seats=seats))
+    return replace(job, batch=games)
 
 
 def play(launcher, body, files=None, rounds=1, **limits):

@@ -10,7 +10,7 @@ from agent_sdk.games.registry import named_game
 from agent_sdk.tournament.dealing import Fixture
 from server.sandbox.worker import batch
 from server.sandbox.worker.batch import play_on
-from tests.server.sandbox.jobs import agent, job_for
+from tests.server.sandbox.jobs import agent, job_for, over
 from tests.support.servers import until
 
 # `sys` isn't among the agent's files, so what it puts there lasts as long as its process.
@@ -37,16 +37,6 @@ class Mine(TwoDaysTwoCampaignsAgent):
 @pytest.fixture(autouse=True)
 def whole_batches(monkeypatch):
     monkeypatch.setattr(batch, "BATCH_SECONDS", 600)
-
-
-def over(job, deals):
-    """The job's table plays these deals, and moves round by a seat after each."""
-    (seating,), games = job.batch, []
-    for number, deal in enumerate(deals):
-        positions = tuple((seat + number) % len(seating.seats) for seat in range(len(seating.seats)))
-        seats = [seating.seats[at] for at in positions]
-        games.append(seating._replace(fixture=Fixture(number, deal, positions, "run"), seats=seats))
-    return replace(job, batch=games)
 
 
 def told(launcher, body, deals="abc", **limits):

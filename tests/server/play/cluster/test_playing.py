@@ -1,11 +1,17 @@
 """Trials and runs on a real scheduler and real workers."""
 
 import secrets
-from contextlib import ExitStack, contextmanager
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 
 from server.play.pools.cluster.certificates import make_certificates
+from server.play.pools.cluster.pool import ClusterPool
+from server.play.pools.cluster.security import Endpoint
 from tests.server.play.cluster.nodes import family, scheduler_process, stop_cleanly, worker_process
+from tests.server.sandbox.jobs import agent, job_for, over
 from tests.support.gates import PATIENT, Gate
+from tests.support.processes import thinking
 from tests.support.servers import free_port, server_process, server_thread, until
 from tests.support.uploads import create, enter, needs_sandbox, send, source, unpacked
 
@@ -98,3 +104,24 @@ def test_all_stop_cleanly_while_the_scheduler_is_away(tmp_path):
         assert course.get(f"/runs/{run}")["status"] == "running"
         stop_cleanly(worker)
         stop_cleanly(course)
+
+
+def test_a_batch_keeps_its_children_on_a_worker_and_gives_way_when_asked(tmp_path):
+    port, gate, stop = free_port(), Gate(tmp_path), threading.Event()
+    waits = f"threading.Timer(60, int).start()\n{gate.line.replace('        ', '')}"
+    with (
+        scheduler_process(tmp_path, port),
+        worker_process(tmp_path, port) as worker,
+        closing(ClusterPool(Endpoint.read(f"127.0.0.1:{port}", "server", None))) as pool,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        outcomes = pool.play(over(job_for([agent("print(os.getpid())")] * 2), "abc"), stop)
+        assert len(outcomes) == 3
+        assert len({output for each in outcomes for _, output in each.played.feedback.values()}) == 2
+        with gate.closed():
+            batch = thread.submit(pool.play, over(job_for([agent(waits), agent()]), "abc"), stop)
+            until(lambda: thinking(family(worker)[0]))
+            pool.give_way()
+            asked_at = "__import__('sys').modules['server.sandbox.worker.process']._give_way_before.value"
+            until(lambda: all(pool._client.run(eval, asked_at, {}).values()))
+        assert len(batch.result()) == 1
