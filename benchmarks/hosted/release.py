@@ -15,16 +15,16 @@ from operator import itemgetter
 from pathlib import Path
 from unittest.mock import patch
 
-from joblib import cpu_count
-
 from benchmarks.hosted.uploads import AGENT, cpu_seconds, family
 from server.sandbox.archive import pack
 from tests.support import commands, servers
 
 ROOT = Path(__file__).parents[2]
 MATRIX_AGENTS = ROOT / "benchmarks/laptop/matrix_agents"
+TARGET = 1.05
+"""No slower, but for the noise."""
 UPLOADS = {
-    "adx-two-day": (0.75, 20, {"games": 30}, lambda number: AGENT.format(number=number, hangs_from="float('inf')")),
+    "adx-two-day": (20, {"games": 30}, lambda number: AGENT.format(number=number, hangs_from="float('inf')")),
 }
 
 
@@ -37,14 +37,14 @@ def install(commit, folder):
     return str(folder / ".venv/bin/python")
 
 
-def judge(what, pythons, measure, repeats, target):
+def judge(what, pythons, measure, repeats):
     """The two sides take turns and each one's best counts, since a neighbour's load only ever adds time."""
     times = [[measure(python) for python in pythons] for _ in range(repeats)]
     ours, theirs = map(min, zip(*times, strict=True))
     ratio = ours / theirs
-    verdict = "met" if ratio <= target else "MISSED"
-    print(f"{what}: {ours * 1e3:,.2f} ms against {theirs * 1e3:,.2f}, or {ratio:.2f}; target {target} {verdict}")
-    return ratio <= target
+    verdict = "met" if ratio <= TARGET else "MISSED"
+    print(f"{what}: {ours * 1e3:,.2f} ms against {theirs * 1e3:,.2f}, or {ratio:.2f}; target {TARGET} {verdict}")
+    return ratio <= TARGET
 
 
 def arena(python, folder, *arguments):
@@ -52,7 +52,7 @@ def arena(python, folder, *arguments):
     return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout
 
 
-def judge_command(what, pythons, folder, arguments, scores_in, repeats, target):
+def judge_command(what, pythons, folder, arguments, scores_in, repeats):
     """By wall time, from the start of Python to its end."""
     scores = []
 
@@ -64,7 +64,7 @@ def judge_command(what, pythons, folder, arguments, scores_in, repeats, target):
         assert scores[-1] == scores[0], f"the same seed gave other scores: {scores}"
         return seconds
 
-    return judge(f"{what}, wall time", pythons, measure, repeats, target)
+    return judge(f"{what}, wall time", pythons, measure, repeats)
 
 
 def simulate(pythons, folder):
@@ -73,18 +73,18 @@ def simulate(pythons, folder):
 
     line = ["simulate", "tit_for_tat.py", "contrarian.py", "--game", "prisoners-dilemma", "--games", "500"]
     what = "arena simulate of two files in 1,000 matches, one worker"
-    return judge_command(what, pythons, MATRIX_AGENTS, [*line, "--workers", "1"], scores_in, 5, 0.45)
+    return judge_command(what, pythons, MATRIX_AGENTS, [*line, "--workers", "1"], scores_in, 5)
 
 
 def compare(pythons, folder):
     arena(pythons[1], folder, "new", "adx-two-day")
-    line = ["compare", "my_agent.py", "shading", "--games", "3000"]
-    what = f"arena compare of 3,000 two-day games, on {cpu_count()} cores"
-    return judge_command(what, pythons, folder, line, itemgetter("means", "difference", "games"), 3, 0.65)
+    line = ["compare", "my_agent.py", "shading", "--games", "1000", "--workers", "1"]
+    what = "arena compare of 1,000 two-day games, one worker"
+    return judge_command(what, pythons, folder, line, itemgetter("means", "difference", "games"), 3)
 
 
 def upload_run(pythons, folder, game):
-    target, entrants, size, source = UPLOADS[game]
+    entrants, size, source = UPLOADS[game]
     with ExitStack() as stack:
         courses = {}
         for number, python in enumerate(pythons):
@@ -103,7 +103,7 @@ def upload_run(pythons, folder, game):
             assert [(row["bot"], row["faults"]) for row in run["standings"]] == [(False, 0)] * entrants, run
             return (cpu_seconds(family(course)) - before) / run["total"]
 
-        return judge(f"A game of an upload run of {game}, CPU", pythons, measure, 5, target)
+        return judge(f"A game of an upload run of {game}, CPU", pythons, measure, 5)
 
 
 ROWS = {"simulate": simulate, "compare": compare, "upload": partial(upload_run, game="adx-two-day")}
@@ -112,7 +112,7 @@ ROWS = {"simulate": simulate, "compare": compare, "upload": partial(upload_run, 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; by default all")
-    parser.add_argument("--commit", default="044c15f")
+    parser.add_argument("--commit", default="9cb56aa")
     chosen = parser.parse_args()
     if unknown := set(chosen.rows) - ROWS.keys():
         parser.error(f"there is no row {min(unknown)}; the rows are {', '.join(ROWS)}")

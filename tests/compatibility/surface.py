@@ -128,6 +128,7 @@ LOCAL = (
     "simulate truthful --games 10 --seed 1 --save games",
     "simulate random grim --game kota --set rounds=5",
     "compare truthful shading --games 10",
+    "review truthful --games 40 --seed 1 --set players=4",
     "replay games/game-0001.json --verify --agent truthful",
     "test truthful --games 1 --set players=3",
     "demo --games 1",

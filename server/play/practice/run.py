@@ -220,7 +220,7 @@ class PracticeRun:
                 self._count_own(batch.side, outcome, at, forfeited=OWN in forfeiting)
             elif seat.position not in forfeiting:
                 self._hanging_classmates.add(seat.position, seat.timed_out)
-                if seat.timed_out:  # the student doesn't pay for a classmate that hangs
+                if seat.timed_out or at in outcome.replayed_for:  # the student doesn't pay for a classmate that hangs
                     cost -= outcome.seat_costs[at]
         return cost
 

@@ -104,11 +104,13 @@ def _answer_game(answerer: Answerer, question: Plain, later: Iterator[Plain]) ->
 
 def _forget_modules(folder: str, imported_after: str) -> None:
     """The loader knows only those beside the agent's own file, but a submission may hold others further up."""
+    own = []
     for name in list(takewhile(imported_after.__ne__, reversed(sys.modules))):
         module = getattr(sys.modules[name], "__dict__", {})
-        place = module.get("__file__") or next(iter(module.get("__path__", ())), "")
-        if str(place).startswith(folder + os.sep):
-            del sys.modules[name]
+        if str(module.get("__file__") or next(iter(module.get("__path__", ())), "")).startswith(folder + os.sep):
+            own.append(name)
+    for name in own:  # only now, since a namespace package looks its parent up to find its path
+        del sys.modules[name]
 
 
 def serve_seat(folder: str, questions: Iterable[bytes], *, restricted: bool) -> None:

@@ -64,13 +64,15 @@ class _Batch:
         """A fault that ends a kept child's game may be an earlier game's doing. Then fresh children play it again."""
         began, agents = time.thread_time(), _agents_of(seating)
         costs: defaultdict[int, float] = defaultdict(float)
+        replayed_for: set[int] = set()
         while True:
             table, hosted = self._play_once(seating, agents)
             for seat, own in hosted.items():
                 costs[seat] += own.cost
-            if not (doubtful := {agents[seat] for seat, own in hosted.items() if own.kept and own.out}):
+            if not (doubtful := {seat for seat, own in hosted.items() if own.kept and own.out}):
                 break
-            self._never_kept |= doubtful
+            replayed_for |= doubtful
+            self._never_kept |= {agents[seat] for seat in doubtful}
             self.close()
         faulted = {fault.seat for fault in table.faults}
         for seat, own in hosted.items():
@@ -83,7 +85,7 @@ class _Batch:
             usage = {seat: own.used for seat, own in hosted.items()}
             played = PlayedGame.of(fixture, table.record(seating.names, fixture.agent_seeds()), outputs, usage)
         names = {seat: own.name for seat, own in hosted.items() if own.name}
-        return Outcome(played, names, dict(costs), sum(costs.values()) + time.thread_time() - began)
+        return Outcome(played, names, dict(costs), sum(costs.values()) + time.thread_time() - began, replayed_for)
 
     def _play_once(self, seating: Seating, agents: Mapping[int, _Agent]) -> tuple[Table, dict[int, HostedSeat]]:
         game, job, deal, seeds = self._game, self._job, seating.fixture.seed, seating.fixture.agent_seeds()

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -69,6 +69,8 @@ class Outcome(NamedTuple):
     """The `HostedSeat.cost` of each uploaded agent."""
     cost: float
     """Those, and the worker's own CPU time."""
+    replayed_for: Collection[int] = ()
+    """The seats whose fault in a kept child had the game played again."""
 
 
 def pack_game(game: Game) -> bytes:

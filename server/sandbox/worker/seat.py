@@ -105,6 +105,8 @@ class HostedSeat:
         if self._closed or self._faulted or not self._started or self._process.received or self._meter.threads() != 1:
             return False
         self._count_queueing()
+        if self._cpu > self._limits.cpu_seconds / 2:  # its libraries would be free next time, and hide a timeout
+            return False
         return self.memory_mb() < min(_GROWN_MB, self._limits.memory_mb / 4)
 
     def pass_on(self, monitor: GameMemoryMonitor, opening: Plain, plain: Callable[[Any], Plain]) -> "HostedSeat":

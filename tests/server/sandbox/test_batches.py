@@ -99,7 +99,13 @@ def test_a_fault_that_a_fresh_child_makes_too_counts(launcher):
 
 def test_the_limits_are_for_each_game(launcher):
     body = "began = time.process_time()\nwhile time.process_time() < began + 0.3: pass"
-    assert told(launcher, body, "abcdefgh", cpu_seconds=0.5)[-1] == (None, "88")
+    assert told(launcher, body, "abcdefgh", cpu_seconds=0.9)[-1] == (None, "88")
+
+
+def test_a_child_that_came_near_its_limit_is_not_kept(launcher):
+    """What it did once, such as importing a library, would be free in the next game."""
+    body = "import time\nend = time.process_time() + 0.35 * (sys.games == 1)\nwhile time.process_time() < end: pass"
+    assert told(launcher, body, "ab", cpu_seconds=0.6) == [(None, "11"), (None, "12")]
 
 
 def test_a_batch_ends_early_to_give_way_and_when_it_has_cost_enough(launcher, monkeypatch):
