@@ -131,7 +131,8 @@ def choose_agent(files: Mapping[str, bytes], class_name: str | None = None, hold
     if MAIN in sources and (class_name or "").encode() in sources[MAIN]:
         return MAIN
     advice = f"name your agent's file {MAIN}"
-    with_classes = {name: data for name, data in sources.items() if b"class " in data}
+    # Without its null bytes, a file in UTF-16 is found too, and loading it then says what is wrong.
+    with_classes = {name: data for name, data in sources.items() if b"class " in data.replace(b"\0", b"")}
     if sum(map(len, with_classes.values())) > _PARSED_BYTES:
         raise UsageError(f"{holder} has too much code to search for the agent: {listing(sources)}; {advice}")
     trees = {name: parse(data) for name, data in with_classes.items()}

@@ -21,6 +21,7 @@ from typing import Any, TypeVar
 
 from agent_sdk.agents.faults import LIBRARIES
 from agent_sdk.core.seeding import derive
+from agent_sdk.core.source import compile_source
 from agent_sdk.games.origins import is_game_code
 
 RESERVED = frozenset({*sys.stdlib_module_names, "agent_sdk", "sample_agents", "numpy", "__main__"})
@@ -41,14 +42,14 @@ SOURCES: dict[str, bytes] = {}
 
 
 def compile_file(path: str) -> CodeType:
-    return compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
+    return compile_source(Path(path).read_bytes(), path)
 
 
 @cache
 def compile_once(path: str) -> CodeType:
     if path not in SOURCES:
         SOURCES[path] = Path(path).read_bytes()
-    return compile(SOURCES[path], path, "exec", dont_inherit=True)
+    return compile_source(SOURCES[path], path)
 
 
 class _Loader(SourceFileLoader):

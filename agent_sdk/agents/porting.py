@@ -21,6 +21,8 @@ IMPORTS = {
     "Bid": "SimpleBidEntry(market_segment, bid, spending_limit)",
     "BidEntry": "SimpleBidEntry(market_segment, bid, spending_limit)",
     "AdXGameSimulator": "simulate",
+    "CONFIG": "self.get_settings() for players, days and reach_factors, and segment.average_size for a segment's users",
+    "calculate_effective_reach": "quality_score(impressions, reach)",
     "Tier1NDaysNCampaignsAgent": "sample_agents.Plain",
     "TwoDaysOneCampaignAgent": "TwoDaysTwoCampaignsAgent",
     **dict.fromkeys(_MATRIX_AGENTS, "MatrixAgent"),

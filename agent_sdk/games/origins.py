@@ -13,6 +13,7 @@ from types import ModuleType
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.game import Game
 from agent_sdk.core.game_errors import FAILURES, module_error
+from agent_sdk.core.source import compile_source
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def load_file(path: Path, name: str | None = None, source: bytes | None = None) 
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path.absolute())
         try:
-            exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
+            exec(compile_source(source, module.__file__), vars(module))
         except FAILURES as error:
             failure = module_error(name, f"in {path.name}", error)
             del sys.modules[name]

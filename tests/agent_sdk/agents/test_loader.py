@@ -104,3 +104,19 @@ def test_agents_that_keep_state_may_both_name_a_helper_as_a_loaded_module(tmp_pa
         field[-1].load()
     assert moves(*field) == [[0, 1], [0, 1]]
     assert sys.modules["pytest"] is pytest
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "said"),
+    [
+        ("mine.py", TWO.encode("utf-16"), "mine.py:1: SyntaxError: this file is saved as UTF-16"),
+        ("helper.py", "".encode("utf-16"), "helper.py:1: SyntaxError: this file is saved as UTF-16"),
+        ("helper.py", b"a = 1\nb = \0", "helper.py:2: SyntaxError: this file is not plain text"),
+    ],
+)
+def test_a_file_that_python_cant_read_is_named_with_advice(tmp_path, file, content, said):
+    (tmp_path / "mine.py").write_text(IMPORT + "import helper\nclass A(Truthful): pass")
+    (tmp_path / "helper.py").write_text("")
+    (tmp_path / file).write_bytes(content)
+    with pytest.raises(BrokenAgent, match=f"^{said}.*save it with the encoding UTF-8"):
+        AgentFile.find(str(tmp_path)).load()

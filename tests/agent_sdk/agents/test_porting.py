@@ -42,6 +42,9 @@ UPDATE = "\n    def update(self): pass"
     ("game", "source", "line", "said"),
     [
         ("lsvm", "from agent_sdk import MyLSVMAgent", 1, "here, use AscendingAgent"),
+        ("rps", "from agent_sdk import CONFIG", 1, "here, use self.get_settings() for players, days"),
+        ("rps", "CONFIG['market_segment_pop']", 1, "segment.average_size"),
+        ("rps", "from agent_sdk import calculate_effective_reach", 1, "here, use quality_score("),
         ("lsvm", "class Old(MyLSVMAgent): pass", 1, "here, use AscendingAgent"),
         ("gsvm", "from agent_sdk import GSVM9Agent", 1, "here, use SealedBidAgent, with --game gsvm"),
         ("lsvm", LSVM + "self.is_national_bidder()", 3, 'Here it is get_role() == "national"'),
