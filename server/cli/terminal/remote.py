@@ -101,8 +101,12 @@ def _saved_login() -> tuple[str | None, str | None]:
 def connect(*, staff: bool = False) -> ApiClient:
     """The environment comes before the saved login, whose token goes only to the server that it is for."""
     saved_url, saved_token = _saved_login()
-    url = (os.environ.get("ARENA_URL") or saved_url or DEFAULT_URL).rstrip("/")
-    token = os.environ.get("ARENA_TOKEN") or (os.environ.get("ARENA_ADMIN_TOKEN") if staff else None)
+    own_token, admin_token = os.environ.get("ARENA_TOKEN"), os.environ.get("ARENA_ADMIN_TOKEN")
+    # A token with no address is how staff work on the server's own machine.
+    url = (os.environ.get("ARENA_URL") or saved_url or (DEFAULT_URL if own_token or admin_token else "")).rstrip("/")
+    if not url:
+        raise UsageError("this computer isn't logged in; run `arena login URL`, with the address of your course's site")
+    token = own_token or (admin_token if staff else None)
     return ApiClient(url, token or (saved_token if url == saved_url else None))
 
 
