@@ -8,6 +8,12 @@ COPY sample_agents sample_agents
 COPY server server
 RUN UV_PROJECT_ENVIRONMENT=/opt/arena uv sync --locked --no-default-groups --no-editable --compile-bytecode \
     --extra postgres --extra cluster
+# Libraries for agents, such as torch. The constraints keep the server's own packages at their locked versions.
+ARG ARENA_PACKAGES=""
+RUN if [ -n "$ARENA_PACKAGES" ]; then \
+        uv pip freeze --python /opt/arena | grep == > locked.txt \
+        && uv pip install --python /opt/arena --constraints locked.txt --torch-backend cpu --compile-bytecode $ARENA_PACKAGES; \
+    fi
 
 FROM python:3.13-slim
 RUN apt-get update \

@@ -11,7 +11,10 @@ x-confined: &confined
 
 x-arena: &arena
   <<: *confined
-  build: .
+  build:
+    context: .
+    args:
+      ARENA_PACKAGES: ${ARENA_PACKAGES:-}
   user: "10001"
   init: true
   # Workers unpack submissions here, compiled modules among them. It is memory, so it is bounded.
