@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Mapping
 
-from agent_sdk.agents.finding import MAIN, choose_agent, is_python, listing, what_to_send
+from agent_sdk.agents.finding import MAIN, choose_agent, is_python, listing, split_class, what_to_send
 from agent_sdk.core.errors import UsageError
 from agent_sdk.core.text import show
 from server.sandbox.archive import BadArchive
@@ -20,6 +20,16 @@ def _as_typed(files: Mapping[str, bytes]) -> dict[str, str]:
     # A name that was pasted into the code is spelled as it is stored.
     changed = {old: new for old, new in changed.items() if old.encode(errors="replace") not in code}
     return {name: "/".join(changed.get(part, part) for part in name.split("/")) for name in files}
+
+
+def main_from(typed: str) -> str:
+    """The `main` for `arrange`, from a class's name, or from FILE or FILE:Class as commands and messages write it."""
+    if not typed or typed.isidentifier():
+        return f"{MAIN}:{typed}"
+    file, class_name = split_class(typed)
+    if not is_python(file):
+        raise UsageError(f"{show(typed)} is not a class's name; write it as MyAgent, or as my_agent.py:MyAgent")
+    return f"{file}:{class_name or ''}"
 
 
 def arrange(files: Mapping[str, bytes], main: str = MAIN) -> tuple[dict[str, bytes], str]:
