@@ -16,6 +16,10 @@ from server.cli.terminal import lineup, options, output
 from server.wire.competitions import CompetitionInfo, Limits
 
 
+def _is_secret(terms: Terms) -> bool:
+    return terms.id not in kind_named(terms.kind).catalogue()
+
+
 def _stand_in(terms: Terms) -> str:
     ids = list(kind_named(terms.kind).catalogue())
     return next((each for each in ids if named_game(each, terms.settings).players == terms.players), ids[0])
@@ -46,7 +50,7 @@ class Target:
             raise UsageError(
                 f"{chosen.name} has the setting {min(unknown)}, which this version lacks; upgrade AdX Arena"
             )
-        if terms.id not in kind.catalogue():
+        if _is_secret(terms):
             game = game or _stand_in(terms)
             output.notice(
                 f"The table of {chosen.name} is secret, so this uses {game} with the same settings. "
@@ -57,6 +61,12 @@ class Target:
         chosen_settings = terms.settings | given
         output.notice(f"As in {chosen.name}: {output.settings_line(chosen_settings)}")
         return cls(game or terms.id, chosen_settings, chosen)
+
+    @property
+    def is_stand_in(self) -> bool:
+        """Whether the competition's table is secret, so that nobody here can tell if this is its game."""
+        terms = self.competition.game if self.competition else None
+        return terms is not None and _is_secret(terms)
 
     @property
     def game_file(self) -> str | None:

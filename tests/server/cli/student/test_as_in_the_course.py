@@ -64,6 +64,16 @@ def test_a_secret_table_is_said_to_be_so(terminal, course):
     assert played.json["players"][0]["rounds"] == 7
 
 
+def test_a_stand_in_for_a_secret_table_gives_no_verdict(terminal, course):
+    course.create(game="exam.toml", game_file=SECRET, settings={"rounds": 2})
+    agent = "from agent_sdk import MatrixAgent\nclass Mine(MatrixAgent):\n    def get_action(self): return {}"
+    (terminal.folder / "mine.py").write_text(agent.format("'b'"))
+    told = terminal.run("test mine.py --competition c --games 1", code=1).out
+    assert "accepted isn't known" in told and "rejected" not in told and "doesn't work" not in told
+    (terminal.folder / "mine.py").write_text(agent.format("self.game.options[0]"))
+    assert terminal.run("test mine.py --competition c --games 1 --json").json["trial"]["verdict"] is None
+
+
 def test_a_sweep_of_a_file_and_the_market_of_its_game(terminal):
     terminal.write("mine", "bid = self.share", "share = 0\n    def get_bid_bundle(self, day)")
     swept = terminal.run("sweep mine.py --param share=0,0.8 --games 20 --seed 1 --plot sweep.png --json").json

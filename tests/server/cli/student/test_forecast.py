@@ -42,6 +42,12 @@ def test_a_file_that_would_not_be_sent_and_each_forbidden_call_are_told_with_the
     assert process.startswith("mine.py:8: agents can't start processes")
 
 
+def test_the_verdict_names_the_libraries_that_a_server_may_lack(terminal):
+    (terminal.folder / "helper.py").write_text("import json, numpy\nfrom iniconfig import IniConfig")
+    (terminal.folder / "mine.py").write_text(AGENT.format(line="import helper"))
+    assert "be accepted if the server has iniconfig (see" in terminal.run(TEST.removesuffix(" --json")).out
+
+
 def test_learning_across_games_is_told(terminal):
     [warning] = warnings_of(terminal, "self.seen.append(1); return int(len(self.seen) > 20)", "accepted")
     assert "learns across games" in warning and "in turn 1 " in warning

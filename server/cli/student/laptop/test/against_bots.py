@@ -69,7 +69,9 @@ def play_against_bots(
         loaded = child.receive(lineup.IMPORT_SECONDS + 5)
         if loaded["fault"]:
             return Results(game, seed, loaded["name"], placed(Fault(**loaded["fault"]), 0, 1))
-        forecast = stack.enter_context(Forecast(reference, game, seed, limits, limits_name))
+        forecast = stack.enter_context(
+            Forecast(reference, game, seed, limits, limits_name, stand_in=target.is_stand_in)
+        )
         scratch = stack.enter_context(ScratchServer())
         scratch.create(_COMPETITION, game, games, limits)
         token = scratch.token()
@@ -112,6 +114,13 @@ def _as_json(view: SeatView) -> dict[str, object]:
 
 def _whether_it_works(results: Results) -> str:
     faulty, games = [view for view in results.views if view.faults], count(len(results.views), "game")
+    if results.forecast and results.forecast.stand_in:
+        if not faulty:
+            return f"{results.name} played {games} of a stand-in without a fault."
+        return (
+            f"{results.name} had a fault in {len(faulty)} of {games} of a stand-in, whose options and payoffs may not "
+            f"be the real game's. The first: {faulty[0].faults[0]}"
+        )
     if not faulty:
         return f"{results.name} works: it played {games} without a fault."
     return f"{results.name} doesn't work: it had a fault in {len(faulty)} of {games}. The first: {faulty[0].faults[0]}"

@@ -1,14 +1,17 @@
 """What would become of an agent if it were uploaded: the server's trial, held beside the games of `arena test`."""
 
 import json
+import sys
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
+from pathlib import PurePath
 from typing import Any, Self
 
+from agent_sdk.agents.finding import imports, is_python, parse
 from agent_sdk.core.errors import ArenaError
 from agent_sdk.core.game import Game
 from agent_sdk.core.plain import Plain, adapter
@@ -30,12 +33,25 @@ from server.wire.competitions import Limits
 
 _DIGEST = "tested"
 _RETRY_SECONDS = 30.0
+_ON_EVERY_SERVER = {*sys.stdlib_module_names, "agent_sdk", "sample_agents", "numpy"}
+
+
+def _libraries(files: Mapping[str, bytes], game: Game) -> list[str]:
+    """Those that the files import, and that a server may lack."""
+    own = {PurePath(part).stem for name in files for part in PurePath(name).parts}
+    imported = (each for name in files if is_python(name) for each in imports(name, parse(files[name])))
+    tops = {each.partition(".")[0] for each in imported if each}
+    return sorted(tops - own - _ON_EVERY_SERVER - {type(game).__module__.partition(".")[0]})
 
 
 class Forecast:
     """The files are read at once, before any game can change them. The trial then goes on in a thread."""
 
-    def __init__(self, reference: str, game: Game, seed: int, limits: Limits, limits_name: str) -> None:
+    def __init__(
+        self, reference: str, game: Game, seed: int, limits: Limits, limits_name: str, *, stand_in: bool
+    ) -> None:
+        self.stand_in = stand_in
+        self._libraries: list[str] = []
         self._limits, self._limits_name = limits, limits_name
         self._game, self._seed = game, derive("trial", seed)
         self._origin = outside_origin(type(game))
@@ -52,6 +68,7 @@ class Forecast:
             self._unsendable = str(error)
         else:
             self._trial = self._thread.submit(self._hold)
+            self._libraries = _libraries(files, game)
 
     def __enter__(self) -> Self:
         return self
@@ -101,7 +118,8 @@ class Forecast:
             try:
                 self._verdict = self._trial.result()
                 if self._verdict.fault:
-                    found.append(f"An upload would be rejected: {self._verdict.fault}")
+                    what = "The trial had a fault in the stand-in" if self.stand_in else "An upload would be rejected"
+                    found.append(f"{what}: {self._verdict.fault}")
                 elif healthy:
                     found += self._differences_in_play(child)
             except (ArenaError, OSError) as error:
@@ -135,18 +153,26 @@ class Forecast:
     def data(self) -> Plain:
         verdict = self._verdict
         fault: dict[str, Any] | None = asdict(verdict.fault) if verdict and verdict.fault else None
-        word = verdict.word if verdict else None
+        word = verdict.word if verdict and not self.stand_in else None
         if self._unsendable:
             word = "rejected"
-        return {"verdict": word, "sandbox": self._sandboxed, "fault": fault}
+        return {"verdict": word, "sandbox": self._sandboxed, "fault": fault, "libraries": self._libraries}
 
     def summary(self) -> str:
         """Whether an upload would be accepted. The warnings give the cause if not."""
+        if self.stand_in and not self._unsendable:
+            return (
+                f"Whether an upload would be accepted isn't known: the table is secret, and {self._game.id} stood in "
+                "for it. `arena practice` and `arena submit` play the real one."
+            )
         if self._unsendable or (self._verdict and self._verdict.fault):
             return "An upload would be rejected; the first warning says why."
         if self._verdict is None:
             return "Whether an upload would be accepted isn't known; the first warning says why."
         passed = f"it passed {TRIAL_GAMES} trial games"
+        accepted = "accepted"
+        if self._libraries:
+            accepted += f" if the server has {', '.join(self._libraries)} (see `arena libraries`)"
         if self._sandboxed:
-            return f"An upload would be accepted: {passed} in the sandbox, at {self._limits_name}."
-        return f"An upload should be accepted: {passed} at {self._limits_name}, though this computer has no sandbox."
+            return f"An upload would be {accepted}: {passed} in the sandbox, at {self._limits_name}."
+        return f"An upload should be {accepted}: {passed} at {self._limits_name}, though this computer has no sandbox."
