@@ -61,7 +61,23 @@ def _dates(document: Table) -> list[_Date]:
             except ValueError as error:
                 mistakes.append(Mistake(COURSE_FILE, f"{where}.{option.name}", str(error)))
     refuse(mistakes)
+    refuse(list(_undated_openings(tables, dates)))
     return dates
+
+
+def _undated_openings(tables: dict[str, Table], dates: list[_Date]) -> Iterator[Mistake]:
+    """Such a lab would open at once in the new term, and its deadline might be taken for the term's start."""
+    defaults, opens = tables.get("defaults", {}), OPTIONS["opens"]
+    for where, lab in tables.items():
+        given = lab.get("opens", defaults.get("opens", "never"))
+        is_dated = any(each.table is (lab if each.option.name in lab else defaults) for each in dates)
+        if (
+            lab is not defaults
+            and is_dated
+            and opens.read(given.unwrap() if isinstance(given, Item) else given) is None
+        ):
+            advice = 'give the day on which it opened, or "never" for a draft'
+            yield Mistake(COURSE_FILE, f"{where}.opens", f"it opens at once, which is no date to move; {advice}")
 
 
 def _move(it: _Date, by: timedelta) -> None:

@@ -188,6 +188,16 @@ final_at = "{}"
     assert shifted(before, date(2027, 9, 6)) == (after, 217, 5, date(2027, 10, 3))
 
 
+@pytest.mark.parametrize("opening", ['[labs.a]\nopens = "now"', '[defaults]\nopens = "now"\n[labs.a]'])
+def test_a_shift_refuses_a_dated_lab_that_would_open_at_once(opening):
+    term = f'{opening}\ndeadline = "2027-02-07"\n[labs.playground]\nopens = "now"\n'
+    with pytest.raises(UsageError, match=r"labs\.a\.opens.*the day on which it opened") as refused:
+        shifted(term, date(2027, 9, 6))
+    assert "playground" not in str(refused.value)
+    dated = term.replace('"now"', '"2027-01-25"', 1)
+    assert shifted(dated, date(2027, 9, 6)).last == date(2027, 9, 19)
+
+
 def test_new_dates_the_course_and_overwrites_nothing(tmp_path):
     command = ("course", "new", "term", "--start", "2031-09-01", "--timezone", "Europe/Oslo")
     assert arena(*command, cwd=tmp_path).returncode == 0
