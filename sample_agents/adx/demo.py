@@ -1,30 +1,61 @@
-"""The field of `arena demo`. Its agents differ enough for a hundred games to tell most of them apart."""
+"""The class of `arena demo`. Each student began with the starter, and had an idea of their own."""
 
 from collections.abc import Callable
 from functools import partial
 
-from agent_sdk import TwoDaysTwoCampaignsAgent
-from sample_agents.adx.two_day import QualitySeeker, RandomBidder, Shading, Truthful
+from agent_sdk import SimpleBidEntry, TwoDaysBidBundle, TwoDaysTwoCampaignsAgent
+from sample_agents.adx.two_day import QualitySeeker, Truthful
 
 GAME = "adx-two-day"
-_SHARES = (0.05, 0.35, 1.6, 2.0, 2.4, 2.8)
-"""Of what an impression is worth: from far too timid to reckless."""
+VISITOR = "my-agent"
+
+Shares = dict[int, tuple[float, float]]
+"""By day: the bid, as a share of what an impression is worth, and the limit, as a share of the budget."""
+
+SHARES: dict[str, Shares] = {
+    VISITOR: {1: (0.85, 0.6), 2: (1.1, 1.1)},  # it overspends on day 2, as its review should find
+    "early-bird": {1: (1.2, 1.0), 2: (0.8, 0.5)},
+    "bargain-hunter": {1: (0.5, 0.5), 2: (0.5, 0.5)},
+    "steady": {1: (0.8, 0.8), 2: (0.8, 0.8)},
+    "tight-purse": {1: (1.0, 0.5), 2: (1.0, 0.4)},
+    "late-bloomer": {1: (0.6, 0.6), 2: (1.0, 0.8)},
+    "long-game": {1: (1.0, 1.3), 2: (0.6, 0.6)},
+    "just-under": {1: (0.95, 0.95), 2: (0.95, 0.95)},
+}
+NEXT_IDEA: Shares = {1: (1.05, 0.9), 2: (0.7, 0.5)}
+
+
+class Classmate(TwoDaysTwoCampaignsAgent):
+    def __init__(self, shares: Shares) -> None:
+        self.shares = shares
+
+    def get_bid_bundle(self, day: int) -> TwoDaysBidBundle:
+        campaign = self.get_second_campaign() or self.get_first_campaign()
+        bid, limit = (share * campaign.budget for share in self.shares[day])
+        entry = SimpleBidEntry(campaign.market_segment, bid / campaign.reach, limit)
+        return TwoDaysBidBundle(day, campaign.id, limit, [entry])
+
 
 FIELD: dict[str, Callable[[], TwoDaysTwoCampaignsAgent]] = {
-    **{bot.name: bot for bot in (Shading, Truthful, RandomBidder, QualitySeeker)},
-    **{f"bids-{share:.0%}": partial(Shading, share) for share in _SHARES},
+    **{name: partial(Classmate, shares) for name, shares in SHARES.items()},
+    **{bot.name: bot for bot in (Truthful, QualitySeeker)},
 }
 
 
-def upload(name: str, share: float) -> str:
-    """The text of an `agent.py` that bids this share."""
+def upload(name: str, shares: Shares) -> str:
+    """A classmate's `agent.py`. It stands alone, since the grades point out whoever imports a sample agent."""
     return f"""\
-from sample_agents import Shading
+from agent_sdk import SimpleBidEntry, TwoDaysBidBundle, TwoDaysTwoCampaignsAgent
+
+SHARES = {shares}  # by day: for the bid, and for the limit
 
 
-class Mine(Shading):
+class MyAgent(TwoDaysTwoCampaignsAgent):
     name = {name!r}
 
-    def __init__(self):
-        super().__init__(share={share})
+    def get_bid_bundle(self, day):
+        campaign = self.get_second_campaign() or self.get_first_campaign()
+        bid, limit = (share * campaign.budget for share in SHARES[day])
+        entry = SimpleBidEntry(campaign.market_segment, bid / campaign.reach, limit)
+        return TwoDaysBidBundle(day, campaign.id, limit, [entry])
 """

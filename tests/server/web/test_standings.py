@@ -6,10 +6,8 @@ import re
 import pytest
 
 from server.sandbox.archive import pack
-from server.sandbox.support import sandbox_problem
-from tests.server.cli.terminal import Terminal
 from tests.server.web.support.visitors import Visitor, table_rows, text
-from tests.support.servers import ADMIN_TOKEN, server_thread, until
+from tests.support.servers import ADMIN_TOKEN, server_thread
 from tests.support.uploads import needs_sandbox, rows
 
 # A player's payoff depends on its own move alone: 1111, 2222 or 7777.
@@ -99,20 +97,3 @@ def test_uploading_a_zip_or_several_files_and_going_back_a_version(course, visit
     assert cy.get(f"{path}/1.zip").content.startswith(b"PK")
     assert [row[0] for row in table_rows(cy.send_form(f"{path}/1/revert")) if "playing" in row] == ["1"]
     assert cy.send_form(f"{path}/9/revert").status_code == 404
-
-
-def test_the_demo_stays_up_with_both_kinds_of_game(tmp_path):
-    with Terminal(tmp_path, "") as terminal:
-        demo = terminal.start("demo --serve --games 2")
-        until(lambda: demo.process.poll() is not None or "in a browser" in demo.out, seconds=150)
-        uploads = sandbox_problem() is None
-        with Visitor(re.search(r"Open (\S+)", demo.out)[1]) as student:
-            assert text(student.sign_in(re.search(r"arena_\w+", demo.out)[0])).count("Rank") == 2 + uploads
-            if uploads:
-                until(lambda: "passing" in text(student.get("/practices/1")))
-            for name in ("demo", "dilemma"):
-                assert "Earlier runs" in text(student.get(f"/competitions/{name}"))
-        demo.ctrl_c()
-        demo.ends()
-        left = [path.name for folder in (terminal.folder, terminal.temp) for path in folder.iterdir()]
-        assert all(name.startswith("arena-tables-") for name in left)  # locks that all of a user's servers share

@@ -13,14 +13,13 @@ from agent_sdk.games.registry import named_game
 from agent_sdk.tournament.field import Contender
 from agent_sdk.tournament.local_run import choose_seed
 from sample_agents.adx import demo as sample
+from server.cli.student.laptop import demo_lab
 from server.cli.student.laptop.scratch_server import ScratchServer
 from server.cli.terminal import lineup, options, output
 from server.cli.terminal.saving import Saver, save_run
-from server.sandbox.archive import pack
 from server.wire.runs import Leaderboard
 
-_RUNS = 3
-_LAB_GAMES = 50
+_RUNS = 2
 
 
 def _field(game: Game) -> list[Contender]:
@@ -29,26 +28,9 @@ def _field(game: Game) -> list[Contender]:
     return lineup.bots(game, max(10, game.players))
 
 
-def _add_lab(scratch: ScratchServer, student_token: str, seed: int, games: int) -> None:
-    """An upload competition with a baseline, a run, and a practice of the student's."""
-
-    def send(token: str, to: str, name: str, share: float, **query: int) -> None:
-        archive = pack({"agent.py": sample.upload(name, share).encode()})
-        scratch.signed_in(token).client.call("POST", f"/competitions/lab/{to}", content=archive, params=query)
-
-    lab = {"name": "lab", "game": sample.GAME, "entry": "upload", "games": games, "settings": {"players": 5}}
-    scratch.admin.client.call("POST", "/competitions", json=lab | {"extra_minutes": 0})
-    send(scratch.admin_token, "baselines", "passing", 0.3)
-    send(student_token, "submissions", "my-agent", 0.15)
-    for name, share in {"steady": 0.7, "bold": 1.0, "reckless": 2.8}.items():
-        send(scratch.token(), "submissions", name, share)
-    scratch.run("lab", seed)
-    send(student_token, "practices", "my-next-idea", 0.9, games=games)
-
-
 def _fill_pages(scratch: ScratchServer, student_token: str, seed: int) -> Leaderboard:
     """Give every page something to show: a second competition, and a history for both. Returns the last run."""
-    game = named_game("prisoners-dilemma", {"rounds": 60})
+    game = named_game("prisoners-dilemma", {"rounds": 20})
     scratch.create("dilemma", game, None)
     for place, bot in enumerate(lineup.bots(game, 6)):
         scratch.connect("dilemma", bot, student_token if place == 1 else None)
@@ -81,15 +63,16 @@ def demo(
         whole_deals = (games or rules.default_games) % rules.players == 0 or rules.format == "round-robin"
         scratch.create("demo", rules, games, duplicate=whole_deals)
         field = _field(rules)
-        student = scratch.token() if serve else None
+        tokens = {name: scratch.token() for name in sample.SHARES} if serve else {}
+        student = tokens.get(sample.VISITOR)
         for place, bot in enumerate(field):
-            scratch.connect("demo", bot, None if place else student)
+            scratch.connect("demo", bot, tokens.get(bot.name) if place else student)
         output.notice(f"{len(field)} sample agents are connected over HTTP.")
         board = scratch.run("demo", seed)
-        if student and scratch.takes_uploads:
-            _add_lab(scratch, student, seed, games or _LAB_GAMES)
         if student:
+            output.notice("Playing a few more runs, and a graded lab.")
             board = _fill_pages(scratch, student, seed)
+            demo_lab.add_lab(scratch, tokens, seed)
         assert board.run is not None
         save_run(saver, scratch.admin, board.run.id)
         title = f"{rules.id}: {count(board.run.total, 'game')}, {rules.score_word}, seed {seed}"
@@ -98,8 +81,8 @@ def demo(
             as_json, board.document() | {"seed": seed} | access, output.standings_section(title, board.standings)
         )
         saver.tell()
-        if serve:
+        if student:
             if not as_json:
-                output.say(f"Sign in as a student with {student}\nor as staff with {scratch.admin_token}")
+                output.say(demo_lab.tour(scratch.url, student, scratch.admin_token))
                 output.say(f"Open {scratch.url}/ in a browser. Ctrl-C stops the server and deletes its data.")
             _wait_for_interrupt()

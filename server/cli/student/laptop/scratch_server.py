@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import SecretStr
 
@@ -24,7 +24,7 @@ from server.course.auth.tokens import ADMIN, Caller
 from server.course.competition_steps import create_competition
 from server.course.roster.changes import AddPerson
 from server.grades.step_effects import carry_out
-from server.wire.competitions import Limits, NewCompetition
+from server.wire.competitions import Entry, Limits, NewCompetition
 from server.wire.people import NewPerson
 from server.wire.runs import Leaderboard, RunInfo
 
@@ -64,10 +64,19 @@ class ScratchServer:
         return self._server.arena.upload_problem is None
 
     def create(
-        self, name: str, game: Game, games: int | None, limits: Limits | None = None, *, duplicate: bool = False
+        self,
+        name: str,
+        game: Game,
+        games: int | None,
+        limits: Limits | None = None,
+        *,
+        entry: Entry = "live",
+        duplicate: bool = False,
     ) -> None:
-        """A live competition. It may deal in `duplicate` only if none of its agents remembers a deal."""
-        new = NewCompetition(name=name, game=game.id, games=games, schedule=None, limits=limits or Limits())
+        """A live competition may deal in `duplicate` only if none of its agents remembers a deal."""
+        new = NewCompetition(
+            name=name, game=game.id, entry=entry, games=games, schedule=None, limits=limits or Limits()
+        )
         with self._server.arena.database.write() as session:
             competition = create_competition(session, _STAFF, new, game)
             competition.secret_key = ""  # so that a seed gives the same games as it does in `arena simulate`
@@ -96,9 +105,11 @@ class ScratchServer:
         self._stack.callback(thread.join, 2)
         self._stack.callback(agent.leave)
 
-    def run(self, competition: str, seed: int, meanwhile: Callable[[], None] | None = None) -> Leaderboard:
+    def run(
+        self, competition: str, seed: int, meanwhile: Callable[[], None] | None = None, **request: Any
+    ) -> Leaderboard:
         """Play a run and read the leaderboard back from its route."""
         path = competition_path(competition)
-        started = self.admin.call(RunInfo, "POST", f"{path}/runs", json={"seed": seed})
+        started = self.admin.call(RunInfo, "POST", f"{path}/runs", json={"seed": seed} | request)
         await_run(self.admin, started.id, every=0.06, meanwhile=meanwhile)
         return self.admin.get(Leaderboard, f"{path}/leaderboard")
