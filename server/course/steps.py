@@ -26,6 +26,9 @@ class Step(ABC, Generic[Done]):
         """The competitions whose grades it could change, or None for all. This only saves time."""
         return None
 
+    def prepare(self, session: Session) -> None:
+        """Fill a cache that its preview needs, before others have to wait for it."""
+
     def check_caller(self, session: Session, caller: Caller) -> None:
         """If its route is open to TAs, refuse them the requests that are only for instructors."""
 

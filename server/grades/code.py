@@ -1,13 +1,9 @@
 """Checking entrants' code for copies, and laying it out for other checkers. Baselines are never laid out."""
 
-import inspect
 import tempfile
 import zipfile
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from pathlib import Path
-from typing import IO, Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import IO, NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -19,6 +15,7 @@ from server.course.teams import members
 from server.course.uploads.baselines import accepted_baselines
 from server.course.uploads.versions import graded_versions
 from server.grades.likeness import Essence, Program
+from server.grades.originals import Uploads, copied_by, originals_of
 from server.grades.samples import sample_classes
 from server.results.leaderboard import chosen_run, ranked_participants
 from server.sandbox.archive import unpack
@@ -26,14 +23,6 @@ from server.store.models import Archive, Submission
 from server.wire.grades import CodeFolder, CodeListing, Copy
 
 _CHUNK = 1 << 20
-Uploads = Iterable[tuple[str, Mapping[str, bytes]]]
-"""Each one's name and its files."""
-
-
-class _Original(NamedTuple):
-    kind: Literal["sample agent", "baseline"]
-    name: str
-    essence: Essence
 
 
 class Findings(NamedTuple):
@@ -41,35 +30,17 @@ class Findings(NamedTuple):
     copies: list[Copy]
 
 
-def _originals(samples: Iterable[type[Agent]], baselines: Uploads) -> Iterator[_Original]:
-    in_file = defaultdict(set)
-    for sample in samples:
-        with suppress(OSError, TypeError):  # a class that a game makes as it loads has no file
-            in_file[Path(inspect.getfile(sample)).read_bytes()].add(sample.__name__)
-    for source, names in in_file.items():
-        agents = Program({"samples.py": source}).agents()
-        yield from (_Original("sample agent", name, essence) for name, essence in agents if name in names)
-    for name, files in baselines:
-        yield from (_Original("baseline", name, essence) for essence in _pieces(Program(files)))
-
-
-def _pieces(program: Program) -> list[Essence]:
-    """The whole, and then each agent class."""
-    return [program.whole(), *(essence for _, essence in program.agents())]
-
-
 def find_copies(entrants: Uploads, samples: Iterable[type[Agent]], baselines: Uploads) -> Findings:
     """Entrants whose code is another's, a sample agent's or a baseline's."""
-    originals, copies = list(_originals(samples, baselines)), []
+    originals, copies = list(originals_of(samples, baselines)), []
     groups: list[tuple[Essence, list[str]]] = []
     for folder, files in entrants:
-        pieces = _pieces(Program(files))
+        pieces = Program(files).pieces()
         if group := next((members for first, members in groups if first.is_like(pieces[0])), None):
             group.append(folder)
         else:
             groups.append((pieces[0], [folder]))
-        copied = {(each.kind, each.name) for each in originals if any(map(each.essence.is_like, pieces))}
-        copies += [Copy(folder=folder, kind=kind, of=name) for kind, name in sorted(copied)]
+        copies += [Copy(folder=folder, kind=kind, of=name) for kind, name in copied_by(pieces, originals)]
     return Findings([members for _, members in groups if len(members) > 1], copies)
 
 

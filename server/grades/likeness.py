@@ -163,6 +163,10 @@ class Program:
             [name for each in parts for name in each.loose],
         )
 
+    def pieces(self) -> list[Essence]:
+        """The whole, and then each agent class."""
+        return [self.whole(), *(essence for _, essence in self.agents())]
+
     def _essence_of(self, file: _File | None, source: bytes) -> Essence | None:
         """None for a file with no code. One that can't be parsed only loses its white space."""
         if file:

@@ -13,6 +13,7 @@ from server.course.competitions import get_competition
 from server.course.errors import Refusal
 from server.course.steps import GradeNeutralStep
 from server.course.teams import members
+from server.grades.borrowing import notes_on_borrowing
 from server.grades.changes import difference
 from server.grades.draft import Grade, Student
 from server.grades.facts import Facts
@@ -75,6 +76,7 @@ class _Plan:
             raise Refusal(f"{name} has no graded run yet; play its final{by_command(f'admin final {name}')}")
         named = [on_sheet(session, facts, login) for login in logins]
         students = list({each.id: each for each in named}.values()) or facts.students
+        self.facts = facts
         self.grades, self.released = facts.draft().grades, released_grades(session, competition.id)
         self.left_out = [each for each in students if self.grades[each.login].assessment.points is None]
         self.changed = [
@@ -100,6 +102,10 @@ class ReleaseGrades(GradeNeutralStep[Released]):
     logins: list[str]
     """Empty for everyone."""
 
+    def prepare(self, session: Session) -> None:
+        competition = get_competition(session, self.competition)
+        notes_on_borrowing(session, competition, Facts.read(session, competition))
+
     def preview(self, session: Session) -> Preview:
         competition = get_competition(session, self.competition)
         plan = _Plan(session, competition, self.logins)
@@ -109,6 +115,8 @@ class ReleaseGrades(GradeNeutralStep[Released]):
             notes.append(f"The graded run didn't play the graded version of: {', '.join(outdated)}.")
         if extended := sorted(_still_extended(session, competition).intersection(releasing)):
             notes.append(f"These can still send work, under an extension: {', '.join(extended)}.")
+        borrowed = notes_on_borrowing(session, competition, plan.facts)
+        notes += [f"{login}: {' '.join(borrowed[login])}" for login in releasing if borrowed.get(login)]
         if plan.changed:
             notes.append("Students see these at once. Only another release can change them.")
             if linked := session.scalar(select(LmsCourse).where(LmsCourse.linked, ~LmsCourse.paused)):
@@ -153,5 +161,5 @@ def release_if_automatic(session: Session, competition: Competition, caller: Cal
         return
     waiting = _still_extended(session, competition)  # they would be shown a grade for work that they have yet to send
     if logins := [each.login for each in Facts.read(session, competition).students if each.login not in waiting]:
-        step = ReleaseGrades(competition.name, logins)
-        step.apply(session, caller, step.preview(session))
+        # Nobody would read the preview, and reading everyone's code for it would hold up the final's end.
+        ReleaseGrades(competition.name, logins).apply(session, caller, Preview(action="Release"))

@@ -9,9 +9,9 @@ from agent_sdk.core.text import count
 from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.teams import entrant_meant, find_person
+from server.grades.borrowing import notes_on_borrowing
 from server.grades.facts import Facts, rubric_of
 from server.grades.releases import change_from, final_to_come, released_grades
-from server.grades.samples import imported_samples
 from server.results.baselines import overall_results, results_in
 from server.results.entry import entrant_status
 from server.results.leaderboard import get_run
@@ -37,23 +37,11 @@ def _notes(session: Session, competition: Competition, facts: Facts, rows: list[
         yield f"A release would give or change {count(waiting, 'grade')}{by_command(f'admin grades release {name}')}."
 
 
-def _notes_on_samples(session: Session, competition: Competition, facts: Facts) -> dict[str, list[str]]:
-    """By login. They are no part of the draft, which every staff step works out twice."""
-    played = facts.run.versions if facts.run else {}
-    versions = {each.login: it for each in facts.students if (it := played.get(each.login, each.graded_version))}
-    imported = imported_samples(session, competition, {each.digest for each in versions.values()})
-    return {
-        login: [f"Version {version.number} imports from the sample agents: {', '.join(names)}."]
-        for login, version in versions.items()
-        if (names := imported.get(version.digest))
-    }
-
-
 def draft_grades(session: Session, name: str) -> DraftGrades:
     competition = get_competition(session, name)
     facts, released = Facts.read(session, competition), released_grades(session, competition.id)
     grades, rows = facts.draft().grades, []
-    on_samples = _notes_on_samples(session, competition, facts)
+    borrowed = notes_on_borrowing(session, competition, facts)
     for student in facts.students:
         grade, old = grades[student.login], released.get(student.login)
         if facts.run is None and student.graded_version:  # the one that a final would play now
@@ -63,7 +51,7 @@ def draft_grades(session: Session, name: str) -> DraftGrades:
                 **dict(grade.assessment),
                 login=student.login,
                 name=student.name,
-                notes=[*grade.notes, *on_samples.get(student.login, ())],
+                notes=[*grade.notes, *borrowed.get(student.login, ())],
                 released_points=old.points if old else None,
                 change=change_from(old, grade),
             )

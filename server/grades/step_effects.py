@@ -114,6 +114,8 @@ def would_be_taken(database: Database, caller: Caller, step: Step[Done]) -> bool
 
 def carry_out(database: Database, caller: Caller, step: Step[Done], confirmed: str | None = None) -> Done:
     """With `confirmed`, it goes ahead only if that is the digest of what it would do now."""
+    with database.read() as session:
+        step.prepare(session)
     with database.write() as session:
         lock_course(database, session)
         preview = _full_preview(session, caller, step)

@@ -226,3 +226,24 @@ def test_the_sheet_notes_the_sample_agent_in_the_version_that_counts(course):
     course.call("POST", "/competitions/c/freeze")
     assert send(course, ann, source("honest")).json()["playing"]
     assert noted() == expected
+
+
+@needs_sandbox
+def test_the_sheet_and_a_release_name_those_who_copied_a_baseline_or_import_a_sample(course):
+    enter(course, "ann", "bid /= 2"), enter(course, "bo", "bid /= 3")
+    send(course, course.entrant("cy"), "from sample_agents import OneDayShading\nclass A(OneDayShading): pass")
+    course.call(
+        "PATCH", "/competitions/c/materials", json={"rubric": 'parts = [{name = "a", points = 1, rule = "no-faults"}]'}
+    )
+    assert not course.get("/competitions/c/grades")["rows"][0]["notes"]
+    course.call("POST", "/competitions/c/baselines", content=pack({"agent.py": source("Bar", "bid /= 2").encode()}))
+    course.run()
+    course.call("POST", "/competitions/c/freeze")
+    expected = {
+        "ann": ["Version 1 has the code of the baseline Bar."],
+        "bo": [],
+        "cy": ["Version 1 imports from the sample agents: OneDayShading."],
+    }
+    assert {row["login"]: row["notes"] for row in course.get("/competitions/c/grades")["rows"]} == expected
+    asked = course.request("POST", "/competitions/c/grades/releases?confirmed=", json={})
+    assert asked.json()["error"]["preview"]["notes"][:2] == [f"{each}: {expected[each][0]}" for each in ("ann", "cy")]
