@@ -54,6 +54,10 @@ class RoleChange(Request):
     role: Role
 
 
+class AddressChange(Request):
+    email: str = Field(max_length=254)
+
+
 class PersonChange(Request):
     team: str | None = Field(None, description="Join a team, or leave one with null. Submissions don't move along.")
     competition: str | None = Field(None, description="Where the team holds. Without it, it is set on the roster.")

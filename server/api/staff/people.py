@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from server.api.auth import Staff, StaffSteps, TheArena
 from server.course import people
+from server.course.auth.addresses import ChangeAddress
 from server.course.auth.oidc_accounts import Unlink
 from server.course.auth.reissuing import ResetToken, RevokeToken
 from server.course.auth.roles import ChangeRole
@@ -14,6 +15,7 @@ from server.course.teams import orphans
 from server.http.permissions import open_to_tas
 from server.wire.people import (
     Added,
+    AddressChange,
     Imported,
     NewPerson,
     Orphan,
@@ -67,6 +69,12 @@ def change_person(login: str, change: PersonChange, steps: StaffSteps) -> Person
 def change_role(login: str, change: RoleChange, steps: StaffSteps) -> PersonInfo:
     """Make a member of staff an instructor or a TA. Their token stays."""
     return steps.carry_out(ChangeRole(login, change.role, other_way_in=steps.arena.config.admin_token is not None))
+
+
+@router.put("/people/{login}/email")
+def change_address(login: str, change: AddressChange, steps: StaffSteps) -> PersonInfo:
+    """Give a member of staff the address by which campus sign-in knows them."""
+    return steps.carry_out(ChangeAddress(login, change.email))
 
 
 @router.post("/people/{login}/token")

@@ -171,6 +171,19 @@ def change_role(
     output.report(as_json, person, f"The role of {person.login} is {ROLE_NAMES[role.value]}.")
 
 
+@staff.command("email")
+def change_address(
+    login: Login,
+    email: Annotated[str, typer.Argument(metavar="ADDRESS")],
+    yes: Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Give a member of staff the address by which campus sign-in knows them."""
+    with remote.connect(staff=True) as api:
+        person = carry_out(api, PersonInfo, "PUT", f"/people/{segment(login)}/email", yes=yes, json={"email": email})
+    output.report(as_json, person, f"The address of {person.login} is {person.email}.")
+
+
 @token.command()
 def reset(login: Login, as_json: options.Json = False) -> None:
     """Make a new token. The old one stops working. A TA isn't shown it: the student is mailed a link."""

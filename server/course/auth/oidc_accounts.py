@@ -111,7 +111,7 @@ def domain_advice(config: Config, people: Iterable[Person]) -> str | None:
 def staff_advice(config: Config, people: Iterable[Person]) -> str | None:
     """What to tell staff who may count on ARENA_OIDC_DOMAIN for themselves."""
     problem = config.oidc_domain and _unmatched(config, [it for it in _without_address(people) if it.staff])
-    advice = "ARENA_OIDC_DOMAIN is only for students, so add staff with `arena admin staff add LOGIN --email ADDRESS`"
+    advice = "ARENA_OIDC_DOMAIN is only for students, so give staff an address: `arena admin staff email LOGIN ADDRESS`"
     return f"{problem}; {advice}" if problem else None
 
 

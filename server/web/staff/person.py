@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 
 from server.course import people
+from server.course.auth.addresses import ChangeAddress
 from server.course.auth.oidc_accounts import Unlink
 from server.course.auth.reissuing import ResetToken, RevokeToken
 from server.course.auth.roles import ChangeRole
@@ -18,7 +19,7 @@ from server.web.rendering import page
 from server.web.staff.overview import note_if_unfinished
 from server.web.staff.people import with_tokens
 from server.web.visitor import STAFF_ONLY, Staff, TheVisitor
-from server.wire.people import ROLE_NAMES, TA_POWERS, Issued, PersonChange, RoleChange
+from server.wire.people import ROLE_NAMES, TA_POWERS, AddressChange, Issued, PersonChange, RoleChange
 
 router = APIRouter(prefix="/staff/people/{login}", dependencies=STAFF_ONLY, route_class=FormRoute)
 
@@ -69,6 +70,13 @@ def change_role(login: str, caller: Staff, visitor: TheVisitor, form: Posted) ->
     step = ChangeRole(login, role, other_way_in=visitor.arena.config.admin_token is not None)
     person = form.carry_out(caller, step, ask=True)
     return form.done(f"The role of {person.login} is {ROLE_NAMES[role]}.")
+
+
+@router.post("/email")
+def change_address(login: str, caller: Staff, form: Posted) -> Response:
+    email = form.read(AddressChange, {"email": form["email"]}).email
+    person = form.carry_out(caller, ChangeAddress(login, email))
+    return form.done(f"The address of {person.login} is {person.email}.")
 
 
 @router.post("/team")

@@ -30,7 +30,7 @@ ROUTES = {
         invite list_letters reissue_tokens list_orphans erase remove_competition
         get_log list_people add_person import_people change_person change_role revoke_token back_up prune_games
         get_jobs get_job download_backup
-        unlink_campus_account estimate
+        unlink_campus_account change_address estimate
         show_lms register_lms remove_lms link_lms_course sync_lms_roster match_lms_learners send_lms_grades""",
 }
 # By the handler's module and name.
@@ -71,7 +71,7 @@ PAGES = {
         staff.grading.release_grades staff.grading.set_grade staff.runs.give_up_final
         staff.people.import_people staff.people.add_person staff.people.invite staff.people.reissue_tokens
         staff.person.revoke_token staff.person.change_role staff.person.move staff.person.withdraw
-        staff.person.reinstate staff.person.erase staff.person.unlink""",
+        staff.person.reinstate staff.person.erase staff.person.unlink staff.person.change_address""",
 }
 WHO = {
     "public": {"stranger", "student", "another student", "ta", "instructor"},

@@ -6,8 +6,10 @@ import pytest
 from aiosmtpd.controller import Controller
 from sqlalchemy import text
 
+from server.course.auth.oidc_accounts import CampusAccount, person_of
 from server.course.auth.sign_ins import SignIns
 from server.course.auth.tokens import first_admin_token, hash_token
+from server.course.errors import Forbidden
 from server.store.database import Database, upgrade
 from tests.server.api.test_refusals import refusal
 from tests.server.cli.terminal import Terminal
@@ -137,6 +139,28 @@ def test_roles_at_a_terminal(course, tmp_path):
         terminal.run("admin staff role tia instructor --yes")
         terminal.run("admin staff role prof ta", ARENA_TOKEN=ta)
     assert log(course)[:2] == [("tia", "demoted the instructor prof"), ("admin", "promoted the TA tia")]
+
+
+def test_staff_get_an_address_by_which_campus_sign_in_knows_them(course, ta, tmp_path):
+    def signs_in(subject, name):
+        with course.arena.database.write() as session:
+            return person_of(session, CampusAccount("https://idp.test", subject, name, True), None).login
+
+    def give(login, email):
+        return course.request("PUT", f"/people/{login}/email", json={"email": email})
+
+    course.entrant("ann", email="ann@example.edu")
+    with Terminal(tmp_path / "staff", course.url, ARENA_ADMIN_TOKEN=ADMIN_TOKEN) as terminal:
+        terminal.run("admin staff email tia typo@example.edu --yes")
+    assert signs_in("stranger", "typo@example.edu") == "tia"
+    assert give("tia", "tia@example.edu").json()["campus"] is False
+    with pytest.raises(Forbidden, match="nobody on the roster"):
+        signs_in("stranger", "typo@example.edu")
+    assert signs_in("tia", "Tia@example.edu") == "tia"
+    assert give("tia", "TIA@example.edu").json()["campus"] is True
+    assert "ann has that address" in refusal(give("tia", "Ann@example.edu"), 409)
+    assert "ann is a student" in refusal(give("ann", "other@example.edu"), 409)
+    assert "not an email address" in give("tia", "tia").text
 
 
 def test_only_staff_have_a_role(course):
