@@ -75,9 +75,19 @@ def list_computers(session: Session, sign_ins: SignIns, caller: Caller) -> list[
 
 
 def remove_computer(session: Session, sign_ins: SignIns, caller: Caller, computer_id: int) -> str:
-    """Returns its name."""
+    """Ends one login, and returns its computer's name."""
     found = next((each for each in _computers(session, sign_ins, caller) if each.id == computer_id), None)
     if found is None:
         raise NotFound(f"you have no computer {computer_id}; it may have been removed already")
     session.delete(found)
     return found.name
+
+
+def sign_computer_out(session: Session, sign_ins: SignIns, caller: Caller, computer_id: int) -> list[SignIn]:
+    """Ends every login with this one's name, and returns them. Only its name tells one computer from another."""
+    logins = _computers(session, sign_ins, caller)
+    name = remove_computer(session, sign_ins, caller, computer_id)
+    ended = [each for each in logins if each.name == name]
+    for each in ended:
+        session.delete(each)
+    return ended

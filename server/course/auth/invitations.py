@@ -19,6 +19,11 @@ from server.wire.people import Issued
 from server.wire.steps import Preview, by_command
 
 ASKED = "If that login or address belongs to a student here, a link is on its way. Look in your spam folder too."
+WHAT_IT_ENDS = (
+    "The new token replaces any that you have now, and your other browsers are signed out. "
+    "Computers that you signed in with a code stay signed in."
+)
+"""What `accept` does, for the mail and the link's page."""
 
 
 def address_of(person: Person) -> str:

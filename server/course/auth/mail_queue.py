@@ -6,11 +6,12 @@ import threading
 import time
 from contextlib import closing
 from datetime import timedelta
+from textwrap import fill
 
 from sqlalchemy import delete, select, update
 
 from server.config import Config
-from server.course.auth.invitations import address_of, obstacle
+from server.course.auth.invitations import WHAT_IT_ENDS, address_of, obstacle
 from server.course.auth.mail import MailError, Relay, check_mail
 from server.course.auth.remote import back_off
 from server.course.auth.tokens import hash_token
@@ -34,7 +35,9 @@ This link signs you in to your course's AdX Arena as {login}:
 {link}
 
 Open it and press the button to get your token. It works once, until
-{until:%d %B %Y, %H:%M} UTC. The new token replaces any that you have now.
+{until:%d %B %Y, %H:%M} UTC.
+
+{what_it_ends}
 
 If you didn't expect this mail, ignore it, and nothing will change.
 You can ask for another link at {site}/sign-in
@@ -128,7 +131,8 @@ class MailQueue:
                 return
             session.add(Invitation(token_hash=hash_token(code), person_id=person.id, expires_at=until))
         site = str(self._config.public_url).rstrip("/")
-        text = _TEXT.format(login=person.login, link=f"{site}/invitation?code={code}", until=until, site=site)
+        link = f"{site}/invitation?code={code}"
+        text = _TEXT.format(login=person.login, link=link, until=until, site=site, what_it_ends=fill(WHAT_IT_ENDS))
         try:
             self._relay.send(address_of(person), "Your link to AdX Arena", text)
         except MailError as error:

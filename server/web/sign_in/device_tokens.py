@@ -44,5 +44,7 @@ def confirm_code(visitor: TheVisitor, form: Posted) -> Response:
 @open_to_tas
 def remove_computer(computer_id: Id, visitor: TheVisitor, form: Posted) -> Response:
     with visitor.arena.database.write() as session:
-        name = device_tokens.remove_computer(session, visitor.arena.sign_ins, visitor.signed_in(), computer_id)
-    return form.done(f"{name} is signed out.")
+        ended = device_tokens.sign_computer_out(session, visitor.arena.sign_ins, visitor.signed_in(), computer_id)
+        name = ended[0].name
+    several = f" That ended {len(ended)} logins, on any computer with this name." if len(ended) > 1 else ""
+    return form.done(f"{name} is signed out.{several}")

@@ -17,7 +17,7 @@ def invitation_page(visitor: TheVisitor, code: str = "") -> Response:
     """Mail scanners open links, so this only shows a button."""
     with visitor.arena.database.read() as session:
         login = invitations.invited_person(session, code).login
-    return visit_page(visitor, "invitation", login=login, code=code)
+    return visit_page(visitor, "invitation", login=login, code=code, what_it_ends=invitations.WHAT_IT_ENDS)
 
 
 @router.post("/invitation")
