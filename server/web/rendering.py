@@ -112,6 +112,7 @@ def render(request: Request, caller: Caller | None, template: str, **context: An
         "install": install_command(request.app.state.arena.config.install),
     }
     usual["ta"] = bool(caller and caller.ta)  # in a macro, Jinja has its own meaning for `caller`
+    usual["withdrawn"] = bool(caller and caller.withdrawn)
     return _templates().get_template(f"{template}.html").render(usual | context).encode(errors="replace")
 
 
@@ -130,6 +131,7 @@ def redirect(request: Request, path: str) -> Response:
 
 
 def attachment_headers(filename: str) -> dict[str, str]:
+    """These make the download. A link with the attribute `download` would save a sign-in or error page too."""
     plain = re.sub(r"[^A-Za-z0-9_.-]", "_", filename)
     return HEADERS | {"Content-Disposition": f'attachment; filename="{plain}"'}
 

@@ -9,9 +9,9 @@ from fastapi import APIRouter, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent_sdk.agents.finding import MAIN, is_clutter
+from agent_sdk.agents.finding import is_clutter
 from agent_sdk.core.errors import ArenaError, UsageError, about
-from agent_sdk.core.text import printable, show
+from agent_sdk.core.text import printable
 from agent_sdk.tournament.explain_review import tell_verdict
 from server.course.auth.device_tokens import list_computers
 from server.course.auth.tokens import Caller
@@ -32,7 +32,7 @@ from server.results.leaderboard import get_run
 from server.results.practices import list_practices
 from server.results.review.choosing import reviewable
 from server.sandbox.archive import pack, unpack
-from server.sandbox.layout import arrange
+from server.sandbox.layout import arrange, main_from
 from server.store.models import Archive, Competition, Participant, Submission
 from server.upkeep.libraries import installed_libraries
 from server.web.forms.form import Form, Posted
@@ -117,16 +117,15 @@ def entry_page(name: str, visitor: TheVisitor) -> Response:
 def chosen_upload(form: Form) -> tuple[bytes, str]:
     """Loose files, or one zip. A write-up may be chosen beside the zip."""
     chosen = {PurePosixPath(name.replace("\\", "/")).name: content for name, content in form.files("files").items()}
-    checks, class_name = Checks(), form["class_name"]
+    checks = Checks()
     with checks.field("files"):
         if not chosen:
             raise UsageError("choose a Python file or a zip to upload")
     with checks.field("class_name"):
-        if class_name and not class_name.isidentifier():
-            raise UsageError(f"{show(class_name)} is not a class's name")
+        main = main_from(form["class_name"])
     checks.finish()
     chosen = {name: content for name, content in chosen.items() if not is_clutter(name)}
-    main, rest = f"{MAIN}:{class_name}", [name for name in chosen if not is_writeup(name)]
+    rest = [name for name in chosen if not is_writeup(name)]
     if len(rest) != 1 or not rest[0].lower().endswith(".zip"):
         return pack(chosen), main
     zipped = chosen.pop(rest[0])

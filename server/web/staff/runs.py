@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from agent_sdk.core.errors import ArenaError
 from server.course.auth.tokens import Caller
 from server.course.calendar.finals import owed_final
-from server.course.competitions import competition_info, get_competition, kind_or_default
+from server.course.competitions import competition_info, game_of, get_competition, kind_or_default
 from server.course.errors import Checks
 from server.course.steps import Step
 from server.http.ids import Id
@@ -114,8 +114,10 @@ def start_run(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Re
 
 @router.post("/competitions/{name}/unranked")
 def start_unranked(name: str, caller: Staff, visitor: TheVisitor, form: Posted) -> Response:
-    settings = {key.removeprefix("settings."): value for key, value in form.edited().items()}
-    request = RunRequest(unranked=True, settings=settings)
+    with visitor.arena.database.read() as session:
+        competition = get_competition(session, name)
+        game = game_of(competition.terms, competition.definition)
+    request = RunRequest(unranked=True, settings=fields.settings_given(form.edited(), type(game), game.terms.settings))
     run = form.carry_out(caller, StartRun(name, request, visitor.arena.lobby.connected(name)))
     return form.done(f"Run {run.id} is queued.", notes=run.notes)
 

@@ -235,7 +235,7 @@ def test_after_a_move_a_student_sees_the_result_that_they_were_graded_by(course,
     assert "the result of old-team, which played for you" in text(page)
     history = ann.get("/" + re.search(r'href="[./]*([^"]*)">History and games', page.text)[1])
     assert "old-team you" in text(history)
-    played = "/" + re.search(r'href="[./]*([^"]*)" download>Download version 1', page.text)[1]
+    played = "/" + re.search(r'href="[./]*([^"]*)">Download version 1', page.text)[1]
     assert b"old-team" in unpack(ann.get(played).content)["agent.py"]
     assert bo.get(played).status_code == 403
     for path in ("/competitions/c", "/runs/1"):

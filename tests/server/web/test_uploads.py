@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from server.sandbox.archive import unpack
-from tests.server.web.support.browsing import choose, press, press_twice, sign_in
+from tests.server.web.support.browsing import choose, fill, mistakes, press, press_twice, says, sign_in
 from tests.support.uploads import create, needs_sandbox, source
 
 
@@ -49,3 +49,35 @@ def test_a_practice_after_the_session_leads_back_to_its_form(course, visit):
     course.post("/people/ann/token")
     answer = ann.send_form("/me/c/practices", files={"files": ("mine.py", source("mine"))})
     assert (answer.url.params.get("next"), "nothing was uploaded" in answer.text) == ("me/c", True)
+
+
+@needs_sandbox
+def test_a_rejection_can_be_read_on_a_phone_and_its_advice_can_be_followed(course, window):
+    create(course)
+    page = window(course.url, viewport={"width": 360, "height": 740})
+    sign_in(page, course.entrant("ann"))
+    page.goto("me/c")
+    code = source("tidy") + "\nclass Other(Mine): name = 'other'\n"
+    for content, class_name, said in [
+        (code.encode("utf-16"), "", "my_agent.py:1: SyntaxError: this file is saved as UTF-16"),
+        (code, "", "pick one, as in my_agent.py:Other"),
+        (code, "my_agent.py:Other", "Version 3 plays: other"),
+    ]:
+        choose(page, "files", "my_agent.py", content)
+        fill(page, {"class_name": class_name})
+        press(page, "Upload")
+        says(page, said)
+    assert page.locator("#versions").get_by_text("pick one").bounding_box()["width"] > 280
+
+
+def test_what_if_marks_a_bad_setting_in_plain_words(course, ta):
+    create(course)
+    course.entrant("ann")
+    ta.goto("staff/competitions/c")
+    fill(ta, {"settings.users": "many", "settings.reserve": "-1"})
+    with ta.expect_navigation():
+        ta.locator("[name='settings.users']").press("Enter")
+    assert mistakes(ta) == {
+        "settings.users": "This must be a whole number.",
+        "settings.reserve": "This must be 0 or more.",
+    }

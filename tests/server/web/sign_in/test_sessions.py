@@ -1,13 +1,18 @@
 """Browsers' sessions and computers' tokens."""
 
+import re
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import select, update
 
-from server.store.models import SignIn, now
-from tests.server.web.support.visitors import Visitor, text
+from server.course.auth.tokens import hash_token
+from server.store.models import Invitation, Person, SignIn, now
+from server.web.rendering import STATIC
+from tests.server.web.support.browsing import press, says, sign_in
+from tests.server.web.support.visitors import Visitor, form_key, table_rows, text
 from tests.support.servers import ADMIN_TOKEN, server_thread, until
+from tests.support.uploads import create
 
 
 @pytest.fixture
@@ -57,6 +62,48 @@ def test_sessions_and_computers_end_one_by_one_or_all_with_the_token(course, vis
 
     course.post("/people/ann/token")
     assert (signed_in(elsewhere), works(course, second)) == (False, False)
+
+
+def test_a_computer_has_one_row_and_removing_it_ends_all_its_logins(course, visit):
+    ann, bob = visit(course.entrant("ann")), visit(course.entrant("bob"))
+    tokens = [log_in(course, who, name) for who, name in [(ann, "lap"), (ann, "pc"), (ann, "lap"), (bob, "lap")]]
+    _, twice, once = table_rows(ann.get("/computers"))
+    assert (twice[:3], once[0]) == (["lap", "2", "logins"], "pc")
+    first = course.get("/computers", tokens[0])[0]["id"]
+    assert "lap is signed out. That ended 2 logins" in text(ann.send_form(f"/computers/{first}/remove"))
+    assert [works(course, token) for token in tokens] == [False, True, False, True]
+
+
+def test_a_link_says_what_it_ends(course, visit):
+    elsewhere, here = visit(course.entrant("ann")), visit()
+    laptop = log_in(course, elsewhere)
+    with course.arena.database.write() as session:
+        ann = session.scalar(select(Person.id).where(Person.login == "ann"))
+        session.add(Invitation(token_hash=hash_token("code"), person_id=ann, expires_at=now() + timedelta(hours=1)))
+    page = here.get("/invitation?code=code")
+    assert "other browsers are signed out. Computers that you signed in with a code stay" in text(page)
+    here.send_form("/invitation", form_key=form_key(page), code="code")
+    assert (signed_in(here), signed_in(elsewhere), works(course, laptop)) == (True, False, True)
+
+
+def test_a_download_after_signing_out_asks_to_sign_in(course, window):
+    create(course)
+    page, ann = window(course.url), course.entrant("ann")
+    sign_in(page, ann)
+    page.goto("competitions/c/materials")
+    says(page, f"first run arena login {course.url}")
+    with page.expect_download() as caught:
+        page.get_by_role("link", name="my_agent.py").click()
+    assert caught.value.suggested_filename == "my_agent.py"
+    course.post("/people/ann/token")
+    press(page, "my_agent.py", "link")
+    says(page, "Sign in")
+
+
+def test_no_link_makes_the_browser_save_whatever_comes():
+    templates = list(STATIC.with_name("templates").rglob("*.html"))
+    assert templates
+    assert [each.name for each in templates if re.search(r"<a [^>]*\sdownload[ >=]", each.read_text())] == []
 
 
 def test_a_code_works_once_expires_and_cant_be_guessed_at(course, visit, time_machine):
