@@ -13,7 +13,7 @@ Shares = dict[int, tuple[float, float]]
 """By day: the bid, as a share of what an impression is worth, and the limit, as a share of the budget."""
 
 SHARES: dict[str, Shares] = {
-    VISITOR: {1: (0.85, 0.6), 2: (1.1, 1.1)},  # it overspends on day 2, as its review should find
+    VISITOR: {1: (1.1, 1.0), 2: (1.2, 1.2)},  # it still pays for quality on day 2, as its review should find
     "early-bird": {1: (1.2, 1.0), 2: (0.8, 0.5)},
     "bargain-hunter": {1: (0.5, 0.5), 2: (0.5, 0.5)},
     "steady": {1: (0.8, 0.8), 2: (0.8, 0.8)},
