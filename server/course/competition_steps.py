@@ -241,7 +241,7 @@ class ChangeCompetition(CompetitionStep[CompetitionSaved]):
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> CompetitionSaved:
         competition = get_competition(session, self.competition)
-        old_zone, old_deadline = competition.timezone, competition.deadline
+        old_zone, old_deadline, was_draft = competition.timezone, competition.deadline, competition.draft
         self._change(session, competition)
         for membership, until in extensions_in_new_zone(session, competition, old_zone).items():
             membership.extension = until
@@ -250,4 +250,7 @@ class ChangeCompetition(CompetitionStep[CompetitionSaved]):
         given = given.pop("settings", {}) | given.pop("limits", {}) | given
         changes = ", ".join(f"{key}={'none' if value is None else value}" for key, value in given.items())
         caller.log(session, one_line(f"changed {self.competition}: {changes or 'nothing'}", 1000))
-        return _saved(session, competition, old_deadline, self.warn)
+        saved = _saved(session, competition, old_deadline, self.warn)
+        if was_draft and not competition.draft:
+            saved.notes.insert(0, "It is open to students now.")
+        return saved

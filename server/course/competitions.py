@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache, cached
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, object_session
 
 from agent_sdk.core.documents.story import Section
 from agent_sdk.core.errors import ArenaError, UsageError, about, suggestion
@@ -17,6 +17,7 @@ from agent_sdk.core.plain import Plain
 from agent_sdk.core.protocol.rules import Format
 from agent_sdk.core.text import show
 from agent_sdk.games.registry import FILE_KIND, create, kind_named, kinds
+from server.course.calendar.outlook import Outlook
 from server.course.calendar.slots import slots_after
 from server.course.errors import NotFound, Refusal
 from server.course.materials.game_source import game_source
@@ -52,8 +53,16 @@ def kind_or_default(name: str) -> type[Game]:
 
 
 def competition_info(competition: Competition) -> CompetitionInfo:
-    problem = game_problem(competition.terms)
-    given: dict[str, Any] = {"game": competition.terms, "next_run": competition.next_slot, "problem": problem}
+    session = object_session(competition)
+    assert session  # only a stored competition is described
+    problem, outlook, slot = game_problem(competition.terms), Outlook.of(session, competition), competition.next_slot
+    given: dict[str, Any] = {
+        "game": competition.terms,
+        "problem": problem,
+        "next_run": slot if slot and outlook.plays(slot) and not problem else None,
+        "frozen": outlook.frozen,
+        "final_is_next": outlook.final_comes_before(slot),
+    }
     given |= {"format": None} if problem else {"format": _format(competition), "game": _public_terms(competition)}
     given["game_source"] = game_source(kind_or_default(competition.terms["kind"]))
     own = {name: getattr(competition, name) for name in CompetitionInfo.model_fields if hasattr(Competition, name)}

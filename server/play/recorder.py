@@ -19,7 +19,7 @@ from agent_sdk.core.seeding import derive
 from agent_sdk.tournament.dealing import Dealing, Fixture, Plan
 from agent_sdk.tournament.standings import Identity, Tally
 from server.course.auth.tokens import CALENDAR
-from server.course.calendar.finals import active_finals
+from server.course.calendar.finals import active_finals, freezes
 from server.course.competitions import game_of, get_competition
 from server.course.errors import Refusal
 from server.course.teams import members
@@ -51,9 +51,7 @@ def _grade_by(session: Session, final: Run) -> None:
     competition = final.competition
     competition.final_unfinished = bool(active_finals(session, competition))
     move_mark(session, final, "graded")
-    # If staff have unfrozen the leaderboard, playing the same final again doesn't undo that.
-    repeats = final.rerun_of is not None and session.get_one(Run, final.rerun_of).status == "finished"
-    if frozen_run(session, competition.id) or not (competition.options.keep_playing or repeats):
+    if frozen_run(session, competition.id) or freezes(session, final):
         move_mark(session, final, "frozen")
     release_if_automatic(session, competition, CALENDAR)
 

@@ -7,6 +7,7 @@ from agent_sdk.core.figures.digits import clear_gap, decimals_apart
 from agent_sdk.tournament.standings import decimals_of
 from server.course.calendar.deadlines import extension_of, late_warning
 from server.course.competitions import competition_info, get_competition
+from server.course.teams import in_play
 from server.course.uploads.submissions import list_versions
 from server.results.baselines import against_baselines, overall_results, results_in
 from server.results.leaderboard import get_run, leaderboard, participant_played_as
@@ -47,12 +48,17 @@ def entrant_status(session: Session, name: str, entrant_id: int, login: str | No
         else:
             results = results_in(session, get_run(session, run.id))
         baselines = against_baselines(results[standing.id])
+    plays = session.scalar(in_play(competition.id).where(Entrant.id == entrant_id)) is not None
+    versions = list_versions(session, competition.id, entrant_id)
+    for version in versions:
+        version.playing &= plays
     return Status(
         competition=competition_info(competition),
         id=key,
+        in_play=plays,
         extension=extension_of(session, competition, entrant_id),
         late_warning=late_warning(session, competition, entrant_id),
-        versions=list_versions(session, competition.id, entrant_id),
+        versions=versions,
         run=run,
         entrants=len(standings),
         standing=standing,

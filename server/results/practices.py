@@ -2,7 +2,7 @@
 
 import zlib
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.plain import adapter
@@ -12,7 +12,7 @@ from server.course.competitions import get_competition
 from server.course.errors import NotFound
 from server.course.uploads.practices import allowance_of, get_practice
 from server.results.anonymity import view_for
-from server.store.models import Practice, PracticeGame, now
+from server.store.models import Practice, PracticeGame, Submission, now
 from server.wire.practice import Answer, PracticeDetail, PracticeGameInfo, PracticeInfo, PracticeList
 
 
@@ -42,6 +42,16 @@ def list_practices(session: Session, name: str, entrant_id: int) -> PracticeList
     )
 
 
+def _submitted_as(session: Session, practice: Practice) -> int | None:
+    same = select(func.max(Submission.version)).where(
+        Submission.entrant_id == practice.entrant_id,
+        Submission.digest == practice.digest,
+        Submission.main == practice.main,
+        Submission.verdict != "rejected",
+    )
+    return session.scalar(same)
+
+
 def practice_detail(session: Session, caller: Caller, practice_id: int) -> PracticeDetail:
     practice = get_practice(session, caller, practice_id)
     games = select(PracticeGame).where(PracticeGame.practice_id == practice.id)
@@ -49,6 +59,7 @@ def practice_detail(session: Session, caller: Caller, practice_id: int) -> Pract
     return PracticeDetail(
         **dict(_info(practice)),
         kept=[_game_info(each) for each in kept],
+        submitted_as=_submitted_as(session, practice),
         allowance=allowance_of(session, practice.competition, practice.entrant_id),
     )
 

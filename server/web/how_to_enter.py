@@ -24,7 +24,11 @@ class HowToEnter:
         self.passed = window.is_past_due(now())
         self.takes_late = self.passed and window.is_open(now())
         in_time = window.is_open(now()) or competition.keep_playing or not self._uploads
-        self.open = in_time and not (competition.closed or competition.problem)
+        self.takes_entries = in_time and not (competition.closed or competition.problem)
+        # On a frozen leaderboard, an entry is of use only to a final that is still to come.
+        planned = bool(competition.final_at) and not competition.planned_final_begun
+        for_a_final = window.is_open(now()) and (planned or window.closes is not None) if self._uploads else planned
+        self.open = self.takes_entries and (for_a_final or not competition.frozen)
 
     @property
     def summary(self) -> str:
@@ -52,7 +56,9 @@ class HowToEnter:
         ]
         if self._deadline and it.late_until and it.late_until > max(self._deadline, now()):
             told.append(f"Late uploads are taken until {time_in(it.late_until, it.timezone)}.")
-        if self._deadline and it.keep_playing:
+        if it.frozen and it.why_no_runs:
+            told.append(it.why_no_runs)
+        elif self._deadline and it.keep_playing:
             told.append("Runs and uploads go on after your time is up, but those uploads aren't graded.")
         if it.planned_final_begun:
             return " ".join(told)

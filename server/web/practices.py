@@ -38,7 +38,7 @@ def practise(name: str, visitor: TheVisitor, form: Posted) -> Response:
     caller, games = visitor.signed_in(), form.read(_Size, {"games": form["games"] or None}).games
     with about("files"):
         practice = visitor.arena.practise(caller, name, form["login"] or None, *chosen_upload(form), games)
-    return form.done("It goes on if you close this page.", at=f"practices/{practice.id}", good=False)
+    return form.done("The files are sent.", at=f"practices/{practice.id}", good=False)
 
 
 @router.get("/practices/{practice_id}.zip")
@@ -72,7 +72,7 @@ def practice_page(practice_id: Id, visitor: TheVisitor) -> Response:
 @router.post("/practices/{practice_id}/stop")
 def stop_practice(practice_id: Id, visitor: TheVisitor, form: Posted) -> Response:
     visitor.arena.stop_practice(visitor.signed_in(), practice_id)
-    return form.done("It ends in a moment.", at=f"practices/{practice_id}", good=False)
+    return form.done("It was told to stop.", at=f"practices/{practice_id}", good=False)
 
 
 @router.post("/practices/{practice_id}/submit")

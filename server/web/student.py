@@ -15,7 +15,7 @@ from agent_sdk.core.text import printable
 from agent_sdk.tournament.explain_review import tell_verdict
 from server.course.auth.device_tokens import list_computers
 from server.course.auth.tokens import Caller
-from server.course.competitions import get_competition, list_competitions
+from server.course.competitions import competition_info, get_competition, list_competitions
 from server.course.errors import Checks, Forbidden, NotFound
 from server.course.teams import entrant_meant, members
 from server.course.uploads import submissions
@@ -158,8 +158,8 @@ def revert(name: str, version: Id, visitor: TheVisitor, form: Posted) -> Respons
     caller, login = visitor.signed_in(), form["login"] or None
     with visitor.arena.database.write() as session:
         chosen = submissions.revert_to(session, caller, name, login, version)
-    ungraded = "" if chosen.graded else " It isn't graded, since your time is up."
-    return form.done(f"Version {version} plays from the next run on.{ungraded}", at=entry_page_of(name, login))
+        competition = competition_info(get_competition(session, name))
+    return form.done(chosen.chosen_again(competition), at=entry_page_of(name, login))
 
 
 @router.get("/me/{name}/submissions/{version}.zip")

@@ -170,7 +170,7 @@ class ChangeableOptions(SizeOptions):
             docs="#drafts",
             heading="Calendar",
             time="start",
-            word=Word("never", "never_opens", "Keep it a draft", "Until you untick this"),
+            word=Word("never", "never_opens", "Keep it a draft", "Until you untick this, or give it a time to open"),
             empty="now",
             copied="never",
             column=True,
@@ -301,7 +301,9 @@ class CompetitionInfo(Options, Reply):
     dealing: Dealing
     extra_minutes: float = Field(0, description="The most time for extra deals after each run.")
     limits: Limits
-    next_run: datetime | None
+    next_run: datetime | None = Field(description="The schedule's next time, if it will bring a run.")
+    frozen: bool = Field(False, description="Whether the leaderboard is frozen, which stops the schedule.")
+    final_is_next: bool = Field(False, description="Whether a final will freeze it before the schedule's next time.")
     planned_final_begun: bool = Field(False, description="Whether the first final that `final_at` calls for has.")
     rubric: Rubric | None = None
     closed: bool
@@ -310,6 +312,17 @@ class CompetitionInfo(Options, Reply):
     has_handout: bool = False
     own_starter: bool = Field(False, description="Whether staff have attached a starter.")
     problem: str | None = Field(None, description="Why it can't be played, if its game has been removed.")
+
+    @property
+    def why_no_runs(self) -> str | None:
+        """A sentence, if the competition's ordinary runs have stopped."""
+        if self.problem:
+            return f"No more runs for now: {self.problem}."
+        if self.closed:
+            return "The competition is closed, so no run is scheduled."
+        if self.frozen:
+            return "The leaderboard is frozen, so no run is scheduled."
+        return "The final is next, and no run is scheduled after it." if self.final_is_next else None
 
 
 class CompetitionSaved(CompetitionInfo):

@@ -147,6 +147,7 @@ class PracticeInfo(Answer):
 
 class PracticeDetail(PracticeInfo):
     kept: list[PracticeGameInfo] = Field(description="Games with a fault, and then the worst.")
+    submitted_as: int | None = Field(None, description="The newest version with these very files, unless rejected.")
     allowance: Allowance
 
 

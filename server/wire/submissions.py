@@ -14,7 +14,7 @@ from server.wire.competitions import (
 from server.wire.grading import Forecast, ReleasedGrade
 from server.wire.reply import Reply
 from server.wire.runs import AgainstBaseline, Pooled, RunInfo, Usage
-from server.wire.times import how_late
+from server.wire.times import how_late, time_in
 
 Verdict = Literal["pending", "accepted", "rejected"]
 MOVED_DURING_TRIAL = (
@@ -35,6 +35,17 @@ class SubmissionInfo(Reply):
     sent_by: str | None = Field(None, description="The login of who sent it, if that is known.")
     fault: Fault | None = Field(description="Why it was rejected.")
     output: str = Field(description="What it printed in a trial game.")
+
+    def prospects(self, competition: CompetitionInfo) -> str:
+        """Where it will play, once it is accepted or chosen again."""
+        if stopped := competition.why_no_runs:
+            return f"{stopped} This version is the one that a final plays." if self.graded else stopped
+        at = f", at {time_in(competition.next_run, competition.timezone)}" if competition.next_run else ""
+        return f"It plays from the next run on{at}."
+
+    def chosen_again(self, competition: CompetitionInfo) -> str:
+        told = f"Version {self.version} ({self.name}) is chosen for {competition.name}. {self.prospects(competition)}"
+        return told if self.graded else f"{told} It isn't graded, since your time is up."
 
     def remarks(self) -> list[str]:
         """How it stands for the grade, where that differs from the usual."""
@@ -58,6 +69,7 @@ class GameFeedback(Reply):
 class Status(Reply):
     competition: CompetitionInfo
     id: str = Field(description="The entrant's id in the standings.")
+    in_play: bool = Field(True, description="False if its members are all withdrawn or gone. Then no version plays.")
     extension: datetime | None = Field(None, description="The entrant's own deadline, if staff have given it longer.")
     late_warning: str | None = Field(None, description="Set while an upload would be taken, but as late or ungraded.")
     versions: list[SubmissionInfo] = Field(description="Newest first.")

@@ -36,7 +36,9 @@ def _next_run(competition: CompetitionInfo) -> str | None:
         return f"draft until {output.when(competition.opens, competition.timezone)}"
     if competition.opens:
         return "draft"
-    return "closed" if competition.closed else output.when(competition.next_run, competition.timezone)
+    if competition.closed or competition.frozen:
+        return "closed" if competition.closed else "frozen"
+    return "the final" if competition.final_is_next else output.when(competition.next_run, competition.timezone)
 
 
 def _show(competitions: list[CompetitionInfo], document: Any, as_json: bool, *told: str) -> None:

@@ -52,6 +52,12 @@ def active_finals(session: Session, competition: Competition) -> list[Run]:
     return list(session.scalars(_finals(competition).where(Run.status.in_(ACTIVE))))
 
 
+def freezes(session: Session, final: Run) -> bool:
+    """If staff have unfrozen the leaderboard, playing the same final again doesn't undo that."""
+    repeats = final.rerun_of is not None and session.get_one(Run, final.rerun_of).status == "finished"
+    return not (final.competition.options.keep_playing or repeats)
+
+
 def failed_finals(session: Session, competition: Competition) -> list[Run]:
     """The latest few since one finished or was cancelled, newest first."""
     if not competition.final_unfinished:

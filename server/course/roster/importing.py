@@ -105,7 +105,9 @@ class _ImportPlan:
             yield f"the team changes for {count(len(moved), 'student')}: {first_few(moved)}"
         if renamed := [each.login for each, (name, _, _) in self._details.items() if each.real_name not in ("", name)]:
             yield f"the name changes for {count(len(renamed), 'student')}: {first_few(renamed)}"
-        if self._competition and not self._named_a_team:
+        if self._competition and self._named_a_team:
+            yield f"the file's teams hold in {self._competition} only; the roster's teams stay as they are"
+        elif self._competition:
             yield f"the file names no team, so none was set for {self._competition}"
         yield from (*self.teams.notes(), *self._mixed_teams(), *_look_alikes(self._people.values(), self._added))
         if self.missing:

@@ -1,6 +1,7 @@
 """Who has entered a competition and who is failing, with its extensions and baselines."""
 
 from fastapi import APIRouter, Response
+from sqlalchemy import select
 
 from server.course.calendar import deadlines
 from server.course.calendar.extensions import Extend
@@ -12,7 +13,7 @@ from server.grades.step_effects import would_be_taken
 from server.http.ids import OptionalId
 from server.http.permissions import open_to_tas
 from server.results.failing import failure_report
-from server.store.models import now
+from server.store.models import Entrant, now
 from server.store.queries import graded_run
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
@@ -52,6 +53,8 @@ def entrants_page(name: str, visitor: TheVisitor, run: OptionalId = None) -> Res
     with visitor.arena.database.read() as session:
         competition = get_competition(session, name)
         teams = members(session, competition.id)
+        named = select(Entrant.id, Entrant.team).where(Entrant.competition_id == competition.id)
+        team_names = dict(session.execute(named).all())
         if competition.entry == "live":
             agents = {entrant: mailbox.name for entrant, mailbox in visitor.arena.lobby.connected(name).items()}
         else:
@@ -62,7 +65,10 @@ def entrants_page(name: str, visitor: TheVisitor, run: OptionalId = None) -> Res
             "staff/entrants",
             competition=competition_info(competition),
             failures=failure_report(session, name, run),
-            entrants=[([person.login for person in people], agents.get(entrant)) for entrant, people in teams.items()],
+            entrants=[
+                ([person.login for person in people], agents.get(entrant), team_names[entrant])
+                for entrant, people in teams.items()
+            ],
             extensions=extensions,
             many_extensions=len(extensions) > _FEW_EXTENSIONS,
             guarded=guarded,

@@ -113,11 +113,12 @@ def request_from(form: Form, given: Mapping[str, str], game: Game | None) -> dic
     request: dict[str, Any] = {"closed": bool(given["closed"])} if "closed" in given else {}
     for name, option in OPTIONS.items():
         word = option.word
-        if word and form[word.box] and form[name]:
-            with about(name):
-                raise UsageError("give a time or tick the box below, but not both")
-        if word and form[word.box]:
-            request |= {name: word.text} if word.box in given else {}
+        # A time and its box exclude each other, so the one that was edited takes the other's place.
+        if word and given.get(word.box):
+            if given.get(name):
+                with about(name):
+                    raise UsageError("give a time or tick the box below, but not both")
+            request[name] = word.text
         elif name in given or (word and word.box in given):
             request[name] = bool(form[name]) if option.is_switch else form[name] or None
     return request | {"limits": _part(given, "limits", dict(default_limits(game) if game else Limits()))}

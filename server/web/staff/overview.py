@@ -16,7 +16,6 @@ from server.http.backup_download import backup_file
 from server.http.ids import Id
 from server.http.permissions import open_to_tas
 from server.store.models import now
-from server.store.queries import frozen_run
 from server.upkeep.health import check_health
 from server.upkeep.prune import Prune
 from server.web.forms.form import Posted
@@ -39,7 +38,7 @@ def note_if_unfinished(reply: JobReply) -> str | None:
 def overview(visitor: TheVisitor, actions: Annotated[int, Query(ge=1, le=10_000)] = 20) -> Response:
     arena = visitor.arena
     with arena.database.read() as session:
-        every = [(competition_info(each), bool(frozen_run(session, each.id))) for each in list_competitions(session)]
+        every = [competition_info(each) for each in list_competitions(session)]
         log = staff_log(session, actions)
         jobs = list_jobs(session, _JOBS_SHOWN)
     health = check_health(arena.database, arena.scheduler)

@@ -11,13 +11,13 @@ from agent_sdk.core.game import Game
 from agent_sdk.core.game_errors import game_code
 from agent_sdk.games.registry import FILE_KIND, catalogue, named_game
 from server.course import competitions
+from server.course.calendar.outlook import Outlook
 from server.course.calendar.slots import slots_after
 from server.course.deletion.delete import DeleteCompetition
 from server.course.deletion.removal import what_stays
 from server.course.errors import Checks
 from server.grades.step_effects import preview_of
 from server.store.models import Competition, now
-from server.store.queries import frozen_run
 from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import page
@@ -49,10 +49,12 @@ def _next_times(session: Session, competition: Competition) -> str:
         return "It has no schedule, so it runs when staff start it."
     if competition.draft:
         return "The schedule begins when the competition opens."
-    if competition.closed or frozen_run(session, competition.id):
-        return f"The schedule starts no run while the competition is {'closed' if competition.closed else 'frozen'}."
+    if stopped := competitions.competition_info(competition).why_no_runs:
+        return stopped
     slots = islice(slots_after(competition.schedule, competition.timezone, now()), _TIMES_SHOWN)
-    times = "; ".join(time_in(slot, competition.timezone) for slot in slots)
+    times = "; ".join(
+        time_in(slot, competition.timezone) for slot in filter(Outlook.of(session, competition).plays, slots)
+    )
     return f"The schedule's next times: {times}." if times else "The schedule names no time that will ever come."
 
 

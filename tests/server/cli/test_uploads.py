@@ -37,7 +37,7 @@ def test_a_student_submits_a_folder_and_goes_back(terminal, course):
     assert "2 files to c: alone.py, helper.py." in alone.err
     assert re.search(r"rejected.*helper.py:2: FileNotFoundError.*submit a folder", alone.out, re.DOTALL)
     assert terminal.run("submit truthful --json", **ann).json["playing"]
-    assert "Version 1 (tidy) plays" in terminal.run("revert 1", **ann).out
+    assert "Version 1 (tidy) is chosen" in terminal.run("revert 1", **ann).out
     course.run()
     status = terminal.run("status", **ann).out
     assert re.search(r"version 1: rank \d of 3.*accepted.*rejected.*playing.*share 0.8", status, re.DOTALL)

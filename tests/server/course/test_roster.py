@@ -233,7 +233,7 @@ def test_a_roster_sets_the_rosters_teams_or_those_of_one_competition(course):
     says(send(course, "login,team\nann,Red\nbo,Red\n")["notes"], ["1 student: ann", "c is left alone for ann, bo"])
     assert [(each["team"], each["teams"]) for each in course.get("/people")] == [("Red", {"c": None})] * 2
     done = send(course, "login,team\nann,Blue\nbo,\ncy,Blue\n", competition="c")
-    says(done["notes"], ["ann in c: leaves 1 version behind", "1 student: ann"])
+    says(done["notes"], ["ann in c: leaves 1 version behind", "1 student: ann", "hold in c only"])
     assert done["entrants"][0]["team"] == "Blue"
     teams = [(each["team"], each["teams"]) for each in course.get("/people")]
     assert teams == [("Red", {"c": "Blue"}), ("Red", {"c": None}), (None, {"c": "Blue"})]

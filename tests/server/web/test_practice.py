@@ -15,9 +15,13 @@ def test_a_student_practises_opens_the_worst_game_and_submits(course, window):
     page.locator("[name=games]").fill("12")
     press(page, "Practise")
     says(page, "Practice 1: <b>bold</b>", "It played 12 games", "Its worst games")
+    assert "It goes on" not in page.inner_text("main")
     press(page, course.get("/practices/1")["kept"][0]["id"], role="link")
     says(page, "practice 1", "arena replay p")
     assert page.locator("main img").first.evaluate("img => img.decode().then(() => img.naturalWidth)") > 0
     page.goto("practices/1")
     press(page, "Submit these files")
     says(page, "Version 2 plays: <b>bold</b>")
+    page.goto("practices/1")
+    says(page, "These files are submitted already, as version 2.")
+    assert page.get_by_role("button", name="Submit these files").count() == 0

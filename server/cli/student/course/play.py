@@ -84,7 +84,7 @@ def play(
         live.api, live.competition, live.saver = api, chosen.name, Saver(save)
         live.join()
         due = output.when(chosen.next_run, chosen.timezone)
-        upcoming = f"The next run is at {due}." if due else "Staff start its runs."
+        upcoming = f"The next run is at {due}." if due else chosen.why_no_runs or "Staff start its runs."
         if final := chosen.deadline if chosen.final_at == "deadline" else chosen.final_at:
             upcoming += f" Stay connected for the final, at {output.when(final, chosen.timezone)}."
         output.notice(f"{entrant.name} is connected to {chosen.name}. {upcoming} Ctrl-C leaves.")

@@ -73,7 +73,9 @@ def _told(practice: PracticeDetail, competition: CompetitionInfo) -> Iterator[Se
         where = [] if practice.broken else [f"In {each.id}:"]
         yield "\n".join((*where, *explanation(each.fault, each.output), ""))
     yield practice.allowance.sentence(competition.timezone)
-    if practice.worth_submitting:
+    if practice.submitted_as:
+        yield f"These files are submitted already, as version {practice.submitted_as}."
+    elif practice.worth_submitting:
         yield f"To submit these very files: arena practice --submit {practice.id}"
 
 

@@ -36,16 +36,20 @@ def _parts(status: Status) -> Iterator[Section | str]:
     yield f"Settings: {output.settings_line(competition.game.settings)}"
     yield f"Limits: {output.settings_line(competition.limits.of_entry(competition.entry))}"
     yield f"To play by them here, add --competition {competition.name} to test, simulate, compare or sweep.\n"
-    if competition.problem:
-        yield f"No more runs for now: {competition.problem}."
+    if competition.why_no_runs:
+        yield competition.why_no_runs
+    if not status.in_play:
+        yield "No run takes this entrant, since its members are withdrawn or have left it."
     if status.late_warning:
         yield f"{status.late_warning}\n"
     if overall := status.overall:
         yield (
-            f"Overall, from {count(overall.runs, 'run')} of today's agents: "
+            f"Overall, from {overall.source} of today's agents: "
             f"{_rank(overall, status.overall_entrants)}, lead {format_signed(overall.lead, status.decimals)}, "
             f"{count(overall.games, 'game')}."
         )
+        if overall.extra_games:
+            yield f"{overall.extra_games:,} of those are from extra deals, which count in no run or grade."
     if standing and run:
         played = f", version {status.version_played}" if status.version_played else ""
         yield (

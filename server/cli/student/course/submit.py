@@ -79,9 +79,7 @@ def await_verdict(
 def verdict_lines(submission: SubmissionInfo, competition: CompetitionInfo) -> Iterator[str]:
     version = f"Version {submission.version}"
     if submission.verdict == "accepted":
-        due = output.when(competition.next_run, competition.timezone)
-        at = f", at {due}" if due else ""
-        yield f"{version} ({submission.name}) is accepted. It plays from the next run on{at}."
+        yield f"{version} ({submission.name}) is accepted. {submission.prospects(competition)}"
         if submission.after_window:
             yield "It isn't graded, since it came after your time was up."
         elif submission.late_minutes:
@@ -124,8 +122,7 @@ def revert(
 ) -> None:
     """Go back to an earlier version. It plays until you submit a newer one."""
     with remote.connect(staff=login is not None) as api:
-        name = remote.choose_competition(api, competition, "upload").name
-        path = f"{competition_path(name)}/submissions/{version}/revert"
+        entered = remote.choose_competition(api, competition, "upload")
+        path = f"{competition_path(entered.name)}/submissions/{version}/revert"
         chosen = api.call(SubmissionInfo, "POST", path, params=whose(login))
-    told = f"Version {version} ({chosen.name}) plays in {name} from the next run on."
-    output.report(as_json, chosen, told if chosen.graded else f"{told} It isn't graded, since your time is up.")
+    output.report(as_json, chosen, chosen.chosen_again(entered))

@@ -43,7 +43,7 @@ def test_an_extension_is_one_students_and_staff_can_act_for_anyone(staff, course
     assert send(course, mate, source("late")).json()["playing"]
     assert "deadline of c passed at 2020-01-02 09:00 JST" in send(course, cy, source("late")).text
     assert "Version 2 (truthful) is accepted" in staff.run("submit truthful --login cy").out
-    assert "Version 1 (cy-bot) plays" in staff.run("revert 1 --login cy").out
+    assert "Version 1 (cy-bot) is chosen" in staff.run("revert 1 --login cy").out
     assert [(each["login"], each["action"]) for each in course.get("/log", limit=3)] == [
         ("admin", "went back to version 1 in c for cy, after the deadline"),
         ("admin", "submitted version 2 in c for cy, after the deadline"),
