@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, exists, func, select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.figures.meetings import Meetings
@@ -16,7 +16,7 @@ from server.results.anonymity import sees_rivals
 from server.results.games import sees_games_of
 from server.results.leaderboard import get_run, standings_of
 from server.results.overall import moved
-from server.store.models import Participant, Run, Submission
+from server.store.models import Participant, Run, StoredGame, Submission
 from server.store.queries import finished_in
 from server.store.scores import stored_seats
 from server.wire.runs import AgentRecord, Opposition, Point
@@ -42,7 +42,10 @@ def moves(session: Session, run: Run) -> dict[str, int] | None:
 
 
 def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int | None) -> dict[str, list[Lead]]:
-    """These agents' leads in each of the last runs. It is nan for a run or a slot that one didn't play."""
+    """These agents' leads in each of the last runs. It is nan for a run or a slot that one didn't play.
+
+    Earlier runs that stood aside are left out, since old code would show as a change in today's.
+    """
     recent = _finished(run.competition_id).where(Run.id <= run.id).limit(runs).subquery()
     since = Run.id.between(select(func.min(recent.c.id)).scalar_subquery(), run.id)
     played = (
@@ -54,7 +57,7 @@ def recent_leads(session: Session, run: Run, keys: Sequence[str], runs: int | No
     rows = session.execute(played.where(finished_in(run.competition_id), since, Participant.key.in_(keys)))
     found = {(row.id, row.key): (row.lead, row.version) for row in rows}
     slots = select(Run.id, Run.status, Run.slot, Run.ended_at).where(
-        Run.competition_id == run.competition_id, ~Run.unranked, since
+        Run.competition_id == run.competition_id, ~Run.unranked, ~Run.aside | (Run.id == run.id), since
     )
     moments: list[tuple[int, datetime]] = []
     for each in session.execute(slots.order_by(Run.id)):
@@ -69,6 +72,11 @@ def sees_scores_of(session: Session, caller: Caller | None, run: Run, key: str) 
     return sees_rivals(caller, run.terms["kind"]) or sees_games_of(session, caller, run, key)
 
 
+def sees_opponents(caller: Caller | None, run: Run) -> bool:
+    """Whether an agent's record has its results against each opponent."""
+    return kind_or_default(run.terms["kind"]).head_to_head and sees_rivals(caller, run.terms["kind"])
+
+
 def _games(session: Session, caller: Caller | None, run: Run, key: str) -> tuple[list[float], list[Opposition]]:
     if not sees_scores_of(session, caller, run, key):
         return [], []
@@ -78,7 +86,7 @@ def _games(session: Session, caller: Caller | None, run: Run, key: str) -> tuple
     }
     own = next(participant.position for participant in participants.values() if participant.key == key)
     scores, meetings = [], Meetings()
-    head_to_head = kind_or_default(run.terms["kind"]).head_to_head and sees_rivals(caller, run.terms["kind"])
+    head_to_head = sees_opponents(caller, run)
     for _, seats in stored_seats(session, run.id, position=own):
         by_position = {seat.position: seat.score for seat in seats}
         scores.append(by_position[own])
@@ -127,4 +135,5 @@ def agent_record(
     run = get_run(session, run_id or history[-1].run)
     scores, against = _games(session, caller, run, key)
     standing = next(row for row in standings_of(session, run) if row.id == key)
-    return AgentRecord(run=run.id, standing=standing, history=history, scores=scores, against=against)
+    pruned = not session.scalar(select(exists().where(StoredGame.run_id == run.id)))
+    return AgentRecord(run=run.id, standing=standing, history=history, scores=scores, against=against, pruned=pruned)

@@ -1,22 +1,24 @@
 """Reading runs and standings."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, object_session
 
 from agent_sdk.tournament.standings import Standing
 from server.course.competitions import get_competition
 from server.course.errors import NotFound, Refusal
 from server.results.overall import overall_rows
 from server.store.models import Competition, OverallTable, Participant, Run
-from server.store.queries import frozen_run, latest_run, participants_of
+from server.store.queries import frozen_run, latest_run, original_run, participants_of
 from server.wire.runs import Leaderboard, RunDetail, RunInfo, RunStatus
 
 
 def _fields(run: Run) -> dict[str, Any]:
-    return {name: getattr(run, name) for name in RunInfo.model_fields} | {"competition": run.competition.name}
+    original = original_run(cast(Session, object_session(run)), run)
+    worked_out = {"competition": run.competition.name, "repeats_final": original is not run and original.final}
+    return {name: getattr(run, name) for name in RunInfo.model_fields if name not in worked_out} | worked_out
 
 
 def run_info(run: Run) -> RunInfo:
@@ -67,6 +69,19 @@ def run_detail(session: Session, run_id: int) -> RunDetail:
 def leading_run(session: Session, competition_id: int) -> Run | None:
     """The run that the leaderboard shows."""
     return frozen_run(session, competition_id) or latest_run(session, competition_id)
+
+
+def why_not_leading(session: Session, run: Run) -> str | None:
+    """For a finished run that the leaderboard doesn't show: where it is, and why."""
+    leading = leading_run(session, run.competition_id)
+    if leading is None or leading.id == run.id or run.status != "finished":
+        return None
+    if leading.frozen:
+        return f"The leaderboard is frozen at run {leading.id}."
+    if run.unranked or run.aside:
+        why = "is unranked" if run.unranked else "played the agents as they were earlier"
+        return f"Run {run.id} {why}, so it doesn't move the leaderboard, which is at run {leading.id}."
+    return f"The leaderboard has moved on to run {leading.id}."
 
 
 def chosen_run(session: Session, competition: Competition, run_id: int | None) -> Run | None:

@@ -101,6 +101,7 @@ def overall_rows(session: Session, table: OverallTable) -> list[Pooled]:
         Pooled(
             **vars(row),
             runs=table.runs,
+            extra_games=table.extra_games,
             new=row.id in table.newcomers and not row.bot,
             moved=moved((row.rank, row.rank_low, row.rank_high), table.ranks_before.get(row.id)),
         )

@@ -33,7 +33,6 @@ def run_setup(session: Session, run_id: int) -> RunSetup:
         rules_version=run.rules_version,
         limits=run.limits,
         seed=run.seed,
-        rerun_of=run.rerun_of,
         entrants=[
             Entered(id=participant.key, name=participant.name, logins=participant.logins, version=version)
             for participant, version in session.execute(field.order_by(Participant.position))

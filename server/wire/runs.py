@@ -1,5 +1,6 @@
 """Runs, and their games, standings and market."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, cast
@@ -40,6 +41,8 @@ class RunInfo(Reply):
     frozen: bool
     graded: bool = Field(False, description="Whether the grades come from it.")
     unranked: bool = Field(False, description="Only staff see such a run.")
+    rerun_of: int | None = Field(None, description="The run that it plays again.")
+    repeats_final: bool = Field(False, description="Whether that is a final, or a rerun of one.")
     dealing: str
     games: int = Field(0, description="Each, or passes: what repeats the run. With `minutes`, 0 until it finishes.")
     minutes: float | None = None
@@ -49,6 +52,19 @@ class RunInfo(Reply):
     progress: float | None = Field(None, description="From 0 to 1. It counts the turns of live games in progress.")
     started_at: datetime | None
     ended_at: datetime | None
+
+    @property
+    def when(self) -> datetime | None:
+        """The one time by which pages and commands know it. A finished run's is that of its standings."""
+        return self.ended_at if self.status == "finished" else self.slot or self.started_at
+
+    @property
+    def marks(self) -> list[str]:
+        """What sets it apart from an ordinary run."""
+        marks = [mark for mark in ("final", "graded", "frozen", "unranked") if getattr(self, mark)]
+        if self.rerun_of:
+            marks.append(f"rerun of {'final ' if self.repeats_final and not self.final else ''}run {self.rerun_of}")
+        return marks
 
 
 class Usage(Reply):
@@ -89,7 +105,6 @@ class RunSetup(RunInfo):
     rules_version: int
     limits: Limits
     seed: str
-    rerun_of: int | None
     entrants: list[Entered] = Field(description="With any house bots. Empty until the run starts.")
 
 
@@ -130,9 +145,34 @@ class Pooled(Standing):
     runs: int = 1
     """How many runs it pools."""
     new: bool = False
-    """Whether this code first played in the latest run."""
+    """Whether this code wasn't in the run before the latest."""
     moved: int = 0
     """Places gained since the run before, if that is more than luck could do."""
+    extra_games: int = 0
+    """How many of its games are from extra deals."""
+
+    @property
+    def source(self) -> str:
+        return count(self.runs, "run") + (" and extra deals" if self.extra_games else "")
+
+    @property
+    def legend(self) -> list[str]:
+        """For this row, shown alone."""
+        return legend_of([self])
+
+
+def legend_of(rows: Sequence[Pooled]) -> list[str]:
+    """What a reader of these rows of the overall table needs to be told, on a page or in a terminal."""
+    legend = []
+    if rows and rows[0].extra_games:
+        legend.append(
+            f"Extra deals gave each agent {rows[0].extra_games:,} of its {rows[0].games:,} games. The server plays "
+            "them among the same agents in its spare time after a run, to tell close ones apart. They count only in "
+            "the overall table, and in no run or grade."
+        )
+    if any(row.new for row in rows):
+        legend.append('"new" marks code that joined in the latest run.')
+    return legend
 
 
 class Leaderboard(Reply):
@@ -194,6 +234,7 @@ class AgentRecord(Reply):
         "Where hands are private, only its owner and staff get them."
     )
     against: list[Opposition] = Field(description="Where hands are private, only staff get these.")
+    pruned: bool = Field(False, description="Whether the run's games are gone, and `scores` and `against` with them.")
 
 
 class RunMarket(Reply):

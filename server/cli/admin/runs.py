@@ -32,7 +32,7 @@ def _follow(api: remote.ApiClient, started: RunQueued, wait: bool, as_json: bool
         return
     ended = remote.await_run(api, started.id)
     leading = api.get(Leaderboard, f"{competition_path(name)}/leaderboard").run
-    title = f"{name}: run {ended.id}" + (", frozen" if ended.frozen else ", unranked" if ended.unranked else "")
+    title = ", ".join([f"{name}: run {ended.id}", *ended.marks])
     output.report(as_json, ended, output.standings_section(title, ended.standings))
     if ended.minutes:
         output.notice(
@@ -167,10 +167,8 @@ def runs(
     rows = [
         [
             str(each.id),
-            output.when(each.slot or each.started_at, zone),
-            ", ".join(
-                [each.status, *(mark for mark in ("final", "graded", "frozen", "unranked") if getattr(each, mark))]
-            ),
+            output.when(each.when, zone),
+            ", ".join([each.status, *each.marks]),
             f"{each.played} / {each.total}",
             each.note or "",
         ]

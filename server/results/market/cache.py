@@ -3,14 +3,13 @@
 import asyncio
 import zlib
 from functools import partial
-from typing import NamedTuple
 
 from anyio import CapacityLimiter, to_thread
 from cachetools import LRUCache
 
 from agent_sdk.core.errors import GameError
 from server.course.auth.tokens import Caller
-from server.course.errors import Forbidden, TooOften
+from server.course.errors import TooOften
 from server.results.market.choosing import Source, deals_of_run, deals_shown, newest_deals
 from server.results.market.reading import work_out_market
 from server.store.database import Database
@@ -20,18 +19,13 @@ _KEPT = 2000
 """Each takes up to about 20 kB."""
 
 
-class _Kept(NamedTuple):
-    packed: bytes
-    secret: str | None
-
-
 class MarketCache:
     """Works out each market once, and one at a time. Each person can have only one waiting for its turn."""
 
     def __init__(self, database: Database, reads: ReadCache) -> None:
         self._database = database
         self._reads = reads
-        self._markets: LRUCache[tuple[Source, int], asyncio.Future[_Kept]] = LRUCache(_KEPT)
+        self._markets: LRUCache[tuple[Source, int], asyncio.Future[bytes]] = LRUCache(_KEPT)
         self._one_at_a_time = CapacityLimiter(1)
         self._waiting: set[str] = set()
 
@@ -53,12 +47,9 @@ class MarketCache:
                 raise TooOften("another market is being worked out for you; ask for one at a time")
             self._waiting.add(caller.login)
             self._markets[key] = asyncio.ensure_future(self._take_turn(caller.login, key))
-        kept = await asyncio.shield(self._markets[key])
-        if kept.secret and not caller.staff:
-            raise Forbidden(f"only staff can see the market of run {source[0].run_id}, since {kept.secret}")
-        return zlib.decompress(kept.packed)
+        return zlib.decompress(await asyncio.shield(self._markets[key]))
 
-    async def _take_turn(self, login: str, key: tuple[Source, int]) -> _Kept:
+    async def _take_turn(self, login: str, key: tuple[Source, int]) -> bytes:
         try:
             return await to_thread.run_sync(self._work_out, key[0], limiter=self._one_at_a_time)
         except Exception as error:
@@ -68,6 +59,5 @@ class MarketCache:
         finally:
             self._waiting.discard(login)
 
-    def _work_out(self, source: Source) -> _Kept:
-        market, secret = work_out_market(self._database, source)
-        return _Kept(zlib.compress(market.model_dump_json().encode()), secret)
+    def _work_out(self, source: Source) -> bytes:
+        return zlib.compress(work_out_market(self._database, source).model_dump_json().encode())

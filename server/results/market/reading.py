@@ -88,8 +88,7 @@ def _sections(game: Game, rows: MarketRows, margins: MarketRows) -> list[Section
     return list(game.tell_market_rows(rows | both))
 
 
-def work_out_market(database: Database, source: Source) -> tuple[RunMarket, str | None]:
-    """With the game's reason, if it has one, to keep the market from students."""
+def work_out_market(database: Database, source: Source) -> RunMarket:
     with database.read() as session:
         sample = _sample(session, source)
         runs = [get_run(session, run_id) for run_id in dict.fromkeys(run_id for run_id, _ in sample)]
@@ -102,7 +101,7 @@ def work_out_market(database: Database, source: Source) -> tuple[RunMarket, str 
         rows = _rows(game, deals)
         batches = [_rows(game, deals[first::BATCHES]) for first in range(BATCHES)] if len(deals) >= BATCHES else []
         margins = margins_of(rows, batches)
-        market = RunMarket(
+        return RunMarket(
             competition=name,
             run=run_ids[0],
             runs=run_ids,
@@ -116,7 +115,6 @@ def work_out_market(database: Database, source: Source) -> tuple[RunMarket, str 
             margins=margins,
             sections=_sections(game, rows, margins),
         )
-        return market, game.market_secret()
 
 
 def _note(deals: int) -> str:

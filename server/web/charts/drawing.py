@@ -13,6 +13,7 @@ from agent_sdk.core.documents.story import MarketRows
 from agent_sdk.core.text import one_line
 from agent_sdk.games.origins import Origin
 from agent_sdk.games.registry import kind_named, open_origin
+from agent_sdk.tournament.ranges import ROUNDING
 from server.sandbox.worker.process import follow_parent
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ def render(draw: Drawing, appearance: Appearance, game: Origin | None) -> bytes:
     style = {
         "savefig.transparent": True,
         "axes.prop_cycle": cycler(color=_DARK if appearance.dark else _LIGHT),
+        "axes.formatter.useoffset": False,  # each tick shows its whole value
+        "axes.formatter.limits": (-9, 12),
         "svg.fonttype": "none",  # text stays text, so the browser finds a font for every script
     }
     return render_chart(fitted, "svg", style | dict.fromkeys(inked, ink))
@@ -66,13 +69,16 @@ def draw_market(kind: str, rows: MarketRows, figure: "Figure") -> None:
     kind_named(kind).draw_market_rows(rows, figure)
 
 
-def _lead_axes(figure: "Figure", times: Sequence[datetime], zone: str) -> "Axes":
+def _lead_axes(figure: "Figure", lines: Sequence[Line], zone: str) -> "Axes":
     from matplotlib import dates
 
     library: Any = dates  # it has no types
+    times = [at for at, *_ in lines[0]]
     axes, span = figure.subplots(), times[-1] - times[0]
     spare = max(span / 30, timedelta(seconds=2)) if span else timedelta(minutes=30)
     axes.axhline(0, color="grey", linewidth=1)
+    if not any(abs(lead) > ROUNDING for line in lines for _, lead, _ in line):
+        axes.set_ylim(-1, 1)  # or the axis would fit itself to a rounding error
     axes.locator_params(axis="y", nbins=_TICK_GAPS)
     axes.set(ylabel="lead", xlim=(times[0] - spare, times[-1] + spare))
     locator = library.AutoDateLocator(ZoneInfo(zone), minticks=2, maxticks=5)
@@ -95,7 +101,7 @@ def _plot(axes: "Axes", line: Line) -> Any:
 
 def draw_leads(lines: Sequence[tuple[str, Line]], zone: str, appearance: Appearance, figure: "Figure") -> None:
     figure.set_figheight(4.6 if appearance.narrow else 3.8)
-    axes = _lead_axes(figure, [at for at, *_ in lines[0][1]], zone)
+    axes = _lead_axes(figure, [line for _, line in lines], zone)
     # Passed outright, since matplotlib drops a label that starts with an underscore. The columns fill the width,
     # since it can't measure letters that its own font lacks.
     labels = [f"{place}. {one_line(name, 24)}" for place, (name, _) in enumerate(lines, 1)]
@@ -107,7 +113,7 @@ def draw_versions(line: Line, zone: str, figure: "Figure") -> None:
     figure.set_figheight(3.2)
     played = np.flatnonzero(np.isfinite([lead for _, lead, _ in line]))
     line = line[played[0] : played[-1] + 1]
-    axes = _lead_axes(figure, [at for at, *_ in line], zone)
+    axes = _lead_axes(figure, [line], zone)
     _plot(axes, line)
     starts: list[tuple[Any, int]] = []
     for at, _, version in line:

@@ -1,20 +1,23 @@
 """The page of one agent, as of one run."""
 
+import math
 from functools import partial
 from typing import Literal
 
 from fastapi import APIRouter, Response
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.documents.charts import Drawing
 from agent_sdk.tournament.standings import told_apart
 from server.course.auth.tokens import Caller
 from server.course.competitions import competition_info, get_competition, kind_or_default
-from server.course.errors import Forbidden
+from server.course.errors import Forbidden, NotFound
 from server.http.ids import OptionalId
 from server.results.games import worst_games
-from server.results.history import agent_record, recent_leads, run_to_show, sees_scores_of
-from server.results.leaderboard import get_run, run_info, standings_of
+from server.results.history import Lead, agent_record, recent_leads, run_to_show, sees_opponents, sees_scores_of
+from server.results.leaderboard import get_run, run_info, standings_of, why_not_leading
+from server.store.models import Run
 from server.web.charts.cache import TheAppearance, TheChartCache
 from server.web.charts.drawing import draw_spread, draw_versions
 from server.web.rendering import page
@@ -33,6 +36,12 @@ def _check_spread(caller: Caller | None, run_id: int, key: str, session: Session
         raise Forbidden("in this game, only an agent's owner and staff see its scores game by game")
 
 
+def _line(session: Session, run: Run, key: str) -> list[Lead]:
+    """An agent's leads up to a run. Empty if there is no point to draw."""
+    leads = recent_leads(session, run, [key], None)[key]
+    return leads if any(math.isfinite(lead) for _, lead, _ in leads) else []
+
+
 @router.get("/competitions/{name}/agents/{key}")
 async def agent_page(
     name: str, key: str, visitor: TheVisitor, run: OptionalId = None, before: OptionalId = None
@@ -44,6 +53,7 @@ async def agent_page(
         shown, games = get_run(session, record.run), worst_games(session, visitor.caller, record.run, key)
         current = board.pooled and board.run and board.run.id == record.run
         history = [point for point in reversed(record.history) if before is None or point.run < before]
+        listed = select(Run).where(Run.id.in_([point.run for point in history[:_RUNS_LISTED]]))
         return page(
             visitor,
             "agent",
@@ -55,7 +65,13 @@ async def agent_page(
             games=games and games[:_GAMES_LISTED],
             stored=len(games or ()),
             history=history[:_RUNS_LISTED],
+            runs={each.id: run_info(each) for each in session.scalars(listed)},
+            has_chart=record.history[0].run < shown.id and bool(_line(session, shown, key)),
             older=len(history) > _RUNS_LISTED,
+            before=before,
+            not_leading=why_not_leading(session, shown),
+            sees_scores=sees_scores_of(session, visitor.caller, shown, key),
+            sees_opponents=sees_opponents(visitor.caller, shown),
         )
 
     return await visitor.arena.cache.read(("agent", name, key, run, before, visitor.caller, visitor.form_key), read)
@@ -85,7 +101,8 @@ async def agent_chart(
             if chart == "spread":
                 word = kind_or_default(competition.game.kind).score_word
                 return partial(draw_spread, record.scores, record.standing.mean, word)
-            leads = recent_leads(session, get_run(session, record.run), [key], None)[key]
+            if not (leads := _line(session, get_run(session, record.run), key)):
+                raise NotFound("this agent has no history to draw")
             return partial(draw_versions, leads, competition.timezone)
 
     return await chart_cache.image((chart, name, key, shown), appearance, prepare)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -15,7 +15,7 @@ from server.schedule.queue import ranked_run_going
 from server.store.models import Competition, Run
 from server.store.queries import finished_in
 from server.wire.competitions import CompetitionInfo
-from server.wire.runs import Pooled, RunInfo
+from server.wire.runs import Pooled, RunInfo, legend_of
 
 _EARLIER = 5
 _MEDALS = 3
@@ -44,7 +44,14 @@ class LeaderboardPage:
     earlier: list[RunInfo]
     pooled: int
     """How many runs the rows pool; 0 if they are the standings of `run`."""
-    extra_games: int = 0
+
+    @property
+    def legend(self) -> list[str]:
+        """Explains what only some tables have."""
+        pooled = [row.standing for row in self.rows if isinstance(row.standing, Pooled)]
+        if not pooled and any(row.new for row in self.rows):
+            return ['"new" marks an agent that wasn\'t in the run before.']
+        return legend_of(pooled)
 
     @property
     def note(self) -> str | None:
@@ -115,6 +122,5 @@ def current_board(name: str, session: Session) -> LeaderboardPage:
     competition, found = get_competition(session, name), leaderboard(session, name)
     run = leading_run(session, competition.id)
     if found.overall:
-        board = _board(session, competition, run, _rows(found.overall, None), found.overall_runs)
-        return replace(board, extra_games=found.overall_extra_games)
+        return _board(session, competition, run, _rows(found.overall, None), found.overall_runs)
     return _board(session, competition, run, _rows(found.standings, moves(session, run) if run else None), 0)

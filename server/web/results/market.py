@@ -9,6 +9,7 @@ from agent_sdk.games.registry import kind_named, outside_origin
 from server.course.errors import NotFound
 from server.http.ids import Id
 from server.http.permissions import open_to_tas
+from server.results.market.choosing import sees_pool, start_of_pool
 from server.web.charts.cache import ChartCache, TheAppearance, TheChartCache
 from server.web.charts.drawing import Appearance, draw_market
 from server.web.rendering import attachment_headers, page
@@ -18,8 +19,16 @@ from server.wire.runs import RunMarket
 router = APIRouter()
 
 
-def _page(visitor: Visitor, body: bytes, *, pooled: bool) -> Response:
-    return page(visitor, "student/market", market=RunMarket.model_validate_json(body), pooled=pooled)
+async def links_to_pool(visitor: Visitor, name: str) -> bool:
+    cache, caller = visitor.arena.cache, visitor.caller
+    start = tuple(await cache.read(("start of pool", name), partial(start_of_pool, name=name)))
+    return await cache.read(("sees pool", start, caller), partial(sees_pool, caller=caller, start=start))
+
+
+async def _page(visitor: Visitor, body: bytes, *, pooled: bool) -> Response:
+    market = RunMarket.model_validate_json(body)
+    see_pool = not pooled and await links_to_pool(visitor, market.competition)
+    return page(visitor, "student/market", market=market, pooled=pooled, see_pool=see_pool)
 
 
 def _file(body: bytes, name: str) -> Response:
@@ -41,7 +50,7 @@ async def _chart(body: bytes, appearance: Appearance, chart_cache: ChartCache) -
 @router.get("/competitions/{name}/market")
 @open_to_tas
 async def pooled_page(name: str, visitor: TheVisitor) -> Response:
-    return _page(visitor, await visitor.arena.markets.pooled(visitor.signed_in(), name), pooled=True)
+    return await _page(visitor, await visitor.arena.markets.pooled(visitor.signed_in(), name), pooled=True)
 
 
 @router.get("/competitions/{name}/market.json")
@@ -61,7 +70,7 @@ async def pooled_chart(
 @router.get("/runs/{run_id}/market")
 @open_to_tas
 async def market_page(run_id: Id, visitor: TheVisitor) -> Response:
-    return _page(visitor, await visitor.arena.markets.of_run(visitor.signed_in(), run_id), pooled=False)
+    return await _page(visitor, await visitor.arena.markets.of_run(visitor.signed_in(), run_id), pooled=False)
 
 
 @router.get("/runs/{run_id}/market.json")

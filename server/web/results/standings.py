@@ -21,6 +21,7 @@ from server.http.ids import Id, OptionalId
 from server.results import leaderboard
 from server.results.games import own_participant
 from server.results.history import recent_leads
+from server.results.market.choosing import sees_market_of, sees_pool, start_of_pool
 from server.web.charts.cache import ChartCache, TheAppearance
 from server.web.charts.drawing import Appearance, draw_leads
 from server.web.rendering import EMBEDDABLE, HEADERS, download, page, render
@@ -57,6 +58,7 @@ async def _shared_page(visitor: Visitor, name: str, template: str) -> bytes:
     """Rendered once for everyone who sees the same."""
     cache, caller, site = visitor.arena.cache, visitor.caller, site_url(visitor.request)
     board = await cache.read(("board", name), partial(current_board, name))
+    pool = await cache.read(("start of pool", name), partial(start_of_pool, name=name))
     return await cache.read(
         (template, name, caller, site),
         lambda session: render(
@@ -66,6 +68,7 @@ async def _shared_page(visitor: Visitor, name: str, template: str) -> bytes:
             board=board,
             site=site,
             latest=True,
+            market=sees_pool(session, caller, pool),
             own_key=_own_key(session, caller, board),
             extension=_extensions(caller, session).get(name),
         ),
@@ -111,15 +114,24 @@ def runs_page(name: str, visitor: TheVisitor, before: OptionalId = None) -> Resp
     with visitor.arena.database.read() as session:
         competition = competition_info(get_competition(session, name))
         runs = leaderboard.list_runs(session, name, before=before, limit=_RUNS_LISTED + 1, staff=visitor.staff)
-    return page(visitor, "runs", competition=competition, runs=runs[:_RUNS_LISTED], more=len(runs) > _RUNS_LISTED)
+    more = len(runs) > _RUNS_LISTED
+    return page(visitor, "runs", competition=competition, runs=runs[:_RUNS_LISTED], more=more, before=before)
 
 
 @router.get("/runs/{run_id}")
 def run_page(run_id: Id, visitor: TheVisitor) -> Response:
     with visitor.arena.database.read() as session:
-        board = run_board(session, leaderboard.get_run(session, run_id))
-        own_key = _own_key(session, visitor.caller, board)
-        return page(visitor, "leaderboard", board=board, latest=False, own_key=own_key)
+        run = leaderboard.get_run(session, run_id)
+        board = run_board(session, run)
+        return page(
+            visitor,
+            "leaderboard",
+            board=board,
+            latest=False,
+            market=sees_market_of(session, visitor.caller, run_id),
+            own_key=_own_key(session, visitor.caller, board),
+            not_leading=leaderboard.why_not_leading(session, run),
+        )
 
 
 @router.get("/runs/{run_id}/standings.csv")

@@ -99,7 +99,7 @@ def test_a_large_run_gives_a_fixed_sample(course, monkeypatch, limit, value, gam
     create(course, games=12)
     run = course.run()["id"]
     monkeypatch.setattr(reading, limit, value)
-    first, again = (reading.work_out_market(course.arena.database, (choosing.Deals(run, 12, 6),))[0] for _ in range(2))
+    first, again = (reading.work_out_market(course.arena.database, (choosing.Deals(run, 12, 6),)) for _ in range(2))
     assert first == again
     assert first.source == f"{'2 deals' if games > 1 else '1 deal'} (a fixed sample of {games} of 12 games)"
 

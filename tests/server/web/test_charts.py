@@ -44,3 +44,9 @@ def test_an_outliers_interval_is_a_bar_and_the_rest_keep_their_width():
     rows = _rows([Standing(str(n), str(n), False, n, 0, *row, 1, 0, False) for n, row in enumerate(leads, 1)], None)
     assert all(row.bar[2] - row.bar[0] >= 5 for row in rows)
     assert rows[-1].bar[2] < rows[-2].bar[0]
+
+
+def test_a_rounding_error_is_drawn_as_no_lead():
+    draw_versions(hourly([0.0, 2.8e-17, math.nan, -1.4e-17]), "UTC", figure := Figure())
+    low, high = figure.axes[0].get_ylim()
+    assert low < -0.01 and high > 0.01

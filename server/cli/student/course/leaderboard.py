@@ -6,9 +6,8 @@ import typer
 
 from agent_sdk.client.http import competition_path
 from agent_sdk.core.errors import ArenaError
-from agent_sdk.core.text import count
 from server.cli.terminal import options, output, remote
-from server.wire.runs import Leaderboard, RunDetail
+from server.wire.runs import Leaderboard, RunDetail, legend_of
 
 
 def leaderboard(
@@ -38,14 +37,9 @@ def leaderboard(
         output.report(as_json, board, f"{name} has no finished run yet.")
         return
     if board.overall and not latest:
-        extra = f", and {count(board.overall_extra_games, 'game')} each in extra deals"
-        title = (
-            f"{name}: overall, {count(board.overall_runs, 'run')} pooled{extra if board.overall_extra_games else ''}"
-        )
+        title = f"{name}: overall, {board.overall[0].source} pooled"
         hint = f"It starts again when any agent changes. For run {shown.id} alone: arena leaderboard {name} --latest"
-        output.report(as_json, board, output.standings_section(title, board.overall), hint)
+        output.report(as_json, board, output.standings_section(title, board.overall), *legend_of(board.overall), hint)
         return
-    title = f"{name}: run {shown.id}, {output.when(shown.ended_at, chosen.timezone)}" + (
-        ", frozen" if shown.frozen else ""
-    )
+    title = ", ".join([f"{name}: run {shown.id}, {output.when(shown.when, chosen.timezone)}", *shown.marks])
     output.report(as_json, board, output.standings_section(title, board.standings))
