@@ -28,12 +28,12 @@ def _field(game: Game) -> list[Contender]:
     return lineup.bots(game, max(10, game.players))
 
 
-def _fill_pages(scratch: ScratchServer, student_token: str, seed: int) -> Leaderboard:
+def _fill_pages(scratch: ScratchServer, tokens: list[str], seed: int) -> Leaderboard:
     """Give every page something to show: a second competition, and a history for both. Returns the last run."""
     game = named_game("prisoners-dilemma", {"rounds": 20})
     scratch.create("dilemma", game, None)
-    for place, bot in enumerate(lineup.bots(game, 6)):
-        scratch.connect("dilemma", bot, student_token if place == 1 else None)
+    for bot, token in zip(lineup.bots(game, 6), tokens, strict=False):
+        scratch.connect("dilemma", bot, token)
     for number in range(_RUNS):
         scratch.run("dilemma", seed + number)
     return [scratch.run("demo", seed + number) for number in range(1, _RUNS)][-1]
@@ -71,7 +71,7 @@ def demo(
         board = scratch.run("demo", seed)
         if student:
             output.notice("Playing a few more runs, and a graded lab.")
-            board = _fill_pages(scratch, student, seed)
+            board = _fill_pages(scratch, list(tokens.values()), seed)
             demo_lab.add_lab(scratch, tokens, seed)
         assert board.run is not None
         save_run(saver, scratch.admin, board.run.id)
