@@ -4,6 +4,8 @@ Each lab's final is queued, recorded and published by the server's own code, on 
 since the sheet never reads a game.
 """
 
+import hashlib
+import inspect
 import multiprocessing
 import random
 import statistics
@@ -18,6 +20,7 @@ from sqlalchemy import insert, select
 
 from agent_sdk.games.registry import named_game
 from agent_sdk.tournament.standings import Identity, Tally
+from sample_agents.adx import two_day
 from server.course.auth.tokens import Caller
 from server.course.calendar.extensions import Extend
 from server.course.competition_steps import create_competition
@@ -34,7 +37,7 @@ from server.schedule.leases import Leases
 from server.schedule.scheduler import Scheduler
 from server.schedule.starting import StartRun
 from server.store.database import Database
-from server.store.models import Choice, Mark, Membership, Submission, now
+from server.store.models import Archive, Choice, Mark, Membership, Submission, now
 from server.wire.competitions import ExtensionRequest, NewCompetition
 from server.wire.people import NewPerson, PersonChange
 from server.wire.rubric import read_rubric
@@ -43,6 +46,8 @@ from server.wire.runs import RunRequest
 STUDENTS, VERSIONS, LABS, EXTENDED, TARGET = 600, 20, 10, 60, 1.0
 GAME, STAFF = named_game("adx-two-day", {}), Caller("admin", staff=True)
 DEADLINE, DAY = now() - timedelta(days=10), timedelta(days=1)
+CODE = inspect.getsource(two_day).replace("campaign.reach", "(campaign.reach + 1)")
+"""About 3 kB, which the sheet reads once to look for copies."""
 RUBRIC = """
 late_percent_a_day = 10
 parts = [
@@ -66,9 +71,14 @@ def add_lab(session, name):
     everyone = session.scalars(select(Membership).filter_by(competition_id=lab.id)).all()
     for each in everyone[:EXTENDED]:
         each.extension = DEADLINE + 3 * DAY
-    alike = {"competition_id": lab.id, "digest": baseline.digest, "main": "agent.py", "verdict": "accepted"}
+    alike = {"competition_id": lab.id, "main": "agent.py", "verdict": "accepted"}
+    own = [pack({"agent.py": f"{CODE}\nWHOSE = '{name} {at}'".encode()}) for at in range(len(everyone))]
+    digests = [hashlib.sha256(each).hexdigest() for each in own]
+    session.add_all(Archive(digest=digest, content=content) for digest, content in zip(digests, own, strict=True))
+    session.flush()
     versions = [
         alike
+        | {"digest": digests[at]}
         | {"entrant_id": each.entrant_id, "version": number, "name": f"agent {at}"}
         | {"submitted_at": DEADLINE + (DAY if late else -DAY), "missed_deadline": DEADLINE if late else None}
         for number in range(1, VERSIONS + 1)
