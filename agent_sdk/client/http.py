@@ -92,7 +92,10 @@ class Client:
             )
         except (ValueError, KeyError, TypeError):
             moved = f" and points to {show(response.headers['location'])}" if response.has_redirect_location else ""
-            message = f"{self.url} answered {response.status_code}{moved}; is that the address?"
+            advice = "is that the address?"
+            if response.status_code in (502, 503, 504):  # from a proxy, with no server behind it
+                advice = "the server is down or restarting, so try again soon, and tell the staff if it lasts"
+            message = f"{self.url} answered {response.status_code}{moved}; {advice}"
             return ServerError(message, status=response.status_code, code="not-arena")
 
     def call(self, method: str, path: str, **options: Any) -> Any:
