@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import count
@@ -14,7 +15,7 @@ from server.course.errors import Refusal
 from server.course.people import issued_to, person_info
 from server.course.steps import GradeNeutralStep
 from server.course.teams import get_person
-from server.store.models import Person
+from server.store.models import LmsAccount, LmsCourse, Person
 from server.wire.auth import Reissued
 from server.wire.people import PersonInfo, Reset
 from server.wire.steps import Effect, Preview, by_command
@@ -24,6 +25,13 @@ def _signed_out(*people: Person) -> list[Effect]:
     logins = [person.login for person in people if person.token_hash]
     how = "their present token stops working, and they are signed out everywhere"
     return [Effect(logins=logins, how=how)] if logins else []
+
+
+def _comes_by_lms(session: Session, person: Person) -> bool:
+    known = select(LmsAccount.id).where(
+        LmsAccount.person_id == person.id, select(LmsCourse).where(LmsCourse.linked).exists()
+    )
+    return session.scalar(known) is not None
 
 
 @dataclass(frozen=True)
@@ -48,11 +56,13 @@ class ResetToken(GradeNeutralStep[Reset]):
             return "this server sends no mail"
         return obstacle(person)
 
-    def _way_back(self, person: Person) -> str:
+    def _way_back(self, session: Session, person: Person) -> str:
         if person.withdrawn:
             return f"{person.login} is withdrawn, so gets no link. Only an instructor can let them back in."
         if not (problem := self._why_no_mail(person)):
             return f"A link to a new token is mailed to {address_of(person)}."
+        if _comes_by_lms(session, person):
+            return f"To get back in, {person.login} clicks the course's link in Canvas or Moodle."
         campus = "sign in with their campus account, or " if self.config.oidc_issuer else ""
         return (
             f"No link is mailed, since {problem}. To get back in, {person.login} must {campus}ask an instructor "
@@ -61,7 +71,7 @@ class ResetToken(GradeNeutralStep[Reset]):
 
     def preview(self, session: Session) -> Preview:
         person = get_person(session, self.login)
-        notes = ["A TA is not shown the new token.", self._way_back(person)] if self.caller.ta else []
+        notes = ["A TA is not shown the new token.", self._way_back(session, person)] if self.caller.ta else []
         return Preview(action=f"Reset the token of {person.login}", touched=_signed_out(person), notes=notes)
 
     def apply(self, session: Session, caller: Caller, preview: Preview) -> Reset:
@@ -71,7 +81,11 @@ class ResetToken(GradeNeutralStep[Reset]):
         caller.log(session, f"reset the token of {person.login}")
         reset = Reset(**dict(issued_to(person)))
         if caller.ta:
-            reset.token, reset.mailed, reset.notes = None, not self._why_no_mail(person), [self._way_back(person)]
+            reset.token, reset.mailed, reset.notes = (
+                None,
+                not self._why_no_mail(person),
+                [self._way_back(session, person)],
+            )
         if reset.mailed:
             queue_letter(session, person)
         return reset

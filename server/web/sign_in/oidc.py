@@ -24,11 +24,13 @@ def _provider(visitor: Visitor) -> Provider:
     return Provider(visitor.arena.config)
 
 
-def _turned_away(visitor: Visitor, wanted: str, error: Forbidden | Unavailable) -> Response:
+async def _turned_away(visitor: Visitor, wanted: str, error: Forbidden | Unavailable) -> Response:
     log.warning("a campus sign-in failed: %s", error)
     if isinstance(error, Unavailable):
-        return sign_in_form(visitor, wanted, error.status, f"{error}; try again soon, and tell the staff if it lasts")
-    response = sign_in_form(visitor, wanted, error.status, str(error))
+        return await sign_in_form(
+            visitor, wanted, error.status, f"{error}; try again soon, and tell the staff if it lasts"
+        )
+    response = await sign_in_form(visitor, wanted, error.status, str(error))
     set_cookie(visitor.request, response, ASK_WHO, "yes")
     return response
 
@@ -42,7 +44,7 @@ async def go_to_provider(visitor: TheVisitor, next: str = "") -> Response:
     try:
         address = await provider.address_for(attempt, prompt=ASK_WHO in request.cookies)
     except Unavailable as error:
-        return _turned_away(visitor, next, error)
+        return await _turned_away(visitor, next, error)
     return trips.begin(request, attempt.state, (attempt, next[:1000]), address)
 
 
@@ -71,7 +73,7 @@ async def come_back(
             wanted,
         )
     except (Forbidden, Unavailable) as refusal:
-        return _turned_away(visitor, wanted, refusal)
+        return await _turned_away(visitor, wanted, refusal)
     for cookie in (ASK_WHO, trip.cookie):
         set_cookie(request, response, cookie, None)
     return response

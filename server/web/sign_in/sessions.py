@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
+from anyio import to_thread
 from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
@@ -14,6 +15,7 @@ from server.course.auth.throttle import Throttle
 from server.course.auth.tokens import looks_issued
 from server.course.errors import Unauthenticated
 from server.http.permissions import client_address
+from server.lms.setup import linked_course
 from server.web.rendering import page, redirect
 from server.web.visitor import (
     SESSION,
@@ -44,9 +46,18 @@ def visit_page(visitor: Visitor, template: str, **context: Any) -> Response:
     return response
 
 
-def sign_in_form(visitor: Visitor, wanted: str, status: int = 200, error: str | None = None) -> Response:
+def _has_lms(visitor: Visitor) -> bool:
+    with visitor.arena.database.read() as session:
+        return linked_course(session) is not None
+
+
+async def sign_in_form(visitor: Visitor, wanted: str, status: int = 200, error: str | None = None) -> Response:
     config = visitor.arena.config
-    ways = {"mails": bool(config.smtp_host), "campus": bool(config.oidc_issuer)}
+    ways = {
+        "mails": bool(config.smtp_host),
+        "campus": bool(config.oidc_issuer),
+        "lms": await to_thread.run_sync(_has_lms, visitor),
+    }
     # A form comes back to its page. The address that gave this error would give it again, in place of the result.
     here = f"sign-in?{urlencode({'next': wanted})}" if wanted else "sign-in"
     return visit_page(visitor, "sign_in", status=status, error=error, next=wanted, this_page=here, **ways)
@@ -64,7 +75,7 @@ async def let_in(visitor: Visitor, begin: Callable[[Session], str], wanted: str)
 @router.get("/sign-in")
 async def sign_in_page(visitor: TheVisitor, next: str = "", unsent: str = "") -> Response:
     lost = {"upload": "uploaded", "form": "done"}.get(unsent)
-    return sign_in_form(
+    return await sign_in_form(
         visitor, next, error=lost and f"you were signed out, so nothing was {lost}; sign in and send it again"
     )
 
@@ -85,8 +96,8 @@ async def sign_in(visitor: TheVisitor) -> Response:
     except Unauthenticated:
         throttle.count(address)
         if throttled:
-            return sign_in_form(visitor, wanted, 429, "too many failed attempts from this address; wait a minute")
-        return sign_in_form(visitor, wanted, 401, "that token is unknown, or was reset or revoked")
+            return await sign_in_form(visitor, wanted, 429, "too many failed attempts from this address; wait a minute")
+        return await sign_in_form(visitor, wanted, 401, "that token is unknown, or was reset or revoked")
 
 
 @router.post("/sign-out")

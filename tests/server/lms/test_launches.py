@@ -30,6 +30,22 @@ def test_a_learner_is_matched_once_and_then_known_by_their_id(course, lms):
     assert people(course).keys() == {"Ann", "bo", "cy"}
 
 
+def test_a_student_who_is_signed_out_is_sent_to_the_link(course, staff, moodle):
+    with Visitor(course.url) as browser:
+        assert "Canvas or Moodle" not in text(browser.get("/sign-in"))
+        join(course, moodle)
+        assert "link in your course in Canvas or Moodle" in text(browser.get("/sign-in"))
+
+    ann = moodle.enrol("ann")
+    assert launch(moodle, ann)[0] == "ann"
+    course.entrant("bo")
+    tia = course.entrant("tia", staff=True, role="ta")
+    told = {login: course.call("POST", f"/people/{login}/token", token=tia)["notes"] for login in ("ann", "bo")}
+    assert told["ann"] == ["To get back in, ann clicks the course's link in Canvas or Moodle."]
+    assert "bo must ask an instructor" in told["bo"][0]
+    assert launch(moodle, ann)[0] == "ann"
+
+
 def test_what_a_student_can_set_never_makes_them_someone_else(course, staff, lms):
     join(course, lms)
     for login in ("ann", "bo", "cy"):
