@@ -4,8 +4,10 @@ import argparse
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -24,6 +26,7 @@ GAMES = 100
 STUDENTS = 100
 RUNS = 200
 WARM_UP_RUNS = 40
+SLOTS = 3
 COMPETITIONS = {"live-1": "live", "live-2": "live", "upload-1": "upload", "upload-2": "upload"}
 LIMIT_SECONDS = 300  # only so that a broken server can't hang a part
 
@@ -148,17 +151,62 @@ def play(course, runs):
     return held
 
 
+def set_up(course, stack):
+    """Each competition gets three entrants."""
+    for name, entry in COMPETITIONS.items():
+        course.create(name, entry=entry, games=2, dealing="independent")
+        if entry == "live":
+            stack.enter_context(live_agents(course, name, bidders(3), processes=1))
+            continue
+        for number in range(3):
+            token = course.entrant(f"{name}-{number}")
+            course.call("POST", f"/competitions/{name}/submissions", token, content=archive(number))
+
+
+def schedule(course):
+    """Nobody starts a run. The schedule plays every minute, and then one competition's deadline brings its final."""
+    with ExitStack() as stack:
+        set_up(course, stack)
+        if datetime.now(UTC).second > 40:  # so that all the competitions begin with the same slot
+            time.sleep(20)
+        first = datetime.now(UTC).replace(second=0, microsecond=0) + timedelta(minutes=1)
+        slots = [first + timedelta(minutes=number) for number in range(SLOTS)]
+        for name in COMPETITIONS:
+            course.call("PATCH", f"/competitions/{name}", json={"schedule": "* * * * *"})
+        deadline = slots[-1] + timedelta(seconds=20)
+        course.call("PATCH", "/competitions/upload-1", json={"deadline": deadline.isoformat(), "final_at": "deadline"})
+        time.sleep((deadline - datetime.now(UTC)).total_seconds())
+        for name in COMPETITIONS:
+            course.call("PATCH", f"/competitions/{name}", json={"schedule": None})
+        until(lambda: any(it["final"] for it in all_runs(course)), LIMIT_SECONDS)
+        until(lambda: not any(it["status"] in ACTIVE for it in all_runs(course)), LIMIT_SECONDS)
+        runs = all_runs(course)
+    for run in runs:
+        if run["status"] != "finished":
+            print(f"  run {run['id']} of {run['competition']} is {run['status']}: {run['note']}")
+    finished = Counter((it["competition"], it["slot"]) for it in runs if it["slot"] and it["status"] == "finished")
+    due = {(name, slot) for name in COMPETITIONS for slot in slots}
+    once = {(name, datetime.fromisoformat(slot)) for (name, slot), times in finished.items() if times == 1}
+    delays = [
+        (datetime.fromisoformat(it["started_at"]) - datetime.fromisoformat(it["slot"])).total_seconds()
+        for it in runs
+        if it["slot"] and it["started_at"]
+    ]
+    finals = [(it["competition"], it["status"], it["graded"]) for it in runs if it["final"]]
+    print(
+        f"{len(due)} slots of {len(COMPETITIONS)} competitions; from a slot to its run's start: {spread(delays, 's')}"
+    )
+    return [
+        none("slots without exactly one finished run", len(due - once)),
+        none("runs that nothing called for", len(runs) - len(due) - 1),
+        none("deadlines without their one graded final", int(finals != [("upload-1", "finished", True)])),
+    ]
+
+
 def term(course):
     """Run after run."""
     with ExitStack() as stack:
-        for name, entry in COMPETITIONS.items():
-            course.create(name, entry=entry, games=2, dealing="independent")
-            if entry == "live":
-                stack.enter_context(live_agents(course, name, bidders(3), processes=1))
-                continue
-            for number in range(3):
-                token = course.entrant(f"{name}-{number}")
-                course.call("POST", f"/competitions/{name}/submissions", token, content=archive(number))
+        set_up(course, stack)
         print(f"{RUNS} runs, after {WARM_UP_RUNS} to warm up")
         first, _, last = [play(course, runs) for runs in (WARM_UP_RUNS, RUNS // 2, RUNS // 2)]
     runs = all_runs(course)
@@ -176,7 +224,7 @@ def term(course):
     ]
 
 
-PARTS = {part.__name__: part for part in (crowd, rush, term)}
+PARTS = {part.__name__: part for part in (crowd, rush, schedule, term)}
 
 
 def main():
