@@ -8,16 +8,21 @@ import json
 import sys
 import tempfile
 from datetime import UTC, datetime
+from importlib.resources import files
 from pathlib import Path
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from agent_sdk import simulate
 from agent_sdk.agents.samples import house_bots, starter
 from agent_sdk.games.registry import BUILT_IN, catalogue, named_game
+from server.course_folder.shifting import shifted
+from server.lms.status import lms_state
 from server.sandbox.archive import pack
-from server.store.models import Practice
+from server.store.models import LmsAccount, Practice
 from tests.compatibility import pickled
+from tests.support.lms.moodle import Moodle
+from tests.support.lms.steps import grade, join, launch
 from tests.support.servers import server_thread, until
 
 RELEASES = Path(__file__).with_name("releases")
@@ -52,6 +57,42 @@ def fill_a_lab(course, token, folder):
     return ["/competitions/draft", "/practices/1", "/practice-games/1", *(f"/competitions/lab/{part}" for part in own)]
 
 
+def lms_links(course):
+    """What the LMS knows the server by, and who is who there. `GET /lms` would call the LMS, which is long gone."""
+    with course.arena.database.read() as session:
+        accounts = {each.id: each.person.login for each in session.scalars(select(LmsAccount))}
+        state = lms_state(session).model_dump(mode="json", include={"platform", "courses"})
+    return state | {"accounts": accounts, "keys": course.http.get(f"{course.url}/lti/jwks").json()}
+
+
+def grade_the_lab(course):
+    """A rubric, a mark, a release that has reached an LMS, and a later override that is only a draft."""
+    rubric = """parts = [
+        {name = "Runs", points = 4, rule = "no-faults"},
+        {name = "Write-up", points = 6, rule = "marked"},
+    ]"""
+    course.call("PATCH", "/competitions/lab/materials", json={"rubric": rubric})
+    course.run("lab", final=True)
+    course.post(
+        "/competitions/lab/grades/marks",
+        {"marks": [{"login": "ann", "part": "Write-up", "points": 4.5, "comment": "Clear"}]},
+    )
+    with Moodle() as moodle:
+        join(course, moodle)
+        launch(moodle, moodle.enrol("ann"))
+        course.post("/competitions/lab/grades/releases", {})
+        until(lambda: [each["status"] for each in course.get("/lms")["grades"]] == ["arrived"])
+    grade(course, ann=9)
+    return ["/competitions/lab/grades"]
+
+
+def a_course_folder():
+    """The ready-made one, as a zip, for a term that is far off."""
+    top = Path(str(files("server.course_folder") / "ready_made"))
+    found = {path.relative_to(top).as_posix(): path.read_bytes() for path in top.rglob("*.*") if path.suffix != ".pyc"}
+    return pack(found | {"course.toml": shifted(found["course.toml"].decode(), _FAR_OFF.date()).text.encode()})
+
+
 def fill(course, folder):
     """An upload competition of each kind with a rejected and an accepted version, and a live one from a game file."""
     token, paths = course.entrant("ann", team="Ants"), ["/people", "/log"]
@@ -68,17 +109,18 @@ def fill(course, folder):
         (folder / f"submission-{name}.zip").write_bytes(archive)
         runs.append(course.run(name, final=True))
         paths += [f"/competitions/{name}/{part}" for part in ("status?login=ann", "gradebook")]
-    paths += fill_a_lab(course, token, folder)
+    paths += fill_a_lab(course, token, folder) + grade_the_lab(course)
     for run in runs:
         game = course.get(f"/runs/{run['id']}/games")[0]["id"]
         paths += [f"/competitions/{run['competition']}/leaderboard", f"/games/{game}", f"/games/{game}?seat=0"]
-    return {"token": token, "answers": {path: course.call("GET", path) for path in paths}}
+    return {"token": token, "answers": {path: course.call("GET", path) for path in paths}, "lms": lms_links(course)}
 
 
 def main(release):
     folder = RELEASES / release
     folder.mkdir(parents=True)
     pickled.store(folder)
+    (folder / "course.zip").write_bytes(a_course_folder())
     with tempfile.TemporaryDirectory() as scratch:
         for name in catalogue():
             game = named_game(name, small(name))

@@ -14,7 +14,7 @@ from agent_sdk.referee.replay import load_record, view_of
 from server.store.database import Database
 from server.upkeep.backup import restore_backup
 from tests.compatibility import pickled
-from tests.compatibility.store_release import RELEASES, small, submit
+from tests.compatibility.store_release import RELEASES, lms_links, small, submit
 from tests.support.servers import server_thread
 from tests.support.uploads import needs_sandbox
 
@@ -56,6 +56,8 @@ def assert_whole(course, release):
     for path, answer in expected["answers"].items():
         assert within(answer, course.call("GET", path)) == corrected(answer), path
     assert course.get("/me", expected["token"])["login"] == "ann"
+    if "lms" in expected:
+        assert within(expected["lms"], lms_links(course)) == expected["lms"]
     for archive in release.glob("submission-*.zip"):
         name = archive.stem.removeprefix("submission-")
         stored = course.request("GET", f"/competitions/{name}/submissions/2/archive", expected["token"])
@@ -100,6 +102,16 @@ def test_its_submissions_still_play(release, course):
         name = archive.stem.removeprefix("submission-")
         course.create(name, name, entry="upload", games=1, settings=small(name))
         assert submit(course, name, token, archive.read_bytes())["verdict"] == "accepted"
+
+
+@needs_sandbox
+@pytest.mark.parametrize("path", sorted(RELEASES.glob("*/course.zip")), ids=lambda path: path.parent.name)
+def test_its_course_folder_still_applies(path, course):
+    course.call("POST", "/course", content=path.read_bytes())
+    labs = course.get("/competitions")
+    assert [(each["name"], each["has_handout"], bool(each["rubric"])) for each in labs] == [
+        (f"lab{number}", True, True) for number in range(1, 8)
+    ]
 
 
 @each_release
