@@ -8,12 +8,11 @@ import logging
 import secrets
 from collections.abc import Awaitable, Callable
 from functools import wraps
-from typing import Any
 from urllib.parse import urlencode
 
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from sqlalchemy.orm import Session
 
 from agent_sdk.core.text import one_line
@@ -77,8 +76,10 @@ async def _platform(request: Request) -> LmsPlatform:
 
 
 @router.get("/jwks")
-def public_keys(request: Request) -> dict[str, Any]:
-    return {"keys": [own_key(request.app.state.arena.database).as_dict(private=False)]}
+def public_keys(request: Request) -> Response:
+    return JSONResponse(
+        {"keys": [own_key(request.app.state.arena.database).as_dict(private=False)]}, headers=EMBEDDABLE
+    )
 
 
 @router.api_route("/login", methods=["GET", "POST"])

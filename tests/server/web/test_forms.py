@@ -143,7 +143,7 @@ def test_a_final_is_played_once_and_can_be_frozen_and_exported_again(course, ta,
     press(ta, "Freeze at run 1")
     assert course.get("/competitions/c/leaderboard")["run"]["id"] == 1
     course.call("PATCH", "/competitions/c", json={"schedule": "0 0 1 1 *"})
-    assert "no run while the competition is frozen" in ta.request.get("staff/competitions/c/settings").text()
+    assert "The leaderboard is frozen" in ta.request.get("staff/competitions/c/settings").text()
     press(ta, "Grades of run 1", "link")
     name, rows = downloaded(ta, "Export run 1")
     assert (name, [(row["login"], row["agent"]) for row in rows]) == (

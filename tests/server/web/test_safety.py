@@ -30,7 +30,7 @@ def test_every_form_refuses_another_site(course, visit, staff):
     course.create(entry="upload")
     ann = visit(course.entrant("ann"))
     log = course.get("/log")
-    posts = list(paths("POST"))
+    posts = [each for each in paths("POST") if each not in ("/lti/login", "/lti/launch")]  # the LMS posts these
     assert len(posts) >= 25
     for path in posts:
         visitor, other = (staff, ann) if path.startswith("/staff") else (ann, staff)
@@ -44,7 +44,7 @@ def test_every_form_refuses_another_site(course, visit, staff):
     assert staff.post("/api/v1/competitions/c/runs", json={}).status_code == 401  # the cookie is no key to the API
 
 
-def test_every_page_has_a_strict_policy_and_only_the_bare_one_can_be_framed(course, staff):
+def test_every_page_has_a_strict_policy_and_only_those_without_forms_can_be_framed(course, staff):
     course.create()
     for path in [*paths("GET"), "/nowhere", "/runs/x", f"/games/{10**30}", "/competitions/%00"]:
         response = staff.get(path)
@@ -52,7 +52,9 @@ def test_every_page_has_a_strict_policy_and_only_the_bare_one_can_be_framed(cour
         policy = response.headers["content-security-policy"]
         assert policy.startswith("default-src 'none'")
         assert "unsafe" not in policy
-        assert ("frame-ancestors 'none'" in policy) != path.endswith("/embed"), path
+        may_be_framed = path.endswith("/embed") or path.startswith("/lti/")
+        assert ("frame-ancestors 'none'" in policy) != may_be_framed, path
+        assert not (may_be_framed and "<form" in response.text), path
 
 
 def test_failed_sign_ins_are_held_back_but_a_classmate_gets_in(course, visit, time_machine):

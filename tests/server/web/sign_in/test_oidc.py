@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 
 import pytest
@@ -155,7 +156,8 @@ def test_the_provider_asks_who_is_there_after_a_sign_out_or_a_refusal(provider, 
 
 def campus_checks(course):
     checks = takewhile(lambda check: check.name != "address to register", check_up(course.arena.config))
-    return {check.name: check for check in checks}
+    with ThreadPoolExecutor() as thread:  # a browser test may have left an event loop in this one
+        return {check.name: check for check in thread.submit(list, checks).result()}
 
 
 def test_the_doctor_passes_only_a_refusal_of_its_code_and_reasons_are_kept(course, provider, visit, caplog):
