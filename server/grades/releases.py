@@ -104,7 +104,7 @@ class ReleaseGrades(GradeNeutralStep[Released]):
 
     def prepare(self, session: Session) -> None:
         competition = get_competition(session, self.competition)
-        notes_on_borrowing(session, competition, Facts.read(session, competition))
+        notes_on_borrowing(session, competition, Facts.read(session, competition), copies=True)
 
     def preview(self, session: Session) -> Preview:
         competition = get_competition(session, self.competition)
@@ -115,7 +115,7 @@ class ReleaseGrades(GradeNeutralStep[Released]):
             notes.append(f"The graded run didn't play the graded version of: {', '.join(outdated)}.")
         if extended := sorted(_still_extended(session, competition).intersection(releasing)):
             notes.append(f"These can still send work, under an extension: {', '.join(extended)}.")
-        borrowed = notes_on_borrowing(session, competition, plan.facts)
+        borrowed = notes_on_borrowing(session, competition, plan.facts, copies=True)
         notes += [f"{login}: {' '.join(borrowed[login])}" for login in releasing if borrowed.get(login)]
         if plan.changed:
             notes.append("Students see these at once. Only another release can change them.")

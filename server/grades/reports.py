@@ -41,7 +41,7 @@ def draft_grades(session: Session, name: str) -> DraftGrades:
     competition = get_competition(session, name)
     facts, released = Facts.read(session, competition), released_grades(session, competition.id)
     grades, rows = facts.draft().grades, []
-    borrowed = notes_on_borrowing(session, competition, facts)
+    borrowed = notes_on_borrowing(session, competition, facts, copies=False)
     for student in facts.students:
         grade, old = grades[student.login], released.get(student.login)
         if facts.run is None and student.graded_version:  # the one that a final would play now

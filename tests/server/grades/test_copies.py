@@ -229,7 +229,7 @@ def test_the_sheet_notes_the_sample_agent_in_the_version_that_counts(course):
 
 
 @needs_sandbox
-def test_the_sheet_and_a_release_name_those_who_copied_a_baseline_or_import_a_sample(course):
+def test_the_sheet_names_who_imports_a_sample_and_a_release_also_who_copied_a_baseline(course):
     enter(course, "ann", "bid /= 2"), enter(course, "bo", "bid /= 3")
     send(course, course.entrant("cy"), "from sample_agents import OneDayShading\nclass A(OneDayShading): pass")
     course.call(
@@ -244,6 +244,8 @@ def test_the_sheet_and_a_release_name_those_who_copied_a_baseline_or_import_a_sa
         "bo": [],
         "cy": ["Version 1 imports from the sample agents: OneDayShading."],
     }
-    assert {row["login"]: row["notes"] for row in course.get("/competitions/c/grades")["rows"]} == expected
+    assert {row["login"]: row["notes"] for row in course.get("/competitions/c/grades")["rows"]} == expected | {
+        "ann": []
+    }
     asked = course.request("POST", "/competitions/c/grades/releases?confirmed=", json={})
     assert asked.json()["error"]["preview"]["notes"][:2] == [f"{each}: {expected[each][0]}" for each in ("ann", "cy")]
