@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from sqlalchemy.orm import Session
@@ -97,9 +98,18 @@ def _full_preview(session: Session, caller: Caller, step: Step[Done]) -> Preview
     return preview
 
 
-def preview_of(database: Database, caller: Caller, step: Step[Done]) -> Preview:
-    with database.write(routine=True) as session:
+@contextmanager
+def _turn_of(database: Database, step: Step[Done], *, routine: bool = False) -> Iterator[Session]:
+    """The step does its slow reading first, since everyone else waits while it has the course."""
+    with database.read() as session:
+        step.prepare(session)
+    with database.write(routine=routine) as session:
         lock_course(database, session)
+        yield session
+
+
+def preview_of(database: Database, caller: Caller, step: Step[Done]) -> Preview:
+    with _turn_of(database, step, routine=True) as session:
         return _full_preview(session, caller, step)
 
 
@@ -114,10 +124,7 @@ def would_be_taken(database: Database, caller: Caller, step: Step[Done]) -> bool
 
 def carry_out(database: Database, caller: Caller, step: Step[Done], confirmed: str | None = None) -> Done:
     """With `confirmed`, it goes ahead only if that is the digest of what it would do now."""
-    with database.read() as session:
-        step.prepare(session)
-    with database.write() as session:
-        lock_course(database, session)
+    with _turn_of(database, step) as session:
         preview = _full_preview(session, caller, step)
         if confirmed not in (None, preview.digest):
             raise Unconfirmed(preview)

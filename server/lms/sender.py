@@ -59,9 +59,8 @@ class _Round:
                 session.merge(
                     LmsColumn(competition_id=competition.id, url=url, out_of=out_of, refusal=refusal, to_check=False)
                 )
-                if old and (
-                    resize or url != old.url
-                ):  # a new column is empty, and Canvas doesn't rescale a changed one
+                # A new column is empty, and Canvas doesn't rescale a changed one.
+                if old and (resize or url != old.url):
                     session.execute(
                         update(LmsScore).where(LmsScore.competition_id == competition.id).values(status="waiting")
                     )
