@@ -8,6 +8,7 @@ import pytest
 from agent_sdk.client.http import Client, ServerError
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("status", "advice"), [(404, "is that the address"), (502, "down or restarting"), (504, "down or restarting")]
 )
