@@ -11,6 +11,7 @@ from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition
 from server.course.errors import NotFound
 from server.course.uploads.practices import allowance_of, get_practice
+from server.course.uploads.submissions import why_no_upload
 from server.results.anonymity import view_for
 from server.store.models import Practice, PracticeGame, Submission, now
 from server.wire.practice import Answer, PracticeDetail, PracticeGameInfo, PracticeInfo, PracticeList
@@ -60,6 +61,7 @@ def practice_detail(session: Session, caller: Caller, practice_id: int) -> Pract
         **dict(_info(practice)),
         kept=[_game_info(each) for each in kept],
         submitted_as=_submitted_as(session, practice),
+        why_no_upload=why_no_upload(session, caller, practice.competition, practice.entrant),
         allowance=allowance_of(session, practice.competition, practice.entrant_id),
     )
 

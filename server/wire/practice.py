@@ -148,6 +148,7 @@ class PracticeInfo(Answer):
 class PracticeDetail(PracticeInfo):
     kept: list[PracticeGameInfo] = Field(description="Games with a fault, and then the worst.")
     submitted_as: int | None = Field(None, description="The newest version with these very files, unless rejected.")
+    why_no_upload: str | None = Field(None, description="Why the caller can't submit them now.")
     allowance: Allowance
 
 

@@ -76,6 +76,17 @@ def _entrant_to_change(
     return entrant_id
 
 
+def why_no_upload(session: Session, caller: Caller, competition: Competition, entrant: Entrant) -> str | None:
+    """What an upload for this entrant would be refused with now. The limits on uploads are left aside."""
+    try:
+        if caller.staff:
+            caller.as_instructor("submit for a student")
+        _entrant_to_change(session, caller, competition, entrant.key if caller.staff else None, now())
+    except Refusal as refusal:
+        return str(refusal)
+    return None
+
+
 def _log(session: Session, caller: Caller, competition: Competition, entrant_id: int, action: str) -> None:
     if caller.staff:
         logins = ", ".join(person.login for person in members(session, competition.id).get(entrant_id, ()))

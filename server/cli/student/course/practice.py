@@ -75,6 +75,8 @@ def _told(practice: PracticeDetail, competition: CompetitionInfo) -> Iterator[Se
     yield practice.allowance.sentence(competition.timezone)
     if practice.submitted_as:
         yield f"These files are submitted already, as version {practice.submitted_as}."
+    elif practice.worth_submitting and practice.why_no_upload:
+        yield f"These files can't be submitted: {practice.why_no_upload}."
     elif practice.worth_submitting:
         yield f"To submit these very files: arena practice --submit {practice.id}"
 

@@ -35,3 +35,17 @@ def test_a_fault_is_shown_at_its_line(course, terminal):
     assert "broken.py:7" in told
     assert "--submit" not in told
     assert "give an AGENT" in terminal.run("practice", code=2, **ann).err
+
+
+def test_an_answer_offers_to_submit_only_while_an_upload_would_be_taken(course, terminal):
+    create(course)
+    ann = {"ARENA_TOKEN": enter(course, "ann")}
+    (terminal.folder / "bold.py").write_text(source("bold"))
+    assert "arena practice --submit 1" in terminal.run("practice bold.py --games 10", **ann).out
+    course.call("PATCH", "/competitions/c", json={"deadline": "2020-01-01T12:00:00Z"})
+    told = terminal.run("practice --show 1", **ann).out
+    assert "These files can't be submitted: the deadline" in told
+    assert "--submit" not in told
+    assert course.get("/practices/1")["why_no_upload"] is None  # an instructor still may
+    course.post("/competitions/c/extensions", {"login": "ann", "until": "2100-01-01T12:00:00Z"})
+    assert "arena practice --submit 1" in terminal.run("practice --show 1", **ann).out
