@@ -136,9 +136,11 @@ class GameContext(NamedTuple):
 def game_context(session: Session, game_id: int, view: SeatView) -> GameContext:
     game, feedback = session.get_one(StoredGame, game_id), session.get(Feedback, (game_id, view.seat))
     run = get_run(session, game.run_id)
+    positions = [SeatScore(*seat).position for seat in game.seats]
+    seated = select(Participant).where(Participant.run_id == run.id, Participant.position.in_(positions))
+    by_position = {each.position: each for each in session.scalars(seated)}
     participants = [
-        None if score is None else session.get(Participant, (run.id, SeatScore(*seat).position))
-        for seat, score in zip(game.seats, view.scores, strict=True)
+        None if score is None else by_position.get(at) for at, score in zip(positions, view.scores, strict=True)
     ]
     shown = {row.id: row.name for row in told_apart(standings_of(session, run))}
     names = [

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from agent_sdk.core.figures.meetings import Meetings
 from agent_sdk.core.text import printable, show
+from agent_sdk.tournament.standings import Standing
 from server.course.auth.tokens import Caller
 from server.course.competitions import get_competition, kind_or_default
 from server.course.errors import NotFound
@@ -17,7 +18,7 @@ from server.results.games import sees_games_of
 from server.results.leaderboard import get_run, standings_of
 from server.results.overall import moved
 from server.store.models import Participant, Run, StoredGame, Submission
-from server.store.queries import finished_in
+from server.store.queries import finished_in, participants_of
 from server.store.scores import stored_seats
 from server.wire.runs import AgentRecord, Opposition, Point
 
@@ -29,14 +30,14 @@ def _finished(competition_id: int) -> Select[int]:
     return select(Run.id).where(finished_in(competition_id), ~Run.aside).order_by(Run.id.desc())
 
 
-def moves(session: Session, run: Run) -> dict[str, int] | None:
+def moves(session: Session, run: Run, standings: Sequence[Standing]) -> dict[str, int] | None:
     """Places gained beyond luck since the finished run before, if there was one. Newcomers are left out."""
     earlier = session.scalar(_finished(run.competition_id).where(Run.id < run.id).limit(1))
     if earlier is None:
         return None
     now, before = (
-        {row.id: (row.rank, row.rank_low, row.rank_high) for row in standings_of(session, each)}
-        for each in (run, get_run(session, earlier))
+        {row.id: (row.rank, row.rank_low, row.rank_high) for row in rows}
+        for rows in (standings, standings_of(session, get_run(session, earlier)))
     )
     return {key: moved(ranks, before[key]) for key, ranks in now.items() if key in before}
 
@@ -80,11 +81,7 @@ def sees_opponents(caller: Caller | None, run: Run) -> bool:
 def _games(session: Session, caller: Caller | None, run: Run, key: str) -> tuple[list[float], list[Opposition]]:
     if not sees_scores_of(session, caller, run, key):
         return [], []
-    participants = {
-        participant.position: participant
-        for participant in session.scalars(select(Participant).where(Participant.run_id == run.id))
-    }
-    own = next(participant.position for participant in participants.values() if participant.key == key)
+    own = session.scalars(select(Participant.position).filter_by(run_id=run.id, key=key)).one()
     scores, meetings = [], Meetings()
     head_to_head = sees_opponents(caller, run)
     for _, seats in stored_seats(session, run.id, position=own):
@@ -93,11 +90,9 @@ def _games(session: Session, caller: Caller | None, run: Run, key: str) -> tuple
         if head_to_head:
             meetings.add(list(by_position), list(by_position.values()))
     against = [
-        Opposition(
-            id=participant.key, name=participant.name, games=met.games, mean=met.mean, their_mean=meetings[at, own].mean
-        )
-        for at, participant in participants.items()
-        if (met := meetings.get((own, at)))
+        Opposition(id=it.key, name=it.name, games=met.games, mean=met.mean, their_mean=meetings[it.position, own].mean)
+        for it in (participants_of(session, run.id) if head_to_head else ())
+        if (met := meetings.get((own, it.position)))
     ]
     return sorted(scores), sorted(against, key=lambda each: -each.mean)
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from agent_sdk.tournament.standings import Standing, decimals_of, range_note, told_apart
 from server.course.competitions import competition_info, get_competition
 from server.results.history import moves
-from server.results.leaderboard import leaderboard, leading_run, run_info, standings_of
+from server.results.leaderboard import get_run, leaderboard, run_info, standings_of
 from server.schedule.queue import ranked_run_going
 from server.store.models import Competition, Run
 from server.store.queries import finished_in
@@ -114,13 +114,15 @@ def _board(
 
 
 def run_board(session: Session, run: Run) -> LeaderboardPage:
-    return _board(session, run.competition, run, _rows(standings_of(session, run), moves(session, run)), 0)
+    standings = standings_of(session, run)
+    return _board(session, run.competition, run, _rows(standings, moves(session, run, standings)), 0)
 
 
 def current_board(name: str, session: Session) -> LeaderboardPage:
     """The overall table if there is one, or else the leading run."""
     competition, found = get_competition(session, name), leaderboard(session, name)
-    run = leading_run(session, competition.id)
+    run = get_run(session, found.run.id) if found.run else None
     if found.overall:
         return _board(session, competition, run, _rows(found.overall, None), found.overall_runs)
-    return _board(session, competition, run, _rows(found.standings, moves(session, run) if run else None), 0)
+    gained = moves(session, run, found.standings) if run else None
+    return _board(session, competition, run, _rows(found.standings, gained), 0)
