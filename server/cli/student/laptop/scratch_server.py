@@ -23,7 +23,6 @@ from server.config import Config
 from server.course.auth.tokens import ADMIN, Caller
 from server.course.competition_steps import create_competition
 from server.course.roster.changes import AddPerson
-from server.grades.step_effects import carry_out
 from server.wire.competitions import Entry, Limits, NewCompetition
 from server.wire.people import NewPerson
 from server.wire.runs import Leaderboard, RunInfo
@@ -85,8 +84,9 @@ class ScratchServer:
 
     def token(self, *, bot: bool = False) -> str:
         self._entrants += 1
-        new = NewPerson(login=f"entrant{self._entrants}", bot=bot)
-        return carry_out(self._server.arena.database, _STAFF, AddPerson(new)).token  # it needn't wake the scheduler
+        adding = AddPerson(NewPerson(login=f"entrant{self._entrants}", bot=bot))
+        with self._server.arena.database.write() as session:  # with no rehearsal, since nobody here has a grade to lose
+            return adding.apply(session, _STAFF, adding.preview(session)).token
 
     def signed_in(self, token: str) -> ApiClient:
         return self._stack.enter_context(ApiClient(self.url, token))
