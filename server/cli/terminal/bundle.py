@@ -11,7 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import server
 from agent_sdk.agents.finding import MAIN, imports, is_python, parse
 from agent_sdk.agents.loader import AgentFile
 from agent_sdk.core.agent import Agent
@@ -21,9 +20,8 @@ from server.sandbox.archive import MAX_BYTES, BadArchive, check_totals, gather, 
 from server.sandbox.layout import arrange
 from server.wire.writeups import is_writeup
 
-_PLATFORM = {
-    Path(server.__file__).resolve().parent.with_name(name) for name in ("agent_sdk", "sample_agents", "server")
-}
+_SDK = ("agent_sdk", "sample_agents")
+"""Every server has its own. In a clone they lie beside the agent, as its helpers do."""
 
 
 class Bundle(NamedTuple):
@@ -34,9 +32,11 @@ class Bundle(NamedTuple):
 
 def _module_files(folder: Path, module: str) -> Iterator[Path]:
     """The student's files that importing the module reads. A package comes whole, with its data."""
+    if module.partition(".")[0] in _SDK:
+        return
     for part in module.split("."):
         folder /= part
-        if not part.isidentifier() or folder.resolve() in _PLATFORM:
+        if not part.isidentifier():
             return
         if (folder / "__init__.py").is_file():
             yield from (folder / name for name in gather(folder))

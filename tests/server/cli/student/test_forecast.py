@@ -1,5 +1,11 @@
 """`arena test` says what would go otherwise for an upload, with the sandbox and without."""
 
+import shutil
+from pathlib import Path
+
+import agent_sdk
+from agent_sdk.games.registry import named_game
+from server.cli.terminal.lineup import NamedAgent
 from tests.support.without_unix import WITHOUT_UNIX
 
 AGENT = """\
@@ -46,6 +52,15 @@ def test_the_verdict_names_the_libraries_that_a_server_may_lack(terminal):
     (terminal.folder / "helper.py").write_text("import json, numpy\nfrom iniconfig import IniConfig")
     (terminal.folder / "mine.py").write_text(AGENT.format(line="import helper"))
     assert "be accepted if the server has iniconfig (see" in terminal.run(TEST.removesuffix(" --json")).out
+
+
+def test_the_sdk_of_a_clone_is_not_taken_for_the_agent_s_helper(terminal):
+    """After `pip install .`, the folder beside the agent is another copy than the one that runs."""
+    shutil.copytree(Path(agent_sdk.__file__).parent, terminal.folder / "agent_sdk")
+    (terminal.folder / "mine.py").write_text(AGENT.format(line="pass"))
+    assert list(NamedAgent.find(str(terminal.folder / "mine.py")).bundle(named_game("rps").terms).files) == ["mine.py"]
+    trial = terminal.run(TEST).json["trial"]
+    assert (trial["verdict"], trial["libraries"]) == ("accepted", [])
 
 
 def test_learning_across_games_is_told(terminal):
