@@ -96,10 +96,10 @@ class Form:
         try:
             return model.model_validate(values)
         except ValidationError as error:
-            mistakes = {
-                ".".join(part for part in (prefix, *each["loc"]) if part and isinstance(part, str)): plain_words(each)
-                for each in error.errors()
-            }
+            mistakes: dict[str, str] = {}
+            for each in error.errors():
+                field = ".".join(part for part in (prefix, *each["loc"]) if part and isinstance(part, str))
+                mistakes.setdefault(field, plain_words(each))  # a list whose items are bad is then called too short
             raise Mistakes(mistakes) from None
 
     @staticmethod

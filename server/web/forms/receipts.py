@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cachetools import TTLCache
+from markupsafe import escape
 
 from agent_sdk.core.documents.story import Section
 
@@ -47,6 +48,18 @@ class Rejection(NamedTuple):
     status: int
     message: str
     fields: Mapping[str, str]
+    lists_fields: bool
+    """Whether the message lists the fields by their names in the code, which the page's labels don't show."""
+
+    def told(self, page: str) -> str:
+        """For the top of a page with this HTML. A mistake that the page doesn't mark keeps its field's name."""
+        marked = [name for name in self.fields if f'name="{escape(name)}" aria-invalid' in page]
+        if not (self.lists_fields and marked):
+            return self.message
+        which = "field" if len(marked) == 1 else f"{len(marked)} fields"
+        said = "; ".join(dict.fromkeys(self.fields[name] for name in marked))
+        rest = [f"{name}: {words}" if name else words for name, words in self.fields.items() if name not in marked]
+        return "; ".join([*rest, f"see the {which} marked below ({said})"])
 
 
 class Question(NamedTuple):

@@ -67,6 +67,7 @@ def _failed(error: Exception) -> Rejection:
         failure.status,
         without_commands(failure.message),
         {name: without_commands(words) for name, words in fields.items()},
+        lists_fields=isinstance(error, Mistakes),
     )
 
 

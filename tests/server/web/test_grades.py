@@ -82,6 +82,7 @@ def test_a_ta_marks_the_class_by_keyboard(course, window):
 
     type_and_save("2.5", "Clear", "4", "Thin")
     assert (mistakes(page), marks(course)) == ({"bo.points": "This must be 3 or less."}, {})
+    says(page, "That didn't work: see the field marked below (this must be 3 or less)")
     expect(page.get_by_label("Points for bo")).to_be_focused()
     type_and_save("0")
     says(page, "Saved 2 marks", "2 of 3 marked")

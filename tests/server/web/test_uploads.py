@@ -1,9 +1,12 @@
 """Loose files on the upload page."""
 
+import json
+
 from playwright.sync_api import expect
 
 from server.sandbox.archive import unpack
 from tests.server.web.support.browsing import choose, fill, mistakes, press, press_twice, says, sign_in
+from tests.server.web.support.visitors import text
 from tests.support.uploads import create, needs_sandbox, source
 
 
@@ -81,3 +84,17 @@ def test_what_if_marks_a_bad_setting_in_plain_words(course, ta):
         "settings.users": "This must be a whole number.",
         "settings.reserve": "This must be 0 or more.",
     }
+    says(ta, "That didn't work: see the 2 fields marked below (this must be a whole number; this must be 0 or more)")
+    for typed, words in [("a b", "This must be a number, such as 2.5."), ("-1", "This must be more than 0.")]:
+        fill(ta, {"settings.users": "100", "settings.reserve": "0", "settings.reach_factors": typed})
+        with ta.expect_navigation():
+            ta.locator("[name='settings.users']").press("Enter")
+        assert mistakes(ta) == {"settings.reach_factors": words}
+
+
+def test_a_mistake_that_the_page_does_not_mark_is_still_named(course, staff):
+    create(course)
+    typed = {"settings.users": "many", "settings.reserve": "-1"}
+    began = json.dumps(dict.fromkeys(typed, ""))
+    elsewhere = staff.send_form("/staff/competitions/c/unranked", here="staff/people", began=began, **typed)
+    assert "settings.users: this must be a whole number; settings.reserve: this must be 0 or more" in text(elsewhere)
