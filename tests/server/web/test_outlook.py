@@ -41,6 +41,9 @@ def test_an_upload_is_told_what_will_play_it_and_a_withdrawn_student_that_nothin
 
     prospects(deadline=None, final_at=None)
     assert "How to enter" in text(student.get("/competitions/c"))
+    gone = visit(course.entrant("bo"))
+    course.call("PATCH", "/people/bo", json={"withdrawn": True})
+    assert "How to enter" not in text(gone.get("/competitions/c"))
     course.run(final=True, games=1)
     assert prospects().startswith("The leaderboard is frozen")
     assert "How to enter" not in text(student.get("/competitions/c"))
