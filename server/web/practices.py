@@ -22,7 +22,7 @@ from server.web.forms.form import Posted
 from server.web.forms.route import FormRoute
 from server.web.rendering import attachment_headers, page
 from server.web.results.games import story_or_error
-from server.web.student import VERDICT_SECONDS, chosen_upload, entry_page_of, stored_message
+from server.web.student import VERDICT_SECONDS, chosen_upload, entry_page_of, logins_of, stored_message
 from server.web.visitor import TheVisitor, Visitor
 from server.wire.practice import MAX_PRACTICE_GAMES
 
@@ -58,6 +58,7 @@ def practice_page(practice_id: Id, visitor: TheVisitor) -> Response:
         extension = extension_of(session, row.competition, row.entrant_id)
         warning = late_warning(session, row.competition, row.entrant_id)
         back = entry_page_of(competition.name, row.entrant.key if caller.staff else None)
+        logins = logins_of(session, row.competition_id, row.entrant_id) if caller.staff else ""
     return page(
         visitor,
         "student/practice",
@@ -66,6 +67,7 @@ def practice_page(practice_id: Id, visitor: TheVisitor) -> Response:
         extension=extension,
         back=back,
         warning=warning,
+        logins=logins,
     )
 
 

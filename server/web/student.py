@@ -74,6 +74,11 @@ def own_page(visitor: TheVisitor) -> Response:
     return page(visitor, "student/me", statuses=statuses, computers=computers)
 
 
+def logins_of(session: Session, competition_id: int, entrant_id: int) -> str:
+    """How a page names an entrant to staff. Empty if no run takes it."""
+    return ", ".join(person.login for person in members(session, competition_id).get(entrant_id, ()))
+
+
 def show_entry(visitor: Visitor, name: str, login: str | None = None) -> Response:
     with visitor.arena.database.read() as session:
         caller, competition = visitor.signed_in(), get_competition(session, name)
@@ -82,7 +87,7 @@ def show_entry(visitor: Visitor, name: str, login: str | None = None) -> Respons
         played = _version_played(session, entry.run.id, entry.standing.id) if entry.run and entry.standing else None
         graded = graded_versions(session, competition, entrant_id).get(entrant_id)
         writeups = list(writeups_in(session, graded.digest).values()) if graded else []
-        in_play = login is not None and entrant_id in members(session, competition.id)
+        logins = logins_of(session, competition.id, entrant_id) if login else ""
         practices = list_practices(session, name, entrant_id)
         reviewed = None
         with suppress(ArenaError):  # the page then offers no review
@@ -95,7 +100,7 @@ def show_entry(visitor: Visitor, name: str, login: str | None = None) -> Respons
         entry=entry,
         login=login,
         played=played,
-        in_play=in_play,
+        logins=logins,
         writeups=writeups,
         practices=practices,
         reviewed=reviewed,
