@@ -33,6 +33,14 @@ def test_an_import_says_how_the_file_was_read_and_takes_teams_from_a_column(cour
     assert [(each["real_name"], each["team"]) for each in course.get("/people")] == [("Zoë", "Red")]
 
 
+def test_a_student_with_no_team_is_not_listed_on_a_teams_line(course, ta):
+    course.create()
+    course.post("/roster", {"text": "login,team\nann,Owls\nbo,\ncy,Bats\n", "competition": "c"})
+    ta.goto("staff/competitions/c/entrants")
+    line = {login: ta.get_by_role("link", name=login, exact=True).bounding_box()["y"] for login in ("ann", "bo", "cy")}
+    assert line["ann"] == line["cy"] < line["bo"]
+
+
 def test_an_import_happens_once_and_its_tokens_outlast_a_reload(course, ta):
     ta.goto("staff/people")
     choose(ta, "roster", "class.csv", "login,name\n" + "".join(f"s{n},Student {n}\n" for n in range(120)))
