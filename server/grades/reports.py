@@ -85,7 +85,7 @@ def status_for(session: Session, caller: Caller, name: str, login: str | None) -
     competition = get_competition(session, name)
     entrant, person = entrant_meant(session, caller, competition, login), find_person(session, login or caller.login)
     student = person if person and not person.staff else None
-    status = entrant_status(session, name, entrant.id, student.login if student else None)
+    status = entrant_status(session, name, entrant.id, student.login if student else None, for_staff=caller.staff)
     released = released_grades(session, competition.id, student.id).get(student.login) if student else None
     if released is None and (rubric := rubric_of(competition)):
         status.forecast = _forecast(session, competition, rubric, status)

@@ -32,7 +32,9 @@ def version_at(session: Session, participant: Participant | None) -> int | None:
     )
 
 
-def entrant_status(session: Session, name: str, entrant_id: int, login: str | None) -> Status:
+def entrant_status(
+    session: Session, name: str, entrant_id: int, login: str | None, *, for_staff: bool = False
+) -> Status:
     """With a member's `login`, the run's figures are of the place that they played in."""
     competition, key = get_competition(session, name), session.get_one(Entrant, entrant_id).key
     board = leaderboard(session, name)
@@ -57,7 +59,7 @@ def entrant_status(session: Session, name: str, entrant_id: int, login: str | No
         id=key,
         in_play=plays,
         extension=extension_of(session, competition, entrant_id),
-        late_warning=late_warning(session, competition, entrant_id),
+        late_warning=late_warning(session, competition, entrant_id, for_staff=for_staff),
         versions=versions,
         run=run,
         entrants=len(standings),

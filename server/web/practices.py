@@ -56,7 +56,7 @@ def practice_page(practice_id: Id, visitor: TheVisitor) -> Response:
         row = get_practice(session, caller, practice_id)
         practice, competition = practice_detail(session, caller, practice_id), competition_info(row.competition)
         extension = extension_of(session, row.competition, row.entrant_id)
-        warning = late_warning(session, row.competition, row.entrant_id)
+        warning = late_warning(session, row.competition, row.entrant_id, for_staff=caller.staff)
         back = entry_page_of(competition.name, row.entrant.key if caller.staff else None)
         logins = logins_of(session, row.competition_id, row.entrant_id) if caller.staff else ""
     return page(

@@ -103,9 +103,16 @@ def require_taken(competition: Competition, window: Window, moment: datetime) ->
         raise Refusal(_what_ended(competition, window), code="deadline")
 
 
-def late_warning(session: Session, competition: Competition, entrant_id: int) -> str | None:
+def late_warning(session: Session, competition: Competition, entrant_id: int, *, for_staff: bool) -> str | None:
     window, zone = window_of(session, competition, entrant_id), competition.timezone
-    if competition.closed or not (window.due and window.closes and window.is_past_due(now())):
+    if not (competition.entry == "upload" and window.due and window.closes and window.is_past_due(now())):
+        return None
+    if for_staff:  # they may submit at any time
+        return (
+            f"Their deadline passed at {time_in(window.due, zone)}. What an instructor uploads for them now is graded, "
+            "but it is late, and may cost them marks unless an extension covers it."
+        )
+    if competition.closed:
         return None
     if window.is_open(now()):
         return (

@@ -28,6 +28,8 @@ def test_a_student_practises_opens_the_worst_game_and_submits(course, window, vi
     assert "ann in c" in for_ta and "a TA can't submit" in for_ta
     assert "Submit these files" not in own + for_ta
     assert "This submits for ann" in for_instructor and "their graded version. Submit these files" in for_instructor
+    assert "may cost them marks" in for_instructor and "Submit these files late" in for_instructor
+    assert "may cost them marks" in text(staff.get("/staff/competitions/c/entrants/ann"))
     entrant = course.get("/competitions/c/status", login="ann")["id"]  # where the practice's page leads staff
     assert "Upload a version for ann" in text(staff.get(f"/staff/competitions/c/entrants/{entrant}"))
     course.call("PATCH", "/competitions/c", json={"deadline": None})

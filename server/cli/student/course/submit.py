@@ -52,12 +52,12 @@ def send_files(
 
 def warn_if_late(api: ApiClient, competition: CompetitionInfo, login: str | None) -> None:
     """A script isn't asked, since going back to an earlier version undoes a late one."""
-    if not (competition.late_until or competition.keep_playing):
+    if not (login or competition.late_until or competition.keep_playing):
         return
     status = api.get(Status, f"{competition_path(competition.name)}/status", login=login)
-    if status.late_warning and not (login and competition.keep_playing):  # what staff send is always graded
+    if status.late_warning:
         output.notice(status.late_warning)
-        late = Window.of(competition, [status.extension]).is_open(datetime.now(UTC))
+        late = login or Window.of(competition, [status.extension]).is_open(datetime.now(UTC))
         if late and sys.stdin.isatty() and not typer.confirm("Send it late?", err=True):
             raise ArenaError("nothing was sent")
 

@@ -1,6 +1,7 @@
 """`arena practice`."""
 
 from tests.support.gates import workers_busy
+from tests.support.servers import ADMIN_TOKEN
 from tests.support.uploads import create, enter, needs_sandbox, source
 
 pytestmark = needs_sandbox
@@ -47,5 +48,10 @@ def test_an_answer_offers_to_submit_only_while_an_upload_would_be_taken(course, 
     assert "These files can't be submitted: the deadline" in told
     assert "--submit" not in told
     assert course.get("/practices/1")["why_no_upload"] is None  # an instructor still may
+    for_ann = terminal.run("practice --submit 1 --login ann", ARENA_TOKEN=ADMIN_TOKEN)
+    assert "it is late, and may cost them marks" in for_ann.err
+    assert course.get("/competitions/c/status", login="ann")["versions"][0]["late_minutes"] > 0
+    assert "may cost" not in terminal.run("status", **ann).out  # she can send nothing
+    (terminal.folder / "bold.py").write_text(source("bolder"))
     course.post("/competitions/c/extensions", {"login": "ann", "until": "2100-01-01T12:00:00Z"})
-    assert "arena practice --submit 1" in terminal.run("practice --show 1", **ann).out
+    assert "arena practice --submit 2" in terminal.run("practice bold.py --games 10", **ann).out
