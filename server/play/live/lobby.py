@@ -41,11 +41,12 @@ class ServingClock(Clock):
 @dataclass(slots=True)
 class OpenTurn:
     message: dict[str, Any]
-    deadline: float
+    seconds: float
     deliver: Deliver
     overdue: float
     """From when the run is waiting for it."""
     sent: float = math.inf
+    deadline: float = math.inf
 
 
 @dataclass
@@ -119,9 +120,13 @@ class Mailbox:
 
     def offer(self, message: dict[str, Any], seconds: float, grace: float, deliver: Deliver) -> None:
         with self._lock:
-            moment = self._now()
-            deadline = moment + seconds * (len(self._turns) + 1) + grace
-            self._turns[message["id"]] = OpenTurn(message, deadline, deliver, moment + FREE_SECONDS)
+            allowed = seconds * (len(self._turns) + 1) + grace
+            self._turns[message["id"]] = OpenTurn(message, allowed, deliver, self._now() + FREE_SECONDS)
+
+    def _start_deadlines(self, moment: float) -> None:
+        """A turn's time runs from when the entrant can learn of it. A busy run may tell it long after the offer."""
+        for turn in self._turns.values():
+            turn.deadline = min(turn.deadline, moment + turn.seconds)
 
     def end(self, ending: Plain) -> None:
         with self._lock:
@@ -157,6 +162,7 @@ class Mailbox:
         with self._lock:
             self._count_time()
             moment = self._now()
+            self._start_deadlines(moment)
             for turn in self._turns.values():
                 if turn.sent > moment:
                     turn.sent, turn.overdue = moment, moment + FREE_SECONDS
@@ -181,6 +187,7 @@ class Mailbox:
 
     def wake(self) -> None:
         with self._lock:
+            self._start_deadlines(self._now())
             for poller in self._pollers:
                 poller.get_loop().call_soon_threadsafe(_release, poller)
 

@@ -9,8 +9,9 @@ import pytest
 
 from sample_agents import Truthful
 from server.play.live.lobby import ServingClock
-from tests.support.live_agents import playing
-from tests.support.servers import server_thread, until
+from tests.server.games.written import KUHN
+from tests.support.live_agents import Steered, faults_by_name, playing
+from tests.support.servers import server_process, server_thread, until
 
 
 @pytest.fixture
@@ -47,3 +48,25 @@ def test_a_write_that_has_to_wait_faults_nobody(course):
             assert course.get(f"/runs/{run}")["status"] == "running"
             time.sleep(3)
         assert [row["faults"] for row in course.ended(run)["standings"]] == [0, 0, 0]
+
+
+@pytest.mark.slow
+def test_a_turn_that_the_server_is_too_busy_to_send_loses_no_time(tmp_path):
+    """Twenty answers come at once, and playing them takes 4 seconds. An agent's first open turn has 2."""
+    file, move = tmp_path / "slow_poker.py", "        (move,) = actions.values()\n"
+    file.write_text(KUHN.read_text().replace(move, f"{move}        __import__('time').sleep(0.2)\n"))
+    assert "sleep" in file.read_text()
+
+    def pass_at_once(agent):
+        turns = []
+        while len(agent.ended) < 20:
+            turns = agent.exchange([{"turn": turn["id"], "action": "pass"} for turn in turns], wait=20)["turns"]
+
+    with server_process(tmp_path / "data", "--workers=1", ARENA_GAMES=str(file)) as course:
+        course.create(game="kuhn-poker", games=10, limits={"turn_seconds": 1})
+        agents = [Steered(course, "ann"), Steered(course, "bob")]
+        with ThreadPoolExecutor(2) as threads:
+            played = threads.map(pass_at_once, agents)
+            run = course.start()
+            list(played)
+        assert faults_by_name(course.ended(run)) == {}
