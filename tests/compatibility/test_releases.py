@@ -54,7 +54,10 @@ def corrected(old):
 def assert_whole(course, release):
     expected = json.loads(unzipped(release / "expected.json.gz"))
     for path, answer in expected["answers"].items():
-        assert within(answer, course.call("GET", path)) == corrected(answer), path
+        new = course.call("GET", path)
+        if path.endswith("/status?login=ann"):  # the stored warning is the student's; staff have one of their own
+            new["late_warning"] = course.get(path.partition("?")[0], expected["token"])["late_warning"]
+        assert within(answer, new) == corrected(answer), path
     assert course.get("/me", expected["token"])["login"] == "ann"
     if "lms" in expected:
         assert within(expected["lms"], lms_links(course)) == expected["lms"]
